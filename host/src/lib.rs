@@ -1,0 +1,1 @@
+//! The host side: loads the kernels, moves their data and launches them.
