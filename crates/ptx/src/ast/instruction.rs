@@ -1,0 +1,123 @@
+//! Instructions in their generic form. What an opcode means is left to the reader of the module.
+
+/// One instruction, such as `@%p1 ld.global.f32 %f1, [%rd2+4];`.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Instruction {
+    /// The predicate after `@`.
+    pub guard: Option<Guard>,
+    /// The part before the first dot: `ld`.
+    pub opcode: String,
+    /// The other parts, with no dots: `global`, `f32`. One such as `shared::cta` stays whole.
+    pub modifiers: Vec<String>,
+    /// The operands, as written.
+    pub operands: Vec<Operand>,
+    /// The line of the PTX, counted from 1.
+    pub line: u32,
+    /// The `.loc` in force, as an index of [`Module::locations`](crate::Module::locations).
+    pub location: Option<usize>,
+}
+
+impl Instruction {
+    /// The opcode with its modifiers: `ld.global.f32`.
+    pub fn mnemonic(&self) -> String {
+        self.modifiers.iter().fold(self.opcode.clone(), |text, modifier| text + "." + modifier)
+    }
+}
+
+/// `@p` or `@!p`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Guard {
+    /// A register of type `.pred`.
+    pub predicate: Reg,
+    /// Whether the instruction runs when the predicate is false.
+    pub negated: bool,
+}
+
+/// An index of [`Body::registers`](crate::Body::registers). Shadowed names get different indexes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Reg(pub u32);
+
+/// Something named that has an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Symbol {
+    /// An index of [`Module::variables`](crate::Module::variables).
+    ModuleVariable(usize),
+    /// An index of [`Module::functions`](crate::Module::functions).
+    Function(usize),
+    /// An index of the enclosing function's [`params`](crate::Function::params).
+    Param(usize),
+    /// An index of the enclosing function's [`returns`](crate::Function::returns).
+    Return(usize),
+    /// An index of the enclosing [`Body::variables`](crate::Body::variables).
+    BodyVariable(usize),
+}
+
+/// An operand. Constant expressions are already folded.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Operand {
+    /// A register, or one element of a vector register.
+    Reg(Reg),
+    /// `!p`.
+    Not(Reg),
+    /// A special register with its `%` and component: `%tid.x`, `%laneid`.
+    Special(String),
+    /// An integer. An unsigned one past `i64::MAX` keeps its bits.
+    Int(i64),
+    /// The bits of a `0f` literal.
+    F32(u32),
+    /// The bits of a `0d` or decimal literal. An `.f32` instruction rounds it.
+    F64(u64),
+    /// The address of a symbol, in its own state space, plus a number of bytes.
+    Symbol(Symbol, i64),
+    /// `[base+offset]`.
+    Address(Address),
+    /// `{a, b}`, or a whole vector register.
+    Vector(Vec<Operand>),
+    /// `a|p`.
+    Pair(Box<Operand>, Box<Operand>),
+    /// `_`.
+    Sink,
+    /// `(a, b)`: the results or the arguments of a `call`.
+    List(Vec<Operand>),
+    /// The index of the instruction after a label. It may be one past the last.
+    Label(usize),
+    /// An index of [`Body::branch_tables`](crate::Body::branch_tables).
+    BranchTable(usize),
+    /// An index of [`Body::prototypes`](crate::Body::prototypes).
+    Prototype(usize),
+    /// An index of [`Body::call_tables`](crate::Body::call_tables).
+    CallTable(usize),
+    /// `[texture, {x, y}]`, as texture, surface and tensor instructions take.
+    Image(Vec<Operand>),
+    /// An operand of a video instruction: `-a`, `a.b0`, `a.h10`.
+    Video {
+        /// The register.
+        register: Reg,
+        /// Whether it has a minus sign.
+        negated: bool,
+        /// What follows the dot, if anything.
+        selector: String,
+    },
+}
+
+/// A memory operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Address {
+    /// What the offset is added to.
+    pub base: Base,
+    /// In bytes.
+    pub offset: i64,
+}
+
+/// The first term of an [`Address`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Base {
+    /// The value of a register.
+    Reg(Reg),
+    /// The address of a symbol.
+    Symbol(Symbol),
+    /// Zero: the offset is the whole address.
+    Absolute,
+}

@@ -1,0 +1,123 @@
+//! The parsed form of a module. Every name in it is already resolved to an index.
+
+mod instruction;
+mod variable;
+
+use std::collections::BTreeMap;
+
+pub use instruction::{Address, Base, Guard, Instruction, Operand, Reg, Symbol};
+pub use variable::{Initialiser, Layout, Linkage, Relocation, Space, Type, Variable};
+
+/// One PTX file.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Module {
+    /// The ISA version, as major and minor.
+    pub version: (u32, u32),
+    /// The architecture, such as `sm_75`.
+    pub target: String,
+    /// The width of an address in bits: 32 or 64.
+    pub address_size: u32,
+    /// The variables declared outside any function.
+    pub variables: Vec<Variable>,
+    /// Kernels and device functions. A declaration and its definition share one element.
+    pub functions: Vec<Function>,
+    /// The paths that `.file` gave, by their number.
+    pub files: BTreeMap<u32, String>,
+    /// The places that `.loc` gave. Instructions refer to them by index.
+    pub locations: Vec<Location>,
+}
+
+impl Module {
+    /// The kernel or device function of this name.
+    pub fn function(&self, name: &str) -> Option<&Function> {
+        self.functions.iter().find(|function| function.name == name)
+    }
+
+    /// The location at this index, then each call site that it was inlined into, outwards.
+    pub fn frames(&self, location: Option<usize>) -> impl Iterator<Item = &Location> {
+        let at = |index: Option<usize>| self.locations.get(index?);
+        std::iter::successors(at(location), move |inner| at(inner.inlined_at))
+    }
+}
+
+/// A place in the source that the PTX was compiled from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Location {
+    /// A key of [`Module::files`].
+    pub file: u32,
+    /// Counted from 1. Compilers write 0 for code that belongs to no line.
+    pub line: u32,
+    /// Counted from 1, or 0 if unknown.
+    pub column: u32,
+    /// The call site, as an earlier index of [`Module::locations`].
+    pub inlined_at: Option<usize>,
+}
+
+/// A kernel (`.entry`) or a device function (`.func`).
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Function {
+    /// The name as written.
+    pub name: String,
+    /// Whether this is an `.entry`.
+    pub is_kernel: bool,
+    /// Who else can name it.
+    pub linkage: Linkage,
+    /// Where results go; empty for a kernel.
+    pub returns: Vec<Variable>,
+    /// The parameters, in order.
+    pub params: Vec<Variable>,
+    /// What stands between the parameters and the body, such as `.maxntid`.
+    pub directives: Vec<Directive>,
+    /// `None` for a function that is only declared, and for an alias.
+    pub body: Option<Body>,
+    /// For an `.alias`, the index of the function whose body it shares.
+    pub alias_of: Option<usize>,
+    /// The line of the PTX that defines it, or else declares it.
+    pub line: u32,
+}
+
+impl Function {
+    /// The numbers after the directive of this name (with no dot), if it is present.
+    pub fn directive(&self, name: &str) -> Option<&[u32]> {
+        let found = self.directives.iter().find(|directive| directive.name == name)?;
+        Some(&found.values)
+    }
+}
+
+/// A directive on a function, such as `.reqntid 16, 16` or `.noreturn`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Directive {
+    /// The name, with no dot.
+    pub name: String,
+    /// The numbers that follow it.
+    pub values: Vec<u32>,
+}
+
+/// A function's code, with nested scopes flattened.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Body {
+    /// The type of each [`Reg`]. Only registers in use are listed, and all are scalars.
+    pub registers: Vec<Type>,
+    /// The `.local`, `.shared` and call `.param` variables of every scope, in order.
+    pub variables: Vec<Variable>,
+    /// The instructions, in order.
+    pub instructions: Vec<Instruction>,
+    /// For each `.branchtargets` list, the indexes of the instructions that it names.
+    pub branch_tables: Vec<Vec<usize>>,
+    /// Each `.callprototype`.
+    pub prototypes: Vec<Prototype>,
+    /// For each `.calltargets` list, the indexes of the functions that it names.
+    pub call_tables: Vec<Vec<usize>>,
+}
+
+/// The signature that an indirect call expects.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Prototype {
+    /// Where results go.
+    pub returns: Vec<Variable>,
+    /// The parameters, in order.
+    pub params: Vec<Variable>,
+}
