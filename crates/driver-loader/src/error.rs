@@ -54,7 +54,9 @@ impl fmt::Display for SelectError {
             Cause::NoGpu(reason) => {
                 write!(f, "there is no GPU to run on: {reason}")?;
                 match reason {
-                    Fallback::NoLibrary => "install NVIDIA's driver (in a container, pass the GPU in)",
+                    Fallback::NoLibrary => {
+                        "install NVIDIA's driver (in a container, pass the GPU in)"
+                    }
                     Fallback::Stub => "take the toolkit's `stubs` folder off the library path",
                     Fallback::NoDevice => "check `nvidia-smi` and CUDA_VISIBLE_DEVICES",
                 }

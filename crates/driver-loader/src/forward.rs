@@ -33,7 +33,11 @@ fn fail(call: &'static str, code: u32) -> u32 {
 }
 
 #[cold]
-fn resolve(name: &str, simulated: *mut c_void, slot: &AtomicPtr<c_void>) -> Result<*mut c_void, u32> {
+fn resolve(
+    name: &str,
+    simulated: *mut c_void,
+    slot: &AtomicPtr<c_void>,
+) -> Result<*mut c_void, u32> {
     let target = match &crate::select::for_call()?.driver {
         Some(driver) => driver.symbol(name).ok_or(CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER)?,
         None => simulated,
