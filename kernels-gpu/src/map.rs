@@ -1,0 +1,53 @@
+//! Kernels that make each output element from one input element.
+
+use cuda_std::{kernel, thread};
+
+/// `out[i] = x[i] + 1`.
+///
+/// # Safety
+/// `out` has room for `x.len()` elements and does not overlap `x`. The launch is 1D.
+#[kernel]
+pub unsafe fn add_one(x: &[f32], out: *mut f32) {
+    // SAFETY: the caller's promise.
+    unsafe { map(x, out, |x| x + 1.0) }
+}
+
+/// `out[i] = x[i] * 2`.
+///
+/// # Safety
+/// As for [`add_one`].
+#[kernel]
+pub unsafe fn times_two(x: &[f32], out: *mut f32) {
+    // SAFETY: the caller's promise.
+    unsafe { map(x, out, |x| x * 2.0) }
+}
+
+/// `out[i] = x[i] * x[i]`.
+///
+/// # Safety
+/// As for [`add_one`].
+#[kernel]
+pub unsafe fn square(x: &[f32], out: *mut f32) {
+    // SAFETY: the caller's promise.
+    unsafe { map(x, out, |x| x * x) }
+}
+
+/// `out[i] = (image[i] - low) * scale`.
+///
+/// # Safety
+/// As for [`add_one`].
+#[kernel]
+pub unsafe fn normalise(image: &[f32], out: *mut f32, low: f32, scale: f32) {
+    // SAFETY: the caller's promise.
+    unsafe { map(image, out, |x| (x - low) * scale) }
+}
+
+/// `out[i] = f(x[i])`, one element a thread.
+unsafe fn map(x: &[f32], out: *mut f32, f: impl Fn(f32) -> f32) {
+    let i = thread::block_idx_x() as usize * thread::block_dim_x() as usize
+        + thread::thread_idx_x() as usize;
+    if i < x.len() {
+        // SAFETY: `i` is in range, and no other thread has it.
+        unsafe { out.add(i).write(f(x[i])) };
+    }
+}

@@ -1,0 +1,70 @@
+//! Counting with a shared-memory reduction.
+
+use core::mem::MaybeUninit;
+use core::sync::atomic::{AtomicU32, Ordering};
+
+use cuda_std::{address_space, kernel, thread};
+
+/// The block size that the counting kernels must be launched with.
+pub const REDUCE_BLOCK: u32 = 256;
+
+/// Adds to `*count` the number of values above `threshold`.
+///
+/// # Safety
+/// `count` points to an initialised `u32`. The launch is 1D, in any number of blocks of
+/// [`REDUCE_BLOCK`] threads.
+#[kernel]
+pub unsafe fn count_above(values: &[f32], threshold: f32, count: *mut u32) {
+    // SAFETY: the caller's promise.
+    unsafe { count_where(values, count, |x| x > threshold) }
+}
+
+/// [`normalise`](crate::normalise) and [`count_above`] in one pass, with no image in between.
+///
+/// # Safety
+/// As for [`count_above`].
+#[kernel]
+pub unsafe fn normalise_and_count(
+    image: &[f32],
+    low: f32,
+    scale: f32,
+    threshold: f32,
+    count: *mut u32,
+) {
+    // SAFETY: the caller's promise.
+    unsafe { count_where(image, count, |x| (x - low) * scale > threshold) }
+}
+
+/// Each thread counts its share, the block sums those counts, and one thread adds that to `*count`.
+unsafe fn count_where(values: &[f32], count: *mut u32, test: impl Fn(f32) -> bool) {
+    const BLOCK: usize = REDUCE_BLOCK as usize;
+    #[address_space(shared)]
+    static mut SUMS: [MaybeUninit<u32>; BLOCK] = [MaybeUninit::uninit(); BLOCK];
+    let sums = (&raw mut SUMS).cast::<u32>();
+    let t = thread::thread_idx_x() as usize;
+
+    let mut mine = 0;
+    let mut i = thread::block_idx_x() as usize * BLOCK + t;
+    while i < values.len() {
+        mine += u32::from(test(values[i]));
+        i += thread::grid_dim_x() as usize * BLOCK;
+    }
+
+    // SAFETY: `t < BLOCK`. Between two barriers a thread writes only its own slot, and reads only
+    // slots that nobody writes.
+    unsafe {
+        *sums.add(t) = mine;
+        thread::sync_threads();
+        let mut half = BLOCK / 2;
+        while half > 0 {
+            if t < half {
+                *sums.add(t) += *sums.add(t + half);
+            }
+            thread::sync_threads();
+            half /= 2;
+        }
+        if t == 0 {
+            AtomicU32::from_ptr(count).fetch_add(*sums, Ordering::Relaxed);
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Adding two arrays with 16-byte loads and stores, to keep more bytes in flight.
+
+use cuda_std::{kernel, thread};
+
+/// Four floats, moved by one instruction.
+#[derive(Clone, Copy)]
+#[repr(C, align(16))]
+struct Float4([f32; 4]);
+
+/// `c[i] = a[i] + b[i]`, 4 elements a thread, for any length, alignment and block size.
+///
+/// # Safety
+/// `b` and `c` hold at least `a.len()` elements, and `c` overlaps neither input. The launch is 1D,
+/// with enough threads to cover `a`.
+#[kernel]
+pub unsafe fn tuned_add(a: &[f32], b: &[f32], c: *mut f32) {
+    // SAFETY: the caller's promise.
+    unsafe { add_vectors::<1>(a, b, c, |from| from.read()) }
+}
+
+/// [`tuned_add`], loading through the read-only cache.
+///
+/// # Safety
+/// As for [`tuned_add`].
+#[kernel]
+pub unsafe fn tuned_add_read_only(a: &[f32], b: &[f32], c: *mut f32) {
+    // SAFETY: the caller's promise.
+    unsafe { add_vectors::<1>(a, b, c, |from| load_read_only(from)) }
+}
+
+/// [`tuned_add`] with 8 elements a thread.
+///
+/// # Safety
+/// As for [`tuned_add`].
+#[kernel]
+pub unsafe fn tuned_add_x2(a: &[f32], b: &[f32], c: *mut f32) {
+    // SAFETY: the caller's promise.
+    unsafe { add_vectors::<2>(a, b, c, |from| from.read()) }
+}
+
+/// [`tuned_add`] with 16 elements a thread.
+///
+/// # Safety
+/// As for [`tuned_add`].
+#[kernel]
+pub unsafe fn tuned_add_x4(a: &[f32], b: &[f32], c: *mut f32) {
+    // SAFETY: the caller's promise.
+    unsafe { add_vectors::<4>(a, b, c, |from| from.read()) }
+}
+
+/// Each block adds one tile of `4 * N` elements a thread, neighbouring threads taking neighbouring
+/// addresses. A partial or misaligned tile goes one float at a time.
+#[inline(always)]
+unsafe fn add_vectors<const N: usize>(
+    a: &[f32],
+    b: &[f32],
+    c: *mut f32,
+    load: impl Fn(*const Float4) -> Float4,
+) {
+    let (t, threads) = (thread::thread_idx_x() as usize, thread::block_dim_x() as usize);
+    let tile = threads * 4 * N;
+    let start = thread::block_idx_x() as usize * tile;
+    let (len, a, b) = (a.len(), a.as_ptr(), b.as_ptr());
+    let aligned = (a as usize | b as usize | c as usize).is_multiple_of(16);
+
+    // SAFETY: every index is below `len` and belongs to this thread alone. Vectors are used only
+    // where all three arrays are aligned for them.
+    unsafe {
+        if aligned && start + tile <= len {
+            let at = |k: usize| start + 4 * (k * threads + t);
+            let mut sums = [Float4([0.0; 4]); N];
+            for (k, sum) in sums.iter_mut().enumerate() {
+                let (Float4(x), Float4(y)) = (load(a.add(at(k)).cast()), load(b.add(at(k)).cast()));
+                *sum = Float4([x[0] + y[0], x[1] + y[1], x[2] + y[2], x[3] + y[3]]);
+            }
+            for (k, sum) in sums.iter().enumerate() {
+                c.add(at(k)).cast::<Float4>().write(*sum);
+            }
+        } else {
+            let (mut i, end) = (start + t, len.min(start + tile));
+            while i < end {
+                *c.add(i) = *a.add(i) + *b.add(i);
+                i += threads;
+            }
+        }
+    }
+}
+
+/// Reads global memory that nothing writes while the kernel runs.
+#[cuda_std::gpu_only]
+#[inline(always)]
+unsafe fn load_read_only(from: *const Float4) -> Float4 {
+    let (x, y, z, w);
+    // SAFETY: the caller passes an aligned address inside an input.
+    unsafe {
+        core::arch::asm!(
+            "ld.global.nc.v4.f32 {{{}, {}, {}, {}}}, [{}];",
+            out(reg32) x, out(reg32) y, out(reg32) z, out(reg32) w, in(reg64) from,
+            options(pure, readonly, nostack),
+        );
+    }
+    Float4([x, y, z, w])
+}
