@@ -1,0 +1,82 @@
+//! What goes into a launch, and what comes out.
+
+use std::ops::Range;
+
+use crate::{Access, Extent, Finding};
+
+/// One run of a kernel. Start from [`Launch::new`], and set the fields that differ.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Launch {
+    /// The size in blocks.
+    pub grid: [u32; 3],
+    /// A block's size in threads: at most 1024 in all.
+    pub block: [u32; 3],
+    /// The arguments, laid out as [`Kernel::params`](crate::Kernel::params) says.
+    pub params: Vec<u8>,
+    /// The bytes of dynamic shared memory.
+    pub dynamic_shared: u32,
+    /// Picks the order of blocks, and of the lanes in an atomic operation. 0 is ascending.
+    pub seed: u64,
+    /// How many steps may pass with no block finishing. A step is a few nanoseconds of work:
+    /// about one simple instruction of one warp.
+    pub max_steps: u64,
+    /// How many bytes `malloc` can have out at once.
+    pub heap_size: u64,
+    /// The most host threads to use. 0 is one for each core.
+    pub workers: usize,
+}
+
+impl Launch {
+    /// The default of [`Launch::max_steps`].
+    pub const DEFAULT_MAX_STEPS: u64 = 1_000_000_000;
+
+    /// A launch with no dynamic shared memory, seed 0, an 8 MiB heap and all cores.
+    pub fn new(grid: [u32; 3], block: [u32; 3], params: Vec<u8>) -> Launch {
+        Launch {
+            grid,
+            block,
+            params,
+            dynamic_shared: 0,
+            seed: 0,
+            max_steps: Launch::DEFAULT_MAX_STEPS,
+            heap_size: 8 << 20,
+            workers: 0,
+        }
+    }
+}
+
+/// What a launch did.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+#[must_use]
+pub struct Outcome {
+    /// What the kernel printed, block by block, for the caller to write out.
+    pub printed: Vec<u8>,
+    /// The bug that stopped it, if any.
+    pub finding: Option<Finding>,
+    /// Under [`Checks::All`](crate::Checks::All), what it touched in each allocation.
+    pub footprints: Vec<Footprint>,
+}
+
+/// The bytes of one allocation that a launch touched.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Footprint {
+    /// The allocation.
+    pub extent: Extent,
+    /// Exact, and sorted by start. Those of one [`Access`] never overlap. A byte that was
+    /// written may be missing from the other two kinds.
+    pub touches: Vec<Touch>,
+}
+
+/// A run of bytes that was used in one way.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Touch {
+    /// Offsets in the allocation.
+    pub range: Range<u64>,
+    /// How they were used.
+    pub access: Access,
+    /// Where, for [`Kernel::site`](crate::Kernel::site).
+    pub site: u32,
+}

@@ -1,0 +1,227 @@
+//! The address space that kernels and the host share.
+
+mod allocation;
+mod storage;
+mod written;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ptr::NonNull;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+pub use allocation::{Allocation, Extent, MemoryKind};
+pub(crate) use storage::FRESH;
+use storage::Storage;
+pub(crate) use written::{LINE, Written, lines};
+
+use crate::Placement;
+
+/// Device addresses start here, above any address that the host can use.
+const DEVICE_START: u64 = 1 << 49;
+/// The space left around a device allocation: wider than a 32-bit index of 4-byte elements
+/// reaches, so that a stray access is blamed on the allocation that it strayed from.
+const DEVICE_GAP: u64 = 1 << 35;
+/// The space left once half of all addresses are spent, and how far from host memory an access
+/// is still blamed on it.
+const NARROW_GAP: u64 = 1 << 16;
+/// How many freed allocations are remembered. Older ones are still invalid, but not described.
+const REMEMBERED: usize = 1 << 14;
+
+/// How much is checked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Checks {
+    /// Bounds, alignment, lifetimes and traps.
+    #[default]
+    Bounds,
+    /// Also uninitialised reads, races and barriers.
+    All,
+}
+
+/// Every allocation, by address. It can be used from any thread, also while kernels run.
+#[derive(Debug)]
+pub struct Memory {
+    checks: Checks,
+    table: Mutex<Table>,
+}
+
+#[derive(Debug, Default)]
+struct Table {
+    live: BTreeMap<u64, Arc<Allocation>>,
+    freed: VecDeque<Extent>,
+    /// How much of the device's address range is spent.
+    spent: u64,
+}
+
+impl Memory {
+    /// An empty address space. `checks` holds for every launch on it.
+    pub fn new(checks: Checks) -> Memory {
+        Memory { checks, table: Mutex::default() }
+    }
+
+    /// How much is checked.
+    pub fn checks(&self) -> Checks {
+        self.checks
+    }
+
+    /// Allocates `size` bytes, aligned to 512 or more and not zero. `None` if the host has no room.
+    pub fn allocate(&self, kind: MemoryKind, size: u64) -> Option<Arc<Allocation>> {
+        let storage = Storage::new(usize::try_from(size).ok()?)?;
+        let address = if kind.is_host_visible() {
+            storage.start() as u64
+        } else {
+            self.table().reserve(size)?
+        };
+        let tracked = self.checks == Checks::All && !kind.is_host_visible();
+        let allocation = Allocation::new(Extent { address, size, kind }, storage, tracked);
+        Some(self.table().insert(allocation))
+    }
+
+    /// Maps the caller's own memory at its host address. `None` if any of it is mapped already.
+    ///
+    /// # Safety
+    /// The range stays readable and writable for as long as kernels or copies use it.
+    pub unsafe fn register(&self, start: NonNull<u8>, size: u64) -> Option<Arc<Allocation>> {
+        let extent = Extent { address: start.as_ptr() as u64, size, kind: MemoryKind::Registered };
+        let end = extent.address.checked_add(size)?;
+        let mut table = self.table();
+        let last = table.live.range(..end).next_back();
+        if last.is_some_and(|(_, other)| other.extent().end() > extent.address) {
+            return None;
+        }
+        Some(table.insert(Allocation::new(extent, Storage::borrowed(start), false)))
+    }
+
+    /// Unmaps the allocation that starts at `address`. Its bytes go with the last handle to it.
+    ///
+    /// # Errors
+    /// What is at `address`, if no live allocation starts there.
+    pub fn free(&self, address: u64) -> Result<Arc<Allocation>, Placement> {
+        let mut table = self.table();
+        let allocation = table.live.remove(&address).ok_or_else(|| table.place(address))?;
+        if table.freed.len() == REMEMBERED {
+            table.freed.pop_front();
+        }
+        table.freed.push_back(allocation.extent());
+        Ok(allocation)
+    }
+
+    /// The live allocation that holds the byte at `address`, if any.
+    pub fn get(&self, address: u64) -> Option<Arc<Allocation>> {
+        self.table().holder(address).cloned()
+    }
+
+    /// The live allocation that holds all `len` bytes at `address`, and their offset in it.
+    ///
+    /// # Errors
+    /// Where the range lies, if none does.
+    pub fn find(&self, address: u64, len: u64) -> Result<(Arc<Allocation>, u64), Placement> {
+        let table = self.table();
+        match table.holder(address) {
+            Some(found) if len <= found.extent().end() - address => {
+                Ok((found.clone(), address - found.address()))
+            }
+            _ => Err(table.place(address)),
+        }
+    }
+
+    fn table(&self) -> MutexGuard<'_, Table> {
+        self.table.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Table {
+    fn reserve(&mut self, size: u64) -> Option<u64> {
+        let gap = if self.spent < 1 << 62 { DEVICE_GAP } else { NARROW_GAP };
+        let offset = self.spent + gap;
+        self.spent = offset.checked_add(size)?.checked_next_multiple_of(NARROW_GAP)?;
+        Some(DEVICE_START + offset)
+    }
+
+    fn insert(&mut self, allocation: Allocation) -> Arc<Allocation> {
+        let allocation = Arc::new(allocation);
+        self.live.insert(allocation.address(), allocation.clone());
+        allocation
+    }
+
+    fn holder(&self, address: u64) -> Option<&Arc<Allocation>> {
+        let (_, below) = self.live.range(..=address).next_back()?;
+        (address < below.extent().end()).then_some(below)
+    }
+
+    /// Describes `address` by the allocation nearest to it.
+    fn place(&self, address: u64) -> Placement {
+        let neighbours =
+            [self.live.range(..=address).next_back(), self.live.range(address..).next()];
+        let live = neighbours.into_iter().flatten().map(|(_, found)| (found.extent(), false));
+        let freed = self.freed.iter().rev().map(|&extent| (extent, true));
+        let reach = if address >= DEVICE_START { DEVICE_GAP / 2 } else { NARROW_GAP };
+        let nearest = live
+            .chain(freed)
+            // The host reuses its addresses, so lying near a freed range there means nothing.
+            .filter(|(extent, freed)| {
+                let reach = if *freed && address < DEVICE_START { 0 } else { reach };
+                extent.distance(address) <= reach
+            })
+            .min_by_key(|(extent, _)| extent.distance(address));
+        match nearest {
+            Some((extent, freed)) => {
+                let offset = address.wrapping_sub(extent.address) as i64;
+                if freed {
+                    Placement::Freed { extent, offset }
+                } else {
+                    Placement::Live { extent, offset }
+                }
+            }
+            None if address < NARROW_GAP => Placement::Null { address },
+            None if address < 1 << 48 && address >= 1 << 32 => Placement::Host,
+            None => Placement::Nowhere { address },
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn addresses_are_not_reused_and_strays_are_placed() {
+        let memory = Memory::new(Checks::Bounds);
+        let first = memory.allocate(MemoryKind::Device, 100).unwrap().extent();
+        memory.free(first.address).unwrap();
+        let second = memory.allocate(MemoryKind::Device, 100).unwrap().extent();
+        assert_ne!(first.address, second.address);
+
+        let place = |address, len| memory.find(address, len).unwrap_err();
+        assert_eq!(place(first.address + 4, 4), Placement::Freed { extent: first, offset: 4 });
+        assert_eq!(place(second.address + 98, 4), Placement::Live { extent: second, offset: 98 });
+        assert_eq!(place(second.address - 4, 4), Placement::Live { extent: second, offset: -4 });
+        assert_eq!(place(8, 4), Placement::Null { address: 8 });
+        assert_eq!(place(&raw const first as u64, 4), Placement::Host);
+        assert!(matches!(memory.free(first.address), Err(Placement::Freed { offset: 0, .. })));
+    }
+
+    #[test]
+    fn fresh_memory_is_not_zero_and_pinned_memory_is_at_its_host_address() {
+        let memory = Memory::new(Checks::All);
+        let pinned = memory.allocate(MemoryKind::Pinned, 8).unwrap();
+        // SAFETY: the allocation is 8 bytes long, and lives at its host address.
+        assert_ne!(unsafe { (pinned.address() as *const u64).read() }, 0);
+        assert_eq!(pinned.first_unwritten(0, 8), None);
+        assert!(memory.allocate(MemoryKind::Device, u64::MAX / 2).is_none());
+    }
+
+    #[test]
+    fn copies_carry_the_record_of_what_was_written() {
+        let memory = Memory::new(Checks::All);
+        let [from, to] = [0; 2].map(|_| memory.allocate(MemoryKind::Device, 300).unwrap());
+        from.fill(3, &[1, 2], 100);
+        assert_eq!(from.first_unwritten(0, 300), Some(0));
+        assert_eq!(from.first_unwritten(3, 297), Some(203));
+        to.write(0, &[9; 300]);
+        to.copy_from(10, &from, 3, 250);
+        assert_eq!(to.first_unwritten(0, 300), Some(210));
+        assert_eq!(to.first_unwritten(260, 40), None);
+        let mut bytes = [0; 4];
+        to.read(9, &mut bytes);
+        assert_eq!(bytes, [9, 1, 2, 1]);
+    }
+}

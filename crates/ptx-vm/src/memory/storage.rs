@@ -1,0 +1,57 @@
+//! The host memory behind an allocation.
+
+use std::alloc::{Layout, alloc, dealloc};
+use std::ptr::NonNull;
+
+/// Every byte of fresh memory. As an `f32` it reads as about -4.3e8, which stands out.
+pub(crate) const FRESH: u8 = 0xCD;
+
+const HUGE_PAGE: usize = 2 << 20;
+
+/// Bytes that any thread may read and write through raw pointers, as on a device.
+#[derive(Debug)]
+pub(super) struct Storage {
+    start: NonNull<u8>,
+    /// `None` if the bytes are the caller's.
+    layout: Option<Layout>,
+}
+
+// SAFETY: the bytes belong to no thread, and no reference to them is ever made.
+unsafe impl Send for Storage {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Storage {}
+
+impl Storage {
+    pub(super) fn new(size: usize) -> Option<Storage> {
+        let align = if size >= 2 * HUGE_PAGE { HUGE_PAGE } else { 512 };
+        let layout = Layout::from_size_align(size.max(1), align).ok()?;
+        // SAFETY: the layout is not empty.
+        let start = NonNull::new(unsafe { alloc(layout) })?;
+        #[cfg(target_os = "linux")]
+        if align == HUGE_PAGE {
+            // Huge pages make the fill below several times faster. A refusal costs only that.
+            // SAFETY: the range is ours and page-aligned, and the advice changes no byte.
+            unsafe { libc::madvise(start.as_ptr().cast(), size, libc::MADV_HUGEPAGE) };
+        }
+        // SAFETY: `size` bytes were just allocated there.
+        unsafe { start.write_bytes(FRESH, size) };
+        Some(Storage { start, layout: Some(layout) })
+    }
+
+    pub(super) fn borrowed(start: NonNull<u8>) -> Storage {
+        Storage { start, layout: None }
+    }
+
+    pub(super) fn start(&self) -> *mut u8 {
+        self.start.as_ptr()
+    }
+}
+
+impl Drop for Storage {
+    fn drop(&mut self) {
+        if let Some(layout) = self.layout {
+            // SAFETY: `new` allocated it with this layout.
+            unsafe { dealloc(self.start(), layout) };
+        }
+    }
+}
