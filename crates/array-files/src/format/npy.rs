@@ -1,0 +1,183 @@
+//! NumPy's `.npy`: a Python dictionary, then the values.
+
+use std::fs::File;
+use std::io::{BufReader, Read, Seek, SeekFrom};
+
+use npyz::{DType, Endianness, NpyHeader, Order};
+
+use super::{Format, MAGIC_LEN, Stored};
+use crate::element::{ByteOrder, Element};
+use crate::error::zeroed;
+use crate::{Cause, Shape};
+
+/// The most that version 1 allows. The largest shape needs under 2 KiB.
+const MAX_HEADER: usize = u16::MAX as usize;
+
+pub(super) fn read(file: File, size: u64) -> Result<Stored, Cause> {
+    let mut file = BufReader::new(file);
+    let header = parse(&read_header_text(&mut file)?)?;
+    let (element, order) = element_of(&header.dtype())?;
+    let shape = Shape::new(header.shape().iter().map(|&dim| dim as usize).collect::<Vec<_>>())?;
+
+    let start = file.stream_position()?;
+    let (needed, found) = (shape.len() * element.bytes(), size.saturating_sub(start));
+    let sizes = format!(
+        "shape {shape} of {} takes {needed} bytes, and {found} follow the header",
+        element.name()
+    );
+    if found < needed as u64 {
+        return Err(Cause::Truncated(sizes));
+    }
+    let mut notices = Vec::new();
+    if found > needed as u64 {
+        // Calling `numpy.save` again on an open file appends another array.
+        let mut magic = Vec::new();
+        file.seek(SeekFrom::Start(start + needed as u64))?;
+        (&mut file).take(MAGIC_LEN).read_to_end(&mut magic)?;
+        if Format::from_magic(&magic) != Some(Format::Npy) {
+            return Err(Format::Npy.malformed(sizes));
+        }
+        notices.push("it holds several arrays, and only the first was read".into());
+        file.seek(SeekFrom::Start(start))?;
+    }
+
+    let dims: Vec<usize> = shape.dims().iter().copied().filter(|&dim| dim != 1).collect();
+    let stored = if header.order() == Order::Fortran && dims.len() > 1 && needed > 0 {
+        let (mut fortran, mut c) = (zeroed(needed)?, zeroed(needed)?);
+        file.read_exact(&mut fortran)?;
+        match element.bytes() {
+            1 => to_c_order::<1>(&dims, &fortran, &mut c),
+            2 => to_c_order::<2>(&dims, &fortran, &mut c),
+            4 => to_c_order::<4>(&dims, &fortran, &mut c),
+            _ => to_c_order::<8>(&dims, &fortran, &mut c),
+        }
+        Stored::decoded(shape, element, order, c)
+    } else {
+        Stored::new(shape, element, order, file)
+    };
+    Ok(Stored { notices, ..stored })
+}
+
+/// Reads the dictionary's text. `npyz` would allocate whatever length the file claims for it.
+fn read_header_text(file: &mut impl Read) -> Result<Vec<u8>, Cause> {
+    let (mut magic, mut len) = ([0; 8], [0; 4]);
+    file.read_exact(&mut magic)?;
+    match magic[6..] {
+        [1, 0] => file.read_exact(&mut len[..2])?,
+        [2 | 3, 0] => file.read_exact(&mut len)?,
+        _ => {
+            let [.., major, minor] = magic;
+            return Err(Cause::Unsupported(format!(
+                "it is .npy version {major}.{minor}, and the known ones are 1.0, 2.0 and 3.0"
+            )));
+        }
+    }
+    let len = u32::from_le_bytes(len) as usize;
+    // Only padding can make the header of a plain array longer, and that need not be kept.
+    let mut text = vec![0; len.min(MAX_HEADER)];
+    file.read_exact(&mut text)?;
+    let mut padding = BufReader::new(file.take((len - text.len()) as u64)).bytes();
+    for _ in text.len()..len {
+        if !padding.next().ok_or_else(Cause::ends_early)??.is_ascii_whitespace() {
+            return Err(Format::Npy.malformed(format!("its header claims {len} bytes")));
+        }
+    }
+    Ok(text)
+}
+
+fn parse(text: &[u8]) -> Result<NpyHeader, Cause> {
+    // The parser's time and stack grow quickly with nesting, which only records have.
+    if text.iter().filter(|byte| b"{[(".contains(byte)).count() > 2 {
+        return Err(not_numbers("records"));
+    }
+    let mut plain = Vec::new();
+    for &byte in text.trim_ascii() {
+        // Python 2 wrote a long integer as `3L`.
+        if !(byte == b'L' && plain.last().is_some_and(u8::is_ascii_digit)) {
+            plain.push(byte);
+        }
+    }
+    // The parser multiplies the dimensions without a check, so try them first.
+    let tuple = plain.split(|byte| b"([])".contains(byte)).nth(1).unwrap_or_default();
+    let tuple = String::from_utf8_lossy(tuple);
+    let dims = tuple.split(',').map(str::trim).filter(|dim| !dim.is_empty()).map(|dim| {
+        dim.parse().map_err(|_| Format::Npy.malformed(format!("{dim:.40?} is not a dimension")))
+    });
+    Shape::new(dims.collect::<Result<Vec<usize>, _>>()?)?;
+
+    NpyHeader::from_reader(&with_preamble(&plain)[..]).map_err(|error| {
+        // A syntax error goes on to draw the whole header.
+        let error = error.to_string();
+        Format::Npy.malformed(format!(
+            "its header is damaged ({:.100})",
+            error.split(":  -->").next().unwrap_or_default()
+        ))
+    })
+}
+
+fn element_of(dtype: &DType) -> Result<(Element, ByteOrder), Cause> {
+    let DType::Plain(plain) = dtype else { return Err(not_numbers("records")) };
+    let kind = plain.type_char().to_str().chars().next().unwrap_or_default();
+    let element = plain.num_bytes().and_then(|bytes| Element::new(kind, bytes));
+    let order = match plain.endianness() {
+        Endianness::Big => ByteOrder::Big,
+        _ => ByteOrder::Little,
+    };
+    let what = match kind {
+        'c' => "complex numbers",
+        'f' => "long doubles",
+        'm' | 'M' => "dates or times",
+        'O' => "Python objects",
+        _ => "text or bytes",
+    };
+    Ok((element.ok_or_else(|| not_numbers(&format!("{what} ({plain})")))?, order))
+}
+
+fn not_numbers(what: &str) -> Cause {
+    Cause::Unsupported(format!(
+        "it holds {what}; the supported types are bool, integers and floats of up to 64 bits"
+    ))
+}
+
+/// Reorders values of `N` bytes from first axis fastest to last axis fastest.
+fn to_c_order<const N: usize>(dims: &[usize], fortran: &[u8], c: &mut [u8]) {
+    // Moving several rows together uses each cache line of the input whole.
+    const ROWS: usize = 16;
+    let (fortran, c) = (fortran.as_chunks::<N>().0, c.as_chunks_mut::<N>().0);
+    let row_len = c.len() / dims[0];
+    let strides: Vec<usize> = (0..dims.len()).map(|axis| dims[..axis].iter().product()).collect();
+    let mut index = vec![0; dims.len()];
+    for (band, rows) in c.chunks_mut(ROWS * row_len).enumerate() {
+        let (mut from, height) = (band * ROWS, rows.len() / row_len);
+        for column in 0..row_len {
+            for (row, &value) in fortran[from..from + height].iter().enumerate() {
+                rows[row * row_len + column] = value;
+            }
+            for axis in (1..dims.len()).rev() {
+                index[axis] += 1;
+                from += strides[axis];
+                if index[axis] < dims[axis] {
+                    break;
+                }
+                index[axis] = 0;
+                from -= dims[axis] * strides[axis];
+            }
+        }
+    }
+}
+
+/// What comes before the values of a C-order array of little-endian `f32`.
+pub(crate) fn header(shape: &Shape) -> Vec<u8> {
+    let dims: Vec<String> = shape.dims().iter().map(usize::to_string).collect();
+    let tuple = dims.join(", ") + if dims.len() == 1 { "," } else { "" };
+    let text = format!("{{'descr': '<f4', 'fortran_order': False, 'shape': ({tuple}), }}");
+    // The values start at a multiple of 64 bytes, so that the file can be mapped.
+    let preamble = with_preamble(b"").len();
+    let width = (preamble + text.len() + 1).next_multiple_of(64) - preamble - 1;
+    with_preamble(format!("{text:width$}\n").as_bytes())
+}
+
+/// A version 1 header around at most [`MAX_HEADER`] bytes of text.
+fn with_preamble(text: &[u8]) -> Vec<u8> {
+    [b"\x93NUMPY\x01\x00", &(text.len() as u16).to_le_bytes()[..], text].concat()
+}

@@ -1,0 +1,41 @@
+//! Reads and writes arrays of `f32` as raw, `.npy`, PNG and TIFF files.
+//!
+//! A [`Source`] hands out a file's values in C order, a piece at a time, and a [`Sink`] takes them
+//! the same way. So one loop serves files of any size:
+//!
+//! ```
+//! use array_files::{Sink, Source};
+//! # let folder = tempfile::tempdir()?;
+//! # let (input, output) = (folder.path().join("in.f32"), folder.path().join("out.npy"));
+//! # std::fs::write(&input, [0; 24])?;
+//!
+//! let mut source = Source::open(&input, Some(&"2x3".parse()?))?;
+//! let mut sink = Sink::create(&output, &source)?;
+//! let mut row = [0.0; 3];
+//! for _ in 0..2 {
+//!     source.read(&mut row)?;
+//!     sink.write(&row)?;
+//! }
+//! sink.finish()?; // Only now does `output` appear.
+//! assert_eq!(Source::open(&output, None)?.shape().dims(), [2, 3]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#[cfg(target_endian = "big")]
+compile_error!("values are read and written in place, which needs a little-endian host");
+
+mod element;
+mod error;
+mod format;
+mod output;
+mod shape;
+mod signal;
+mod sink;
+mod source;
+
+pub use error::{Cause, Error, Result};
+pub use output::write_atomically;
+pub use shape::{Shape, ShapeError};
+pub use signal::remove_partial_outputs_on_signal;
+pub use sink::Sink;
+pub use source::Source;
