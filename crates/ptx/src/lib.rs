@@ -1,8 +1,41 @@
 //! Parses PTX text into a typed module.
+//!
+//! The parser knows PTX's syntax and scoping, and nothing of what an instruction does. It resolves
+//! every name, folds constant expressions and lays out initialisers. Any text gives a module or an
+//! [`Error`] with a line number; see [`limits`] for how much it takes.
+//!
+//! ```
+//! let text = "
+//!     .version 6.3
+//!     .target sm_75
+//!     .address_size 64
+//!     .visible .entry clear(.param .u64 out) {
+//!         .reg .b64 %rd<2>;
+//!         ld.param.u64 %rd1, [out];
+//!         st.u32 [%rd1], 0;
+//!         ret;
+//!     }";
+//! let module = ptx::parse(text)?;
+//! let body = module.functions[0].body.as_ref().unwrap();
+//! assert_eq!(body.instructions[1].mnemonic(), "st.u32");
+//! assert_eq!(ptx::Outline::read(text)?.kernels[0].params[0].size, 8);
+//! # Ok::<(), ptx::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
 
 mod ast;
 mod error;
+mod lexer;
 pub mod limits;
+mod outline;
+mod parser;
 
 pub use ast::*;
 pub use error::Error;
+pub use outline::{KernelOutline, Outline};
+
+/// Parses a whole module.
+pub fn parse(text: &str) -> Result<Module, Error> {
+    parser::parse(text, parser::Bodies::Parse)
+}

@@ -1,7 +1,7 @@
 //! The limits on input. Text past one of them is refused with an error that names it.
 
 /// The longest text, in bytes.
-pub const TEXT_BYTES: usize = 256 << 20;
+pub const TEXT_BYTES: usize = 64 << 20;
 
 /// The deepest nesting of scopes, initialisers and expressions, counted together.
 pub const NESTING: usize = 64;
@@ -15,5 +15,8 @@ pub const ALIGNMENT: u64 = 1 << 24;
 /// The most bytes that all of a module's initialisers may spell out or skip over.
 pub const INITIALISED_BYTES: usize = 256 << 20;
 
-/// The most registers that one function may use. Those only declared do not count.
-pub const REGISTERS: usize = 1 << 22;
+/// The most instructions in a module.
+pub const INSTRUCTIONS: usize = 1 << 22;
+
+/// The most modifiers or operands of an instruction, and the most elements of a vector or list.
+pub const OPERANDS: usize = 4096;
