@@ -86,9 +86,9 @@ fn read_header_text(file: &mut impl Read) -> Result<Vec<u8>, Cause> {
 }
 
 fn parse(text: &[u8]) -> Result<NpyHeader, Cause> {
-    // The parser's time and stack grow quickly with nesting, which only records have.
+    // The parser's time and stack grow quickly with nesting, and a type of numbers has none.
     if text.iter().filter(|byte| b"{[(".contains(byte)).count() > 2 {
-        return Err(not_numbers("records"));
+        return Err(not_numbers("records, dates or times"));
     }
     let mut plain = Vec::new();
     for &byte in text.trim_ascii() {
@@ -126,9 +126,8 @@ fn element_of(dtype: &DType) -> Result<(Element, ByteOrder), Cause> {
     let what = match kind {
         'c' => "complex numbers",
         'f' => "long doubles",
-        'm' | 'M' => "dates or times",
         'O' => "Python objects",
-        _ => "text or bytes",
+        _ => "text or other data",
     };
     Ok((element.ok_or_else(|| not_numbers(&format!("{what} ({plain})")))?, order))
 }

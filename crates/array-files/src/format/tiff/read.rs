@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::io::{Cursor, Read};
 
-use tiff::decoder::{ChunkType, Limits};
+use tiff::decoder::{ChunkType, DecodingResult, Limits};
 use tiff::tags::{CompressionMethod, PhotometricInterpretation as Photometric, Tag};
 
 use super::{cause, photometric};
@@ -187,16 +187,14 @@ impl Page {
             if self.bits >= 8 && layout.len != chunk_row * height as usize {
                 return Err(Format::Tiff.malformed("its channels do not match its colour model"));
             }
-            if self.bits >= 8 && chunk_row == row && layout.len <= samples.len() {
+            if self.bits >= 8 && chunk_row == row && width == self.chunk.width {
                 decoder.read_chunk_bytes(index, &mut samples[..layout.len]).map_err(cause)?;
                 continue;
             }
-            let mut chunk = zeroed(layout.len)?;
-            decoder.read_chunk_bytes(index, &mut chunk).map_err(cause)?;
-            if self.bits < 8 {
-                chunk = unpack(&chunk, self.bits, chunk_row)?;
-            }
-            for (from, to) in chunk.chunks_exact(chunk_row).zip(samples.chunks_mut(row)) {
+            let rows = self.read_chunk(decoder, index, layout.len)?;
+            let rows = rows.chunks_exact(self.chunk.width as usize * chunk_pixel);
+            for (from, to) in rows.zip(samples.chunks_mut(row)) {
+                let from = &from[..chunk_row];
                 if chunk_pixel == pixel {
                     to[..chunk_row].copy_from_slice(from);
                 } else {
@@ -207,5 +205,23 @@ impl Page {
             }
         }
         Ok(samples)
+    }
+
+    /// A chunk's rows at their full width, padding included, in whole bytes a sample.
+    fn read_chunk(&self, decoder: &mut Decoder, index: u32, len: usize) -> Result<Vec<u8>, Cause> {
+        let row_len = self.chunk.width as usize * usize::from(self.chunk.channels);
+        let rows = if decoder.chunk_data_dimensions(index).0 == self.chunk.width {
+            let mut rows = zeroed(len)?;
+            decoder.read_chunk_bytes(index, &mut rows).map_err(cause)?;
+            rows
+        } else {
+            // Left to drop the padding itself, the decoder reads row by row, and then its LZW
+            // reader can mistake the last codes of a tile for a premature end.
+            let stride = (row_len * usize::from(self.bits)).div_ceil(8);
+            let mut rows = DecodingResult::U8(Vec::new());
+            decoder.read_chunk_to_buffer(&mut rows, index, stride).map_err(cause)?;
+            rows.as_buffer(0).as_bytes().to_vec()
+        };
+        if self.bits < 8 { unpack(&rows, self.bits, row_len) } else { Ok(rows) }
     }
 }

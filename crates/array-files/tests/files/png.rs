@@ -1,0 +1,136 @@
+use crate::{Folder, assert_has, decode, floats, like, pack, random_samples, read, refusal, write};
+
+/// A PNG to be built.
+#[derive(Clone, Copy, Debug)]
+pub struct Png {
+    pub height: usize,
+    pub width: usize,
+    pub bits: usize,
+    pub colour_type: u8,
+    pub interlaced: bool,
+}
+
+impl Png {
+    pub const GREY: Self = Self { height: 5, width: 3, bits: 8, colour_type: 0, interlaced: false };
+
+    /// The rows of each pass, with no filter.
+    pub fn rows(self, samples: &[u32]) -> Vec<u8> {
+        let channels = samples.len() / (self.height * self.width);
+        let adam7 = [
+            [0, 0, 8, 8],
+            [0, 4, 8, 8],
+            [4, 0, 8, 4],
+            [0, 2, 4, 4],
+            [2, 0, 4, 2],
+            [0, 1, 2, 2],
+            [1, 0, 2, 1],
+        ];
+        let mut rows = Vec::new();
+        for &[top, left, down, across] in if self.interlaced { &adam7[..] } else { &[[0, 0, 1, 1]] }
+        {
+            for row in samples.chunks(self.width * channels).skip(top).step_by(down) {
+                let pixels = row.chunks(channels).skip(left).step_by(across);
+                let row: Vec<u32> = pixels.flatten().copied().collect();
+                if !row.is_empty() {
+                    rows.push(0);
+                    rows.extend(pack(&row, self.bits));
+                }
+            }
+        }
+        rows
+    }
+
+    pub fn file(self, extra: &[(&[u8; 4], &[u8])], rows: &[u8]) -> Vec<u8> {
+        let mut header = pack(&[self.width as u32, self.height as u32], 32);
+        header.extend([self.bits as u8, self.colour_type, 0, 0, self.interlaced.into()]);
+        let data = miniz_oxide::deflate::compress_to_vec_zlib(rows, 6);
+        let mut file = b"\x89PNG\r\n\x1a\n".to_vec();
+        for (name, body) in
+            [&[(b"IHDR", &header[..])], extra, &[(b"IDAT", &data), (b"IEND", &[])]].concat()
+        {
+            let chunk = [name, body].concat();
+            file.extend((body.len() as u32).to_be_bytes());
+            file.extend(&chunk);
+            file.extend(crc32fast::hash(&chunk).to_be_bytes());
+        }
+        file
+    }
+}
+
+#[test]
+fn every_colour_type_and_depth_is_read_as_stored() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    let kinds =
+        [(0, 1, &[1, 2, 4, 8, 16][..]), (4, 2, &[8, 16]), (2, 3, &[8, 16]), (6, 4, &[8, 16])];
+    for (colour_type, channels, depths) in kinds {
+        for (&bits, interlaced) in depths.iter().flat_map(|bits| [(bits, false), (bits, true)]) {
+            let (height, width) = (rng.usize(1..20), rng.usize(1..20));
+            let png = Png { height, width, bits, colour_type, interlaced };
+            let samples = random_samples(&mut rng, height * width * channels, bits);
+            let array = decode("a.png", &png.file(&[], &png.rows(&samples))).unwrap();
+            assert_eq!(array.dims, [height, width, channels][..2 + usize::from(channels > 1)]);
+            assert_eq!((array.values, array.notices), (floats(&samples), vec![]), "{png:?}");
+        }
+    }
+}
+
+#[test]
+fn a_palette_gives_its_colours() {
+    let png = Png { height: 1, width: 2, bits: 2, colour_type: 3, interlaced: false };
+    let (palette, rows) = ((b"PLTE", &[1, 2, 3, 4, 5, 6][..]), png.rows(&[1, 0]));
+    let opaque = decode("a.png", &png.file(&[palette], &rows)).unwrap();
+    assert_eq!((opaque.dims, opaque.values), (vec![1, 2, 3], floats(&[4, 5, 6, 1, 2, 3])));
+    assert_has(&opaque.notices[0], "palette");
+    let clear = decode("a.png", &png.file(&[palette, (b"tRNS", &[9])], &rows)).unwrap();
+    assert_eq!(clear.values, floats(&[4, 5, 6, 255, 1, 2, 3, 9]));
+}
+
+#[test]
+fn gamma_and_a_colour_key_change_nothing() {
+    let png = Png { height: 1, width: 2, bits: 4, ..Png::GREY };
+    let extra = [(b"gAMA", &[0, 0, 177, 143][..]), (b"tRNS", &[0, 3])];
+    assert_eq!(
+        decode("a.png", &png.file(&extra, &png.rows(&[3, 15]))).unwrap().values,
+        [3.0, 15.0]
+    );
+}
+
+#[test]
+fn an_animation_is_refused() {
+    let file = Png::GREY.file(&[(b"acTL", &pack(&[3, 0], 32))], &Png::GREY.rows(&[0; 15]));
+    assert_has(&refusal("a.png", &file), "3 frames");
+}
+
+#[test]
+fn the_depth_follows_the_input_and_no_value_changes_in_silence() {
+    let folder = Folder::new();
+    let save = |descr: &str, values: &[f32]| {
+        let path = folder.path("out.png");
+        let notices = write(&path, &like(&[1, values.len()], descr), values).unwrap();
+        (std::fs::read(&path).unwrap()[24], read(&path).unwrap().values, notices.join("\n"))
+    };
+    for (descr, top, depth) in
+        [("|u1", 255.0, 8), ("<u2", 1.0, 16), ("<f4", 255.0, 8), ("<f4", 256.0, 16)]
+    {
+        assert_eq!(save(descr, &[-0.0, top]), (depth, vec![0.0, top], String::new()));
+    }
+
+    let odd = [300.0, -1.0, f32::INFINITY, 0.5, 1.5, 254.7, 1e-30, f32::NAN];
+    let (depth, values, notices) = save("|u1", &odd);
+    assert_eq!((depth, values), (8, floats(&[255, 0, 255, 0, 2, 255, 0, 0])));
+    assert_has(&notices, "out.png: 3 of 8 values were clamped to the 8-bit range, 0 to 255");
+    assert_has(&notices, "4 of 8 values were rounded");
+    assert_has(&notices, "1 of 8 values were NaN");
+
+    let (depth, values, notices) = save("<f4", &[300.0, 70_000.0]);
+    assert_eq!((depth, values), (16, vec![300.0, 65535.0]));
+    assert_has(&notices, "1 of 2 values were clamped to the 16-bit range");
+}
+
+#[test]
+fn the_most_compressible_image_is_not_taken_for_a_lie() {
+    let png = Png { height: 4096, width: 4096, ..Png::GREY };
+    let path = Folder::new();
+    let path = path.file("a.png", &png.file(&[], &vec![0; 4096 * 4097]));
+    assert_eq!(array_files::Source::open(&path, None).unwrap().shape().dims(), [4096, 4096]);
+}
