@@ -1,3 +1,22 @@
 //! Project chores, run as `cargo xtask <command>`.
 
-fn main() {}
+mod ptx;
+mod setup;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Get what compiling kernels needs: rust-src and llvm-tools
+    Setup(setup::Args),
+    /// Refresh the committed PTX
+    Ptx(ptx::Args),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Setup(args) => setup::run(&args),
+        Task::Ptx(args) => ptx::run(&args),
+    }
+}

@@ -1,0 +1,225 @@
+//! Stages a small workspace under `target/`, and has cargo link it into one module of LLVM IR.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use toml::{Table, toml};
+
+use super::{Options, TARGET, cuda_std, inputs};
+use crate::error::{CudaBuilderError, Result};
+use crate::files;
+use crate::fingerprint::Input;
+use crate::project::{self, Project, list, package_dir, text};
+use crate::tools::Compiler;
+
+pub(super) const SUPPORT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/support");
+
+pub(super) struct Linked {
+    pub ir: String,
+    pub inputs: BTreeSet<Input>,
+    /// Where this crate's intermediate files go.
+    pub dir: PathBuf,
+}
+
+pub(super) fn link(
+    project: &Project,
+    compiler: &Compiler,
+    sysroot: &Path,
+    options: Options,
+) -> Result<Linked> {
+    let key =
+        files::digest(format!("{:?} {:?} {}", project.dir, options.arch, options.panic_messages));
+    let name = format!("{}-{key}", project.name);
+    let stage = Stage { project, dir: project.work_dir.join(&name) };
+    files::write_if_changed(
+        &stage.dir.join("lib.rs"),
+        "#![no_std]\nextern crate kernels;\nextern crate support;\n",
+    )?;
+    stage_support(project)?;
+
+    let mut manifest = stage.manifest(&name)?;
+    let packages = stage.resolve(&mut manifest)?;
+    manifest.insert("profile".into(), profile(project, &packages).into());
+    stage.write_manifest(&manifest)?;
+
+    let mut flags = options.rustflags();
+    flags.push(format!("--sysroot={}", sysroot.display()));
+    flags.extend(
+        options.arch.target_features().map(|feature| format!("--cfg=target_feature=\"{feature}\"")),
+    );
+    let (target_dir, ir) = (project.work_dir.join("target"), stage.dir.join("linked.ll"));
+    let mut cargo = stage.cargo("rustc");
+    cargo.args(["--profile=kernel", "--message-format=json", "--target", TARGET]);
+    // Dropping what no export reaches is the one pass that is safe this early. It keeps the text small.
+    cargo.args(["--", "-Cpasses=globaldce"]).arg(format!("--emit=llvm-ir={}", ir.display()));
+    cargo.env("CARGO_TARGET_DIR", &target_dir).env("CARGO_BUILD_BUILD_DIR", &target_dir);
+    cargo.env("RUSTC", &compiler.rustc.program).env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+    cargo.env("CUDA_ARCH", format!("{}0", options.arch.capability_value()));
+    let artifacts = build(&mut cargo)?;
+
+    let inputs = inputs::collect(project, &packages, &artifacts)?;
+    Ok(Linked { ir: files::read(&ir)?, inputs, dir: stage.dir })
+}
+
+struct Stage<'a> {
+    project: &'a Project,
+    dir: PathBuf,
+}
+
+impl Stage<'_> {
+    fn cargo(&self, subcommand: &str) -> Command {
+        let mut cargo = self.project.cargo();
+        cargo
+            .env("RUSTC_BOOTSTRAP", "1")
+            .arg(subcommand)
+            .arg("--manifest-path")
+            .arg(self.dir.join("Cargo.toml"));
+        cargo
+    }
+
+    fn write_manifest(&self, manifest: &Table) -> Result<()> {
+        files::write_if_changed(&self.dir.join("Cargo.toml"), &manifest.to_string())
+    }
+
+    /// A static library that links the kernels and the support crate, under the workspace's patches.
+    fn manifest(&self, name: &str) -> Result<Table> {
+        let project = self.project;
+        let path = project.root.join("Cargo.toml");
+        let mut workspace = project::parse_toml(&files::read(&path)?, &path)?;
+        let mut patch = workspace.remove("patch").unwrap_or(Table::new().into());
+        let sources = patch
+            .as_table_mut()
+            .into_iter()
+            .flatten()
+            .filter_map(|(_, source)| source.as_table_mut());
+        for path in sources.flatten().filter_map(|(_, package)| package.get_mut("path")) {
+            *path = string(&project.root.join(path.as_str().unwrap_or_default())).into();
+        }
+        let package = format!("linked-{name}");
+        let (kernels, kernels_dir) = (project.name.as_str(), string(&project.dir));
+        let support = string(&project.work_dir.join("support"));
+        let mut manifest = toml! {
+            cargo-features = ["profile-rustflags"]
+            [workspace]
+            [package]
+            name = package
+            edition = "2024"
+            [lib]
+            path = "lib.rs"
+            crate-type = ["staticlib"]
+            [dependencies]
+            kernels = { package = kernels, path = kernels_dir }
+            support = { package = "cuda_builder_support", path = support }
+        };
+        manifest.insert("patch".into(), patch);
+        Ok(manifest)
+    }
+
+    /// Finds the packages that the workspace's lock file picks, and patches in the edited `cuda_std`.
+    fn resolve(&self, manifest: &mut Table) -> Result<Vec<Value>> {
+        files::write_if_changed(&self.dir.join("Cargo.lock"), &self.project.lock)?;
+        self.write_manifest(manifest)?;
+        let metadata = |extra: &[&str]| {
+            let mut cargo = self.cargo("metadata");
+            project::metadata(cargo.args(["--filter-platform", TARGET]).args(extra))
+        };
+        // The outer build has nearly always fetched everything already.
+        let metadata = metadata(&["--offline"]).or_else(|_| metadata(&[]))?;
+        let packages = list(&metadata["packages"]).to_vec();
+
+        let named = |name: &str| packages.iter().find(|package| package["name"] == name);
+        let (Some(published), true) = (
+            named("cuda_std"),
+            named("cuda_std_macros").is_some_and(|macros| macros["source"].is_null()),
+        ) else {
+            return Err(CudaBuilderError::Unsupported(
+                "the workspace's [patch.crates-io] must point cuda_std_macros at the stand-in beside cuda_builder".into(),
+            ));
+        };
+        let edited = self.project.work_dir.join("cuda_std");
+        cuda_std::stage(package_dir(published), &edited)?;
+        let edited = string(&edited);
+        if let Some(patches) =
+            manifest["patch"].get_mut("crates-io").and_then(toml::Value::as_table_mut)
+        {
+            patches.insert("cuda_std".into(), toml! { path = edited }.into());
+        }
+        Ok(packages)
+    }
+}
+
+/// The support crate's manifest. Its source stays where it is.
+fn stage_support(project: &Project) -> Result<()> {
+    let source = format!("{SUPPORT}/lib.rs");
+    let manifest = toml! {
+        [package]
+        name = "cuda_builder_support"
+        edition = "2024"
+        [lib]
+        path = source
+        [dependencies]
+        cuda_std = "=0.2.2"
+        libm = "0.2"
+    };
+    files::write_if_changed(&project.work_dir.join("support/Cargo.toml"), &manifest.to_string())
+}
+
+/// Every setting is spelled out, so that a user's configuration of `release` changes nothing.
+fn profile(project: &Project, packages: &[Value]) -> Table {
+    // Flags for one package at a time let other workspaces reuse the dependencies' artifacts.
+    let mut overrides = Table::new();
+    for package in packages.iter().filter(|package| !text(&package["name"]).starts_with("linked-"))
+    {
+        let (name, version, dir) =
+            (text(&package["name"]), text(&package["version"]), package_dir(package));
+        // A relative path marks the user's own code.
+        let remap = |from: &Path, to: &str| format!("--remap-path-prefix={}={to}", from.display());
+        let flag = match name {
+            "cuda_std_macros" => "--cfg=cuda_builder".to_owned(),
+            "cuda_std" => remap(&project.work_dir.join("cuda_std"), "/crates/cuda_std"),
+            "cuda_builder_support" => remap(Path::new(SUPPORT), "/crates/cuda_builder/support"),
+            _ if package["source"].is_null() => remap(dir, &project.label(dir)),
+            _ => remap(dir, &format!("/crates/{name}-{version}")),
+        };
+        overrides.insert(format!("{name}@{version}"), toml! { rustflags = [flag] }.into());
+    }
+    toml! {
+        [kernel]
+        inherits = "release"
+        opt-level = 3
+        lto = "fat"
+        codegen-units = 1
+        debug = false
+        debug-assertions = false
+        overflow-checks = false
+        incremental = false
+        strip = false
+        package = overrides
+    }
+}
+
+/// Runs cargo, and returns its messages about artifacts. Errors go to stderr as rustc wrote them.
+fn build(cargo: &mut Command) -> Result<Vec<Value>> {
+    let output = cargo.output().map_err(files::at(Path::new("cargo")))?;
+    let stdout = String::from_utf8_lossy(&output.stdout);
+    let messages = stdout.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let (artifacts, others): (Vec<_>, Vec<_>) =
+        messages.partition(|message| message["reason"] == "compiler-artifact");
+    if output.status.success() {
+        return Ok(artifacts);
+    }
+    let diagnostics = others.iter().map(|message| &message["message"]);
+    let errors = diagnostics.filter(|message| text(&message["level"]).starts_with("error"));
+    let errors: String = errors.map(|message| text(&message["rendered"])).collect();
+    eprint!(
+        "{}",
+        if errors.is_empty() { String::from_utf8_lossy(&output.stderr) } else { errors.into() }
+    );
+    Err(CudaBuilderError::BuildFailed)
+}
+
+fn string(path: &Path) -> String {
+    path.display().to_string()
+}

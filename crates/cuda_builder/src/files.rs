@@ -1,0 +1,97 @@
+//! Files and child processes, with errors that name them.
+
+use std::fs::{self, File};
+use std::hash::Hasher;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::process::Command;
+
+use crate::error::{CudaBuilderError, Result};
+
+/// For `map_err`: attaches `path` to an I/O error.
+pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> CudaBuilderError {
+    move |error| CudaBuilderError::Io(path.to_owned(), error)
+}
+
+pub(crate) fn read(path: &Path) -> Result<String> {
+    fs::read_to_string(path).map_err(at(path))
+}
+
+/// Leaves an unchanged file's time alone, so that cargo finds nothing to rebuild.
+pub(crate) fn write_if_changed(path: &Path, text: &str) -> Result<()> {
+    if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
+        return Ok(());
+    }
+    if let Some(parent) = path.parent() {
+        fs::create_dir_all(parent).map_err(at(parent))?;
+    }
+    fs::write(path, text).map_err(at(path))
+}
+
+/// Creates `dir`, and keeps other builds out of it until the result is dropped.
+pub(crate) fn lock(dir: &Path) -> Result<File> {
+    fs::create_dir_all(dir).map_err(at(dir))?;
+    let path = dir.join(".lock");
+    File::create(&path).and_then(|file| file.lock().map(|()| file)).map_err(at(&path))
+}
+
+/// The file at `path`, or all files under it but hidden ones, in a fixed order.
+pub(crate) fn walk(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let mut found = Vec::new();
+    for entry in fs::read_dir(path).map_err(at(path))? {
+        let entry = entry.map_err(at(path))?;
+        if !entry.file_name().as_encoded_bytes().starts_with(b".") {
+            found.extend(walk(&entry.path())?);
+        }
+    }
+    found.sort();
+    Ok(found)
+}
+
+/// The way from the folder `base` to `path`, with `/` between the parts. Both are absolute.
+pub(crate) fn relative(path: &Path, base: &Path) -> String {
+    let (path, base) = (parts(path), parts(base));
+    let shared = path.iter().zip(&base).take_while(|(a, b)| a == b).count();
+    let up = (shared..base.len()).map(|_| "..".into());
+    let down = path[shared..].iter().map(|part| part.as_os_str().to_string_lossy());
+    up.chain(down).collect::<Vec<_>>().join("/")
+}
+
+fn parts(path: &Path) -> Vec<Component<'_>> {
+    let mut parts = Vec::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts
+}
+
+/// A hash that is the same on every machine. It detects changes, not forgeries.
+pub(crate) fn digest(bytes: impl AsRef<[u8]>) -> String {
+    let mut hasher = fnv::FnvHasher::default();
+    hasher.write(bytes.as_ref());
+    format!("{:016x}", hasher.finish())
+}
+
+/// Runs `command` to the end, and returns what it printed.
+pub(crate) fn run(command: &mut Command) -> Result<String> {
+    let program = PathBuf::from(command.get_program());
+    let output = command.output().map_err(at(&program))?;
+    if !output.status.success() {
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        // LLVM follows a fatal error with a backtrace of itself.
+        let cause =
+            stderr.split("PLEASE submit a bug report").next().unwrap_or_default().trim_end();
+        return Err(CudaBuilderError::Tool(format!(
+            "{} failed ({}):\n{cause}",
+            program.display(),
+            output.status
+        )));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}

@@ -1,0 +1,164 @@
+//! Compiles a kernel crate to PTX from a build script, on stable Rust and with no CUDA toolkit.
+//!
+//! This is an implementation of the API of rust-cuda's `cuda_builder`, on rustc's own NVPTX back
+//! end. Options of that API which this back end cannot honour are absent.
+//!
+//! ```no_run
+//! use cuda_builder::{CudaBuilder, NvvmArch};
+//!
+//! let out = std::path::PathBuf::from(std::env::var_os("OUT_DIR").unwrap());
+//! CudaBuilder::new("../kernels-gpu")
+//!     .arch(NvvmArch::Compute75)
+//!     .copy_to(out.join("kernels.ptx"))
+//!     .build()
+//!     .unwrap();
+//! ```
+
+mod arch;
+mod committed;
+mod compile;
+mod error;
+mod files;
+mod fingerprint;
+mod project;
+#[doc(hidden)]
+pub mod tools;
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+pub use arch::NvvmArch;
+#[doc(hidden)]
+pub use committed::{FreshCopy, REQUIRE_COMPILER};
+pub use error::CudaBuilderError;
+
+use compile::Options;
+use error::Result;
+use fingerprint::Fingerprint;
+use project::Project;
+use tools::Compiler;
+
+/// Set to 1, turns on [`CudaBuilder::panic_messages`] with no edit to `build.rs`.
+const PANIC_MESSAGES: &str = "CUDA_BUILDER_PANIC_MESSAGES";
+
+/// Builds one kernel crate into one PTX module.
+#[derive(Clone, Debug)]
+#[must_use = "nothing is compiled until `build` is called"]
+pub struct CudaBuilder {
+    kernel_crate: PathBuf,
+    copy_to: Option<PathBuf>,
+    options: Options,
+}
+
+impl CudaBuilder {
+    /// Starts a build of the crate in this folder. In a build script, a relative path starts at the
+    /// script's own package.
+    pub fn new(path_to_crate_root: impl AsRef<Path>) -> Self {
+        let options = Options { arch: NvvmArch::default(), line_info: true, panic_messages: false };
+        Self { kernel_crate: path_to_crate_root.as_ref().to_owned(), copy_to: None, options }
+    }
+
+    /// The oldest GPUs that the PTX is to run on. The default is [`NvvmArch::Compute75`].
+    pub fn arch(mut self, arch: NvvmArch) -> Self {
+        self.options.arch = arch;
+        self
+    }
+
+    /// Whether the PTX says which Rust line each instruction came from. The default is `true`:
+    /// it adds no instructions, and the simulator's findings print those lines.
+    pub fn generate_line_info(mut self, generate_line_info: bool) -> Self {
+        self.options.line_info = generate_line_info;
+        self
+    }
+
+    /// Whether a panic prints its message, file and line on a GPU, rather than only trapping. It
+    /// costs registers, so the default is `false`. Upstream has no such option.
+    pub fn panic_messages(mut self, panic_messages: bool) -> Self {
+        self.options.panic_messages = panic_messages;
+        self
+    }
+
+    /// Where to write the PTX. The committed copy has the same file name, in the kernel crate.
+    pub fn copy_to(mut self, path: impl AsRef<Path>) -> Self {
+        self.copy_to = Some(path.as_ref().to_owned());
+        self
+    }
+
+    /// Makes the PTX, tells cargo when to make it again, and returns its path.
+    ///
+    /// Without `rust-src` and `llvm-tools` it takes the copy committed in the kernel crate, provided
+    /// that this was made from the same sources and options. The package being built can read which
+    /// happened from `env!("CUDA_BUILDER_PTX_ORIGIN")`: `compiled` or `committed`.
+    pub fn build(mut self) -> Result<PathBuf, CudaBuilderError> {
+        self.options.panic_messages |= is_on(PANIC_MESSAGES);
+        let project = Project::open(&self.kernel_crate)?;
+        let name = self.copy_to.as_deref().and_then(Path::file_name);
+        let name = name.unwrap_or("kernels.ptx".as_ref()).to_owned();
+        let committed = project.dir.join(&name);
+
+        let (ptx, origin) = match self.choose(&project, &committed)? {
+            Source::Compiler(compiler) => {
+                let (ptx, inputs) = compile::compile(&project, &compiler, self.options)?;
+                let fingerprint = Fingerprint::take(&project, self.options, inputs)?;
+                fingerprint.watch(&project);
+                FreshCopy::record(&committed, &fingerprint, &ptx)?;
+                (ptx, "compiled")
+            }
+            Source::Committed { ptx, fingerprint, reason } => {
+                fingerprint.watch(&project);
+                println!("cargo::rerun-if-changed={}", committed.display());
+                // Watched only here, so that setting it never repeats a real compilation.
+                println!("cargo::rerun-if-env-changed={REQUIRE_COMPILER}");
+                println!(
+                    "cargo::warning=using the committed {}, which matches the kernels' source, because {reason}",
+                    project.label(&committed)
+                );
+                (ptx, "committed")
+            }
+        };
+
+        let output = self.copy_to.unwrap_or_else(|| match env::var_os("OUT_DIR") {
+            Some(out) => Path::new(&out).join(&name),
+            None => project.work_dir.join(&name),
+        });
+        files::write_if_changed(&output, &ptx)?;
+        println!("cargo::rerun-if-env-changed={PANIC_MESSAGES}");
+        println!("cargo::rerun-if-env-changed={}", tools::TOOLS);
+        println!("cargo::rustc-env=CUDA_BUILDER_PTX_ORIGIN={origin}");
+        Ok(output)
+    }
+
+    fn choose(&self, project: &Project, committed: &Path) -> Result<Source> {
+        let required = is_on(REQUIRE_COMPILER);
+        let load = || committed::load(committed, project, self.options);
+        match Compiler::find()? {
+            Some(compiler) if required || compiler.is_tested() => Ok(Source::Compiler(compiler)),
+            // `cargo install` ignores rust-toolchain.toml, so any Rust may turn up here.
+            Some(compiler) => Ok(match load() {
+                Ok((ptx, fingerprint)) => {
+                    let reason = "the kernel compiler is untested on this version of Rust";
+                    Source::Committed { ptx, fingerprint, reason }
+                }
+                Err(_) => Source::Compiler(compiler),
+            }),
+            None if required => {
+                Err(CudaBuilderError::CompilerMissing(format!("{REQUIRE_COMPILER} is set")))
+            }
+            None => {
+                let (ptx, fingerprint) = load().map_err(CudaBuilderError::CompilerMissing)?;
+                let reason =
+                    "rust-src or llvm-tools is missing; to edit kernels, run `cargo xtask setup`";
+                Ok(Source::Committed { ptx, fingerprint, reason })
+            }
+        }
+    }
+}
+
+enum Source {
+    Compiler(Compiler),
+    Committed { ptx: String, fingerprint: Fingerprint, reason: &'static str },
+}
+
+fn is_on(variable: &str) -> bool {
+    env::var_os(variable).is_some_and(|value| !value.is_empty() && value != "0")
+}

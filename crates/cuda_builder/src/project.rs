@@ -1,0 +1,127 @@
+//! The user's kernel crate and its workspace, as cargo describes them.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::error::{CudaBuilderError, Result};
+use crate::files;
+
+pub(crate) struct Project {
+    /// The kernel crate's folder.
+    pub dir: PathBuf,
+    /// The kernel crate's package name.
+    pub name: String,
+    /// The workspace's folder.
+    pub root: PathBuf,
+    /// Scratch space under `target/`, shared by all kernel crates and by check, clippy and build.
+    pub work_dir: PathBuf,
+    /// The workspace's `Cargo.lock`, or nothing if it has none yet.
+    pub lock: String,
+    metadata: Value,
+}
+
+impl Project {
+    pub fn open(dir: &Path) -> Result<Self> {
+        let Some(dir) = dir.canonicalize().ok().filter(|dir| dir.join("Cargo.toml").is_file())
+        else {
+            return Err(CudaBuilderError::CratePathDoesntExist(dir.to_owned()));
+        };
+        let metadata = workspace_metadata(&dir)?;
+        let name = text(&find_package(&metadata, &dir)?["name"]).to_owned();
+        let root = PathBuf::from(text(&metadata["workspace_root"]));
+        let lock = std::fs::read_to_string(root.join("Cargo.lock")).unwrap_or_default();
+        let target = target_dir().unwrap_or_else(|| text(&metadata["target_directory"]).into());
+        Ok(Self { dir, name, root, work_dir: target.join("cuda_builder"), lock, metadata })
+    }
+
+    /// How messages and `.file` lines name `path`: from the workspace's folder, as rustc does.
+    pub fn label(&self, path: &Path) -> String {
+        files::relative(path, &self.root)
+    }
+
+    /// The manifest of the package in `dir`, with what it inherits from its workspace filled in.
+    pub fn package(&self, dir: &Path) -> Result<Value> {
+        match find_package(&self.metadata, dir) {
+            Ok(package) => Ok(package.clone()),
+            Err(_) => find_package(&workspace_metadata(dir)?, dir).cloned(),
+        }
+    }
+
+    /// Cargo for a nested build. It runs in the workspace, so that registry settings there apply.
+    pub fn cargo(&self) -> Command {
+        cargo(&self.root)
+    }
+}
+
+/// Cargo, without the variables by which the outer build steers the host's compilation.
+fn cargo(dir: &Path) -> Command {
+    const OUTER: &[&str] = &[
+        "CARGO_BUILD_",
+        "CARGO_CFG_",
+        "CARGO_ENCODED_",
+        "CARGO_FEATURE_",
+        "CARGO_INCREMENTAL",
+        "CARGO_PRIMARY_",
+        "CARGO_PROFILE_",
+        "CARGO_UNSTABLE_",
+        "CLIPPY_",
+        "OUT_DIR",
+        "RUSTFLAGS",
+    ];
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    for (name, _) in env::vars_os() {
+        if OUTER.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            cargo.env_remove(name);
+        }
+    }
+    // Empty, these also override a wrapper named in a configuration file.
+    cargo.env("RUSTC_WRAPPER", "").env("RUSTC_WORKSPACE_WRAPPER", "").current_dir(dir);
+    cargo
+}
+
+/// The outer build's target folder, read off `<target>/<profile>/build/<package>/out`.
+fn target_dir() -> Option<PathBuf> {
+    let out = PathBuf::from(env::var_os("OUT_DIR")?);
+    let build = out.ancestors().nth(2).filter(|dir| dir.ends_with("build"));
+    Some(build.and_then(|dir| dir.ancestors().nth(2)).unwrap_or(&out).to_owned())
+}
+
+fn workspace_metadata(dir: &Path) -> Result<Value> {
+    metadata(cargo(dir).args(["metadata", "--no-deps", "--offline"]))
+}
+
+/// Runs a `cargo metadata` command.
+pub(crate) fn metadata(command: &mut Command) -> Result<Value> {
+    serde_json::from_str(&files::run(command.arg("--format-version=1"))?)
+        .map_err(|error| CudaBuilderError::Tool(format!("cannot read `cargo metadata`: {error}")))
+}
+
+fn find_package<'a>(metadata: &'a Value, dir: &Path) -> Result<&'a Value> {
+    let wanted = dir.canonicalize().map_err(files::at(dir))?;
+    list(&metadata["packages"])
+        .iter()
+        .find(|package| package_dir(package).canonicalize().is_ok_and(|dir| dir == wanted))
+        .ok_or_else(|| {
+            CudaBuilderError::Tool(format!("{} holds a workspace, not a package", dir.display()))
+        })
+}
+
+pub(crate) fn package_dir(package: &Value) -> &Path {
+    Path::new(text(&package["manifest_path"])).parent().unwrap_or(Path::new(""))
+}
+
+pub(crate) fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+pub(crate) fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Parses TOML that came from `path`.
+pub(crate) fn parse_toml(text: &str, path: &Path) -> Result<toml::Table> {
+    text.parse().map_err(|error| CudaBuilderError::Tool(format!("{}: {error}", path.display())))
+}

@@ -1,0 +1,26 @@
+//! What NVIDIA's compiler and libdevice would supply to `cuda_std`. Compiled only for the GPU,
+//! and linked into every kernel crate; whatever no kernel reaches is dropped.
+
+#![no_std]
+#![feature(asm_experimental_arch, core_intrinsics, link_llvm_intrinsics)]
+
+// Its panic handler and allocator are needed even by kernels that name nothing in it.
+extern crate cuda_std;
+
+/// Defines a function under the symbol `__nv_<name>`, as `cuda_std::intrinsics` declares it.
+macro_rules! libdevice {
+    ($($name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)? = $body:expr;)*) => {$(
+        const _: () = {
+            #[unsafe(export_name = concat!("__nv_", stringify!($name)))]
+            unsafe extern "C" fn function($($argument: $type),*) $(-> $result)? {
+                // SAFETY: instructions touch only their operands, and pointers are the caller's promise.
+                unsafe { $body }
+            }
+        };
+    )*};
+}
+
+mod instructions;
+mod maths;
+mod runtime;
+mod thread;
