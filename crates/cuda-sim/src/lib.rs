@@ -1,24 +1,29 @@
 //! A simulated CUDA device behind the driver API.
+//!
+//! [`entry`] has the driver's functions under their own names, and exports no symbol:
+//! `driver-loader` and `cuda-sim-lib` do that. Kernels run on `ptx-vm`.
+//!
+//! A call takes the one lock (`call`), checks its arguments (`api`), and queues `work` on a stream's
+//! lane (`schedule`) with a vector `clock` of all that must come first. Nothing runs until the host
+//! waits (`progress`). The same clocks then show which accesses have no order (`races`).
 
-/// Makes `all` the default of `CUDA_SIM_CHECKS`.
-pub fn prefer_all_checks() {}
+mod api;
+mod args;
+mod call;
+mod clock;
+pub mod entry;
+mod finding;
+mod leaks;
+mod memory;
+mod progress;
+mod races;
+mod schedule;
+mod settings;
+mod site;
+mod state;
+mod transfer;
+mod work;
 
-/// Reports a bad value of a `CUDA_SIM_*` variable.
-pub fn check_settings() -> Result<(), String> {
-    Ok(())
-}
-
-/// The driver's functions.
-#[allow(non_snake_case, missing_docs, clippy::missing_safety_doc)]
-pub mod entry {
-    use driver_api::types::*;
-    macro_rules! refuse {
-        ($($name:ident($($arg:ident: $type:ty),*);)*) => {$(
-            pub unsafe extern "C" fn $name($(_: $type),*) -> u32 {
-                eprintln!("error: `{}` is unsupported by the simulator", stringify!($name));
-                driver_api::codes::CUDA_ERROR_NOT_SUPPORTED
-            }
-        )*};
-    }
-    driver_api::entry_points!(refuse);
-}
+pub use call::with_per_thread_stream;
+pub use finding::refuse;
+pub use settings::{check_settings, prefer_all_checks};

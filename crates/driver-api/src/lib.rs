@@ -14,7 +14,7 @@ mod check {
     use cust_raw::*;
 
     macro_rules! same_as_cust_raw {
-        ($($name:ident($($arg:ident: $type:ty),*);)*) => {
+        ($($name:ident($($arg:ident: $type:ty),*) $($suffix:ident)?;)*) => {
             $(const _: unsafe extern "C" fn($($type),*) -> CUresult = cust_raw::$name;)*
         };
     }

@@ -1,7 +1,10 @@
 //! The table of entry points.
 
-/// Calls `$visitor! { name(argument: Type, ..); .. }` with every function that `cust_raw` declares,
-/// but for the two that describe an error, which need no driver.
+/// Calls `$visitor! { name(argument: Type, ..) suffix; .. }` with every function that `cust_raw`
+/// declares, but for the two that describe an error, which need no driver.
+///
+/// A suffix marks a function with a twin of that ending, which programs built for per-thread
+/// default streams call.
 ///
 /// Each returns a status code. The types are looked up where this is expanded: import
 /// [`types`](crate::types) there.
@@ -89,42 +92,42 @@ macro_rules! entry_points {
             cuIpcCloseMemHandle(dptr: CUdeviceptr);
             cuMemHostRegister_v2(p: *mut c_void, bytesize: usize, flags: c_uint);
             cuMemHostUnregister(p: *mut c_void);
-            cuMemcpy(dst: CUdeviceptr, src: CUdeviceptr, byte_count: usize);
-            cuMemcpyPeer(dst_device: CUdeviceptr, dst_context: CUcontext, src_device: CUdeviceptr, src_context: CUcontext, byte_count: usize);
-            cuMemcpyHtoD_v2(dst_device: CUdeviceptr, src_host: *const c_void, byte_count: usize);
-            cuMemcpyDtoH_v2(dst_host: *mut c_void, src_device: CUdeviceptr, byte_count: usize);
-            cuMemcpyDtoD_v2(dst_device: CUdeviceptr, src_device: CUdeviceptr, byte_count: usize);
-            cuMemcpyDtoA_v2(dst_array: CUarray, dst_offset: usize, src_device: CUdeviceptr, byte_count: usize);
-            cuMemcpyAtoD_v2(dst_device: CUdeviceptr, src_array: CUarray, src_offset: usize, byte_count: usize);
-            cuMemcpyHtoA_v2(dst_array: CUarray, dst_offset: usize, src_host: *const c_void, byte_count: usize);
-            cuMemcpyAtoH_v2(dst_host: *mut c_void, src_array: CUarray, src_offset: usize, byte_count: usize);
-            cuMemcpyAtoA_v2(dst_array: CUarray, dst_offset: usize, src_array: CUarray, src_offset: usize, byte_count: usize);
-            cuMemcpy2D_v2(copy: *const CUDA_MEMCPY2D);
-            cuMemcpy2DUnaligned_v2(copy: *const CUDA_MEMCPY2D);
-            cuMemcpy3D_v2(copy: *const CUDA_MEMCPY3D);
-            cuMemcpy3DPeer(copy: *const CUDA_MEMCPY3D_PEER);
-            cuMemcpyAsync(dst: CUdeviceptr, src: CUdeviceptr, byte_count: usize, stream: CUstream);
-            cuMemcpyPeerAsync(dst_device: CUdeviceptr, dst_context: CUcontext, src_device: CUdeviceptr, src_context: CUcontext, byte_count: usize, stream: CUstream);
-            cuMemcpyHtoDAsync_v2(dst_device: CUdeviceptr, src_host: *const c_void, byte_count: usize, stream: CUstream);
-            cuMemcpyDtoHAsync_v2(dst_host: *mut c_void, src_device: CUdeviceptr, byte_count: usize, stream: CUstream);
-            cuMemcpyDtoDAsync_v2(dst_device: CUdeviceptr, src_device: CUdeviceptr, byte_count: usize, stream: CUstream);
-            cuMemcpyHtoAAsync_v2(dst_array: CUarray, dst_offset: usize, src_host: *const c_void, byte_count: usize, stream: CUstream);
-            cuMemcpyAtoHAsync_v2(dst_host: *mut c_void, src_array: CUarray, src_offset: usize, byte_count: usize, stream: CUstream);
-            cuMemcpy2DAsync_v2(copy: *const CUDA_MEMCPY2D, stream: CUstream);
-            cuMemcpy3DAsync_v2(copy: *const CUDA_MEMCPY3D, stream: CUstream);
-            cuMemcpy3DPeerAsync(copy: *const CUDA_MEMCPY3D_PEER, stream: CUstream);
-            cuMemsetD8_v2(dst_device: CUdeviceptr, uc: c_uchar, n: usize);
-            cuMemsetD16_v2(dst_device: CUdeviceptr, us: c_ushort, n: usize);
-            cuMemsetD32_v2(dst_device: CUdeviceptr, ui: c_uint, n: usize);
-            cuMemsetD2D8_v2(dst_device: CUdeviceptr, dst_pitch: usize, uc: c_uchar, width: usize, height: usize);
-            cuMemsetD2D16_v2(dst_device: CUdeviceptr, dst_pitch: usize, us: c_ushort, width: usize, height: usize);
-            cuMemsetD2D32_v2(dst_device: CUdeviceptr, dst_pitch: usize, ui: c_uint, width: usize, height: usize);
-            cuMemsetD8Async(dst_device: CUdeviceptr, uc: c_uchar, n: usize, stream: CUstream);
-            cuMemsetD16Async(dst_device: CUdeviceptr, us: c_ushort, n: usize, stream: CUstream);
-            cuMemsetD32Async(dst_device: CUdeviceptr, ui: c_uint, n: usize, stream: CUstream);
-            cuMemsetD2D8Async(dst_device: CUdeviceptr, dst_pitch: usize, uc: c_uchar, width: usize, height: usize, stream: CUstream);
-            cuMemsetD2D16Async(dst_device: CUdeviceptr, dst_pitch: usize, us: c_ushort, width: usize, height: usize, stream: CUstream);
-            cuMemsetD2D32Async(dst_device: CUdeviceptr, dst_pitch: usize, ui: c_uint, width: usize, height: usize, stream: CUstream);
+            cuMemcpy(dst: CUdeviceptr, src: CUdeviceptr, byte_count: usize) _ptds;
+            cuMemcpyPeer(dst_device: CUdeviceptr, dst_context: CUcontext, src_device: CUdeviceptr, src_context: CUcontext, byte_count: usize) _ptds;
+            cuMemcpyHtoD_v2(dst_device: CUdeviceptr, src_host: *const c_void, byte_count: usize) _ptds;
+            cuMemcpyDtoH_v2(dst_host: *mut c_void, src_device: CUdeviceptr, byte_count: usize) _ptds;
+            cuMemcpyDtoD_v2(dst_device: CUdeviceptr, src_device: CUdeviceptr, byte_count: usize) _ptds;
+            cuMemcpyDtoA_v2(dst_array: CUarray, dst_offset: usize, src_device: CUdeviceptr, byte_count: usize) _ptds;
+            cuMemcpyAtoD_v2(dst_device: CUdeviceptr, src_array: CUarray, src_offset: usize, byte_count: usize) _ptds;
+            cuMemcpyHtoA_v2(dst_array: CUarray, dst_offset: usize, src_host: *const c_void, byte_count: usize) _ptds;
+            cuMemcpyAtoH_v2(dst_host: *mut c_void, src_array: CUarray, src_offset: usize, byte_count: usize) _ptds;
+            cuMemcpyAtoA_v2(dst_array: CUarray, dst_offset: usize, src_array: CUarray, src_offset: usize, byte_count: usize) _ptds;
+            cuMemcpy2D_v2(copy: *const CUDA_MEMCPY2D) _ptds;
+            cuMemcpy2DUnaligned_v2(copy: *const CUDA_MEMCPY2D) _ptds;
+            cuMemcpy3D_v2(copy: *const CUDA_MEMCPY3D) _ptds;
+            cuMemcpy3DPeer(copy: *const CUDA_MEMCPY3D_PEER) _ptds;
+            cuMemcpyAsync(dst: CUdeviceptr, src: CUdeviceptr, byte_count: usize, stream: CUstream) _ptsz;
+            cuMemcpyPeerAsync(dst_device: CUdeviceptr, dst_context: CUcontext, src_device: CUdeviceptr, src_context: CUcontext, byte_count: usize, stream: CUstream) _ptsz;
+            cuMemcpyHtoDAsync_v2(dst_device: CUdeviceptr, src_host: *const c_void, byte_count: usize, stream: CUstream) _ptsz;
+            cuMemcpyDtoHAsync_v2(dst_host: *mut c_void, src_device: CUdeviceptr, byte_count: usize, stream: CUstream) _ptsz;
+            cuMemcpyDtoDAsync_v2(dst_device: CUdeviceptr, src_device: CUdeviceptr, byte_count: usize, stream: CUstream) _ptsz;
+            cuMemcpyHtoAAsync_v2(dst_array: CUarray, dst_offset: usize, src_host: *const c_void, byte_count: usize, stream: CUstream) _ptsz;
+            cuMemcpyAtoHAsync_v2(dst_host: *mut c_void, src_array: CUarray, src_offset: usize, byte_count: usize, stream: CUstream) _ptsz;
+            cuMemcpy2DAsync_v2(copy: *const CUDA_MEMCPY2D, stream: CUstream) _ptsz;
+            cuMemcpy3DAsync_v2(copy: *const CUDA_MEMCPY3D, stream: CUstream) _ptsz;
+            cuMemcpy3DPeerAsync(copy: *const CUDA_MEMCPY3D_PEER, stream: CUstream) _ptsz;
+            cuMemsetD8_v2(dst_device: CUdeviceptr, uc: c_uchar, n: usize) _ptds;
+            cuMemsetD16_v2(dst_device: CUdeviceptr, us: c_ushort, n: usize) _ptds;
+            cuMemsetD32_v2(dst_device: CUdeviceptr, ui: c_uint, n: usize) _ptds;
+            cuMemsetD2D8_v2(dst_device: CUdeviceptr, dst_pitch: usize, uc: c_uchar, width: usize, height: usize) _ptds;
+            cuMemsetD2D16_v2(dst_device: CUdeviceptr, dst_pitch: usize, us: c_ushort, width: usize, height: usize) _ptds;
+            cuMemsetD2D32_v2(dst_device: CUdeviceptr, dst_pitch: usize, ui: c_uint, width: usize, height: usize) _ptds;
+            cuMemsetD8Async(dst_device: CUdeviceptr, uc: c_uchar, n: usize, stream: CUstream) _ptsz;
+            cuMemsetD16Async(dst_device: CUdeviceptr, us: c_ushort, n: usize, stream: CUstream) _ptsz;
+            cuMemsetD32Async(dst_device: CUdeviceptr, ui: c_uint, n: usize, stream: CUstream) _ptsz;
+            cuMemsetD2D8Async(dst_device: CUdeviceptr, dst_pitch: usize, uc: c_uchar, width: usize, height: usize, stream: CUstream) _ptsz;
+            cuMemsetD2D16Async(dst_device: CUdeviceptr, dst_pitch: usize, us: c_ushort, width: usize, height: usize, stream: CUstream) _ptsz;
+            cuMemsetD2D32Async(dst_device: CUdeviceptr, dst_pitch: usize, ui: c_uint, width: usize, height: usize, stream: CUstream) _ptsz;
             cuArrayCreate_v2(handle: *mut CUarray, allocate_array: *const CUDA_ARRAY_DESCRIPTOR);
             cuArrayGetDescriptor_v2(array_descriptor: *mut CUDA_ARRAY_DESCRIPTOR, array: CUarray);
             cuArrayGetSparseProperties(sparse_properties: *mut CUDA_ARRAY_SPARSE_PROPERTIES, array: CUarray);
@@ -141,7 +144,7 @@ macro_rules! entry_points {
             cuMemCreate(handle: *mut CUmemGenericAllocationHandle, size: usize, prop: *const CUmemAllocationProp, flags: c_ulonglong);
             cuMemRelease(handle: CUmemGenericAllocationHandle);
             cuMemMap(ptr: CUdeviceptr, size: usize, offset: usize, handle: CUmemGenericAllocationHandle, flags: c_ulonglong);
-            cuMemMapArrayAsync(map_info_list: *mut CUarrayMapInfo, count: c_uint, stream: CUstream);
+            cuMemMapArrayAsync(map_info_list: *mut CUarrayMapInfo, count: c_uint, stream: CUstream) _ptsz;
             cuMemUnmap(ptr: CUdeviceptr, size: usize);
             cuMemSetAccess(ptr: CUdeviceptr, size: usize, desc: *const CUmemAccessDesc, count: usize);
             cuMemGetAccess(flags: *mut c_ulonglong, location: *const CUmemLocation, ptr: CUdeviceptr);
@@ -150,8 +153,8 @@ macro_rules! entry_points {
             cuMemGetAllocationGranularity(granularity: *mut usize, prop: *const CUmemAllocationProp, option: CUmemAllocationGranularity_flags);
             cuMemGetAllocationPropertiesFromHandle(prop: *mut CUmemAllocationProp, handle: CUmemGenericAllocationHandle);
             cuMemRetainAllocationHandle(handle: *mut CUmemGenericAllocationHandle, addr: *mut c_void);
-            cuMemFreeAsync(dptr: CUdeviceptr, stream: CUstream);
-            cuMemAllocAsync(dptr: *mut CUdeviceptr, bytesize: usize, stream: CUstream);
+            cuMemFreeAsync(dptr: CUdeviceptr, stream: CUstream) _ptsz;
+            cuMemAllocAsync(dptr: *mut CUdeviceptr, bytesize: usize, stream: CUstream) _ptsz;
             cuMemPoolTrimTo(pool: CUmemoryPool, min_bytes_to_keep: usize);
             cuMemPoolSetAttribute(pool: CUmemoryPool, attr: CUmemPool_attribute, value: *mut c_void);
             cuMemPoolGetAttribute(pool: CUmemoryPool, attr: CUmemPool_attribute, value: *mut c_void);
@@ -159,13 +162,13 @@ macro_rules! entry_points {
             cuMemPoolGetAccess(flags: *mut CUmemAccess_flags, mem_pool: CUmemoryPool, location: *mut CUmemLocation);
             cuMemPoolCreate(pool: *mut CUmemoryPool, pool_props: *const CUmemPoolProps);
             cuMemPoolDestroy(pool: CUmemoryPool);
-            cuMemAllocFromPoolAsync(dptr: *mut CUdeviceptr, bytesize: usize, pool: CUmemoryPool, stream: CUstream);
+            cuMemAllocFromPoolAsync(dptr: *mut CUdeviceptr, bytesize: usize, pool: CUmemoryPool, stream: CUstream) _ptsz;
             cuMemPoolExportToShareableHandle(handle_out: *mut c_void, pool: CUmemoryPool, handle_type: CUmemAllocationHandleType, flags: c_ulonglong);
             cuMemPoolImportFromShareableHandle(pool_out: *mut CUmemoryPool, handle: *mut c_void, handle_type: CUmemAllocationHandleType, flags: c_ulonglong);
             cuMemPoolExportPointer(share_data_out: *mut CUmemPoolPtrExportData, ptr: CUdeviceptr);
             cuMemPoolImportPointer(ptr_out: *mut CUdeviceptr, pool: CUmemoryPool, share_data: *mut CUmemPoolPtrExportData);
             cuPointerGetAttribute(data: *mut c_void, attribute: CUpointer_attribute, ptr: CUdeviceptr);
-            cuMemPrefetchAsync(dev_ptr: CUdeviceptr, count: usize, dst_device: CUdevice, stream: CUstream);
+            cuMemPrefetchAsync(dev_ptr: CUdeviceptr, count: usize, dst_device: CUdevice, stream: CUstream) _ptsz;
             cuMemAdvise(dev_ptr: CUdeviceptr, count: usize, advice: CUmem_advise, device: CUdevice);
             cuMemRangeGetAttribute(data: *mut c_void, data_size: usize, attribute: CUmem_range_attribute, dev_ptr: CUdeviceptr, count: usize);
             cuMemRangeGetAttributes(data: *mut *mut c_void, data_sizes: *mut usize, attributes: *mut CUmem_range_attribute, num_attributes: usize, dev_ptr: CUdeviceptr, count: usize);
@@ -173,28 +176,28 @@ macro_rules! entry_points {
             cuPointerGetAttributes(num_attributes: c_uint, attributes: *mut CUpointer_attribute, data: *mut *mut c_void, ptr: CUdeviceptr);
             cuStreamCreate(stream: *mut CUstream, flags: c_uint);
             cuStreamCreateWithPriority(stream: *mut CUstream, flags: c_uint, priority: c_int);
-            cuStreamGetPriority(stream: CUstream, priority: *mut c_int);
-            cuStreamGetFlags(stream: CUstream, flags: *mut c_uint);
-            cuStreamGetCtx(stream: CUstream, pctx: *mut CUcontext);
-            cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint);
-            cuStreamAddCallback(stream: CUstream, callback: CUstreamCallback, user_data: *mut c_void, flags: c_uint);
-            cuStreamBeginCapture_v2(stream: CUstream, mode: CUstreamCaptureMode);
+            cuStreamGetPriority(stream: CUstream, priority: *mut c_int) _ptsz;
+            cuStreamGetFlags(stream: CUstream, flags: *mut c_uint) _ptsz;
+            cuStreamGetCtx(stream: CUstream, pctx: *mut CUcontext) _ptsz;
+            cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint) _ptsz;
+            cuStreamAddCallback(stream: CUstream, callback: CUstreamCallback, user_data: *mut c_void, flags: c_uint) _ptsz;
+            cuStreamBeginCapture_v2(stream: CUstream, mode: CUstreamCaptureMode) _ptsz;
             cuThreadExchangeStreamCaptureMode(mode: *mut CUstreamCaptureMode);
-            cuStreamEndCapture(stream: CUstream, graph: *mut CUgraph);
-            cuStreamIsCapturing(stream: CUstream, capture_status: *mut CUstreamCaptureStatus);
-            cuStreamGetCaptureInfo(stream: CUstream, capture_status_out: *mut CUstreamCaptureStatus, id_out: *mut cuuint64_t);
-            cuStreamGetCaptureInfo_v2(stream: CUstream, capture_status_out: *mut CUstreamCaptureStatus, id_out: *mut cuuint64_t, graph_out: *mut CUgraph, dependencies_out: *mut *const CUgraphNode, num_dependencies_out: *mut usize);
-            cuStreamUpdateCaptureDependencies(stream: CUstream, dependencies: *mut CUgraphNode, num_dependencies: usize, flags: c_uint);
-            cuStreamAttachMemAsync(stream: CUstream, dptr: CUdeviceptr, length: usize, flags: c_uint);
-            cuStreamQuery(stream: CUstream);
-            cuStreamSynchronize(stream: CUstream);
+            cuStreamEndCapture(stream: CUstream, graph: *mut CUgraph) _ptsz;
+            cuStreamIsCapturing(stream: CUstream, capture_status: *mut CUstreamCaptureStatus) _ptsz;
+            cuStreamGetCaptureInfo(stream: CUstream, capture_status_out: *mut CUstreamCaptureStatus, id_out: *mut cuuint64_t) _ptsz;
+            cuStreamGetCaptureInfo_v2(stream: CUstream, capture_status_out: *mut CUstreamCaptureStatus, id_out: *mut cuuint64_t, graph_out: *mut CUgraph, dependencies_out: *mut *const CUgraphNode, num_dependencies_out: *mut usize) _ptsz;
+            cuStreamUpdateCaptureDependencies(stream: CUstream, dependencies: *mut CUgraphNode, num_dependencies: usize, flags: c_uint) _ptsz;
+            cuStreamAttachMemAsync(stream: CUstream, dptr: CUdeviceptr, length: usize, flags: c_uint) _ptsz;
+            cuStreamQuery(stream: CUstream) _ptsz;
+            cuStreamSynchronize(stream: CUstream) _ptsz;
             cuStreamDestroy_v2(stream: CUstream);
-            cuStreamCopyAttributes(dst: CUstream, src: CUstream);
-            cuStreamGetAttribute(stream: CUstream, attr: CUstreamAttrID, value_out: *mut CUstreamAttrValue);
-            cuStreamSetAttribute(stream: CUstream, attr: CUstreamAttrID, value: *const CUstreamAttrValue);
+            cuStreamCopyAttributes(dst: CUstream, src: CUstream) _ptsz;
+            cuStreamGetAttribute(stream: CUstream, attr: CUstreamAttrID, value_out: *mut CUstreamAttrValue) _ptsz;
+            cuStreamSetAttribute(stream: CUstream, attr: CUstreamAttrID, value: *const CUstreamAttrValue) _ptsz;
             cuEventCreate(event: *mut CUevent, flags: c_uint);
-            cuEventRecord(event: CUevent, stream: CUstream);
-            cuEventRecordWithFlags(event: CUevent, stream: CUstream, flags: c_uint);
+            cuEventRecord(event: CUevent, stream: CUstream) _ptsz;
+            cuEventRecordWithFlags(event: CUevent, stream: CUstream, flags: c_uint) _ptsz;
             cuEventQuery(event: CUevent);
             cuEventSynchronize(event: CUevent);
             cuEventDestroy_v2(event: CUevent);
@@ -204,23 +207,23 @@ macro_rules! entry_points {
             cuExternalMemoryGetMappedMipmappedArray(mipmap: *mut CUmipmappedArray, ext_mem: CUexternalMemory, mipmap_desc: *const CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC);
             cuDestroyExternalMemory(ext_mem: CUexternalMemory);
             cuImportExternalSemaphore(ext_sem_out: *mut CUexternalSemaphore, sem_handle_desc: *const CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC);
-            cuSignalExternalSemaphoresAsync(ext_sem_array: *const CUexternalSemaphore, params_array: *const CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS, num_ext_sems: c_uint, stream: CUstream);
-            cuWaitExternalSemaphoresAsync(ext_sem_array: *const CUexternalSemaphore, params_array: *const CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS, num_ext_sems: c_uint, stream: CUstream);
+            cuSignalExternalSemaphoresAsync(ext_sem_array: *const CUexternalSemaphore, params_array: *const CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS, num_ext_sems: c_uint, stream: CUstream) _ptsz;
+            cuWaitExternalSemaphoresAsync(ext_sem_array: *const CUexternalSemaphore, params_array: *const CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS, num_ext_sems: c_uint, stream: CUstream) _ptsz;
             cuDestroyExternalSemaphore(ext_sem: CUexternalSemaphore);
-            cuStreamWaitValue32(stream: CUstream, addr: CUdeviceptr, value: cuuint32_t, flags: c_uint);
-            cuStreamWaitValue64(stream: CUstream, addr: CUdeviceptr, value: cuuint64_t, flags: c_uint);
-            cuStreamWriteValue32(stream: CUstream, addr: CUdeviceptr, value: cuuint32_t, flags: c_uint);
-            cuStreamWriteValue64(stream: CUstream, addr: CUdeviceptr, value: cuuint64_t, flags: c_uint);
-            cuStreamBatchMemOp(stream: CUstream, count: c_uint, param_array: *mut CUstreamBatchMemOpParams, flags: c_uint);
+            cuStreamWaitValue32(stream: CUstream, addr: CUdeviceptr, value: cuuint32_t, flags: c_uint) _ptsz;
+            cuStreamWaitValue64(stream: CUstream, addr: CUdeviceptr, value: cuuint64_t, flags: c_uint) _ptsz;
+            cuStreamWriteValue32(stream: CUstream, addr: CUdeviceptr, value: cuuint32_t, flags: c_uint) _ptsz;
+            cuStreamWriteValue64(stream: CUstream, addr: CUdeviceptr, value: cuuint64_t, flags: c_uint) _ptsz;
+            cuStreamBatchMemOp(stream: CUstream, count: c_uint, param_array: *mut CUstreamBatchMemOpParams, flags: c_uint) _ptsz;
             cuFuncGetAttribute(pi: *mut c_int, attrib: CUfunction_attribute, hfunc: CUfunction);
             cuFuncSetAttribute(hfunc: CUfunction, attrib: CUfunction_attribute, value: c_int);
             cuFuncSetCacheConfig(hfunc: CUfunction, config: CUfunc_cache);
             cuFuncSetSharedMemConfig(hfunc: CUfunction, config: CUsharedconfig);
             cuFuncGetModule(hmod: *mut CUmodule, hfunc: CUfunction);
-            cuLaunchKernel(f: CUfunction, grid_dim_x: c_uint, grid_dim_y: c_uint, grid_dim_z: c_uint, block_dim_x: c_uint, block_dim_y: c_uint, block_dim_z: c_uint, shared_mem_bytes: c_uint, stream: CUstream, kernel_params: *mut *mut c_void, extra: *mut *mut c_void);
-            cuLaunchCooperativeKernel(f: CUfunction, grid_dim_x: c_uint, grid_dim_y: c_uint, grid_dim_z: c_uint, block_dim_x: c_uint, block_dim_y: c_uint, block_dim_z: c_uint, shared_mem_bytes: c_uint, stream: CUstream, kernel_params: *mut *mut c_void);
+            cuLaunchKernel(f: CUfunction, grid_dim_x: c_uint, grid_dim_y: c_uint, grid_dim_z: c_uint, block_dim_x: c_uint, block_dim_y: c_uint, block_dim_z: c_uint, shared_mem_bytes: c_uint, stream: CUstream, kernel_params: *mut *mut c_void, extra: *mut *mut c_void) _ptsz;
+            cuLaunchCooperativeKernel(f: CUfunction, grid_dim_x: c_uint, grid_dim_y: c_uint, grid_dim_z: c_uint, block_dim_x: c_uint, block_dim_y: c_uint, block_dim_z: c_uint, shared_mem_bytes: c_uint, stream: CUstream, kernel_params: *mut *mut c_void) _ptsz;
             cuLaunchCooperativeKernelMultiDevice(launch_params_list: *mut CUDA_LAUNCH_PARAMS, num_devices: c_uint, flags: c_uint);
-            cuLaunchHostFunc(stream: CUstream, function: CUhostFn, user_data: *mut c_void);
+            cuLaunchHostFunc(stream: CUstream, function: CUhostFn, user_data: *mut c_void) _ptsz;
             cuFuncSetBlockShape(hfunc: CUfunction, x: c_int, y: c_int, z: c_int);
             cuFuncSetSharedSize(hfunc: CUfunction, bytes: c_uint);
             cuParamSetSize(hfunc: CUfunction, numbytes: c_uint);
@@ -288,8 +291,8 @@ macro_rules! entry_points {
             cuGraphExecEventWaitNodeSetEvent(graph_exec: CUgraphExec, node: CUgraphNode, event: CUevent);
             cuGraphExecExternalSemaphoresSignalNodeSetParams(graph_exec: CUgraphExec, node: CUgraphNode, node_params: *const CUDA_EXT_SEM_SIGNAL_NODE_PARAMS);
             cuGraphExecExternalSemaphoresWaitNodeSetParams(graph_exec: CUgraphExec, node: CUgraphNode, node_params: *const CUDA_EXT_SEM_WAIT_NODE_PARAMS);
-            cuGraphUpload(graph_exec: CUgraphExec, stream: CUstream);
-            cuGraphLaunch(graph_exec: CUgraphExec, stream: CUstream);
+            cuGraphUpload(graph_exec: CUgraphExec, stream: CUstream) _ptsz;
+            cuGraphLaunch(graph_exec: CUgraphExec, stream: CUstream) _ptsz;
             cuGraphExecDestroy(graph_exec: CUgraphExec);
             cuGraphDestroy(graph: CUgraph);
             cuGraphExecUpdate(graph_exec: CUgraphExec, graph: CUgraph, error_node_out: *mut CUgraphNode, update_result_out: *mut CUgraphExecUpdateResult);
@@ -353,13 +356,52 @@ macro_rules! entry_points {
             cuGraphicsResourceGetMappedMipmappedArray(mipmapped_array: *mut CUmipmappedArray, resource: CUgraphicsResource);
             cuGraphicsResourceGetMappedPointer_v2(dev_ptr: *mut CUdeviceptr, size: *mut usize, resource: CUgraphicsResource);
             cuGraphicsResourceSetMapFlags_v2(resource: CUgraphicsResource, flags: c_uint);
-            cuGraphicsMapResources(count: c_uint, resources: *mut CUgraphicsResource, stream: CUstream);
-            cuGraphicsUnmapResources(count: c_uint, resources: *mut CUgraphicsResource, stream: CUstream);
+            cuGraphicsMapResources(count: c_uint, resources: *mut CUgraphicsResource, stream: CUstream) _ptsz;
+            cuGraphicsUnmapResources(count: c_uint, resources: *mut CUgraphicsResource, stream: CUstream) _ptsz;
             cuGetProcAddress(symbol: *const c_char, pfn: *mut *mut c_void, cuda_version: c_int, flags: cuuint64_t);
             cuGetExportTable(export_table: *mut *const c_void, export_table_id: *const CUuuid);
             cuProfilerInitialize(config_file: *const c_char, output_file: *const c_char, output_mode: CUoutput_mode);
             cuProfilerStart();
             cuProfilerStop();
+        }
+    };
+}
+
+/// Like [`entry_points!`], for the functions of CUDA 12 and 13 that the simulator serves.
+///
+/// `cust_raw` predates them, so `cuda-sim-lib`'s tests check these rows against `cuda.h`.
+#[macro_export]
+macro_rules! newer_entry_points {
+    ($visitor:ident) => {
+        $visitor! {
+            cuCtxCreate_v4(context: *mut CUcontext, params: *const CUctxCreateParams, flags: c_uint, device: CUdevice);
+            cuCtxGetDevice_v2(device: *mut CUdevice, context: CUcontext);
+            cuCtxGetId(context: CUcontext, id: *mut c_ulonglong);
+            cuCtxSetFlags(flags: c_uint);
+            cuCtxSynchronize_v2(context: CUcontext);
+            cuModuleGetLoadingMode(mode: *mut c_int);
+            cuLibraryLoadData(library: *mut CUlibrary, image: *const c_void, options: *mut CUjit_option, values: *mut *mut c_void, count: c_uint, hints: *mut c_int, hint_values: *mut *mut c_void, hint_count: c_uint);
+            cuLibraryLoadFromFile(library: *mut CUlibrary, path: *const c_char, options: *mut CUjit_option, values: *mut *mut c_void, count: c_uint, hints: *mut c_int, hint_values: *mut *mut c_void, hint_count: c_uint);
+            cuLibraryUnload(library: CUlibrary);
+            cuLibraryGetKernel(kernel: *mut CUkernel, library: CUlibrary, name: *const c_char);
+            cuLibraryGetModule(module: *mut CUmodule, library: CUlibrary);
+            cuLibraryGetGlobal(address: *mut CUdeviceptr, size: *mut usize, library: CUlibrary, name: *const c_char);
+            cuKernelGetFunction(function: *mut CUfunction, kernel: CUkernel);
+            cuKernelGetAttribute(value: *mut c_int, attribute: CUfunction_attribute, kernel: CUkernel, device: CUdevice);
+            cuKernelSetAttribute(attribute: CUfunction_attribute, value: c_int, kernel: CUkernel, device: CUdevice);
+            cuKernelGetName(name: *mut *const c_char, kernel: CUkernel);
+            cuKernelGetParamInfo(kernel: CUkernel, index: usize, offset: *mut usize, size: *mut usize);
+            cuFuncGetName(name: *mut *const c_char, function: CUfunction);
+            cuFuncGetParamInfo(function: CUfunction, index: usize, offset: *mut usize, size: *mut usize);
+            cuLaunchKernelEx(config: *const CUlaunchConfig, function: CUfunction, params: *mut *mut c_void, extra: *mut *mut c_void) _ptsz;
+            cuMemAdvise_v2(address: CUdeviceptr, size: usize, advice: CUmem_advise, location: CUmemLocation);
+            cuMemPrefetchAsync_v2(address: CUdeviceptr, size: usize, location: CUmemLocation, flags: c_uint, stream: CUstream) _ptsz;
+            cuStreamGetId(stream: CUstream, id: *mut c_ulonglong) _ptsz;
+            cuStreamGetDevice(stream: CUstream, device: *mut CUdevice) _ptsz;
+            cuEventElapsedTime_v2(milliseconds: *mut f32, start: CUevent, end: CUevent);
+            cuGraphAddKernelNode_v2(node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize, params: *const CUDA_KERNEL_NODE_PARAMS_v2);
+            cuGraphAddDependencies_v2(graph: CUgraph, from: *const CUgraphNode, to: *const CUgraphNode, data: *const CUgraphEdgeData, count: usize);
+            cuGraphGetEdges_v2(graph: CUgraph, from: *mut CUgraphNode, to: *mut CUgraphNode, data: *mut CUgraphEdgeData, count: *mut usize);
         }
     };
 }

@@ -47,7 +47,7 @@ fn resolve(
 }
 
 macro_rules! forward {
-    ($($name:ident($($arg:ident: $type:ty),*);)*) => {$(
+    ($($name:ident($($arg:ident: $type:ty),*) $($suffix:ident)?;)*) => {$(
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name($($arg: $type),*) -> u32 {
             type Entry = unsafe extern "C" fn($($type),*) -> u32;

@@ -1,0 +1,114 @@
+//! Allocating and freeing device, pinned and registered memory.
+
+use std::ptr::NonNull;
+
+use ptx_vm::MemoryKind;
+
+use super::prelude::*;
+use crate::races::{Use, User};
+use crate::work::whole;
+
+impl Call {
+    /// Frees at once. As on a GPU, that waits for the context's work, unless a pool owns the memory.
+    fn free(&mut self, address: u64, kinds: &[MemoryKind]) -> Status {
+        self.current()?;
+        self.allowed_during_capture()?;
+        if address == 0 {
+            return Ok(());
+        }
+        let block = self.block_to_free(address, kinds)?;
+        let (context, extent) = (block.context, block.extent);
+        let outcome = if block.pool.is_none() {
+            self.drain(context)
+        } else {
+            let user = User { site: self.site(), kernel: None, stream: None, issued: u64::MAX };
+            let raced =
+                self.races.check(extent, &Use::new(user, whole(extent)), &self.schedule.host);
+            raced.inspect_err(|&code| self.fault = Some(code))
+        };
+        self.note_free(address);
+        self.release(address);
+        outcome
+    }
+}
+
+pub(crate) fn cuMemGetInfo_v2(
+    call: &mut Call,
+    free: Option<Out<usize>>,
+    total: Option<Out<usize>>,
+) -> Status {
+    let device = call.context()?.device;
+    Out::offer(free, call.free_bytes(device) as usize)?;
+    Out::offer(total, call.settings.memory as usize)
+}
+
+pub(crate) fn cuMemAlloc_v2(call: &mut Call, address: Out<CUdeviceptr>, size: usize) -> Status {
+    address.set(call.allocate(MemoryKind::Device, size as u64, 0)?)
+}
+
+pub(crate) fn cuMemAllocPitch_v2(
+    call: &mut Call,
+    address: Out<CUdeviceptr>,
+    pitch: Out<usize>,
+    width: usize,
+    height: usize,
+    element: c_uint,
+) -> Status {
+    valid(matches!(element, 4 | 8 | 16))?;
+    let row = width.checked_next_multiple_of(512).ok_or(CUDA_ERROR_OUT_OF_MEMORY)?;
+    cuMemAlloc_v2(call, address, row.saturating_mul(height))?;
+    pitch.set(row)
+}
+
+pub(crate) fn cuMemFree_v2(call: &mut Call, address: CUdeviceptr) -> Status {
+    call.free(address, &[MemoryKind::Device, MemoryKind::Managed])
+}
+
+pub(crate) fn cuMemAllocHost_v2(call: &mut Call, pointer: Out<*mut c_void>, size: usize) -> Status {
+    cuMemHostAlloc(call, pointer, size, 0)
+}
+
+pub(crate) fn cuMemHostAlloc(
+    call: &mut Call,
+    pointer: Out<*mut c_void>,
+    size: usize,
+    flags: c_uint,
+) -> Status {
+    call.current()?;
+    valid(flags < 8)?;
+    let address =
+        if size == 0 { 0 } else { call.allocate(MemoryKind::Pinned, size as u64, flags)? };
+    pointer.set(address as *mut c_void)
+}
+
+pub(crate) fn cuMemFreeHost(call: &mut Call, pointer: *mut c_void) -> Status {
+    call.free(pointer as u64, &[MemoryKind::Pinned])
+}
+
+pub(crate) unsafe fn cuMemHostRegister_v2(
+    call: &mut Call,
+    pointer: *mut c_void,
+    size: usize,
+    flags: c_uint,
+) -> Status {
+    call.current()?;
+    call.allowed_during_capture()?;
+    let start = NonNull::new(pointer.cast()).ok_or(CUDA_ERROR_INVALID_VALUE)?;
+    valid(size > 0 && flags < 16 && super::copy::could_be_host(pointer as u64, size as u64))?;
+    if flags >= 4 {
+        return Err(refuse("registering I/O memory or read-only memory"));
+    }
+    // SAFETY: the caller keeps the range valid until it is unregistered.
+    let registered = unsafe { call.memory.register(start, size as u64) };
+    let extent = registered.ok_or(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED)?.extent();
+    call.adopt(extent, flags).map(drop)
+}
+
+pub(crate) fn cuMemHostUnregister(call: &mut Call, pointer: *mut c_void) -> Status {
+    call.current()?;
+    valid(!pointer.is_null())?;
+    if call.memory.get(pointer as u64).is_none() {
+        return Err(CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
+    }
+    call.free(pointer as u64, &[MemoryKind::Registered])
+}

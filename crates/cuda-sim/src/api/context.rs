@@ -1,0 +1,324 @@
+//! Contexts, and each thread's stack of them.
+
+use super::prelude::*;
+use crate::clock::Clock;
+
+pub(crate) const STACK_SIZE: usize = 0;
+pub(crate) const HEAP_SIZE: usize = 2;
+const DEFAULT_LIMITS: [usize; 7] = [1024, 1 << 20, 8 << 20, 2, 2048, 64, 0];
+/// Lower numbers run first on a GPU. Here priorities are kept, and change nothing.
+pub(crate) const PRIORITIES: std::ops::RangeInclusive<c_int> = -5..=0;
+
+pub(crate) struct Context {
+    pub device: usize,
+    pub legacy_stream: Handle,
+    /// All work issued so far.
+    pub all_work: Clock,
+    /// The work on blocking streams, which the legacy stream waits for.
+    pub blocking_work: Clock,
+    pub limits: [usize; 7],
+    flags: c_uint,
+    cache_config: c_int,
+}
+
+impl Call {
+    /// The current context, ready for work.
+    pub(crate) fn current(&mut self) -> Status<Handle> {
+        let handle = self.current_even_after_fault()?;
+        self.healthy().map(|()| handle)
+    }
+
+    pub(crate) fn context(&mut self) -> Status<&mut Context> {
+        let handle = self.current()?;
+        self.contexts.get_mut(handle)
+    }
+
+    fn current_even_after_fault(&mut self) -> Status<Handle> {
+        let handle = *self.thread().contexts.last().ok_or(CUDA_ERROR_INVALID_CONTEXT)?;
+        self.contexts.get(handle).map(|_| handle).or(Err(CUDA_ERROR_CONTEXT_IS_DESTROYED))
+    }
+
+    pub(crate) fn live_context(&self, handle: Handle) -> Status<&Context> {
+        self.contexts.get(handle).or(Err(CUDA_ERROR_INVALID_CONTEXT))
+    }
+
+    /// `handle`, or the current context if it is null.
+    fn or_current(&mut self, handle: Handle) -> Status<Handle> {
+        if handle == Handle::NULL {
+            return self.current_even_after_fault();
+        }
+        self.live_context(handle).map(|_| handle)
+    }
+
+    /// Waits for all of a context's work, as the calls that free something do.
+    pub(crate) fn drain(&mut self, context: Handle) -> Status {
+        let work = self.contexts.get(context).map(|context| context.all_work.clone());
+        self.wait(&work.unwrap_or_default())
+    }
+
+    fn create_context(&mut self, handle: Handle, device: usize, flags: c_uint) {
+        let context = Context {
+            device,
+            legacy_stream: self.create_legacy_stream(handle),
+            all_work: Clock::default(),
+            blocking_work: Clock::default(),
+            limits: DEFAULT_LIMITS,
+            flags,
+            cache_config: 0,
+        };
+        self.contexts.put(handle, context);
+    }
+
+    /// Finishes the context's work, and releases all that it owns.
+    fn destroy_context(&mut self, handle: Handle) -> Status {
+        let before = self.fault;
+        let outcome = self.drain(handle);
+        self.warn_of_leaks(Some(handle));
+        self.contexts.retain(|context, _| context != handle);
+        self.events.retain(|_, event| event.context != handle);
+        self.captures.retain(|_, capture| capture.context != handle);
+        for stream in self.streams.handles(|stream| stream.context == handle) {
+            self.remove_stream(stream)?;
+        }
+        for graph in self.executables.handles(|graph| graph.context == handle) {
+            self.remove_executable(graph)?;
+        }
+        for module in self.modules.handles(|module| module.context == handle) {
+            self.remove_module(module)?;
+        }
+        self.release_memory_of(handle);
+        // A fault that nothing has reported yet must not vanish with its context.
+        if before.is_none() { outcome } else { Ok(()) }
+    }
+
+    fn is_primary(&self, handle: Handle) -> bool {
+        self.devices.iter().any(|device| device.primary == handle)
+    }
+}
+
+fn check_flags(flags: c_uint) -> Status {
+    valid(flags <= 0xFF && (flags & 7).count_ones() <= 1)
+}
+
+pub(crate) fn cuDevicePrimaryCtxRetain(
+    call: &mut Call,
+    context: Out<CUcontext>,
+    device: CUdevice,
+) -> Status {
+    let device = call.device(device)?;
+    call.healthy()?;
+    call.devices[device].retains += 1;
+    let (handle, flags) = (call.devices[device].primary, call.devices[device].primary_flags);
+    if call.contexts.get(handle).is_err() {
+        call.create_context(handle, device, flags);
+    }
+    context.set(handle.raw())
+}
+
+pub(crate) fn cuDevicePrimaryCtxRelease_v2(call: &mut Call, device: CUdevice) -> Status {
+    let index = call.device(device)?;
+    let state = &mut call.devices[index];
+    state.retains = state.retains.checked_sub(1).ok_or(CUDA_ERROR_INVALID_CONTEXT)?;
+    if state.retains == 0 { cuDevicePrimaryCtxReset_v2(call, device) } else { Ok(()) }
+}
+
+pub(crate) fn cuDevicePrimaryCtxReset_v2(call: &mut Call, device: CUdevice) -> Status {
+    let handle = call.devices[call.device(device)?].primary;
+    call.destroy_context(handle)
+}
+
+pub(crate) fn cuDevicePrimaryCtxSetFlags_v2(
+    call: &mut Call,
+    device: CUdevice,
+    flags: c_uint,
+) -> Status {
+    let device = call.device(device)?;
+    check_flags(flags)?;
+    call.devices[device].primary_flags = flags;
+    let handle = call.devices[device].primary;
+    if let Ok(context) = call.contexts.get_mut(handle) {
+        context.flags = flags;
+    }
+    Ok(())
+}
+
+pub(crate) fn cuDevicePrimaryCtxGetState(
+    call: &mut Call,
+    device: CUdevice,
+    flags: Out<c_uint>,
+    active: Out<c_int>,
+) -> Status {
+    let device = &call.devices[call.device(device)?];
+    flags.set(device.primary_flags)?;
+    active.set(call.contexts.get(device.primary).is_ok().into())
+}
+
+pub(crate) fn cuCtxCreate_v2(
+    call: &mut Call,
+    context: Out<CUcontext>,
+    flags: c_uint,
+    device: CUdevice,
+) -> Status {
+    let device = call.device(device)?;
+    check_flags(flags)?;
+    call.healthy()?;
+    let handle = Handle::fresh();
+    call.create_context(handle, device, flags);
+    call.thread().contexts.push(handle);
+    context.set(handle.raw())
+}
+
+pub(crate) fn cuCtxCreate_v3(
+    call: &mut Call,
+    context: Out<CUcontext>,
+    _: Handle,
+    affinities: c_int,
+    flags: c_uint,
+    device: CUdevice,
+) -> Status {
+    if affinities != 0 {
+        return Err(refuse("a context with an execution affinity"));
+    }
+    cuCtxCreate_v2(call, context, flags, device)
+}
+
+pub(crate) unsafe fn cuCtxCreate_v4(
+    call: &mut Call,
+    context: Out<CUcontext>,
+    params: *const CUctxCreateParams,
+    flags: c_uint,
+    device: CUdevice,
+) -> Status {
+    // SAFETY: the parameters are valid or null.
+    let params = unsafe { params.as_ref() };
+    if params.is_some_and(|params| !params.graphics.is_null()) {
+        return Err(refuse("a context shared with a graphics API"));
+    }
+    let affinities = params.map_or(0, |params| params.affinity_count);
+    cuCtxCreate_v3(call, context, Handle::NULL, affinities, flags, device)
+}
+
+pub(crate) fn cuCtxDestroy_v2(call: &mut Call, context: Handle) -> Status {
+    valid(context != Handle::NULL)?;
+    call.live_context(context)?;
+    if call.is_primary(context) {
+        return Err(CUDA_ERROR_INVALID_CONTEXT);
+    }
+    call.thread().contexts.pop_if(|current| *current == context);
+    call.destroy_context(context)
+}
+
+pub(crate) fn cuCtxPushCurrent_v2(call: &mut Call, context: Handle) -> Status {
+    valid(context != Handle::NULL)?;
+    if !call.is_primary(context) {
+        call.live_context(context)?;
+    }
+    call.thread().contexts.push(context);
+    Ok(())
+}
+
+pub(crate) fn cuCtxPopCurrent_v2(call: &mut Call, context: Option<Out<CUcontext>>) -> Status {
+    Out::offer(context, call.thread().contexts.pop().ok_or(CUDA_ERROR_INVALID_CONTEXT)?.raw())
+}
+
+pub(crate) fn cuCtxSetCurrent(call: &mut Call, context: Handle) -> Status {
+    if context != Handle::NULL && !call.is_primary(context) {
+        call.live_context(context)?;
+    }
+    let stack = &mut call.thread().contexts;
+    stack.pop();
+    stack.extend((context != Handle::NULL).then_some(context));
+    Ok(())
+}
+
+pub(crate) fn cuCtxGetCurrent(call: &mut Call, context: Out<CUcontext>) -> Status {
+    context.set(call.thread().contexts.last().unwrap_or(&Handle::NULL).raw())
+}
+
+pub(crate) fn cuCtxGetDevice(call: &mut Call, device: Out<CUdevice>) -> Status {
+    cuCtxGetDevice_v2(call, device, Handle::NULL)
+}
+
+pub(crate) fn cuCtxGetDevice_v2(call: &mut Call, device: Out<CUdevice>, context: Handle) -> Status {
+    let context = call.or_current(context)?;
+    device.set(call.contexts.get(context)?.device as CUdevice)
+}
+
+pub(crate) fn cuCtxGetId(call: &mut Call, context: Handle, id: Out<c_ulonglong>) -> Status {
+    let context = call.or_current(context)?;
+    // A primary context keeps its handle when it is made anew, but not its legacy stream.
+    id.set(call.contexts.get(context)?.legacy_stream.number())
+}
+
+pub(crate) fn cuCtxGetApiVersion(call: &mut Call, context: Handle, version: Out<c_uint>) -> Status {
+    call.or_current(context)?;
+    version.set(3020)
+}
+
+pub(crate) fn cuCtxSynchronize(call: &mut Call) -> Status {
+    cuCtxSynchronize_v2(call, Handle::NULL)
+}
+
+pub(crate) fn cuCtxSynchronize_v2(call: &mut Call, context: Handle) -> Status {
+    let context = call.or_current(context)?;
+    call.spoil_captures(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, |capture| {
+        capture.context == context
+    })?;
+    let work = call.contexts.get(context)?.all_work.clone();
+    call.synchronize(&work)
+}
+
+pub(crate) fn cuCtxGetFlags(call: &mut Call, flags: Out<c_uint>) -> Status {
+    flags.set(call.context()?.flags)
+}
+
+pub(crate) fn cuCtxSetFlags(call: &mut Call, flags: c_uint) -> Status {
+    check_flags(flags)?;
+    call.context().map(|context| context.flags = flags)
+}
+
+fn limit(call: &mut Call, limit: CUlimit) -> Status<&mut usize> {
+    call.context()?.limits.get_mut(limit as usize).ok_or(CUDA_ERROR_INVALID_VALUE)
+}
+
+pub(crate) fn cuCtxGetLimit(call: &mut Call, value: Out<usize>, which: CUlimit) -> Status {
+    value.set(*limit(call, which)?)
+}
+
+pub(crate) fn cuCtxSetLimit(call: &mut Call, which: CUlimit, value: usize) -> Status {
+    valid(which as usize != STACK_SIZE || value <= 512 << 10)?;
+    if which as usize == HEAP_SIZE && value as u64 > call.settings.memory {
+        return Err(CUDA_ERROR_OUT_OF_MEMORY);
+    }
+    limit(call, which).map(|limit| *limit = value)
+}
+
+pub(crate) fn cuCtxGetCacheConfig(call: &mut Call, config: Out<CUfunc_cache>) -> Status {
+    config.set(call.context()?.cache_config)
+}
+
+pub(crate) fn cuCtxSetCacheConfig(call: &mut Call, config: CUfunc_cache) -> Status {
+    valid((0..=3).contains(&config))?;
+    call.context().map(|context| context.cache_config = config)
+}
+
+/// Banks are four bytes wide, whatever was asked for.
+pub(crate) fn cuCtxGetSharedMemConfig(call: &mut Call, config: Out<CUsharedconfig>) -> Status {
+    call.current()?;
+    config.set(1)
+}
+
+pub(crate) fn cuCtxSetSharedMemConfig(call: &mut Call, config: CUsharedconfig) -> Status {
+    call.current()?;
+    valid((0..=2).contains(&config))
+}
+
+pub(crate) fn cuCtxGetStreamPriorityRange(
+    call: &mut Call,
+    least: Option<Out<c_int>>,
+    greatest: Option<Out<c_int>>,
+) -> Status {
+    call.current()?;
+    Out::offer(least, *PRIORITIES.end())?;
+    Out::offer(greatest, *PRIORITIES.start())
+}

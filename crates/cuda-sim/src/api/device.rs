@@ -1,0 +1,110 @@
+//! Starting the driver, and listing its devices.
+
+use super::prelude::*;
+
+impl Call {
+    /// The index of a device that exists.
+    pub(crate) fn device(&self, device: CUdevice) -> Status<usize> {
+        let index = usize::try_from(device).ok().filter(|&index| index < self.devices.len());
+        index.ok_or(CUDA_ERROR_INVALID_DEVICE)
+    }
+}
+
+pub(crate) fn cuInit(call: &mut Call, flags: c_uint) -> Status {
+    valid(flags == 0)?;
+    if call.devices.is_empty() {
+        return Err(CUDA_ERROR_NO_DEVICE);
+    }
+    if !std::mem::replace(&mut call.initialised, true) && call.all_checks {
+        crate::leaks::warn_at_exit();
+    }
+    Ok(())
+}
+
+pub(crate) fn cuDriverGetVersion(call: &mut Call, version: Out<c_int>) -> Status {
+    version.set(call.settings.driver_version as c_int)
+}
+
+pub(crate) fn cuDeviceGetCount(call: &mut Call, count: Out<c_int>) -> Status {
+    count.set(call.devices.len() as c_int)
+}
+
+pub(crate) fn cuDeviceGet(call: &mut Call, device: Out<CUdevice>, ordinal: c_int) -> Status {
+    call.device(ordinal)?;
+    device.set(ordinal)
+}
+
+unsafe fn give_text(out: Out<c_char>, room: c_int, text: &str) -> Status {
+    valid(room > 0)?;
+    // SAFETY: the caller's buffer has `room` bytes.
+    unsafe { out.set_text(text, room as usize) };
+    Ok(())
+}
+
+pub(crate) unsafe fn cuDeviceGetName(
+    call: &mut Call,
+    name: Out<c_char>,
+    room: c_int,
+    device: CUdevice,
+) -> Status {
+    call.device(device)?;
+    // SAFETY: the caller's buffer has `room` bytes.
+    unsafe { give_text(name, room, "Simulated CUDA device") }
+}
+
+pub(crate) unsafe fn cuDeviceGetPCIBusId(
+    call: &mut Call,
+    id: Out<c_char>,
+    room: c_int,
+    device: CUdevice,
+) -> Status {
+    let bus = call.device(device)? + 1;
+    // SAFETY: the caller's buffer has `room` bytes.
+    unsafe { give_text(id, room, &format!("0000:{bus:02X}:00.0")) }
+}
+
+pub(crate) fn cuDeviceGetUuid(call: &mut Call, uuid: Out<CUuuid>, device: CUdevice) -> Status {
+    let mut bytes = *b"cuda-sim device0";
+    bytes[15] += call.device(device)? as u8;
+    uuid.set(CUuuid { bytes: bytes.map(|byte| byte as c_char) })
+}
+pub(crate) use cuDeviceGetUuid as cuDeviceGetUuid_v2;
+
+pub(crate) fn cuDeviceTotalMem_v2(call: &mut Call, bytes: Out<usize>, device: CUdevice) -> Status {
+    call.device(device)?;
+    bytes.set(call.settings.memory as usize)
+}
+
+pub(crate) fn cuDeviceComputeCapability(
+    call: &mut Call,
+    major: Out<c_int>,
+    minor: Out<c_int>,
+    device: CUdevice,
+) -> Status {
+    call.device(device)?;
+    major.set(call.settings.arch.number as c_int / 10)?;
+    minor.set(call.settings.arch.number as c_int % 10)
+}
+
+pub(crate) fn cuDeviceCanAccessPeer(
+    call: &mut Call,
+    can: Out<c_int>,
+    device: CUdevice,
+    peer: CUdevice,
+) -> Status {
+    call.device(device)?;
+    call.device(peer)?;
+    can.set(0)
+}
+
+pub(crate) fn cuCtxEnablePeerAccess(call: &mut Call, peer: Handle, _: c_uint) -> Status {
+    call.current()?;
+    call.live_context(peer)?;
+    Err(CUDA_ERROR_PEER_ACCESS_UNSUPPORTED)
+}
+
+/// With no profiler attached, the real driver does nothing either.
+pub(crate) fn cuProfilerStart(call: &mut Call) -> Status {
+    call.current().map(drop)
+}
+pub(crate) use cuProfilerStart as cuProfilerStop;

@@ -1,0 +1,268 @@
+//! A kernel's attributes, and its occupancy.
+
+use std::collections::BTreeMap;
+use std::ffi::CString;
+
+use ptx_vm::{Kernel, MemoryKind};
+
+use super::attributes::{Arch, DEFAULT_SHARED, MAX_THREADS, MULTIPROCESSORS};
+use super::prelude::*;
+
+const MAX_DYNAMIC_SHARED: CUfunction_attribute = 8;
+const CARVEOUT: CUfunction_attribute = 9;
+/// Nothing allocates registers here. This count never limits occupancy.
+const REGISTERS: c_int = 32;
+
+pub(crate) struct Function {
+    pub module: Handle,
+    pub context: Handle,
+    pub kernel: Kernel,
+    name: CString,
+    /// What was set on the function, and then on the library kernel that it came from.
+    attributes: BTreeMap<CUfunction_attribute, c_int>,
+    pub inherited: BTreeMap<CUfunction_attribute, c_int>,
+}
+
+impl Function {
+    pub fn new(module: Handle, context: Handle, kernel: &Kernel) -> Self {
+        let (name, kernel) = (CString::new(kernel.name()).unwrap_or_default(), kernel.clone());
+        Self {
+            module,
+            context,
+            kernel,
+            name,
+            attributes: BTreeMap::new(),
+            inherited: BTreeMap::new(),
+        }
+    }
+
+    fn attribute(&self, which: CUfunction_attribute) -> Option<c_int> {
+        self.attributes.get(&which).or(self.inherited.get(&which)).copied()
+    }
+
+    pub fn max_threads(&self) -> u32 {
+        let required = self
+            .kernel
+            .required_block()
+            .map(|block| block.into_iter().fold(1, u32::saturating_mul));
+        required.or(self.kernel.max_threads()).map_or(MAX_THREADS, |most| most.min(MAX_THREADS))
+    }
+
+    pub fn max_dynamic_shared(&self) -> u32 {
+        let default = DEFAULT_SHARED.saturating_sub(self.kernel.shared_size());
+        self.attribute(MAX_DYNAMIC_SHARED).map_or(default, |bytes| bytes as u32)
+    }
+
+    /// How many blocks fit on a multiprocessor at once.
+    fn resident_blocks(&self, arch: Arch, threads: u32, dynamic_shared: usize) -> u32 {
+        if threads > self.max_threads() || dynamic_shared > self.max_dynamic_shared() as usize {
+            return 0;
+        }
+        let shared = self.kernel.shared_size() + dynamic_shared as u32 + arch.reserved_shared();
+        let by_shared = arch.shared_per_multiprocessor.checked_div(shared).unwrap_or(u32::MAX);
+        let by_threads = arch.threads_per_multiprocessor / threads.next_multiple_of(32);
+        by_shared.min(by_threads).min(arch.blocks_per_multiprocessor)
+    }
+}
+
+impl Call {
+    /// A function, or a library's kernel, which may stand in for one.
+    pub(crate) fn function(&mut self, mut handle: Handle) -> Status<&mut Function> {
+        self.healthy()?;
+        if self.library_kernels.get(handle).is_ok() {
+            handle = self.kernel_function(handle)?;
+        }
+        self.functions.get_mut(handle)
+    }
+}
+
+pub(crate) fn cuFuncGetAttribute(
+    call: &mut Call,
+    value: Out<c_int>,
+    which: CUfunction_attribute,
+    handle: Handle,
+) -> Status {
+    let module = call.function(handle)?.module;
+    let module = call.modules.get(module)?;
+    let extents = module.program.globals().iter().map(|global| global.allocation.extent());
+    let constants: u64 =
+        extents.filter(|it| it.kind == MemoryKind::Constant).map(|it| it.size).sum();
+    let (target, arch) = (module.target, call.settings.arch);
+    let function = call.function(handle)?;
+    value.set(match which {
+        0 => function.max_threads() as c_int,
+        1 => function.kernel.shared_size() as c_int,
+        2 => constants as c_int,
+        3 => function.kernel.local_size() as c_int,
+        4 => REGISTERS,
+        5 => target,
+        6 => arch.number as c_int,
+        MAX_DYNAMIC_SHARED => function.max_dynamic_shared() as c_int,
+        CARVEOUT => function.attribute(CARVEOUT).unwrap_or(-1),
+        7 | 10..=15 => 0, // the cache mode, and clusters
+        _ => return Err(CUDA_ERROR_INVALID_VALUE),
+    })
+}
+
+pub(super) fn check_attribute(
+    kernel: &Kernel,
+    arch: Arch,
+    which: CUfunction_attribute,
+    value: c_int,
+) -> Status {
+    let room = arch.shared_per_block.saturating_sub(kernel.shared_size());
+    match which {
+        MAX_DYNAMIC_SHARED => valid((0..=room as c_int).contains(&value)),
+        CARVEOUT => valid((-1..=100).contains(&value)),
+        11..=15 => Err(refuse("a cluster of blocks")),
+        _ => Err(CUDA_ERROR_INVALID_VALUE),
+    }
+}
+
+pub(crate) fn cuFuncSetAttribute(
+    call: &mut Call,
+    function: Handle,
+    which: CUfunction_attribute,
+    value: c_int,
+) -> Status {
+    let arch = call.settings.arch;
+    let function = call.function(function)?;
+    check_attribute(&function.kernel, arch, which, value)?;
+    function.attributes.insert(which, value);
+    Ok(())
+}
+
+/// A preference, which a GPU may ignore too.
+pub(crate) fn cuFuncSetCacheConfig(
+    call: &mut Call,
+    function: Handle,
+    config: CUfunc_cache,
+) -> Status {
+    call.function(function)?;
+    valid((0..=3).contains(&config))
+}
+
+pub(crate) fn cuFuncSetSharedMemConfig(
+    call: &mut Call,
+    function: Handle,
+    config: CUsharedconfig,
+) -> Status {
+    call.function(function)?;
+    valid((0..=2).contains(&config))
+}
+
+pub(crate) fn cuFuncGetModule(call: &mut Call, module: Out<CUmodule>, function: Handle) -> Status {
+    module.set(call.function(function)?.module.raw())
+}
+
+pub(crate) fn cuFuncGetName(call: &mut Call, name: Out<*const c_char>, function: Handle) -> Status {
+    name.set(call.function(function)?.name.as_ptr())
+}
+
+pub(super) fn parameter(
+    kernel: &Kernel,
+    index: usize,
+    offset: Out<usize>,
+    size: Option<Out<usize>>,
+) -> Status {
+    let param = kernel.params().get(index).ok_or(CUDA_ERROR_INVALID_VALUE)?;
+    Out::offer(size, param.size)?;
+    offset.set(param.offset)
+}
+
+pub(crate) fn cuFuncGetParamInfo(
+    call: &mut Call,
+    function: Handle,
+    index: usize,
+    offset: Out<usize>,
+    size: Option<Out<usize>>,
+) -> Status {
+    parameter(&call.function(function)?.kernel, index, offset, size)
+}
+
+pub(crate) fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+    call: &mut Call,
+    blocks: Out<c_int>,
+    function: Handle,
+    threads: c_int,
+    shared: usize,
+) -> Status {
+    let arch = call.settings.arch;
+    valid(threads > 0)?;
+    blocks.set(call.function(function)?.resident_blocks(arch, threads as u32, shared) as c_int)
+}
+
+pub(crate) fn cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+    call: &mut Call,
+    blocks: Out<c_int>,
+    function: Handle,
+    threads: c_int,
+    shared: usize,
+    flags: c_uint,
+) -> Status {
+    valid(flags <= 1)?;
+    cuOccupancyMaxActiveBlocksPerMultiprocessor(call, blocks, function, threads, shared)
+}
+
+pub(crate) unsafe fn cuOccupancyMaxPotentialBlockSize(
+    call: &mut Call,
+    grid: Out<c_int>,
+    block: Out<c_int>,
+    function: Handle,
+    shared_for: CUoccupancyB2DSize,
+    shared: usize,
+    limit: c_int,
+) -> Status {
+    let arch = call.settings.arch;
+    let function = call.function(function)?;
+    valid(limit >= 0)?;
+    let most = function.max_threads().min(if limit == 0 { u32::MAX } else { limit as u32 });
+    let candidates = (32..most).step_by(32).chain([most]).map(|threads| {
+        // SAFETY: the caller's function takes any block size.
+        let shared = shared_for.map_or(shared, |function| unsafe { function(threads as c_int) });
+        (function.resident_blocks(arch, threads, shared), threads)
+    });
+    // Of those that fit the most threads, the last is the largest block.
+    let best = candidates
+        .filter(|&(blocks, _)| blocks > 0)
+        .max_by_key(|(blocks, threads)| blocks * threads);
+    let (blocks, threads) = best.unwrap_or((0, 0));
+    grid.set((blocks * MULTIPROCESSORS) as c_int)?;
+    block.set(threads as c_int)
+}
+
+pub(crate) unsafe fn cuOccupancyMaxPotentialBlockSizeWithFlags(
+    call: &mut Call,
+    grid: Out<c_int>,
+    block: Out<c_int>,
+    function: Handle,
+    shared_for: CUoccupancyB2DSize,
+    shared: usize,
+    limit: c_int,
+    flags: c_uint,
+) -> Status {
+    valid(flags <= 1)?;
+    // SAFETY: the same contract.
+    unsafe {
+        cuOccupancyMaxPotentialBlockSize(call, grid, block, function, shared_for, shared, limit)
+    }
+}
+
+pub(crate) fn cuOccupancyAvailableDynamicSMemPerBlock(
+    call: &mut Call,
+    bytes: Out<usize>,
+    function: Handle,
+    blocks: c_int,
+    threads: c_int,
+) -> Status {
+    let arch = call.settings.arch;
+    let function = call.function(function)?;
+    valid(
+        blocks > 0
+            && threads > 0
+            && function.resident_blocks(arch, threads as u32, 0) >= blocks as u32,
+    )?;
+    let fixed = function.kernel.shared_size() + arch.reserved_shared();
+    let share = arch.shared_per_multiprocessor / blocks as u32 - fixed;
+    bytes.set(share.min(function.max_dynamic_shared()) as usize)
+}

@@ -1,0 +1,200 @@
+//! Libraries: PTX that belongs to no context, and is loaded into each one that uses it.
+
+use std::collections::BTreeMap;
+use std::ffi::CString;
+use std::sync::Arc;
+
+use super::function::{cuFuncGetAttribute, parameter};
+use super::jit::{self, Options};
+use super::module::cuModuleGetGlobal_v2;
+use super::prelude::*;
+
+pub(crate) struct Library {
+    source: Arc<ptx::Module>,
+    /// Its module in each context. One whose context has gone is stale, and is loaded again.
+    modules: BTreeMap<Handle, Handle>,
+}
+
+pub(crate) struct LibraryKernel {
+    library: Handle,
+    name: CString,
+    /// What `cuKernelSetAttribute` has set, by device and attribute.
+    attributes: BTreeMap<(usize, CUfunction_attribute), c_int>,
+    kernel: ptx_vm::Kernel,
+}
+
+impl Call {
+    fn load_library(&mut self, library: Out<CUlibrary>, image: &[u8], options: Options) -> Status {
+        self.healthy()?;
+        // A trial load finds its errors now, and its kernels, with no context.
+        let loaded = jit::parse(image, self.settings).and_then(|source| {
+            let program = self.decode(&source, self.settings.memory)?;
+            program.unload(&self.memory);
+            Ok((source, program))
+        });
+        let (source, program) = options.report(loaded)?;
+        let handle =
+            self.libraries.add(Library { source: source.into(), modules: BTreeMap::new() });
+        for kernel in program.kernels() {
+            let (name, kernel) = (CString::new(kernel.name()).unwrap_or_default(), kernel.clone());
+            self.library_kernels.add(LibraryKernel {
+                library: handle,
+                name,
+                attributes: BTreeMap::new(),
+                kernel,
+            });
+        }
+        library.set(handle.raw())
+    }
+
+    fn library_module(&mut self, handle: Handle, context: Handle) -> Status<Handle> {
+        let library = self.libraries.get(handle)?;
+        if let Some(&module) =
+            library.modules.get(&context).filter(|&&it| self.modules.get(it).is_ok())
+        {
+            return Ok(module);
+        }
+        let source = library.source.clone();
+        let module = Options::NONE.report(self.load_module(context, &source))?;
+        self.libraries.get_mut(handle)?.modules.insert(context, module);
+        Ok(module)
+    }
+
+    /// A library kernel's function in the current context, with the attributes set for its device.
+    pub(crate) fn kernel_function(&mut self, handle: Handle) -> Status<Handle> {
+        let (context, device) = (self.current()?, self.context()?.device);
+        let kernel = self.library_kernels.get(handle)?;
+        let (library, name, attributes) =
+            (kernel.library, kernel.name.clone(), kernel.attributes.clone());
+        let module = self.library_module(library, context)?;
+        let function = self.module_function(module, &name)?;
+        let for_device = attributes.into_iter().filter(|((of, _), _)| *of == device);
+        self.functions.get_mut(function)?.inherited =
+            for_device.map(|((_, which), value)| (which, value)).collect();
+        Ok(function)
+    }
+}
+
+pub(crate) unsafe fn cuLibraryLoadData(
+    call: &mut Call,
+    library: Out<CUlibrary>,
+    image: *const c_void,
+    options: *mut CUjit_option,
+    values: *mut *mut c_void,
+    count: c_uint,
+    _: Handle,
+    _: Handle,
+    _: c_uint,
+) -> Status {
+    // SAFETY: the caller gives an image, and `count` options.
+    unsafe {
+        call.load_library(library, jit::image_at(image)?, Options::read(count, options, values)?)
+    }
+}
+
+pub(crate) unsafe fn cuLibraryLoadFromFile(
+    call: &mut Call,
+    library: Out<CUlibrary>,
+    path: &CStr,
+    options: *mut CUjit_option,
+    values: *mut *mut c_void,
+    count: c_uint,
+    _: Handle,
+    _: Handle,
+    _: c_uint,
+) -> Status {
+    // SAFETY: the caller gives `count` options.
+    let options = unsafe { Options::read(count, options, values) }?;
+    call.load_library(library, &jit::image_in_file(path)?, options)
+}
+
+pub(crate) fn cuLibraryUnload(call: &mut Call, handle: Handle) -> Status {
+    let library = call.libraries.remove(handle)?;
+    call.library_kernels.retain(|_, kernel| kernel.library != handle);
+    for module in library.modules.into_values() {
+        _ = super::module::cuModuleUnload(call, module);
+    }
+    call.healthy()
+}
+
+pub(crate) fn cuLibraryGetKernel(
+    call: &mut Call,
+    kernel: Out<CUkernel>,
+    library: Handle,
+    name: &CStr,
+) -> Status {
+    call.libraries.get(library)?;
+    let mut found = call.library_kernels.handles(|it| it.library == library && *it.name == *name);
+    kernel.set(found.pop().ok_or(CUDA_ERROR_NOT_FOUND)?.raw())
+}
+
+pub(crate) fn cuLibraryGetModule(
+    call: &mut Call,
+    module: Out<CUmodule>,
+    library: Handle,
+) -> Status {
+    let context = call.current()?;
+    module.set(call.library_module(library, context)?.raw())
+}
+
+pub(crate) fn cuLibraryGetGlobal(
+    call: &mut Call,
+    address: Option<Out<CUdeviceptr>>,
+    size: Option<Out<usize>>,
+    library: Handle,
+    name: &CStr,
+) -> Status {
+    let context = call.current()?;
+    let module = call.library_module(library, context)?;
+    cuModuleGetGlobal_v2(call, address, size, module, name)
+}
+
+pub(crate) fn cuKernelGetFunction(
+    call: &mut Call,
+    function: Out<CUfunction>,
+    kernel: Handle,
+) -> Status {
+    function.set(call.kernel_function(kernel)?.raw())
+}
+
+pub(crate) fn cuKernelGetAttribute(
+    call: &mut Call,
+    value: Out<c_int>,
+    which: CUfunction_attribute,
+    kernel: Handle,
+    device: CUdevice,
+) -> Status {
+    let key = (call.device(device)?, which);
+    match call.library_kernels.get(kernel)?.attributes.get(&key) {
+        Some(&set) => value.set(set),
+        None => cuFuncGetAttribute(call, value, which, kernel),
+    }
+}
+
+pub(crate) fn cuKernelSetAttribute(
+    call: &mut Call,
+    which: CUfunction_attribute,
+    value: c_int,
+    kernel: Handle,
+    device: CUdevice,
+) -> Status {
+    let (device, arch) = (call.device(device)?, call.settings.arch);
+    let kernel = call.library_kernels.get_mut(kernel)?;
+    super::function::check_attribute(&kernel.kernel, arch, which, value)?;
+    kernel.attributes.insert((device, which), value);
+    Ok(())
+}
+
+pub(crate) fn cuKernelGetName(call: &mut Call, name: Out<*const c_char>, kernel: Handle) -> Status {
+    name.set(call.library_kernels.get(kernel)?.name.as_ptr())
+}
+
+pub(crate) fn cuKernelGetParamInfo(
+    call: &mut Call,
+    kernel: Handle,
+    index: usize,
+    offset: Out<usize>,
+    size: Option<Out<usize>>,
+) -> Status {
+    parameter(&call.library_kernels.get(kernel)?.kernel, index, offset, size)
+}

@@ -1,0 +1,81 @@
+//! The linker, for a single piece of PTX. The image that it makes is that PTX.
+
+use super::jit::{self, Options};
+use super::prelude::*;
+
+const PTX: CUjitInputType = 1;
+
+pub(crate) struct Link {
+    options: Options,
+    /// Ends in a NUL, once there is one.
+    image: Vec<u8>,
+}
+
+impl Call {
+    fn add_to_link(&mut self, link: Handle, kind: CUjitInputType, image: &[u8]) -> Status {
+        let settings = self.settings;
+        let link = self.links.get_mut(link)?;
+        if kind != PTX || !link.image.is_empty() {
+            return Err(refuse("linking anything but a single piece of PTX"));
+        }
+        link.options.report(jit::parse(image, settings))?;
+        link.image = [image, &[0]].concat();
+        Ok(())
+    }
+}
+
+pub(crate) unsafe fn cuLinkCreate_v2(
+    call: &mut Call,
+    count: c_uint,
+    options: *mut CUjit_option,
+    values: *mut *mut c_void,
+    link: Out<CUlinkState>,
+) -> Status {
+    call.current()?;
+    // SAFETY: the caller gives `count` options, and keeps them for as long as the link.
+    let options = unsafe { Options::read(count, options, values) }?;
+    link.set(call.links.add(Link { options, image: Vec::new() }).raw())
+}
+
+pub(crate) unsafe fn cuLinkAddData_v2(
+    call: &mut Call,
+    link: Handle,
+    kind: CUjitInputType,
+    data: *mut c_void,
+    size: usize,
+    _: *const c_char,
+    _: c_uint,
+    _: Handle,
+    _: Handle,
+) -> Status {
+    // SAFETY: the caller gives `size` bytes.
+    call.add_to_link(link, kind, unsafe { array(data.cast(), size) }?)
+}
+
+pub(crate) fn cuLinkAddFile_v2(
+    call: &mut Call,
+    link: Handle,
+    kind: CUjitInputType,
+    path: &CStr,
+    _: c_uint,
+    _: Handle,
+    _: Handle,
+) -> Status {
+    call.add_to_link(link, kind, &jit::image_in_file(path)?)
+}
+
+pub(crate) fn cuLinkComplete(
+    call: &mut Call,
+    link: Handle,
+    image: Out<*mut c_void>,
+    size: Option<Out<usize>>,
+) -> Status {
+    let linked = &mut call.links.get_mut(link)?.image;
+    valid(!linked.is_empty())?;
+    Out::offer(size, linked.len())?;
+    image.set(linked.as_mut_ptr().cast())
+}
+
+pub(crate) fn cuLinkDestroy(call: &mut Call, link: Handle) -> Status {
+    call.links.remove(link).map(drop)
+}

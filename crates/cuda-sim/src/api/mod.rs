@@ -1,0 +1,54 @@
+//! The driver functions that the simulator serves, a file for each family.
+//!
+//! Each takes the table's arguments in order, as types that `args` can make from them. One that
+//! keeps a raw pointer is `unsafe`, and has the contract that `cuda.h` gives it.
+
+#![allow(non_snake_case, clippy::too_many_arguments)]
+
+macro_rules! families {
+    ($($name:ident)*) => {
+        pub(crate) mod all {
+            $(pub(crate) use super::$name::*;)*
+        }
+    };
+}
+
+mod alloc;
+pub(crate) mod attributes;
+pub(crate) mod capture;
+pub(crate) mod context;
+mod copy;
+mod device;
+pub(crate) mod event;
+pub(crate) mod function;
+pub(crate) mod graph;
+pub(crate) mod graph_exec;
+mod jit;
+pub(crate) mod launch;
+pub(crate) mod library;
+pub(crate) mod link;
+mod managed;
+mod memset;
+pub(crate) mod module;
+mod pointer;
+pub(crate) mod pool;
+pub(crate) mod stream;
+
+families! {
+    alloc attributes capture context copy device event function graph graph_exec launch library
+    link managed memset module pointer pool stream
+}
+
+/// What every family needs.
+mod prelude {
+    pub(crate) use std::ffi::CStr;
+
+    pub(crate) use driver_api::codes::*;
+    pub(crate) use driver_api::types::*;
+
+    pub(crate) use crate::args::{Out, Status, array, valid};
+    pub(crate) use crate::call::Call;
+    pub(crate) use crate::finding::refuse;
+    pub(crate) use crate::state::Handle;
+    pub(crate) use crate::work::Work;
+}

@@ -1,0 +1,140 @@
+//! Modules: PTX loaded into a context.
+
+use std::collections::BTreeMap;
+
+use ptx_vm::{LoadErrorKind, Program};
+
+use super::function::Function;
+use super::jit::{self, Options, Rejection};
+use super::prelude::*;
+
+pub(crate) struct Module {
+    pub context: Handle,
+    pub device: usize,
+    /// The architecture that the PTX was written for, such as 75.
+    pub target: c_int,
+    pub program: Program,
+    functions: BTreeMap<String, Handle>,
+}
+
+fn variable_bytes(program: &Program) -> u64 {
+    program.globals().iter().map(|global| global.allocation.extent().size).sum()
+}
+
+impl Call {
+    /// Decodes a module, and allocates at most `room` bytes for its variables.
+    pub(crate) fn decode(&self, source: &ptx::Module, room: u64) -> Result<Program, Rejection> {
+        Program::load(source, &self.memory, room).map_err(|error| {
+            let code = match error.kind {
+                LoadErrorKind::Unsupported => CUDA_ERROR_NOT_SUPPORTED,
+                LoadErrorKind::OutOfMemory => CUDA_ERROR_OUT_OF_MEMORY,
+                _ => CUDA_ERROR_INVALID_PTX,
+            };
+            Rejection::new(code, error)
+        })
+    }
+
+    pub(crate) fn load_module(
+        &mut self,
+        context: Handle,
+        source: &ptx::Module,
+    ) -> Result<Handle, Rejection> {
+        let device = self.contexts.get(context)?.device;
+        let program = self.decode(source, self.free_bytes(device))?;
+        self.devices[device].used += variable_bytes(&program);
+        let module = Handle::fresh();
+        let functions = program.kernels().iter().map(|kernel| {
+            (kernel.name().to_owned(), self.functions.add(Function::new(module, context, kernel)))
+        });
+        let functions = functions.collect();
+        let target = source.target.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(0);
+        self.modules.put(module, Module { context, device, target, program, functions });
+        Ok(module)
+    }
+
+    fn load_image(&mut self, module: Out<CUmodule>, image: &[u8], options: Options) -> Status {
+        let context = self.current()?;
+        let loaded =
+            jit::parse(image, self.settings).and_then(|source| self.load_module(context, &source));
+        module.set(options.report(loaded)?.raw())
+    }
+
+    pub(crate) fn remove_module(&mut self, handle: Handle) -> Status {
+        let module = self.modules.remove(handle)?;
+        self.functions.retain(|_, function| function.module != handle);
+        module.program.globals().iter().for_each(|it| self.races.forget(it.allocation.address()));
+        module.program.unload(&self.memory);
+        self.devices[module.device].used -= variable_bytes(&module.program);
+        Ok(())
+    }
+
+    pub(crate) fn module_function(&self, module: Handle, name: &CStr) -> Status<Handle> {
+        let functions = &self.modules.get(module)?.functions;
+        functions.get(&*name.to_string_lossy()).copied().ok_or(CUDA_ERROR_NOT_FOUND)
+    }
+}
+
+pub(crate) fn cuModuleLoad(call: &mut Call, module: Out<CUmodule>, path: &CStr) -> Status {
+    call.current()?;
+    call.load_image(module, &jit::image_in_file(path)?, Options::NONE)
+}
+
+pub(crate) unsafe fn cuModuleLoadData(
+    call: &mut Call,
+    module: Out<CUmodule>,
+    image: *const c_void,
+) -> Status {
+    // SAFETY: the caller gives an image.
+    call.load_image(module, unsafe { jit::image_at(image) }?, Options::NONE)
+}
+
+pub(crate) unsafe fn cuModuleLoadDataEx(
+    call: &mut Call,
+    module: Out<CUmodule>,
+    image: *const c_void,
+    count: c_uint,
+    options: *mut CUjit_option,
+    values: *mut *mut c_void,
+) -> Status {
+    // SAFETY: the caller gives an image, and `count` options.
+    let (image, options) =
+        unsafe { (jit::image_at(image)?, Options::read(count, options, values)?) };
+    call.load_image(module, image, options)
+}
+
+/// Waits for the context's work, which may be using the module.
+pub(crate) fn cuModuleUnload(call: &mut Call, module: Handle) -> Status {
+    let context = call.modules.get(module)?.context;
+    let outcome = call.drain(context);
+    call.remove_module(module).and(outcome)
+}
+
+pub(crate) fn cuModuleGetFunction(
+    call: &mut Call,
+    function: Out<CUfunction>,
+    module: Handle,
+    name: &CStr,
+) -> Status {
+    call.healthy()?;
+    function.set(call.module_function(module, name)?.raw())
+}
+
+pub(crate) fn cuModuleGetGlobal_v2(
+    call: &mut Call,
+    address: Option<Out<CUdeviceptr>>,
+    size: Option<Out<usize>>,
+    module: Handle,
+    name: &CStr,
+) -> Status {
+    call.healthy()?;
+    let globals = call.modules.get(module)?.program.globals();
+    let global = globals.iter().find(|global| global.name.as_bytes() == name.to_bytes());
+    let extent = global.ok_or(CUDA_ERROR_NOT_FOUND)?.allocation.extent();
+    Out::offer(address, extent.address)?;
+    Out::offer(size, extent.size as usize)
+}
+
+/// Loading is eager.
+pub(crate) fn cuModuleGetLoadingMode(_: &mut Call, mode: Out<c_int>) -> Status {
+    mode.set(1)
+}

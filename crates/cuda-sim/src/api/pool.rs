@@ -1,0 +1,224 @@
+//! Stream-ordered allocation.
+//!
+//! A pool holds on to device capacity as a real one does, but never hands out an address twice,
+//! so that a use after a free is still seen.
+
+use ptx_vm::MemoryKind;
+
+use super::prelude::*;
+use crate::state::Sim;
+
+/// How much memory queued frees may hold before an allocation runs them.
+const QUEUED_FREES: u64 = 64 << 20;
+
+#[derive(Default)]
+pub(crate) struct Pool {
+    pub device: usize,
+    /// The device memory that it holds, which is at least `used`.
+    pub reserved: u64,
+    used: u64,
+    most_reserved: u64,
+    most_used: u64,
+    release_threshold: u64,
+    /// The three reuse policies, which are kept and change nothing.
+    reuse: [c_int; 3],
+    destroyed: bool,
+}
+
+impl Pool {
+    pub fn new(device: usize) -> Self {
+        Self { device, reuse: [1; 3], ..Self::default() }
+    }
+
+    pub fn trim(&mut self, keep: u64) {
+        self.reserved = self.reserved.min(keep.max(self.used));
+    }
+}
+
+impl Sim {
+    /// At a synchronisation, each pool gives back what it holds beyond its threshold.
+    pub fn trim_pools(&mut self) {
+        self.pools.values_mut().for_each(|pool| pool.trim(pool.release_threshold));
+    }
+
+    pub fn return_to_pool(&mut self, handle: Handle, size: u64) {
+        let Ok(pool) = self.pools.get_mut(handle) else { return };
+        pool.used -= size;
+        self.pools.retain(|_, pool| !pool.destroyed || pool.used > 0);
+    }
+
+    fn pool(&mut self, handle: Handle) -> Status<&mut Pool> {
+        self.pools
+            .get_mut(handle)
+            .ok()
+            .filter(|pool| !pool.destroyed)
+            .ok_or(CUDA_ERROR_INVALID_VALUE)
+    }
+}
+
+impl Call {
+    fn stream_for_memory(&mut self, stream: Handle) -> Status<Handle> {
+        let stream = self.stream(stream)?;
+        match self.capture_of(stream) {
+            Some(capture) => {
+                Err(self.spoil(capture, refuse(&format!("capturing `{}`", self.name))))
+            }
+            None => Ok(stream),
+        }
+    }
+}
+
+pub(crate) fn cuMemAllocAsync(
+    call: &mut Call,
+    address: Out<CUdeviceptr>,
+    size: usize,
+    stream: Handle,
+) -> Status {
+    let context = call.stream_state(stream)?.context;
+    let pool = call.devices[call.contexts.get(context)?.device].current_pool;
+    cuMemAllocFromPoolAsync(call, address, size, pool, stream)
+}
+
+pub(crate) fn cuMemAllocFromPoolAsync(
+    call: &mut Call,
+    address: Out<CUdeviceptr>,
+    size: usize,
+    handle: Handle,
+    stream: Handle,
+) -> Status {
+    let (stream, size) = (call.stream_for_memory(stream)?, size as u64);
+    let device = call.pool(handle)?.device;
+    if size == 0 {
+        return address.set(0);
+    }
+    call.run_queued_frees(QUEUED_FREES);
+    let pool = call.pool(handle)?;
+    if size.saturating_sub(pool.reserved - pool.used) > call.free_bytes(device) {
+        call.make_room(device, size)?;
+    }
+    // Other threads may have run meanwhile. From here on they cannot.
+    call.pool(handle)?;
+    let context = call.stream_state(stream)?.context;
+    call.frontier(stream)?;
+    let extent =
+        call.memory.allocate(MemoryKind::Device, size).ok_or(CUDA_ERROR_OUT_OF_MEMORY)?.extent();
+    let block = call.adopt_for(context, extent, 0)?;
+    (block.pool, block.device) = (Some(handle), device);
+    let pool = call.pool(handle)?;
+    pool.used += size;
+    pool.reserved = pool.reserved.max(pool.used);
+    pool.most_used = pool.most_used.max(pool.used);
+    pool.most_reserved = pool.most_reserved.max(pool.reserved);
+    call.submit(stream, Work::Allocate(extent))?;
+    address.set(extent.address)
+}
+
+pub(crate) fn cuMemFreeAsync(call: &mut Call, address: CUdeviceptr, stream: Handle) -> Status {
+    let stream = call.stream_for_memory(stream)?;
+    if address == 0 {
+        return Ok(());
+    }
+    let extent = call.block_to_free(address, &[MemoryKind::Device])?.extent;
+    let clock = call.submit(stream, Work::Free(extent))?;
+    call.note_free(address);
+    if let Some(block) = call.blocks.get_mut(&address) {
+        block.freeing = Some(clock);
+    }
+    Ok(())
+}
+
+pub(crate) fn cuDeviceGetDefaultMemPool(
+    call: &mut Call,
+    pool: Out<CUmemoryPool>,
+    device: CUdevice,
+) -> Status {
+    pool.set(call.devices[call.device(device)?].default_pool.raw())
+}
+
+pub(crate) fn cuDeviceGetMemPool(
+    call: &mut Call,
+    pool: Out<CUmemoryPool>,
+    device: CUdevice,
+) -> Status {
+    pool.set(call.devices[call.device(device)?].current_pool.raw())
+}
+
+pub(crate) fn cuDeviceSetMemPool(call: &mut Call, device: CUdevice, pool: Handle) -> Status {
+    let device = call.device(device)?;
+    valid(call.pool(pool)?.device == device)?;
+    call.devices[device].current_pool = pool;
+    Ok(())
+}
+
+pub(crate) fn cuMemPoolCreate(
+    call: &mut Call,
+    pool: Out<CUmemoryPool>,
+    properties: &CUmemPoolProps,
+) -> Status {
+    valid(properties.kind != 0 && properties.location.kind != 0)?;
+    let plain = (properties.kind, properties.location.kind, properties.handle_types) == (1, 1, 0);
+    if !plain || properties.rest != [0; 9] {
+        return Err(refuse("a pool that is shared, limited in size or not on a device"));
+    }
+    let device = call.device(properties.location.id)?;
+    pool.set(call.pools.add(Pool::new(device)).raw())
+}
+
+/// The pool lasts until its last allocation is freed.
+pub(crate) fn cuMemPoolDestroy(call: &mut Call, handle: Handle) -> Status {
+    let device = call.pool(handle)?.device;
+    let device = &mut call.devices[device];
+    valid(handle != device.default_pool)?;
+    if device.current_pool == handle {
+        device.current_pool = device.default_pool;
+    }
+    call.pool(handle)?.destroyed = true;
+    call.return_to_pool(handle, 0);
+    Ok(())
+}
+
+pub(crate) fn cuMemPoolTrimTo(call: &mut Call, pool: Handle, keep: usize) -> Status {
+    call.pool(pool).map(|pool| pool.trim(keep as u64))
+}
+
+pub(crate) unsafe fn cuMemPoolGetAttribute(
+    call: &mut Call,
+    pool: Handle,
+    which: CUmemPool_attribute,
+    value: *mut c_void,
+) -> Status {
+    let pool = call.pool(pool)?;
+    valid(!value.is_null() && (1..=8).contains(&which))?;
+    let sizes =
+        [pool.release_threshold, pool.reserved, pool.most_reserved, pool.used, pool.most_used];
+    // SAFETY: the place has the attribute's type.
+    unsafe {
+        match which as usize {
+            policy @ 1..=3 => value.cast::<c_int>().write_unaligned(pool.reuse[policy - 1]),
+            size => value.cast::<u64>().write_unaligned(sizes[size - 4]),
+        }
+    }
+    Ok(())
+}
+
+pub(crate) unsafe fn cuMemPoolSetAttribute(
+    call: &mut Call,
+    pool: Handle,
+    which: CUmemPool_attribute,
+    value: *mut c_void,
+) -> Status {
+    let pool = call.pool(pool)?;
+    valid(!value.is_null())?;
+    // SAFETY: the value has the attribute's type.
+    unsafe {
+        let size = || value.cast::<u64>().read_unaligned();
+        match which {
+            1..=3 => pool.reuse[which as usize - 1] = value.cast::<c_int>().read_unaligned(),
+            4 => pool.release_threshold = size(),
+            6 if size() == 0 => pool.most_reserved = pool.reserved,
+            8 if size() == 0 => pool.most_used = pool.used,
+            _ => return Err(CUDA_ERROR_INVALID_VALUE),
+        }
+    }
+    Ok(())
+}

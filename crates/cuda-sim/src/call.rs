@@ -1,0 +1,146 @@
+//! What surrounds every driver call: the lock, the call log, injected failures and panics.
+
+use std::cell::Cell;
+use std::io::Write;
+use std::ops::{Deref, DerefMut};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
+
+use driver_api::codes::*;
+
+use crate::args::Status;
+use crate::finding::print;
+use crate::settings::Settings;
+use crate::site::Site;
+use crate::state::Sim;
+
+static SIM: OnceLock<Mutex<Sim>> = OnceLock::new();
+static HOST_FUNCTION_ENDED: Condvar = Condvar::new();
+
+thread_local! {
+    pub(crate) static IN_HOST_FUNCTION: Cell<bool> = const { Cell::new(false) };
+    pub(crate) static PER_THREAD_STREAM: Cell<bool> = const { Cell::new(false) };
+    static THREAD: Cell<u64> = const { Cell::new(0) };
+}
+
+/// Makes a driver call in which the null stream is this thread's own, not the legacy stream.
+pub fn with_per_thread_stream(call: impl FnOnce() -> u32) -> u32 {
+    PER_THREAD_STREAM.set(true);
+    let code = call();
+    PER_THREAD_STREAM.set(false);
+    code
+}
+
+/// This thread's number. Unlike `thread::current`, it is there while thread-locals are dropped.
+pub(crate) fn thread_number() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    if THREAD.get() == 0 {
+        THREAD.set(NEXT.fetch_add(1, Ordering::Relaxed));
+    }
+    THREAD.get()
+}
+
+/// A driver call in progress, which has the simulator to itself except while it sleeps.
+pub(crate) struct Call {
+    /// The function's name, without a version suffix.
+    pub name: &'static str,
+    /// Whether this call must fail, though it does release its object.
+    pub doomed: bool,
+    sim: Option<MutexGuard<'static, Sim>>,
+}
+
+impl Call {
+    pub fn run(symbol: &'static str, body: &mut dyn FnMut(&mut Call) -> Status) -> u32 {
+        let settings = match Settings::get() {
+            Ok(settings) => settings,
+            Err(problem) => {
+                print(format_args!("error: {problem}"));
+                return CUDA_ERROR_INVALID_VALUE;
+            }
+        };
+        let name = symbol.split('_').next().unwrap_or(symbol);
+        let mut call = Self::enter(name, settings);
+        call.calls += 1;
+        call.doomed = settings.fail_call == Some(call.calls);
+        let code = match catch_unwind(AssertUnwindSafe(|| call.dispatch(body))) {
+            Ok(status) => status.err().unwrap_or(CUDA_SUCCESS),
+            Err(_) => {
+                print(format_args!("error: the simulator itself failed in `{name}`"));
+                *call.fault.insert(CUDA_ERROR_UNKNOWN)
+            }
+        };
+        if let Some(mut log) = settings.call_log.as_ref() {
+            _ = log.write_all(format!("{symbol} {code}\n").as_bytes());
+        }
+        code
+    }
+
+    /// Takes the lock.
+    pub fn enter(name: &'static str, settings: &'static Settings) -> Self {
+        let sim = SIM.get_or_init(|| Mutex::new(Sim::new(settings)));
+        Self { name, doomed: false, sim: Some(sim.lock().unwrap_or_else(PoisonError::into_inner)) }
+    }
+
+    /// Takes the lock if it is free.
+    pub fn try_enter(name: &'static str) -> Option<Self> {
+        Some(Self { name, doomed: false, sim: Some(SIM.get()?.try_lock().ok()?) })
+    }
+
+    fn dispatch(&mut self, body: &mut dyn FnMut(&mut Call) -> Status) -> Status {
+        if self.doomed {
+            let releases = ["Free", "Destroy", "Unload", "Release", "Unregister", "EndCapture"];
+            if releases.iter().any(|word| self.name.contains(word)) {
+                _ = body(self);
+            }
+            let allocates = self.name.contains("Alloc");
+            return Err(if allocates { CUDA_ERROR_OUT_OF_MEMORY } else { CUDA_ERROR_UNKNOWN });
+        }
+        if IN_HOST_FUNCTION.get() {
+            print(format_args!("error: `{}` was called from a stream's host function", self.name));
+            return Err(CUDA_ERROR_NOT_PERMITTED);
+        }
+        if !self.initialised && !matches!(self.name, "cuInit" | "cuDriverGetVersion") {
+            return Err(CUDA_ERROR_NOT_INITIALIZED);
+        }
+        body(self)
+    }
+
+    /// This call, to name in a later finding. Its stack is kept only when all checks are on.
+    pub fn site(&self) -> Site {
+        if self.all_checks { self.traced_site() } else { Site::untraced(self.name) }
+    }
+
+    /// This call, to name in a finding now.
+    pub fn traced_site(&self) -> Site {
+        Site::traced(self.name)
+    }
+
+    /// Lets go of the lock until `done` holds, or `limit` has passed. Other threads may change
+    /// anything meanwhile. `done` is looked at again whenever a host function ends.
+    pub fn sleep_until(&mut self, limit: Duration, done: impl Fn(&Sim) -> bool) {
+        self.sim = self.sim.take().map(|sim| {
+            let woken = HOST_FUNCTION_ENDED.wait_timeout_while(sim, limit, |sim| !done(sim));
+            woken.unwrap_or_else(PoisonError::into_inner).0
+        });
+    }
+
+    pub fn wake_sleepers(&self) {
+        HOST_FUNCTION_ENDED.notify_all();
+    }
+}
+
+impl Deref for Call {
+    type Target = Sim;
+
+    fn deref(&self) -> &Sim {
+        self.sim.as_ref().expect("the lock is held except while sleeping")
+    }
+}
+
+impl DerefMut for Call {
+    fn deref_mut(&mut self) -> &mut Sim {
+        self.sim.as_mut().expect("the lock is held except while sleeping")
+    }
+}

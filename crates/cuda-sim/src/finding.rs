@@ -1,0 +1,196 @@
+//! The bugs that the driver's side finds, and how each reads. `ptx-vm` words those inside kernels.
+
+use std::fmt::Display;
+use std::io::{Write, stderr};
+use std::ops::Range;
+
+use driver_api::codes::*;
+use ptx_vm::{Access, Extent, Placement, Report};
+
+use crate::races::Party;
+use crate::schedule::StreamName;
+use crate::site::Site;
+
+/// Writes a message to stderr in one piece.
+pub(crate) fn print(message: impl Display) {
+    _ = stderr().write_all(format!("{message}\n").as_bytes());
+}
+
+/// Says that `what` is unsupported by the simulator, and returns `CUDA_ERROR_NOT_SUPPORTED`.
+pub fn refuse(what: &str) -> u32 {
+    print(Report::error(format_args!("{what} is unsupported by the simulator")));
+    CUDA_ERROR_NOT_SUPPORTED
+}
+
+pub(crate) enum Finding<'a> {
+    /// A copy or memset reaches outside every live allocation.
+    BadRange {
+        access: Access,
+        size: u64,
+        placement: Placement,
+        freed_by: Option<Site>,
+    },
+    DeviceAddressAsHost,
+    DoubleFree {
+        extent: Extent,
+        first: Option<Site>,
+    },
+    WrongFree {
+        extent: Extent,
+        made_by: &'static str,
+        right_call: &'static str,
+    },
+    InvalidFree {
+        placement: Placement,
+    },
+    BadLaunch {
+        kernel: &'a str,
+        grid: [u32; 3],
+        block: [u32; 3],
+        problem: String,
+    },
+    Unwritten {
+        extent: Extent,
+        offset: u64,
+        writer: Option<&'a str>,
+    },
+    ForeignMemory {
+        kernel: &'a str,
+        extent: Extent,
+    },
+    StreamRace {
+        extent: Extent,
+        bytes: Range<u64>,
+        parties: [Party; 2],
+    },
+}
+
+impl Finding<'_> {
+    /// Prints the finding as made by the call at `site`, and returns the code to fail with.
+    pub fn raise(&self, site: &Site) -> u32 {
+        print(self.report(site));
+        match self {
+            Self::Unwritten { .. } | Self::StreamRace { .. } => CUDA_ERROR_LAUNCH_FAILED,
+            Self::ForeignMemory { .. } => CUDA_ERROR_ILLEGAL_ADDRESS,
+            _ => CUDA_ERROR_INVALID_VALUE,
+        }
+    }
+
+    fn report(&self, site: &Site) -> Report {
+        let call = site.call;
+        let start = |title: &str| located(Report::error(format_args!("{title} in `{call}`")), site);
+        match self {
+            Self::BadRange { access, size, placement, freed_by } => {
+                let what = format!("{} of {size} bytes", noun(*access));
+                match placement {
+                    Placement::Freed { .. } => {
+                        let report = start(&format!("use after free: {what}")).note(placement);
+                        freed(report, "freed", freed_by)
+                            .help("free memory only after all work that uses it")
+                    }
+                    Placement::Live { extent, offset } => {
+                        let (end, size) = (i128::from(*offset) + i128::from(*size), extent.size);
+                        let report = start(&format!("out-of-bounds {what}"));
+                        let report = report.note(format_args!("bytes {offset}..{end} of {extent}"));
+                        report.help(format_args!(
+                            "the range must lie within 0..{size}; is the count or the offset wrong?"
+                        ))
+                    }
+                    _ => start(&format!("invalid {what}")).note(placement).help(
+                        "this argument needs device memory; are source and destination swapped?",
+                    ),
+                }
+            }
+            Self::DeviceAddressAsHost => start("device address used as a host pointer")
+                .help("are source and destination swapped?"),
+            Self::DoubleFree { extent, first } => {
+                let report = start("double free").note(format_args!("{extent} was freed already"));
+                freed(report, "first freed", first).help("give each allocation one owner")
+            }
+            Self::WrongFree { extent, made_by, right_call } => start("free by the wrong call")
+                .note(format_args!("{extent} came from `{made_by}`"))
+                .help(format_args!("release it with `{right_call}`")),
+            Self::InvalidFree { placement } => start("invalid free")
+                .note(placement)
+                .help("pass the address that the allocating call returned"),
+            Self::BadLaunch { kernel, grid: [gx, gy, gz], block: [bx, by, bz], problem } => {
+                start(&format!("bad launch shape for kernel `{kernel}`"))
+                    .note(format_args!("grid ({gx},{gy},{gz}), block ({bx},{by},{bz})"))
+                    .help(problem)
+            }
+            Self::Unwritten { extent, offset, writer } => {
+                let report = start("copy to the host of uninitialised memory")
+                    .note(format_args!("nothing has written byte {offset} of {extent}"));
+                match writer {
+                    Some(kernel) => report.help(format_args!(
+                        "kernel `{kernel}` filled only part of it; is the grid too small?"
+                    )),
+                    None => report.help("fill it before this copy, or wait for the work that does"),
+                }
+            }
+            Self::ForeignMemory { kernel, extent } => {
+                start(&format!("kernel `{kernel}` uses another context's memory"))
+                    .note(format_args!("{extent} belongs to a different context or device"))
+                    .help("copy it over with `cuMemcpyPeer`, or use managed memory")
+            }
+            Self::StreamRace { extent, bytes, parties } => race(*extent, bytes, parties),
+        }
+    }
+}
+
+fn race(extent: Extent, bytes: &Range<u64>, parties: &[Party; 2]) -> Report {
+    let one_graph =
+        parties[0].user.stream.is_some() && parties[0].user.stream == parties[1].user.stream;
+    let between = if one_graph { "branches of a graph" } else { "streams" };
+    let mut report =
+        Report::error(format_args!("race between {between} on bytes {bytes:?} of {extent}"));
+    for Party { user, access, code } in parties {
+        let by = match &user.kernel {
+            Some(kernel) => format!("kernel `{}`", kernel.name()),
+            None => format!("`{}`", user.site.call),
+        };
+        let on = match user.stream {
+            Some(StreamName::Numbered(number)) => format!("stream {number}"),
+            Some(StreamName::Legacy) => "the default stream".to_owned(),
+            None => "the host".to_owned(),
+        };
+        report = report.note(format_args!("{} by {by} on {on}", noun(*access)));
+        let in_kernel = user.kernel.iter().map(|kernel| kernel.site(*code).to_string());
+        report = with_lines(report, in_kernel.chain(user.site.lines()));
+    }
+    report = report.help(
+        "nothing orders them: record an event after one, and make the other's stream wait for it",
+    );
+    if parties.iter().any(|party| party.user.seems_blocking()) {
+        report = report.note(
+            "note: a blocking copy or memset of device memory may return before it is done, \
+             and non-blocking streams do not wait for it",
+        );
+    }
+    report
+}
+
+fn noun(access: Access) -> &'static str {
+    match access {
+        Access::Read => "read",
+        Access::Write => "write",
+        _ => "atomic update",
+    }
+}
+
+fn freed(report: Report, verb: &str, site: &Option<Site>) -> Report {
+    let Some(site) = site else { return report };
+    located(report.note(format_args!("{verb} by `{}`", site.call)), site)
+}
+
+/// Adds the lines of the program that made a call.
+pub(crate) fn located(report: Report, site: &Site) -> Report {
+    with_lines(report, site.lines().into_iter())
+}
+
+fn with_lines(report: Report, lines: impl Iterator<Item = String>) -> Report {
+    lines.enumerate().fold(report, |report, (index, line)| match index {
+        0 => report.at(line),
+        _ => report.note(format_args!("    from {line}")),
+    })
+}

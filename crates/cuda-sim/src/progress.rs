@@ -1,0 +1,152 @@
+//! Runs deferred work when the host waits for it.
+//!
+//! Work runs on the waiting thread, so a seed gives the same schedule every time. Only host
+//! functions get a thread of their own, since they may block until the program does something.
+
+use std::thread;
+use std::time::Duration;
+
+use driver_api::codes::*;
+
+use crate::args::Status;
+use crate::call::{Call, IN_HOST_FUNCTION};
+use crate::clock::Clock;
+use crate::finding::print;
+use crate::schedule::Turn;
+use crate::work::{HostFunction, Work};
+
+/// How many operations a lane holds before issuing more runs some.
+const QUEUE_LIMIT: usize = 1024;
+/// How long other work is held back for a host function. Within it, schedules are repeatable.
+const PATIENCE: Duration = Duration::from_millis(100);
+/// How long the program must leave the driver alone before host functions are run unasked.
+const IDLE: Duration = Duration::from_millis(250);
+
+impl Call {
+    /// Runs all of `target`. The program cannot know that, so it orders nothing.
+    pub fn advance(&mut self, target: &Clock) {
+        while !self.schedule.is_done(target) {
+            match self.schedule.pick(target) {
+                Some(turn) => self.take_turn(turn),
+                None => {
+                    let ended = self.host_functions_ended;
+                    self.sleep_until(IDLE, |sim| sim.host_functions_ended != ended);
+                }
+            }
+        }
+    }
+
+    /// Waits for `target`, which all later work therefore comes after.
+    pub fn wait(&mut self, target: &Clock) -> Status {
+        self.advance(target);
+        self.schedule.host.join(target);
+        self.healthy()
+    }
+
+    /// A wait that the program asked for.
+    pub fn synchronize(&mut self, target: &Clock) -> Status {
+        self.wait(target)?;
+        self.trim_pools();
+        self.thread().unseen_failure.take().map_or(Ok(()), Err)
+    }
+
+    /// Asks whether `target` is done. Each "not yet" brings it one turn closer.
+    pub fn poll(&mut self, target: &Clock) -> Status {
+        if self.schedule.is_done(target) {
+            return self.wait(target);
+        }
+        if let Some(turn) = self.schedule.pick(target) {
+            self.take_turn(turn);
+        }
+        Err(CUDA_ERROR_NOT_READY)
+    }
+
+    /// Runs what cannot be put off, now that `lane` has been given more.
+    pub fn after_issue(&mut self, lane: usize) {
+        self.end_interval(lane);
+        if let Some(older) = self.schedule.overflow(lane, QUEUE_LIMIT) {
+            self.advance(&older);
+        }
+    }
+
+    /// Stamps an interval's end as soon as it can be, where its work had to run ahead of it.
+    fn end_interval(&mut self, lane: usize) {
+        if self.schedule.ends_interval(lane) {
+            self.take_turn(Turn { lane, count: 1 });
+        }
+    }
+
+    fn take_turn(&mut self, Turn { lane, count }: Turn) {
+        let mut stamped = false;
+        for _ in 0..count {
+            let Some(op) = self.schedule.start(lane) else { return };
+            if op.task.is_stamp() {
+                stamped = true;
+                self.schedule.set_timing(lane, false);
+            } else if stamped {
+                self.schedule.set_timing(lane, true);
+            }
+            if let Work::Host(function) = op.task.work {
+                self.start_host_function(lane, function);
+            } else {
+                let outcome = catch(|| self.execute(lane, &op));
+                self.fault = self.fault.or(outcome.err());
+                self.schedule.finish(lane);
+            }
+        }
+    }
+
+    fn start_host_function(&mut self, lane: usize, function: HostFunction) {
+        let (settings, status) = (self.settings, self.fault.unwrap_or(CUDA_SUCCESS));
+        let started =
+            thread::Builder::new().name("cuda-sim host function".into()).spawn(move || {
+                IN_HOST_FUNCTION.set(true);
+                function.call(status);
+                let mut call = Call::enter("cuLaunchHostFunc", settings);
+                call.schedule.finish(lane);
+                call.host_functions_ended += 1;
+                call.wake_sleepers();
+            });
+        match started {
+            Ok(_) => self.sleep_until(PATIENCE, |sim| !sim.schedule.is_busy(lane)),
+            Err(error) => {
+                print(format_args!(
+                    "error: no thread could be started for a host function: {error}"
+                ));
+                self.fault = self.fault.or(Some(CUDA_ERROR_OPERATING_SYSTEM));
+                self.schedule.finish(lane);
+            }
+        }
+    }
+
+    /// Sees to it that the host function just put on `lane` runs even if nothing waits for it: a
+    /// program may wait for its signal and make no further call.
+    pub fn watch_host_function(&mut self, lane: usize) {
+        let clock = self.schedule.frontier(lane).clone();
+        if let Some(watched) = &mut self.watched {
+            return watched.join(&clock);
+        }
+        let settings = self.settings;
+        let watcher = thread::Builder::new().name("cuda-sim watcher".into()).spawn(move || {
+            let mut call = Call::enter("cuLaunchHostFunc", settings);
+            while let Some(target) = call.watched.clone().filter(|all| !call.schedule.is_done(all))
+            {
+                let calls = call.calls;
+                call.sleep_until(IDLE, |_| false);
+                if call.calls == calls {
+                    call.advance(&target);
+                }
+            }
+            call.watched = None;
+        });
+        self.watched = watcher.is_ok().then_some(clock);
+    }
+}
+
+/// A panic must not leave a lane busy for ever, with every later wait stuck behind it.
+fn catch(run: impl FnOnce() -> Status) -> Status {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).unwrap_or_else(|_| {
+        print(format_args!("error: the simulator itself failed while running queued work"));
+        Err(CUDA_ERROR_UNKNOWN)
+    })
+}

@@ -1,0 +1,92 @@
+//! The `CUDA_SIM_*` variables.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{env, fs::File};
+
+use crate::api::attributes::Arch;
+
+pub(crate) struct Settings {
+    all_checks: Option<bool>,
+    pub seed: u64,
+    pub memory: u64,
+    pub devices: usize,
+    pub arch: Arch,
+    pub driver_version: u32,
+    pub max_steps: Option<u64>,
+    pub fail_call: Option<u64>,
+    pub call_log: Option<File>,
+}
+
+static PREFER_ALL_CHECKS: AtomicBool = AtomicBool::new(false);
+
+/// Makes `all` the default of `CUDA_SIM_CHECKS`. It has no effect after the first driver call.
+pub fn prefer_all_checks() {
+    PREFER_ALL_CHECKS.store(true, Ordering::Relaxed);
+}
+
+/// Reads the `CUDA_SIM_*` variables, once a process, and says what is wrong with the first bad one.
+pub fn check_settings() -> Result<(), String> {
+    Settings::get().map(drop).map_err(str::to_owned)
+}
+
+impl Settings {
+    pub fn get() -> Result<&'static Self, &'static str> {
+        static SETTINGS: OnceLock<Result<Settings, String>> = OnceLock::new();
+        SETTINGS.get_or_init(Self::read).as_ref().map_err(String::as_str)
+    }
+
+    pub fn all_checks(&self) -> bool {
+        self.all_checks.unwrap_or_else(|| PREFER_ALL_CHECKS.load(Ordering::Relaxed))
+    }
+
+    fn read() -> Result<Self, String> {
+        let archs = format!("one of {}", Arch::list());
+        Ok(Self {
+            all_checks: variable("CUDA_SIM_CHECKS", "`bounds` or `all`", |text| match text {
+                "bounds" => Some(false),
+                "all" => Some(true),
+                _ => None,
+            })?,
+            seed: number("CUDA_SIM_SEED", 0..=u64::MAX)?.unwrap_or(0),
+            memory: number("CUDA_SIM_MEMORY", 1..=1 << 40)?.unwrap_or(8 << 30),
+            devices: number("CUDA_SIM_DEVICES", 0..=64)?.unwrap_or(1) as usize,
+            arch: variable("CUDA_SIM_ARCH", &archs, |text| {
+                Arch::find(text.trim_start_matches("sm_").parse().ok()?)
+            })?
+            .unwrap_or(Arch::DEFAULT),
+            driver_version: number("CUDA_SIM_DRIVER_VERSION", 9000..=99_990)?.unwrap_or(13_000)
+                as u32,
+            max_steps: number("CUDA_SIM_MAX_STEPS", 1..=u64::MAX)?,
+            fail_call: number("CUDA_SIM_FAIL_CALL", 1..=u64::MAX)?,
+            call_log: call_log()?,
+        })
+    }
+}
+
+/// An empty variable counts as unset.
+fn variable<T>(
+    name: &str,
+    expected: &str,
+    parse: impl FnOnce(&str) -> Option<T>,
+) -> Result<Option<T>, String> {
+    let Some(text) = env::var_os(name).filter(|text| !text.is_empty()) else { return Ok(None) };
+    let value = text.to_str().and_then(parse);
+    value.map(Some).ok_or_else(|| format!("{name} must be {expected}, not {text:?}"))
+}
+
+fn number(name: &str, range: RangeInclusive<u64>) -> Result<Option<u64>, String> {
+    let expected = format!("a whole number from {} to {}", range.start(), range.end());
+    variable(name, &expected, |text| text.parse().ok().filter(|value| range.contains(value)))
+}
+
+fn call_log() -> Result<Option<File>, String> {
+    let path = env::var_os("CUDA_SIM_CALL_LOG").filter(|path| !path.is_empty()).map(PathBuf::from);
+    let create = |path: PathBuf| {
+        File::create(&path)
+            .map_err(|error| format!("cannot write CUDA_SIM_CALL_LOG, {}: {error}", path.display()))
+    };
+    path.map(create).transpose()
+}
