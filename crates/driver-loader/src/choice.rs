@@ -74,6 +74,17 @@ pub enum Fallback {
     NoDevice,
 }
 
+impl Fallback {
+    /// What to do to get the GPU, as a lower-case phrase.
+    pub fn fix(self) -> &'static str {
+        match self {
+            Self::NoLibrary => "install NVIDIA's driver (in a container, pass the GPU in)",
+            Self::Stub => "take the toolkit's `stubs` folder off the library path",
+            Self::NoDevice => "check `nvidia-smi` and CUDA_VISIBLE_DEVICES",
+        }
+    }
+}
+
 impl fmt::Display for Fallback {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {

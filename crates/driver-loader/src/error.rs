@@ -53,13 +53,7 @@ impl fmt::Display for SelectError {
             Cause::Simulator(text) => return f.write_str(text),
             Cause::NoGpu(reason) => {
                 write!(f, "there is no GPU to run on: {reason}")?;
-                match reason {
-                    Fallback::NoLibrary => {
-                        "install NVIDIA's driver (in a container, pass the GPU in)"
-                    }
-                    Fallback::Stub => "take the toolkit's `stubs` folder off the library path",
-                    Fallback::NoDevice => "check `nvidia-smi` and CUDA_VISIBLE_DEVICES",
-                }
+                reason.fix()
             }
             Cause::Unloadable(why) => {
                 write!(f, "the NVIDIA driver is installed but cannot be loaded: {why}")?;
@@ -75,7 +69,7 @@ impl fmt::Display for SelectError {
                 fix_for(*code)
             }
         };
-        write!(f, "\n  help: {fix}")?;
+        write!(f, "\nhelp: {fix}")?;
         if cfg!(feature = "sim") {
             write!(f, ", or set GPU_BACKEND=sim to use the simulator")?;
         }

@@ -58,7 +58,7 @@ pub(crate) fn for_call() -> Result<&'static Selected, u32> {
             Ok(selected)
         }
         Err(error) => {
-            _ = writeln!(stderr(), "error: {error}");
+            _ = writeln!(stderr(), "error: {}", error.to_string().replace('\n', "\n  "));
             Err(refusal.insert(error).code())
         }
     }
