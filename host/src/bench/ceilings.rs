@@ -1,0 +1,55 @@
+//! What the memory and the link can do with no kernel at all.
+
+use anyhow::Result;
+
+use super::{Bench, Case, Kind, Place, expect};
+use crate::report::Stage;
+
+pub(super) const DEVICE_COPY: &str = "device copy";
+pub(super) const PINNED_IN: &str = "pinned in";
+pub(super) const PINNED_OUT: &str = "pinned out";
+pub(super) const CPU_ADD: &str = "add on one CPU core";
+
+pub(super) fn measure(bench: &mut Bench<'_>, len: usize) -> Result<()> {
+    let case = |name, arrays| Case { name, kind: Kind::Copy, len, arrays };
+    let copied_to = |place| expect(place, |a, _| a);
+    bench.by_events(
+        case(DEVICE_COPY, 2),
+        Stage::Kernel,
+        |s, it, at| Ok(s.copy(it.a.slice(at.clone())?, it.c.slice_mut(at)?)?),
+        copied_to(Place::Device),
+    )?;
+    bench.by_events(
+        case(PINNED_IN, 1),
+        Stage::CopyIn,
+        |s, it, at| Ok(s.copy(it.pinned_a.slice(at.clone())?, it.c.slice_mut(at)?)?),
+        copied_to(Place::Device),
+    )?;
+    bench.by_events(
+        case(PINNED_OUT, 1),
+        Stage::CopyOut,
+        |s, it, at| Ok(s.copy(it.a.slice(at.clone())?, it.pinned_c.slice_mut(at)?)?),
+        copied_to(Place::Pinned),
+    )?;
+    bench.by_events(
+        case("pageable in", 1),
+        Stage::CopyIn,
+        |s, it, at| Ok(s.upload(&it.host_a[at.clone()], it.c.slice_mut(at)?)?),
+        copied_to(Place::Device),
+    )?;
+    bench.by_events(
+        case("pageable out", 1),
+        Stage::CopyOut,
+        |s, it, at| Ok(s.download(it.a.slice(at.clone())?, &mut it.host_c[at])?),
+        copied_to(Place::Host),
+    )?;
+    bench.by_clock(
+        Case { kind: Kind::Cpu, ..case(CPU_ADD, 3) },
+        |_, it, at| {
+            let inputs = it.host_a[at.clone()].iter().zip(&it.host_b[at.clone()]);
+            it.host_c[at].iter_mut().zip(inputs).for_each(|(c, (a, b))| *c = a + b);
+            Ok(())
+        },
+        expect(Place::Host, |a, b| a + b),
+    )
+}

@@ -1,0 +1,85 @@
+//! `host pipeline`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::builder::RangedU64ValueParser;
+use host::files::{Shape, Source};
+use host::report::{Recorder, Stage};
+use host::workloads::Noise;
+use host::workloads::add::Input;
+use host::workloads::pipeline::{self, Mode};
+use serde_json::json;
+
+use super::args::word;
+use super::{Options, Outcome, tell};
+
+const EXAMPLES: &str = "\
+Examples:
+  host pipeline --mode naive
+  host pipeline scan.tiff --mode resident --threshold 0.8
+  host pipeline --mode fused --repeat 100";
+
+/// The side of the generated image.
+const SIDE: usize = 4096;
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// An image or array [default: 4096×4096 of noise]
+    image: Option<PathBuf>,
+    /// The shape of a raw file, or of the noise
+    #[arg(long, value_name = "HxW")]
+    shape: Option<Shape>,
+    /// What becomes of the image between the two steps
+    #[arg(long, value_enum, default_value_t = Mode::Fused)]
+    mode: Mode,
+    /// Count the pixels above this, where the darkest is 0 and the brightest 1
+    #[arg(long, value_name = "T", default_value_t = 0.5, allow_negative_numbers = true)]
+    #[arg(value_parser = threshold)]
+    threshold: f32,
+    /// Passes over the same buffers, up to 1000000. Those after the first replay a graph
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=1_000_000))]
+    repeat: usize,
+    /// Check the count against the CPU's
+    #[arg(long)]
+    verify: bool,
+}
+
+fn threshold(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|it: &f32| it.is_finite()).ok_or("it is not a finite number")
+}
+
+pub fn run(options: &Options, args: &Args) -> Result<Outcome> {
+    let mut timer = Recorder::start();
+    let open = |path| timer.host(Stage::Input, 0, || Source::open(path, args.shape.as_ref()));
+    let mut file = args.image.as_deref().map(open).transpose()?;
+    let (input, len): (&mut dyn Input, usize) = match &mut file {
+        Some(file) => {
+            let len = file.shape().len();
+            (file, len)
+        }
+        None => (&mut Noise::new(1), args.shape.as_ref().map_or(SIDE * SIDE, Shape::len)),
+    };
+
+    let device = options.open(&mut timer, args.image.as_deref().as_slice())?;
+    let mut how = pipeline::Options::default();
+    (how.mode, how.threshold, how.repeat) = (args.mode, args.threshold, args.repeat);
+    how.verify = args.verify;
+    let count = pipeline::run(&device, &mut timer, input, len, how)?;
+    let report = timer.close(device, len)?;
+
+    file.iter().flat_map(Source::notices).for_each(|notice| tell("note", &notice));
+    let (mode, threshold) = (word(args.mode), args.threshold);
+    let agreed = if args.verify { ", as on the CPU" } else { "" };
+    let text = format!("{count} of {len} pixels are above {threshold}{agreed} ({mode} mode)");
+    let json = json!({
+        "result": count,
+        "mode": mode,
+        "threshold": threshold,
+        "repeat": args.repeat,
+        "verified": args.verify,
+    });
+    Ok(Outcome::new(text, json, report))
+}

@@ -1,0 +1,86 @@
+//! Chunks through a ring of reused buffers, each slot with a stream of its own.
+//!
+//! While one chunk is copied in, another is added and a third is copied out, and the host reads and
+//! writes files. Memory use does not depend on the size of the arrays.
+
+use anyhow::{Result, ensure};
+
+use super::whole::three;
+use super::{Job, bytes};
+use crate::gpu::{Device, DeviceBuffer, PinnedBuffer, Stream};
+use crate::report::{Recorder, Stage};
+
+/// One each for the copy in, the kernel and the copy out.
+pub(crate) const SLOTS: usize = 3;
+
+/// 4 MiB an array: the fixed cost of a copy is small beside it, and the ring is quick to pin.
+pub(crate) const CHUNK: usize = 1 << 20;
+
+struct Slot {
+    stream: Stream,
+    host: [PinnedBuffer<f32>; 3],
+    device: [DeviceBuffer<f32>; 3],
+    /// The length of the chunk in flight, or 0.
+    len: usize,
+}
+
+pub(super) fn run(job: &mut Job<'_>, device: &Device, timer: &mut Recorder) -> Result<()> {
+    let chunk = match job.chunk {
+        Some(chunk) => chunk,
+        // The ring takes at most half of what is free.
+        None => (device.free_memory()? / 2 / bytes(3 * SLOTS)).clamp(1, CHUNK),
+    };
+    ensure!(chunk > 0, "a chunk needs at least one element");
+    let chunks = job.len.div_ceil(chunk);
+    let new_slot = |_| Slot::new(device, timer, chunk.min(job.len));
+    let mut ring = (0..chunks.min(SLOTS)).map(new_slot).collect::<Result<Vec<_>>>()?;
+
+    // The last turn of the ring sends nothing, and only empties the slots.
+    let slots = ring.len();
+    for index in 0..chunks + slots {
+        let slot = &mut ring[index % slots];
+        slot.receive(job, timer)?;
+        if index < chunks {
+            slot.send(job, timer, chunk.min(job.len - index * chunk))?;
+        }
+    }
+    timer.host(Stage::Release, 0, || drop(ring));
+    Ok(())
+}
+
+impl Slot {
+    fn new(device: &Device, timer: &mut Recorder, len: usize) -> Result<Self> {
+        Ok(Self {
+            stream: timer.host(Stage::DeviceMemory, 0, || device.stream())?,
+            device: three(timer, Stage::DeviceMemory, bytes(len), || device.alloc(len))?,
+            host: three(timer, Stage::HostMemory, bytes(len), || device.alloc_pinned(len))?,
+            len: 0,
+        })
+    }
+
+    /// Reads the next chunk, and queues its whole trip.
+    fn send(&mut self, job: &mut Job<'_>, timer: &mut Recorder, len: usize) -> Result<()> {
+        let Self { stream, host: [host_a, host_b, host_c], device: [a, b, c], .. } = self;
+        job.read(timer, &mut host_a.write()?[..len], &mut host_b.write()?[..len])?;
+        for (from, to) in [(&*host_a, &mut *a), (&*host_b, &mut *b)] {
+            let (from, to) = (from.slice(..len)?, to.slice_mut(..len)?);
+            timer.queue(stream, Stage::CopyIn, bytes(len), || stream.copy(from, to))?;
+        }
+        job.launch(timer, stream, (a.slice(..len)?, b.slice(..len)?, c.slice_mut(..len)?))?;
+        let (from, to) = (c.slice(..len)?, host_c.slice_mut(..len)?);
+        timer.queue(stream, Stage::CopyOut, bytes(len), || stream.copy(from, to))?;
+        self.len = len;
+        Ok(())
+    }
+
+    /// Waits for the chunk in flight, if there is one, and hands it on.
+    fn receive(&mut self, job: &mut Job<'_>, timer: &mut Recorder) -> Result<()> {
+        let len = std::mem::take(&mut self.len);
+        if len == 0 {
+            return Ok(());
+        }
+        timer.wait(&self.stream)?;
+        let [a, b, c] = &self.host;
+        job.deliver(timer, &a.read()?[..len], &b.read()?[..len], &c.read()?[..len])
+    }
+}

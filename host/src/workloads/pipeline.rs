@@ -1,0 +1,165 @@
+//! Normalises an image and counts its bright pixels: much data in, four bytes out.
+
+use anyhow::{Result, ensure};
+
+use super::add::Input;
+use super::bytes;
+use crate::gpu::{Device, DeviceBuffer, PinnedBuffer, Stream};
+use crate::kernels::{self, Levels};
+use crate::report::{Recorder, Stage};
+
+/// What becomes of the image between the two steps.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Mode {
+    /// It is copied to the host and back
+    Naive,
+    /// It stays on the device
+    Resident,
+    /// It never exists: one kernel does both steps
+    Fused,
+}
+
+/// How to run the pipeline.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Options {
+    /// [`Mode::Fused`] by default.
+    pub mode: Mode,
+    /// Normalised pixels above this are counted. 0.5 by default.
+    pub threshold: f32,
+    /// Passes over the image. Those after the first replay a graph.
+    pub repeat: usize,
+    /// Whether to check the count against the CPU's.
+    pub verify: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { mode: Mode::Fused, threshold: 0.5, repeat: 1, verify: false }
+    }
+}
+
+/// The buffers of every pass. Those that a mode does not need are empty.
+struct Pipeline {
+    options: Options,
+    levels: Levels,
+    host_image: PinnedBuffer<f32>,
+    host_between: PinnedBuffer<f32>,
+    host_count: PinnedBuffer<u32>,
+    image: DeviceBuffer<f32>,
+    between: DeviceBuffer<f32>,
+    count: DeviceBuffer<u32>,
+}
+
+#[derive(Clone, Copy)]
+enum Step {
+    Upload,
+    Normalise,
+    BetweenDown,
+    BetweenUp,
+    Count,
+    Fused,
+    Download,
+}
+
+/// Counts the pixels, of the next `len` in `input`, that are above the threshold once normalised.
+pub fn run(
+    device: &Device,
+    timer: &mut Recorder,
+    input: &mut dyn Input,
+    len: usize,
+    options: Options,
+) -> Result<u32> {
+    use Step::{BetweenDown, BetweenUp, Count, Download, Fused, Normalise, Upload};
+    let steps: &[Step] = match options.mode {
+        Mode::Naive => &[Upload, Normalise, BetweenDown, BetweenUp, Count, Download],
+        Mode::Resident => &[Upload, Normalise, Count, Download],
+        Mode::Fused => &[Upload, Fused, Download],
+    };
+    let stream = timer.host(Stage::DeviceMemory, 0, || device.stream())?;
+    let mut pipeline = Pipeline::new(device, timer, input, len, options)?;
+
+    for &step in steps {
+        let (stage, size) = step.cost(len);
+        timer.queue(&stream, stage, size, || pipeline.queue(&stream, step))?;
+    }
+    timer.wait(&stream)?;
+    let count = pipeline.host_count.read()?[0];
+
+    if options.repeat > 1 {
+        let graph = timer.host(Stage::DeviceMemory, 0, || {
+            device.capture(|stream| steps.iter().try_for_each(|&step| pipeline.queue(stream, step)))
+        })?;
+        for pass in 2..=options.repeat {
+            timer.blocking(&stream, Stage::RoundTrip, bytes(len), || stream.replay(&graph))?;
+            let again = pipeline.host_count.read()?[0];
+            ensure!(again == count, "pass {pass} counted {again}, and the first {count}");
+        }
+    }
+
+    if options.verify {
+        let image = pipeline.host_image.read()?;
+        let above = |&&x: &&f32| pipeline.levels.apply(x) > options.threshold;
+        let expected = timer.host(Stage::Use, bytes(len), || image.iter().filter(above).count());
+        ensure!(count as usize == expected, "the device counted {count}, and the CPU {expected}");
+    }
+    timer.host(Stage::Release, 0, || drop((pipeline, stream)));
+    Ok(count)
+}
+
+impl Pipeline {
+    fn new(
+        device: &Device,
+        timer: &mut Recorder,
+        input: &mut dyn Input,
+        len: usize,
+        options: Options,
+    ) -> Result<Self> {
+        let on_device = if options.mode == Mode::Fused { 0 } else { len };
+        let on_host = if options.mode == Mode::Naive { len } else { 0 };
+        let (image, between, count) =
+            timer.host(Stage::DeviceMemory, bytes(len) + bytes(on_device + 1), || {
+                anyhow::Ok((device.alloc(len)?, device.alloc(on_device)?, device.alloc(1)?))
+            })?;
+        let (mut host_image, host_between, host_count) =
+            timer.host(Stage::HostMemory, bytes(len) + bytes(on_host + 1), || {
+                let (image, between) = (device.alloc_pinned(len)?, device.alloc_pinned(on_host)?);
+                anyhow::Ok((image, between, device.alloc_pinned(1)?))
+            })?;
+        let levels = timer.host(Stage::Input, bytes(len), || {
+            let mut pixels = host_image.write()?;
+            input.read(&mut pixels)?;
+            anyhow::Ok(Levels::of(&pixels))
+        })?;
+        Ok(Self { options, levels, host_image, host_between, host_count, image, between, count })
+    }
+
+    fn queue(&mut self, s: &Stream, step: Step) -> Result<()> {
+        let Self { image, between, count, .. } = self;
+        let (levels, threshold) = (self.levels, self.options.threshold);
+        match step {
+            Step::Upload => s.copy(&self.host_image, image)?,
+            Step::Normalise => kernels::normalise(s, &*image, between, levels)?,
+            Step::BetweenDown => s.copy(&*between, &mut self.host_between)?,
+            Step::BetweenUp => s.copy(&self.host_between, between)?,
+            Step::Count => kernels::count_above(s, &*between, threshold, count)?,
+            Step::Fused => kernels::normalise_and_count(s, &*image, levels, threshold, count)?,
+            Step::Download => s.copy(&*count, &mut self.host_count)?,
+        }
+        Ok(())
+    }
+}
+
+impl Step {
+    /// Its stage, and the bytes that it moves for an image of `len` pixels.
+    fn cost(self, len: usize) -> (Stage, usize) {
+        match self {
+            Self::Upload | Self::BetweenUp => (Stage::CopyIn, bytes(len)),
+            Self::Normalise => (Stage::Kernel, 2 * bytes(len)),
+            Self::Count | Self::Fused => (Stage::Kernel, bytes(len)),
+            Self::BetweenDown => (Stage::CopyOut, bytes(len)),
+            Self::Download => (Stage::CopyOut, size_of::<u32>()),
+        }
+    }
+}
