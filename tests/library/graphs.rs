@@ -1,0 +1,62 @@
+//! Capture and replay.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use host::kernels;
+
+use crate::support::{Test, alone, assert_refused, device};
+
+#[test]
+fn a_graph_runs_only_when_replayed_and_keeps_its_buffers() -> Test {
+    let device = device();
+    let (stream, other) = (device.stream()?, device.stream()?);
+    let (mut total, mut scratch) = (device.to_pinned(&[0.0])?, device.alloc(1)?);
+    let graph = device.capture(|stream| {
+        kernels::add_one(stream, &total, &mut scratch)?;
+        anyhow::Ok(stream.copy(&scratch, &mut total)?)
+    })?;
+    drop(scratch);
+    assert_eq!((total.read()?[0], device.traffic().launches), (0.0, 0));
+
+    for stream in [&stream, &other, &stream] {
+        stream.replay(&graph)?;
+    }
+    drop(graph);
+    assert_eq!((total.read()?[0], device.traffic().launches), (3.0, 3));
+    Ok(())
+}
+
+#[test]
+fn a_replay_cannot_write_under_a_view() -> Test {
+    let device = device();
+    let (stream, mut values) = (device.stream()?, device.to_pinned(&[1_u32])?);
+    let graph = device.capture(|stream| stream.fill(&mut values, 2))?;
+    let view = values.read()?;
+    assert_refused(stream.replay(&graph), &["still has a view"]);
+    assert_eq!(*view, [1]);
+    drop(view);
+    stream.replay(&graph)?;
+    assert_eq!(*values.read()?, [2]);
+    Ok(())
+}
+
+#[test]
+fn a_capture_that_is_cut_short_leaves_nothing_behind() {
+    let run = alone(&[], || {
+        let device = device();
+        let (mut buffer, mut event) = (device.alloc::<u8>(1)?, device.event()?);
+        let refusal = ["cannot be captured"];
+        assert_refused(device.capture(|stream| stream.synchronize()), &refusal);
+        assert_refused(device.capture(|stream| stream.upload(&[1], &mut buffer)), &refusal);
+        assert_refused(device.capture(|stream| stream.record(&mut event)), &refusal);
+        assert_refused(device.capture(|stream| stream.alloc_pooled::<u8>(1).map(drop)), &refusal);
+        let unwind = |stream: &host::gpu::Stream| -> Test {
+            stream.fill(&mut buffer, 1)?;
+            std::panic::resume_unwind(Box::new(()))
+        };
+        assert!(catch_unwind(AssertUnwindSafe(|| device.capture(unwind))).is_err());
+        drop((buffer, event));
+        Ok(device.close()?)
+    });
+    run.passed();
+}

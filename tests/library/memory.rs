@@ -1,0 +1,147 @@
+//! Buffers of each kind, ranges, copies and fills.
+
+use host::gpu::{Bytes, DeviceCopy, ErrorKind};
+use host::kernels;
+
+use crate::support::{Test, alone, assert_has, assert_refused, device};
+
+#[test]
+fn copies_go_in_all_four_directions_and_are_counted() -> Test {
+    let device = device();
+    let stream = device.stream()?;
+    let (first, mut second) = (device.to_pinned(&[1_u16, 2, 3])?, device.alloc_pinned(3)?);
+    let (mut third, mut fourth, mut last) =
+        (device.alloc(3)?, device.alloc(3)?, device.alloc_pinned(3)?);
+    stream.copy(&first, &mut second)?;
+    stream.copy(&second, &mut third)?;
+    stream.copy(&third, &mut fourth)?;
+    stream.copy(&fourth, &mut last)?;
+    assert_eq!(*last.read()?, [1, 2, 3]);
+    let traffic = device.traffic();
+    assert_eq!((traffic.bytes_to_device, traffic.bytes_to_host, traffic.allocations), (6, 6, 5));
+    Ok(())
+}
+
+#[test]
+fn fills_and_copies_keep_to_their_ranges() -> Test {
+    let stream = device().stream()?;
+    let mut words = stream.to_device(&[9_u32; 6])?;
+    stream.fill(words.slice_mut(1..3)?, 0x0102_0304)?;
+    stream.zero(words.slice_mut(5..)?)?;
+    stream.upload(&[5], words.slice_mut(3..=3)?)?;
+    assert_eq!(stream.to_vec(&words)?, [9, 0x0102_0304, 0x0102_0304, 5, 9, 0]);
+
+    let (left, right) = words.slice_mut(..)?.split_at(3)?;
+    stream.copy(&right, left)?;
+    assert_eq!(stream.to_vec(words.slice(..4)?.slice(1..)?)?, [9, 0, 5]);
+
+    let (mut halves, mut bytes) = (stream.to_device(&[1_i16; 3])?, stream.to_device(&[1_u8; 3])?);
+    stream.fill(halves.slice_mut(1..)?, -2)?;
+    stream.fill(bytes.slice_mut(..2)?, 200)?;
+    assert_eq!(stream.to_vec(&halves)?, [1, -2, -2]);
+    assert_eq!(stream.to_vec(&bytes)?, [200, 200, 1]);
+    Ok(())
+}
+
+#[test]
+fn structs_make_the_round_trip() -> Test {
+    #[derive(Debug, Clone, Copy, PartialEq, cust::DeviceCopy)]
+    #[repr(C)]
+    struct Particle {
+        alive: bool,
+        mass: f64,
+    }
+    fn round_trip<T: DeviceCopy>(values: &[T]) -> host::gpu::Result<Vec<T>> {
+        let stream = device().stream()?;
+        stream.to_vec(&stream.to_device(values)?)
+    }
+    let particles = [Particle { alive: true, mass: 1.5 }, Particle { alive: false, mass: -2.0 }];
+    assert_eq!(round_trip(&particles)?, particles);
+    Ok(())
+}
+
+#[test]
+fn kernels_reach_managed_and_pinned_memory() -> Test {
+    let device = device();
+    let stream = device.stream()?;
+    let (mut x, mut y) = (device.alloc_managed(2)?, device.alloc_pinned(2)?);
+    x.write()?.copy_from_slice(&[1.0, 2.0]);
+    stream.prefetch_to_device(&x)?;
+    kernels::add_one(&stream, &x, &mut y)?;
+    kernels::times_two(&stream, &y, &mut x)?;
+    assert_eq!(*x.read()?, [4.0, 6.0]);
+    assert_eq!(*y.read()?, [2.0, 3.0]);
+    Ok(())
+}
+
+#[test]
+fn empty_buffers_work_and_cost_nothing() -> Test {
+    let device = device();
+    let stream = device.stream()?;
+    let (mut a, mut b) = (device.alloc::<f32>(0)?, stream.alloc_pooled(0)?);
+    let (mut pinned, managed) = (device.to_pinned(&[])?, device.alloc_managed(0)?);
+    stream.zero(&mut a)?;
+    stream.prefetch_to_device(&managed)?;
+    kernels::tuned_add(&stream, &a, &managed, &mut b)?;
+    stream.copy(&b, &mut pinned)?;
+    assert!(pinned.read()?.is_empty() && stream.to_vec(&b)?.is_empty());
+    assert_eq!(device.traffic(), Default::default());
+    Ok(())
+}
+
+#[test]
+fn bad_ranges_and_lengths_are_errors_at_the_callers_line() -> Test {
+    let device = device();
+    let (stream, a, mut b) = (device.stream()?, device.alloc::<u8>(4)?, device.alloc(5)?);
+    let (result, line) = (stream.copy(&a, &mut b), line!());
+    assert_refused(result, &["4 elements into 5", &format!("memory.rs:{line}")]);
+    assert_refused(stream.upload(&[1], &mut b), &["1 elements into 5"]);
+    assert_refused(stream.download(&a, &mut [0; 9]), &["4 elements into 9"]);
+    assert_refused(a.slice(2..5), &["2..5 is not a range of 4", "memory.rs"]);
+    assert_refused(a.slice(..=usize::MAX), &["not a range"]);
+    assert_refused(b.slice_mut(..)?.split_at(6), &["not a range"]);
+    assert_refused(device.alloc::<u64>(usize::MAX / 4), &["more than any memory"]);
+    assert_refused(self::device().stream()?.zero(&mut b), &["another `Device`"]);
+    Ok(())
+}
+
+#[test]
+fn out_of_memory_gives_both_sizes_and_is_not_fatal() -> Test {
+    let device = device();
+    let too_much = 2 * device.properties().total_memory;
+    let error = device.alloc::<u8>(too_much).expect_err("twice the memory");
+    let ErrorKind::OutOfMemory { asked, free: Some(free), .. } = *error.kind() else {
+        panic!("{error}")
+    };
+    assert_eq!(asked, too_much);
+    let (asked, free) = (Bytes(asked as u64).to_string(), Bytes(free as u64).to_string());
+    let parts = [&asked, &free, "cuMemAlloc", "CUDA_ERROR_OUT_OF_MEMORY (2)", "memory.rs:"];
+    assert_has(&error.to_string(), &parts);
+
+    let stream = device.stream()?;
+    assert_eq!(stream.to_vec(&stream.to_device(&[7])?)?, [7]);
+    Ok(())
+}
+
+#[test]
+fn the_pool_reuses_memory() {
+    let small = [("GPU_BACKEND", "sim"), ("CUDA_SIM_MEMORY", "8388608")];
+    let run = alone(&small, || {
+        let stream = device().stream()?;
+        let mut last = stream.device().alloc_pinned::<u8>(1)?;
+        for value in 1..=20 {
+            let mut scratch = stream.alloc_pooled::<u8>(3 << 20)?;
+            stream.fill(&mut scratch, value)?;
+            stream.copy(scratch.slice(..1)?, &mut last)?;
+        }
+        assert_eq!(*last.read()?, [20]);
+        Ok(())
+    });
+    run.passed();
+}
+
+#[test]
+fn sizes_print_in_binary_units() {
+    let texts = [0, 1023, 1024, 1536, 64 << 20, u64::MAX].map(|size| Bytes(size).to_string());
+    assert_eq!(texts, ["0 B", "1023 B", "1 KiB", "1.50 KiB", "64 MiB", "16.00 EiB"]);
+}

@@ -1,0 +1,11 @@
+//! The `host` library.
+
+mod add;
+mod faults;
+mod graphs;
+mod launches;
+mod memory;
+mod ordering;
+mod pipeline;
+mod report;
+mod streams;

@@ -1,0 +1,145 @@
+//! `host add` on files. The formats themselves are tested in `crates/array-files`.
+
+use fastrand::Rng;
+use host::files::{Sink, Source};
+
+use crate::support::{Folder, Test, assert_has, assert_sum, awkward_values};
+
+#[test]
+fn two_large_files_add_bit_for_bit() {
+    let (folder, mut rng, len) = (Folder::new(), Rng::with_seed(7), 4096 * 4096);
+    let (a, b) = (awkward_values(&mut rng, len), awkward_values(&mut rng, len));
+    folder.write_raw("a.bin", &a);
+    folder.write_raw("b.bin", &b);
+    let object = folder.run("add a.bin b.bin -o c.bin --shape 4096x4096 --json").passed().json();
+    assert_eq!((&object["kernel"], &object["mode"]), (&"tuned".into(), &"overlapped".into()));
+    assert_eq!(object["bytes_to_device"], 8 * len);
+    assert_eq!(object["bytes_to_host"], 4 * len);
+    assert_sum(&a, &b, &folder.read_raw("c.bin"), "4096×4096");
+}
+
+#[test]
+fn formats_mix_and_the_output_keeps_the_shape() -> Test {
+    let folder = Folder::new();
+    let values = [1.0, 2.0, 3.0, 40.0, 50.0, 60.0];
+    folder.write_raw("a.f32", &values);
+    let like = Source::open(&folder.path("a.f32"), Some(&"2x3".parse()?))?;
+    for name in ["b.PNG", "b.npy", "b.tiff"] {
+        let mut sink = Sink::create(&folder.path(name), &like)?;
+        sink.write(&values)?;
+        sink.finish()?;
+    }
+    for (command, output) in [
+        ("b.PNG b.npy -o c.tif --kernel textbook", "c.tif"),
+        ("b.tiff b.PNG -o c.png --mode managed", "c.png"),
+        ("a.f32 b.npy --shape 2x3 -o b.npy --mode overlapped --chunk 4 --verify", "b.npy"),
+    ] {
+        folder.run(&format!("add {command}")).passed();
+        let (mut sum, mut found) = (Source::open(&folder.path(output), None)?, [0.0; 6]);
+        sum.read(&mut found)?;
+        assert_eq!((sum.shape().dims(), found), (&[2, 3][..], values.map(|x| 2.0 * x)));
+    }
+    Ok(())
+}
+
+#[test]
+fn empty_files_add_with_no_launch() {
+    let folder = Folder::new();
+    folder.write("a.raw", []);
+    for mode in ["auto", "blocking", "pinned", "managed", "overlapped"] {
+        let object = folder.run(&format!("add a.raw a.raw -o c.raw --mode {mode} --json"));
+        assert_eq!(object.passed().json()["launches"], 0);
+        assert!(folder.read_raw("c.raw").is_empty());
+    }
+}
+
+#[test]
+fn bad_input_is_named_and_leaves_the_old_output_whole() {
+    let folder = Folder::new();
+    folder.write_raw("two.f32", &[1.0; 2]);
+    folder.write_raw("three.f32", &[1.0; 3]);
+    folder.write("cut.npy", b"\x93NUMPY\x01");
+    folder.write_raw("out.f32", &[42.0]);
+    let before = folder.list();
+    for (args, parts) in [
+        ("two.f32 three.f32", ["cannot add two.f32 and three.f32", "shapes differ: 2 and 3"]),
+        ("two.f32 gone.f32", ["gone.f32", "No such file"]),
+        ("cut.npy two.f32", ["cut.npy", "error"]),
+        ("two.f32 two.f32 --shape 2x2", ["two.f32", "2×2"]),
+        ("two.f32 two.f32 --trace two.f32", ["trace", "overwrite two.f32"]),
+        ("two.f32 two.f32 --trace no/t.json", ["no/t.json", "folder"]),
+    ] {
+        let run = folder.run(&format!("add {args} -o out.f32")).failed(1, &parts);
+        assert_eq!((run.stdout.as_str(), folder.list()), ("", before.clone()));
+        assert_eq!(folder.read_raw("out.f32"), [42.0]);
+    }
+}
+
+#[test]
+fn clamping_gets_a_notice() {
+    let folder = Folder::new();
+    folder.write_raw("a.f32", &[-5.0, 1e9]);
+    let run = folder.run("add a.f32 a.f32 --shape 1x2 -o c.png").passed();
+    assert_has(&run.stderr, &["note:", "c.png", "clamp"]);
+}
+
+#[cfg(target_os = "linux")]
+mod large {
+    use std::fs::{self, File};
+    use std::os::unix::fs::FileExt;
+    use std::process::{Child, Command, Stdio};
+    use std::thread::sleep;
+    use std::time::Duration;
+
+    use crate::support::{Folder, Run, Test};
+
+    const SIZE: u64 = 640 << 20;
+    const MARKS: [u64; 3] = [0, SIZE / 2 + 4, SIZE - 4];
+
+    /// Starts adding two sparse 640 MiB files on a 64 MiB device.
+    fn start(folder: &Folder) -> anyhow::Result<Child> {
+        for (name, value) in [("a.f32", 1.0_f32), ("b.f32", 2.0)] {
+            let file = File::create(folder.path(name))?;
+            MARKS.iter().try_for_each(|&at| file.write_all_at(&value.to_le_bytes(), at))?;
+        }
+        let mut command = folder.command("add a.f32 b.f32 -o c.f32 --verify --backend sim");
+        command.env("CUDA_SIM_MEMORY", (64 << 20).to_string()).env("CUDA_SIM_CHECKS", "bounds");
+        Ok(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?)
+    }
+
+    #[test]
+    fn files_ten_times_the_device_add_in_little_memory() -> Test {
+        let folder = Folder::new();
+        let (mut child, mut peak_kib) = (start(&folder)?, 0);
+        while child.try_wait()?.is_none() {
+            let status = fs::read_to_string(format!("/proc/{}/status", child.id()))?;
+            if let Some(line) = status.lines().find_map(|line| line.strip_prefix("VmHWM:")) {
+                peak_kib = line.trim_end_matches("kB").trim().parse()?;
+            }
+            sleep(Duration::from_millis(5));
+        }
+        Run::from(child.wait_with_output()?).passed();
+        assert!((1..300 << 10).contains(&peak_kib), "{peak_kib} KiB");
+
+        let (sum, mut bytes) = (File::open(folder.path("c.f32"))?, [0; 4]);
+        assert_eq!(sum.metadata()?.len(), SIZE);
+        for at in MARKS {
+            sum.read_exact_at(&mut bytes, at)?;
+            assert_eq!(f32::from_le_bytes(bytes), 3.0);
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn ctrl_c_leaves_no_partial_output() -> Test {
+        let folder = Folder::new();
+        let mut child = start(&folder)?;
+        while folder.list().len() < 3 && child.try_wait()?.is_none() {
+            sleep(Duration::from_millis(1));
+        }
+        Command::new("sh").args(["-c", "kill -INT $0", &child.id().to_string()]).status()?;
+        assert!(!child.wait()?.success());
+        assert_eq!(folder.list(), ["a.f32", "b.f32"]);
+        Ok(())
+    }
+}
