@@ -1,0 +1,142 @@
+// Every kernel of kernels-gpu again, in CUDA C++: the same name, parameters, algorithm and checks.
+// They are baselines for `cargo xtask sass` and peers.cu, and never part of the build.
+//
+// A Rust slice is a pointer and a length, and indexing past it traps. Each twin takes what help
+// CUDA C++ offers: `__restrict__`, and no unrolling where that would only make it longer.
+
+#include <cstddef>
+#include <cstdint>
+
+using Input = const float *__restrict__;
+using Output = float *__restrict__;
+
+// add.rs
+
+extern "C" __global__ void vector_add(Input a, size_t a_len, Input b, size_t b_len, Output c) {
+    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < a_len) {
+        if (i >= b_len) __trap();
+        c[i] = a[i] + b[i];
+    }
+}
+
+extern "C" __global__ void add_images(Input a, size_t a_len, Input b, size_t b_len, Output c,
+                                      unsigned width, unsigned height) {
+    unsigned x = blockIdx.x * blockDim.x + threadIdx.x;
+    unsigned y = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x < width && y < height) {
+        size_t i = size_t(y) * width + x;
+        if (i >= a_len || i >= b_len) __trap();
+        c[i] = a[i] + b[i];
+    }
+}
+
+// tuned.rs
+
+template <int N, bool ReadOnly>
+__device__ __forceinline__ void add_vectors(Input a, size_t len, Input b, size_t b_len, Output c) {
+    if (b_len < len) __trap();
+    unsigned t = threadIdx.x, threads = blockDim.x, tile = threads * 4 * N;
+    size_t start = size_t(blockIdx.x) * tile;
+    bool aligned = (uintptr_t(a) | uintptr_t(b) | uintptr_t(c)) % 16 == 0;
+
+    if (aligned && start + tile <= len) {
+        auto a4 = reinterpret_cast<const float4 *>(a + start) + t;
+        auto b4 = reinterpret_cast<const float4 *>(b + start) + t;
+        auto c4 = reinterpret_cast<float4 *>(c + start) + t;
+        float4 x[N], y[N];
+#pragma unroll
+        for (int k = 0; k < N; k++) {
+            x[k] = ReadOnly ? __ldg(a4 + k * threads) : a4[k * threads];
+            y[k] = ReadOnly ? __ldg(b4 + k * threads) : b4[k * threads];
+        }
+#pragma unroll
+        for (int k = 0; k < N; k++) {
+            c4[k * threads] = {x[k].x + y[k].x, x[k].y + y[k].y, x[k].z + y[k].z, x[k].w + y[k].w};
+        }
+    } else {
+        size_t end = min(len, start + tile);
+#pragma unroll 1
+        for (size_t i = start + t; i < end; i += threads) c[i] = a[i] + b[i];
+    }
+}
+
+extern "C" __global__ void tuned_add(Input a, size_t a_len, Input b, size_t b_len, Output c) {
+    add_vectors<1, false>(a, a_len, b, b_len, c);
+}
+
+extern "C" __global__ void tuned_add_read_only(Input a, size_t a_len, Input b, size_t b_len,
+                                               Output c) {
+    add_vectors<1, true>(a, a_len, b, b_len, c);
+}
+
+extern "C" __global__ void tuned_add_x2(Input a, size_t a_len, Input b, size_t b_len, Output c) {
+    add_vectors<2, false>(a, a_len, b, b_len, c);
+}
+
+extern "C" __global__ void tuned_add_x4(Input a, size_t a_len, Input b, size_t b_len, Output c) {
+    add_vectors<4, false>(a, a_len, b, b_len, c);
+}
+
+// map.rs
+
+template <class F> __device__ __forceinline__ void map(Input x, size_t len, Output out, F f) {
+    size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
+    if (i < len) out[i] = f(x[i]);
+}
+
+extern "C" __global__ void add_one(Input x, size_t len, Output out) {
+    map(x, len, out, [](float x) { return x + 1.0f; });
+}
+
+extern "C" __global__ void times_two(Input x, size_t len, Output out) {
+    map(x, len, out, [](float x) { return x * 2.0f; });
+}
+
+extern "C" __global__ void square(Input x, size_t len, Output out) {
+    map(x, len, out, [](float x) { return x * x; });
+}
+
+extern "C" __global__ void normalise(Input image, size_t len, Output out, float low, float scale) {
+    map(image, len, out, [=](float x) { return (x - low) * scale; });
+}
+
+// reduce.rs
+
+constexpr unsigned REDUCE_BLOCK = 256;
+
+template <class F>
+__device__ __forceinline__ void count_where(Input values, size_t len, unsigned *count, F test) {
+    __shared__ unsigned sums[REDUCE_BLOCK];
+    unsigned t = threadIdx.x, mine = 0;
+    size_t first = size_t(blockIdx.x) * REDUCE_BLOCK + t;
+
+    size_t head = min(len, size_t(-uintptr_t(values) % 16 / 4));
+    size_t vectors = (len - head) / 4, tail = (len - head) % 4;
+    auto body = reinterpret_cast<const float4 *>(values + head);
+    if (first < head) mine += test(values[first]);
+    if (first < tail) mine += test(values[head + 4 * vectors + first]);
+#pragma unroll 1
+    for (size_t i = first; i < vectors; i += size_t(gridDim.x) * REDUCE_BLOCK) {
+        float4 v = body[i];
+        mine += test(v.x) + test(v.y) + test(v.z) + test(v.w);
+    }
+
+    sums[t] = mine;
+    __syncthreads();
+#pragma unroll
+    for (unsigned half = REDUCE_BLOCK / 2; half > 0; half /= 2) {
+        if (t < half) sums[t] += sums[t + half];
+        __syncthreads();
+    }
+    if (t == 0) atomicAdd(count, sums[0]);
+}
+
+extern "C" __global__ void count_above(Input values, size_t len, float threshold, unsigned *count) {
+    count_where(values, len, count, [=](float x) { return x > threshold; });
+}
+
+extern "C" __global__ void normalise_and_count(Input image, size_t len, float low, float scale,
+                                               float threshold, unsigned *count) {
+    count_where(image, len, count, [=](float x) { return (x - low) * scale > threshold; });
+}
