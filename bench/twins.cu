@@ -36,28 +36,28 @@ extern "C" __global__ void add_images(Input a, size_t a_len, Input b, size_t b_l
 template <int N, bool ReadOnly>
 __device__ __forceinline__ void add_vectors(Input a, size_t len, Input b, size_t b_len, Output c) {
     if (b_len < len) __trap();
+    bool aligned = (uintptr_t(a) | uintptr_t(b) | uintptr_t(c)) % 16 == 0;
     unsigned t = threadIdx.x, threads = blockDim.x, tile = threads * 4 * N;
     size_t start = size_t(blockIdx.x) * tile;
-    bool aligned = (uintptr_t(a) | uintptr_t(b) | uintptr_t(c)) % 16 == 0;
+    if (start >= len) return;
+    unsigned count = min(len - start, size_t(tile));
+    a += start, b += start, c += start;
 
-    if (aligned && start + tile <= len) {
-        auto a4 = reinterpret_cast<const float4 *>(a + start) + t;
-        auto b4 = reinterpret_cast<const float4 *>(b + start) + t;
-        auto c4 = reinterpret_cast<float4 *>(c + start) + t;
-        float4 x[N], y[N];
+    if (aligned && count == tile) {
+        auto a4 = reinterpret_cast<const float4 *>(a), b4 = reinterpret_cast<const float4 *>(b);
+        auto c4 = reinterpret_cast<float4 *>(c);
+        float4 sums[N];
 #pragma unroll
         for (int k = 0; k < N; k++) {
-            x[k] = ReadOnly ? __ldg(a4 + k * threads) : a4[k * threads];
-            y[k] = ReadOnly ? __ldg(b4 + k * threads) : b4[k * threads];
+            unsigned i = t + k * threads;
+            float4 x = ReadOnly ? __ldg(a4 + i) : a4[i], y = ReadOnly ? __ldg(b4 + i) : b4[i];
+            sums[k] = {x.x + y.x, x.y + y.y, x.z + y.z, x.w + y.w};
         }
 #pragma unroll
-        for (int k = 0; k < N; k++) {
-            c4[k * threads] = {x[k].x + y[k].x, x[k].y + y[k].y, x[k].z + y[k].z, x[k].w + y[k].w};
-        }
+        for (int k = 0; k < N; k++) c4[t + k * threads] = sums[k];
     } else {
-        size_t end = min(len, start + tile);
 #pragma unroll 1
-        for (size_t i = start + t; i < end; i += threads) c[i] = a[i] + b[i];
+        for (unsigned i = t; i < count; i += threads) c[i] = a[i] + b[i];
     }
 }
 
@@ -110,17 +110,16 @@ __device__ __forceinline__ void count_where(Input values, size_t len, unsigned *
     __shared__ unsigned sums[REDUCE_BLOCK];
     unsigned t = threadIdx.x, mine = 0;
     size_t first = size_t(blockIdx.x) * REDUCE_BLOCK + t;
+    size_t stride = size_t(gridDim.x) * REDUCE_BLOCK;
 
-    size_t head = min(len, size_t(-uintptr_t(values) % 16 / 4));
-    size_t vectors = (len - head) / 4, tail = (len - head) % 4;
-    auto body = reinterpret_cast<const float4 *>(values + head);
-    if (first < head) mine += test(values[first]);
-    if (first < tail) mine += test(values[head + 4 * vectors + first]);
+    size_t vector_count = uintptr_t(values) % 16 == 0 ? len / 4 : 0;
 #pragma unroll 1
-    for (size_t i = first; i < vectors; i += size_t(gridDim.x) * REDUCE_BLOCK) {
-        float4 v = body[i];
+    for (size_t i = first; i < vector_count; i += stride) {
+        float4 v = reinterpret_cast<const float4 *>(values)[i];
         mine += test(v.x) + test(v.y) + test(v.z) + test(v.w);
     }
+#pragma unroll 1
+    for (size_t i = 4 * vector_count + first; i < len; i += stride) mine += test(values[i]);
 
     sums[t] = mine;
     __syncthreads();

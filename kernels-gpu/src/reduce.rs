@@ -5,6 +5,8 @@ use core::sync::atomic::{AtomicU32, Ordering};
 
 use cuda_std::{address_space, kernel, thread};
 
+use crate::tuned::Float4;
+
 /// The block size that the counting kernels must be launched with.
 pub const REDUCE_BLOCK: u32 = 256;
 
@@ -42,12 +44,24 @@ unsafe fn count_where(values: &[f32], count: *mut u32, test: impl Fn(f32) -> boo
     static mut SUMS: [MaybeUninit<u32>; BLOCK] = [MaybeUninit::uninit(); BLOCK];
     let sums = (&raw mut SUMS).cast::<u32>();
     let t = thread::thread_idx_x() as usize;
+    let first = thread::block_idx_x() as usize * BLOCK + t;
+    let stride = thread::grid_dim_x() as usize * BLOCK;
 
+    // An aligned array is loaded 16 bytes at a time, and what is left one float at a time.
+    let vectors = values.as_ptr().cast::<Float4>();
+    let vector_count = if vectors.is_aligned() { values.len() / 4 } else { 0 };
     let mut mine = 0;
-    let mut i = thread::block_idx_x() as usize * BLOCK + t;
+    let mut i = first;
+    while i < vector_count {
+        // SAFETY: the vector is aligned, and lies inside `values`.
+        let Float4(four) = unsafe { vectors.add(i).read() };
+        mine += four.iter().map(|&x| u32::from(test(x))).sum::<u32>();
+        i += stride;
+    }
+    let mut i = 4 * vector_count + first;
     while i < values.len() {
         mine += u32::from(test(values[i]));
-        i += thread::grid_dim_x() as usize * BLOCK;
+        i += stride;
     }
 
     // SAFETY: `t < BLOCK`. Between two barriers a thread writes only its own slot, and reads only

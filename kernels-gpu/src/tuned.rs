@@ -5,13 +5,13 @@ use cuda_std::{kernel, thread};
 /// Four floats, moved by one instruction.
 #[derive(Clone, Copy)]
 #[repr(C, align(16))]
-struct Float4([f32; 4]);
+pub(crate) struct Float4(pub [f32; 4]);
 
 /// `c[i] = a[i] + b[i]`, 4 elements a thread, for any length, alignment and block size.
 ///
 /// # Safety
-/// `b` and `c` hold at least `a.len()` elements, and `c` overlaps neither input. The launch is 1D,
-/// with enough threads to cover `a`.
+/// `c` has room for `a.len()` elements and overlaps neither input. The launch is 1D, with enough
+/// threads to cover `a`.
 #[kernel]
 pub unsafe fn tuned_add(a: &[f32], b: &[f32], c: *mut f32) {
     // SAFETY: the caller's promise.
@@ -57,29 +57,37 @@ unsafe fn add_vectors<const N: usize>(
     c: *mut f32,
     load: impl Fn(*const Float4) -> Float4,
 ) {
-    let (t, threads) = (thread::thread_idx_x() as usize, thread::block_dim_x() as usize);
-    let tile = threads * 4 * N;
-    let start = thread::block_idx_x() as usize * tile;
-    let (len, a, b) = (a.len(), a.as_ptr(), b.as_ptr());
+    let (len, a, b) = (a.len(), a.as_ptr(), b[..a.len()].as_ptr());
     let aligned = (a as usize | b as usize | c as usize).is_multiple_of(16);
 
-    // SAFETY: every index is below `len` and belongs to this thread alone. Vectors are used only
-    // where all three arrays are aligned for them.
+    // Only the tile's start needs 64 bits. Inside it, an address costs one instruction.
+    let (t, threads) = (thread::thread_idx_x(), thread::block_dim_x());
+    let tile = threads * 4 * N as u32;
+    let start = thread::block_idx_x() as usize * tile as usize;
+    if start >= len {
+        return;
+    }
+    let count = (len - start).min(tile as usize) as u32;
+
+    // SAFETY: every index is inside the tile's `count` elements, and belongs to this thread alone.
+    // Vectors are used only where all three arrays are aligned for them.
     unsafe {
-        if aligned && start + tile <= len {
-            let at = |k: usize| start + 4 * (k * threads + t);
-            let mut sums = [Float4([0.0; 4]); N];
-            for (k, sum) in sums.iter_mut().enumerate() {
-                let (Float4(x), Float4(y)) = (load(a.add(at(k)).cast()), load(b.add(at(k)).cast()));
-                *sum = Float4([x[0] + y[0], x[1] + y[1], x[2] + y[2], x[3] + y[3]]);
-            }
+        let (a, b, c) = (a.add(start), b.add(start), c.add(start));
+        if aligned && count == tile {
+            let (a, b, c) = (a.cast::<Float4>(), b.cast::<Float4>(), c.cast::<Float4>());
+            let at = |k: usize| (t + k as u32 * threads) as usize;
+            // All loads come before the first store, so they are in flight together.
+            let sums: [Float4; N] = core::array::from_fn(|k| {
+                let (Float4(x), Float4(y)) = (load(a.add(at(k))), load(b.add(at(k))));
+                Float4([x[0] + y[0], x[1] + y[1], x[2] + y[2], x[3] + y[3]])
+            });
             for (k, sum) in sums.iter().enumerate() {
-                c.add(at(k)).cast::<Float4>().write(*sum);
+                c.add(at(k)).write(*sum);
             }
         } else {
-            let (mut i, end) = (start + t, len.min(start + tile));
-            while i < end {
-                *c.add(i) = *a.add(i) + *b.add(i);
+            let mut i = t;
+            while i < count {
+                *c.add(i as usize) = *a.add(i as usize) + *b.add(i as usize);
                 i += threads;
             }
         }
