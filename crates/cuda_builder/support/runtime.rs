@@ -1,4 +1,4 @@
-//! The C functions that `core` calls, and the report of a panic.
+//! The runtime functions that compiled Rust calls, and the report of a panic.
 
 use core::fmt::{self, Write};
 use core::panic::PanicInfo;
@@ -19,6 +19,31 @@ unsafe extern "C" fn memcmp(a: *const u8, b: *const u8, len: usize) -> i32 {
 unsafe extern "C" fn strlen(text: *const u8) -> usize {
     // SAFETY: the caller passes a string that ends in NUL.
     (0..).take_while(|&i| unsafe { *text.add(i) } != 0).count()
+}
+
+/// `x as u128`, from two 64-bit conversions. Each step is exact.
+#[unsafe(export_name = "__cuda_builder.fptoui.sat.i128.f64")]
+fn f64_to_u128(x: f64) -> u128 {
+    const TWO_TO_64: f64 = 2.0 * (1_u64 << 63) as f64;
+    let high = (x * (1.0 / TWO_TO_64)) as u64;
+    let low = if high == u64::MAX { u64::MAX } else { (x - high as f64 * TWO_TO_64) as u64 };
+    u128::from(high) << 64 | u128::from(low)
+}
+
+#[unsafe(export_name = "__cuda_builder.fptosi.sat.i128.f64")]
+fn f64_to_i128(x: f64) -> i128 {
+    let size = f64_to_u128(x.abs());
+    if x < 0.0 { 0_i128.saturating_sub_unsigned(size) } else { 0_i128.saturating_add_unsigned(size) }
+}
+
+#[unsafe(export_name = "__cuda_builder.fptoui.sat.i128.f32")]
+fn f32_to_u128(x: f32) -> u128 {
+    f64_to_u128(x.into())
+}
+
+#[unsafe(export_name = "__cuda_builder.fptosi.sat.i128.f32")]
+fn f32_to_i128(x: f32) -> i128 {
+    f64_to_i128(x.into())
 }
 
 /// A C string that cuts off what does not fit. A panic may mean that the heap is full.

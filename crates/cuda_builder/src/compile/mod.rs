@@ -71,10 +71,15 @@ pub(crate) fn compile(
         let input = linked.dir.join(name);
         files::write_if_changed(&input, &module.to_string())?;
         let cpu = format!("-mcpu={}", options.arch.cpu());
-        files::run(Command::new(tool).arg(cpu).args(arguments).args(["-o", "-"]).arg(input))
+        // An instruction merged from two lines would otherwise have no line at all.
+        let common = [&cpu, "-pick-merged-source-locations"];
+        files::run(Command::new(tool).args(common).args(arguments).args(["-o", "-"]).arg(input))
     };
 
-    let mut module = Module::parse(&linked.ir);
+    // Dropping what no export reaches is the one pass that is safe this early. It keeps the text small.
+    let mut opt = Command::new(&compiler.opt);
+    opt.args(["-S", "-passes=globaldce", "-disable-verify", "-o", "-"]).arg(&linked.bitcode);
+    let mut module = Module::parse(&files::run(&mut opt)?);
     rewrite::instructions(&mut module);
     symbols::canonicalise(&mut module)?;
     rewrite::definitions(&mut module)?;

@@ -7,8 +7,8 @@ use super::symbols::DYNAMIC_SHARED;
 use crate::error::{CudaBuilderError, Result};
 
 /// Intrinsics that abort code generation, or become approximations. Each has a support function.
-const LIBRARY_MATHS: [&str; 10] =
-    ["sin", "cos", "tan", "exp", "exp2", "exp10", "log", "log2", "log10", "pow"];
+const LIBRARY_MATHS: [&str; 11] =
+    ["sin", "cos", "tan", "exp", "exp2", "exp10", "log", "log2", "log10", "pow", "powi"];
 
 /// The rewrites of single instructions. They may call support functions, so they come before
 /// unreached symbols are dropped.
@@ -23,16 +23,19 @@ pub(super) fn instructions(module: &mut Module) {
                 *line = format!("{instruction}{attachments}");
             }
         }
-        symbol.replace_references(|name| {
-            let (function, ty) = name.strip_prefix("llvm.")?.split_once('.')?;
-            let suffix = match ty {
-                "f32" | "f32.i32" => "f",
-                "f64" | "f64.i32" => "",
-                _ => return None,
-            };
-            (LIBRARY_MATHS.contains(&function) || function == "powi")
-                .then(|| format!("@__nv_{function}{suffix}"))
-        });
+        symbol.replace_references(support_function);
+    }
+}
+
+/// What to call instead of an intrinsic that the back end lacks.
+fn support_function(intrinsic: &str) -> Option<String> {
+    let (function, types) = intrinsic.strip_prefix("llvm.")?.split_once('.')?;
+    match (function, types) {
+        ("fptoui" | "fptosi", "sat.i128.f32" | "sat.i128.f64") => Some(format!("@__cuda_builder.{function}.{types}")),
+        _ if !LIBRARY_MATHS.contains(&function) => None,
+        (_, "f32" | "f32.i32") => Some(format!("@__nv_{function}f")),
+        (_, "f64" | "f64.i32") => Some(format!("@__nv_{function}")),
+        _ => None,
     }
 }
 

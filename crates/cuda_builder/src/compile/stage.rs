@@ -17,7 +17,7 @@ use crate::tools::Compiler;
 pub(super) const SUPPORT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/support");
 
 pub(super) struct Linked {
-    pub ir: String,
+    pub bitcode: PathBuf,
     pub inputs: BTreeSet<Input>,
     /// Where this crate's intermediate files go.
     pub dir: PathBuf,
@@ -49,18 +49,17 @@ pub(super) fn link(
     flags.extend(
         options.arch.target_features().map(|feature| format!("--cfg=target_feature=\"{feature}\"")),
     );
-    let (target_dir, ir) = (project.work_dir.join("target"), stage.dir.join("linked.ll"));
+    let (target_dir, bitcode) = (project.work_dir.join("target"), stage.dir.join("linked.bc"));
     let mut cargo = stage.cargo("rustc");
     cargo.args(["--profile=kernel", "--message-format=json", "--target", TARGET]);
-    // Dropping what no export reaches is the one pass that is safe this early. It keeps the text small.
-    cargo.args(["--", "-Cpasses=globaldce"]).arg(format!("--emit=llvm-ir={}", ir.display()));
+    cargo.arg("--").arg(format!("--emit=llvm-bc={}", bitcode.display()));
     cargo.env("CARGO_TARGET_DIR", &target_dir).env("CARGO_BUILD_BUILD_DIR", &target_dir);
     cargo.env("RUSTC", &compiler.rustc.program).env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     cargo.env("CUDA_ARCH", format!("{}0", options.arch.capability_value()));
     let artifacts = build(&mut cargo)?;
 
     let inputs = inputs::collect(project, &packages, &artifacts)?;
-    Ok(Linked { ir: files::read(&ir)?, inputs, dir: stage.dir })
+    Ok(Linked { bitcode, inputs, dir: stage.dir })
 }
 
 struct Stage<'a> {
@@ -183,7 +182,12 @@ fn profile(project: &Project, packages: &[Value]) -> Table {
             _ if package["source"].is_null() => remap(dir, &project.label(dir)),
             _ => remap(dir, &format!("/crates/{name}-{version}")),
         };
-        overrides.insert(format!("{name}@{version}"), toml! { rustflags = [flag] }.into());
+        let mut flags = vec![flag];
+        if ["half", "libm"].contains(&name) {
+            // Some of their functions are replaced by name, so the calls must still be there.
+            flags.push("-Zinline-mir=no".into());
+        }
+        overrides.insert(format!("{name}@{version}"), toml! { rustflags = flags }.into());
     }
     toml! {
         [kernel]

@@ -16,7 +16,11 @@ pub(super) const DYNAMIC_SHARED: &str = "_Zcuda_std_dyn_shared";
 const SUPPLIED: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
 
 /// Library functions that one instruction can do, and the support functions that replace them.
-const REPLACED: [(&str, &str); 3] = [
+const REPLACED: [(&str, &str); 7] = [
+    ("libm::math::sqrt::sqrt", "__nv_sqrt"),
+    ("libm::math::sqrt::sqrtf", "__nv_sqrtf"),
+    ("libm::math::fma::fma", "__nv_fma"),
+    ("libm::math::fma::fmaf", "__nv_fmaf"),
     ("half::binary16::convert::f32_to_f16_fallback", "__nv_float2half_rn"),
     ("half::binary16::convert::f16_to_f32_fallback", "__nv_half2float"),
     ("half::binary16::convert::f16_to_f64_fallback", "__cuda_builder_half2double"),

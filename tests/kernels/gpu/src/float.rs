@@ -1,0 +1,89 @@
+//! `GpuFloat`, `FloatExt`, `intrinsics` and `f16`.
+
+use cuda_std::{FloatExt, GpuFloat, f16, intrinsics, kernel, thread};
+
+use crate::put;
+
+/// Lists each function once: its name for the tests, and its number for the kernels.
+macro_rules! functions {
+    ($x:ident $y:ident $z:ident $n:ident; $($name:ident = $value:expr,)*) => {
+        pub const FUNCTIONS: &[&str] = &[$(stringify!($name)),*];
+
+        #[allow(non_camel_case_types)]
+        enum Function { $($name),* }
+
+        fn apply<T>(function: u32, [$x, $y, $z]: [T; 3], $n: i32) -> T
+        where
+            T: GpuFloat + FloatExt + From<i16> + core::ops::Rem<Output = T>,
+        {
+            $(if function == Function::$name as u32 { return $value; })*
+            $x
+        }
+    };
+}
+
+functions! { x y z n;
+    floor = x.floor(), ceil = x.ceil(), round = x.round(), trunc = x.trunc(), fract = x.fract(),
+    abs = x.abs(), signum = x.signum(), copysign = x.copysign(y), mul_add = x.mul_add(y, z),
+    rem = x % y, div_euclid = x.div_euclid(y), rem_euclid = x.rem_euclid(y), powi = x.powi(n),
+    powf = x.powf(y), sqrt = x.sqrt(), exp = x.exp(), exp2 = x.exp2(), ln = x.ln(), log = x.log(y),
+    log2 = x.log2(), log10 = x.log10(), cbrt = x.cbrt(), hypot = x.hypot(y), sin = x.sin(),
+    cos = x.cos(), tan = x.tan(), asin = x.asin(), acos = x.acos(), atan = x.atan(),
+    atan2 = x.atan2(y), sin_cos_0 = x.sin_cos().0, sin_cos_1 = x.sin_cos().1, exp_m1 = x.exp_m1(),
+    ln_1p = x.ln_1p(), sinh = x.sinh(), cosh = x.cosh(), tanh = x.tanh(), asinh = x.asinh(),
+    acosh = x.acosh(), atanh = x.atanh(),
+
+    erf = x.error_function(), erfc = x.complementary_error_function(), norm_cdf = x.norm_cdf(),
+    sinpi = x.sinpi(), cospi = x.cospi(), rcbrt = x.rcbrt(), saturate = x.saturate(),
+    ldexp = x.ldexp(n), frexp_0 = x.frexp().0, frexp_1 = T::from(x.frexp().1 as i16),
+}
+
+#[kernel]
+pub unsafe fn maths_f32(function: u32, inputs: &[[f32; 3]], n: &[i32], out: *mut f32) {
+    let i = thread::index() as usize;
+    put(out, [apply(function, inputs[i], n[i])]);
+}
+
+#[kernel]
+pub unsafe fn maths_f64(function: u32, inputs: &[[f64; 3]], n: &[i32], out: *mut f64) {
+    let i = thread::index() as usize;
+    put(out, [apply(function, inputs[i], n[i])]);
+}
+
+/// Named after a function of the host's C library, which it must not replace.
+#[kernel]
+pub unsafe fn tanh(x: f64, out: *mut f64) {
+    *out = GpuFloat::tanh(x);
+}
+
+#[kernel]
+pub unsafe fn known_answers(big: f32, eight: f32, out: *mut f32) {
+    put(out, [big % 3.0, 1e10_f32 % 3.0, GpuFloat::log2(eight), GpuFloat::log2(8.0_f32)]);
+}
+
+#[kernel]
+pub unsafe fn product_and_sum(a: f32, b: f32, c: f32, out: *mut f32) {
+    put(out, [a * b + c, GpuFloat::mul_add(a, b, c)]);
+}
+
+#[kernel]
+pub unsafe fn hardware_maths(x: f32, y: f32, out: *mut f32) {
+    use intrinsics::*;
+    put(out, [
+        fdiv_rd(x, y), fdiv_ru(x, y), fdiv_rz(-x, y), fdiv_rn(x, y),
+        fast_sinf(x), fast_cosf(x), fast_tanf(x), fast_expf(x), fast_exp10f(x), fast_logf(y),
+        fast_log2f(y), fast_log10f(y), fast_powf(y, x), fast_fdividef(x, y), rsqrtf(y),
+    ]);
+}
+
+#[kernel]
+pub unsafe fn widen_halves(halves: &[f16], out: *mut f64) {
+    let half = halves[thread::index() as usize];
+    put(out, [half.to_f32().into(), half.to_f64()]);
+}
+
+#[kernel]
+pub unsafe fn narrow_to_halves(values: &[f32], out: *mut f16) {
+    let half = f16::from_f32(values[thread::index() as usize]);
+    put(out, [half, half * half + half]);
+}

@@ -1,0 +1,126 @@
+//! Ordinary Rust: parameters, helpers, closures, iterators, tables, a crate, and printing.
+
+use cuda_std::{kernel, println, thread};
+use sha2::{Digest, Sha256, Sha512};
+
+use crate::put;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
+pub struct Particle {
+    pub kind: u8,
+    pub position: [f32; 3],
+    pub mass: f64,
+    pub charge: i16,
+}
+
+/// Two scalars, which rustc passes apart wherever it can.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Pair(pub u8, pub f64);
+
+#[kernel]
+pub unsafe fn structs(particles: &[Particle], step: Particle, pair: Pair, flip: bool, out: *mut Particle) {
+    let mut particle = particles[thread::index() as usize];
+    particle.kind += step.kind + pair.0;
+    particle.position = core::array::from_fn(|i| particle.position[i] + step.position[i]);
+    particle.mass *= step.mass + pair.1;
+    particle.charge = if flip { -step.charge } else { step.charge };
+    put(out, [particle]);
+}
+
+#[kernel]
+pub unsafe fn wide_parameters(small: u8, wide: [u128; 4], signed: i8, single: u128, out: *mut u128) {
+    put(out, [wide[thread::index() as usize] + u128::from(small), single.wrapping_add(signed as u128)]);
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Rgb(u8, u8, u8);
+
+#[inline(never)]
+fn colour(seed: u8) -> Rgb {
+    Rgb(seed + 1, seed + 2, seed + 3)
+}
+
+#[inline(never)]
+extern "C" fn rotate(Rgb(r, g, b): Rgb) -> Rgb {
+    Rgb(g, b, r)
+}
+
+#[kernel]
+pub unsafe fn three_bytes(seed: u8, out: *mut Rgb) {
+    put(out, [colour(seed), rotate(colour(seed))]);
+}
+
+static SQUARES: [u16; 8] = [0, 1, 4, 9, 16, 25, 36, 49];
+static NAMES: [&str; 3] = ["zero", "one", "three"];
+
+fn largest<T: PartialOrd + Copy>(first: T, rest: impl Iterator<Item = T>) -> T {
+    rest.fold(first, |a, b| if b > a { b } else { a })
+}
+
+#[inline(never)]
+fn fibonacci(n: u32) -> u32 {
+    if n < 2 { n } else { fibonacci(n - 1) + fibonacci(n - 2) }
+}
+
+/// The host calls this too, for the expected values.
+pub fn everyday(values: &[u32], t: usize) -> [u64; 8] {
+    let offset = t as u32;
+    let operations: [&dyn Fn(u32) -> u32; 2] = [&|x| x ^ offset, &|x| x.rotate_left(offset)];
+    let mut sorted: [u32; 6] = core::array::from_fn(|i| values[t + i]);
+    sorted.sort_unstable();
+    [
+        largest(0, values.iter().copied().skip(t)).into(),
+        largest(0.0, values.iter().map(|&v| v as f32 / 3.0)).to_bits().into(),
+        values.chunks(3).zip(1..).filter(|(chunk, _)| chunk[0] > offset).map(|(chunk, i)| i * chunk.len() as u64).sum(),
+        u64::from(SQUARES[t % 8]) + u64::from(NAMES[t % 3].as_bytes()[2]),
+        operations[t % 2](values[t]).into(),
+        fibonacci(offset % 10).into(),
+        sorted[2].into(),
+        u64::from(values[..t % 4] == values[4..4 + t % 4]) + 2 * u64::from(NAMES[t % 3] < NAMES[1]),
+    ]
+}
+
+#[kernel]
+pub unsafe fn everyday_rust(values: &[u32], out: *mut u64) {
+    put(out, everyday(values, thread::index() as usize));
+}
+
+/// Arithmetic for which a CPU calls a runtime library. The host calls this too.
+pub fn wide(a: u128, b: u128, x: f64) -> [u128; 12] {
+    let (signed, divisor) = (a as i128, b | 2);
+    [
+        a / divisor,
+        signed.wrapping_rem(divisor as i128) as u128,
+        a.wrapping_mul(b),
+        signed.saturating_mul(b as i128) as u128,
+        (a as f64).to_bits().into(),
+        (a as f32).to_bits().into(),
+        (signed as f64).to_bits().into(),
+        (signed as f32).to_bits().into(),
+        x as u128,
+        x as i128 as u128,
+        x as f32 as u128,
+        x as f32 as i128 as u128,
+    ]
+}
+
+#[kernel]
+pub unsafe fn wide_integers(integers: &[[u128; 2]], floats: &[f64], out: *mut u128) {
+    let i = thread::index() as usize;
+    put(out, wide(integers[i][0], integers[i][1], floats[i]));
+}
+
+#[kernel]
+pub unsafe fn sha2_digests(message: &[u8], short: *mut [u8; 32], long: *mut [u8; 64]) {
+    *short = Sha256::digest(message).into();
+    *long = Sha512::digest(message).into();
+}
+
+#[kernel]
+pub unsafe fn printing(n: i32, x: f32) {
+    println!("100%s");
+    println!("{}% of {:.2} is {:>5}: %d %n %%", n, x, "café");
+}

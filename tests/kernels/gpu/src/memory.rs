@@ -1,0 +1,73 @@
+//! Shared, constant and global statics, the heap, and `cuda_std::ptr`.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::mem::MaybeUninit;
+use core::sync::atomic::{AtomicU32, Ordering};
+
+use cuda_std::ptr::{self, AddressSpace};
+use cuda_std::{address_space, kernel, mem, shared, shared_array, thread};
+
+use crate::put;
+
+#[address_space(shared)]
+static mut TILE: [MaybeUninit<u32>; 64] = [MaybeUninit::uninit(); 64];
+
+#[unsafe(no_mangle)]
+#[address_space(constant)]
+pub static mut WEIGHTS: [u32; 4] = [1, 2, 3, 4];
+
+#[unsafe(no_mangle)]
+pub static CALLS: AtomicU32 = AtomicU32::new(10);
+
+/// Each block passes its threads' numbers through `slots`, and reads them back in reverse.
+unsafe fn reversed(slots: *mut u32) -> u32 {
+    let t = thread::thread_idx_x() as usize;
+    *slots.add(t) = thread::index();
+    thread::sync_threads();
+    *slots.add(thread::block_dim_x() as usize - 1 - t)
+}
+
+#[kernel]
+pub unsafe fn reverse_in_shared(out: *mut u32) {
+    put(out, [
+        reversed((&raw mut TILE).cast()),
+        reversed(shared_array![u32; 64]),
+        reversed(shared::dynamic_shared_mem()),
+        mem::dynamic_smem_size(),
+        mem::total_smem_size(),
+    ]);
+}
+
+#[kernel]
+pub unsafe fn address_spaces(out: *mut u32) {
+    use AddressSpace::{Constant, Global, Local, Shared};
+    let local = 0;
+    let pointers = [out.cast_const(), (&raw const TILE).cast(), (&raw const WEIGHTS).cast(), &raw const local];
+    let spaces = [Global, Shared, Constant, Local];
+    for (i, pointer) in pointers.into_iter().enumerate() {
+        let specific = ptr::convert_generic_to_specific_address_space(pointer, spaces[i]);
+        let pointer = ptr::convert_specific_address_space_to_generic(specific, spaces[i]);
+        *out.add(i) = (0..4).map(|j| u32::from(ptr::is_in_address_space(pointer, spaces[j])) << j).sum();
+    }
+}
+
+#[kernel]
+pub unsafe fn exported_statics(out: *mut u32) {
+    CALLS.fetch_add(1, Ordering::Relaxed);
+    put(out, [WEIGHTS[thread::index() as usize]]);
+}
+
+#[repr(align(256))]
+struct Aligned(u32);
+
+#[kernel]
+pub unsafe fn heap(n: u32, out: *mut u32) {
+    let mut squares = Vec::new();
+    for i in 0..n + thread::index() {
+        squares.push(i * i);
+    }
+    let boxed = core::hint::black_box(Box::new(Aligned(n)));
+    let address = core::hint::black_box(&raw const *boxed as usize);
+    put(out, [squares.iter().sum(), boxed.0, (address % 256) as u32]);
+}

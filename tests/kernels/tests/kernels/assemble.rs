@@ -1,0 +1,20 @@
+//! NVIDIA's assembler accepts the fixtures.
+
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+#[test]
+#[ignore = "needs ptxas: run `cargo xtask test`"]
+fn ptxas_accepts_the_fixtures() {
+    let ptxas = Path::new(&env::var_os("CUDA_BIN").expect("CUDA_BIN is set")).join("ptxas");
+    let dir = tempfile::tempdir().unwrap();
+    let (source, cubin) = (dir.path().join("fixture.ptx"), dir.path().join("fixture.cubin"));
+    for ptx in [kernel_tests::KERNELS, kernel_tests::TRAPS, kernel_tests::MESSAGES] {
+        fs::write(&source, ptx).unwrap();
+        for arch in ["sm_75", "sm_120"] {
+            let output = Command::new(&ptxas).args(["-arch", arch, "-o"]).args([&cubin, &source]).output().unwrap();
+            assert!(output.status.success(), "{arch}: {}", String::from_utf8_lossy(&output.stderr));
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Maths against the host's, within the ulps that docs/kernels.md states.
+
+use std::f64::consts::{FRAC_1_SQRT_2, PI};
+
+use cuda_std::f16;
+use fixture_kernels::float::FUNCTIONS;
+
+use crate::device::{Gpu, ptx_of};
+
+// Rust's own inverse hyperbolics are too rough to judge by, and it has no stable error function.
+unsafe extern "C" {
+    safe fn asinh(x: f64) -> f64;
+    safe fn acosh(x: f64) -> f64;
+    safe fn atanh(x: f64) -> f64;
+    safe fn erf(x: f64) -> f64;
+    safe fn erfc(x: f64) -> f64;
+    safe fn tanh(x: f64) -> f64;
+    safe fn ldexp(x: f64, n: i32) -> f64;
+    fn frexp(x: f64, exponent: *mut i32) -> f64;
+}
+
+/// The host's value of a function that may be rounded otherwise, and the ulps allowed from it.
+fn approximate(name: &str, x: f64, y: f64) -> (f64, u64) {
+    match name {
+        "powf" => (x.powf(y), 2),
+        "exp" => (x.exp(), 2),
+        "exp2" => (x.exp2(), 2),
+        "exp_m1" => (x.exp_m1(), 2),
+        "ln" => (x.ln(), 2),
+        "ln_1p" => (x.ln_1p(), 2),
+        "log2" => (x.log2(), 2),
+        "log10" => (x.log10(), 2),
+        "hypot" => (x.hypot(y), 2),
+        "cbrt" => (x.cbrt(), 2),
+        "sin" | "sin_cos_0" => (x.sin(), 2),
+        "cos" | "sin_cos_1" => (x.cos(), 2),
+        "tan" => (x.tan(), 2),
+        "asin" => (x.asin(), 2),
+        "acos" => (x.acos(), 2),
+        "atan" => (x.atan(), 2),
+        "atan2" => (x.atan2(y), 2),
+        "log" => (x.log(y), 4),
+        "sinh" => (x.sinh(), 4),
+        "cosh" => (x.cosh(), 4),
+        "tanh" => (x.tanh(), 4),
+        "asinh" => (asinh(x), 4),
+        "acosh" => (acosh(x), 4),
+        "atanh" => (atanh(x), 4),
+        "erf" => (erf(x), 4),
+        "erfc" => (erfc(x), 4),
+        "norm_cdf" => (0.5 * erfc(-x * FRAC_1_SQRT_2), 4),
+        "rcbrt" => (1.0 / x.cbrt(), 4),
+        "sinpi" => (sin_pi(x % 2.0), 4),
+        "cospi" if (x % 2.0).abs() < 0.25 => ((x % 2.0 * PI).cos(), 4),
+        "cospi" => (sin_pi(0.5 - (x % 2.0).abs()), 4),
+        _ => panic!("no reference for {name}"),
+    }
+}
+
+fn sin_pi(x: f64) -> f64 {
+    let whole = x.round();
+    ((x - whole) * PI).sin() * if whole % 2.0 == 0.0 { 1.0 } else { -1.0 }
+}
+
+fn split(x: f64) -> (f64, i32) {
+    let mut exponent = 0;
+    // SAFETY: the pointer is to a live integer.
+    (unsafe { frexp(x, &mut exponent) }, exponent)
+}
+
+macro_rules! maths_test {
+    ($test:ident, $kernel:literal, $float:ident) => {
+        #[test]
+        fn $test() {
+            let big = $float::MAX;
+            let edges = [0.0, 1.0, 0.5, (0.5 as $float).next_down(), 2.5, 8.0, 1e10, big, 1.0 / big, $float::INFINITY];
+            let edges: Vec<$float> = edges.iter().flat_map(|&x| [x, -x]).chain([$float::NAN]).collect();
+            let mut inputs: Vec<[$float; 3]> = edges.iter().flat_map(|&x| edges.iter().map(move |&y| [x, y, 1.0])).collect();
+            let mut random = fastrand::Rng::with_seed(4);
+            inputs.resize_with(2048, || {
+                let reach = [2, 8, $float::MAX_EXP][random.usize(..3)];
+                [(); 3].map(|()| ((random.f64() - 0.5) * 2_f64.powi(random.i32(-reach..reach))) as $float)
+            });
+            let n: Vec<i32> = inputs.iter().map(|_| random.i32(-20..20)).collect();
+
+            let gpu = Gpu::new();
+            let mut wrong = Vec::new();
+            for (function, &name) in (0_u32..).zip(FUNCTIONS) {
+                let results: Vec<$float> = gpu.kernel($kernel).shape(16, 128).value(function).slice(&inputs).slice(&n).rows();
+                wrong.extend(results.into_iter().zip(&inputs).zip(&n).find_map(|((got, &[x, y, z]), &n)| {
+                    let (expected, ulps) = match name {
+                        "floor" => (x.floor(), 0),
+                        "ceil" => (x.ceil(), 0),
+                        "round" => (x.round(), 0),
+                        "trunc" => (x.trunc(), 0),
+                        "fract" => (x.fract(), 0),
+                        "abs" => (x.abs(), 0),
+                        "signum" => (x.signum(), 0),
+                        "copysign" => (x.copysign(y), 0),
+                        "mul_add" => (x.mul_add(y, z), 0),
+                        "rem" => (x % y, 0),
+                        "div_euclid" => (x.div_euclid(y), 0),
+                        "rem_euclid" => (x.rem_euclid(y), 0),
+                        "powi" => (x.powi(n), 0),
+                        "sqrt" => (x.sqrt(), 0),
+                        "ldexp" => (ldexp(x.into(), n) as $float, 0),
+                        "frexp_0" => (split(x.into()).0 as $float, 0),
+                        "frexp_1" => (split(x.into()).1 as $float, 0),
+                        // The instruction for `f32` takes NaN and -0 to 0, and `clamp` for `f64` does not.
+                        "saturate" if x.is_nan() || x == 0.0 => return None,
+                        "saturate" => (x.clamp(0.0, 1.0), 0),
+                        _ => {
+                            let (expected, ulps) = approximate(name, x.into(), y.into());
+                            (expected as $float, ulps)
+                        }
+                    };
+                    let is_right = u64::from(got.to_bits().abs_diff(expected.to_bits())) <= ulps
+                        || (got.is_nan() && expected.is_nan())
+                        || (ulps > 0 && got == expected);
+                    (!is_right).then(|| format!("{name}({x:e}, {y:e}, {z:e}, {n}) is {got:e}, not {expected:e}"))
+                }));
+            }
+            assert!(wrong.is_empty(), "{wrong:#?}");
+        }
+    };
+}
+
+maths_test!(f32_maths_is_within_its_ulps, "maths_f32", f32);
+maths_test!(f64_maths_is_within_its_ulps, "maths_f64", f64);
+
+#[test]
+fn remainder_and_log2_give_the_known_answers() {
+    let row: [f32; 4] = Gpu::new().kernel("known_answers").value(1e10_f32).value(8.0_f32).row();
+    assert_eq!(row, [1.0, 1.0, 3.0, 3.0]);
+}
+
+#[test]
+fn only_mul_add_fuses() {
+    let (a, c) = (1.0 + f32::EPSILON, -1.0 - 2.0 * f32::EPSILON);
+    let row: [f32; 2] = Gpu::new().kernel("product_and_sum").value(a).value(a).value(c).row();
+    assert_eq!(row, [0.0, f32::EPSILON * f32::EPSILON]);
+}
+
+#[test]
+fn a_kernel_named_tanh_leaves_the_hosts_alone() {
+    // This links the kernel's host side into the test.
+    std::hint::black_box(fixture_kernels::float::tanh as unsafe fn(f64, *mut f64));
+    let on_gpu: f64 = Gpu::new().kernel("tanh").value(0.5_f64).row();
+    for value in [on_gpu, tanh(std::hint::black_box(0.5))] {
+        assert!((value - 0.462_117_157_260_009_76).abs() < 1e-15, "{value}");
+    }
+}
+
+#[test]
+fn rounding_modes_and_approximations_reach_the_hardware() {
+    let (x, y) = (1.25_f32, 3.0_f32);
+    let row: [f32; 15] = Gpu::new().kernel("hardware_maths").value(x).value(y).row();
+    let down = x / y;
+    assert!(f64::from(down) < 1.25 / 3.0);
+    assert_eq!(row[..4], [down, down.next_up(), -down, down]);
+    let expected = [x.sin(), x.cos(), x.tan(), x.exp(), 10_f32.powf(x), y.ln(), y.log2(), y.log10(), y.powf(x), x / y, y.powf(-0.5)];
+    for (got, expected) in row[4..].iter().zip(expected) {
+        assert!((got / expected - 1.0).abs() < 1e-5, "{got} is not {expected}");
+    }
+}
+
+#[test]
+fn halves_convert_in_hardware_as_they_do_on_the_host() {
+    assert!(ptx_of("widen_halves").contains("cvt.f32.f16") && ptx_of("narrow_to_halves").contains("cvt.rn.f16.f32"));
+    let same = |got: f64, expected: f64| got.to_bits() == expected.to_bits() || (got.is_nan() && expected.is_nan());
+    let gpu = Gpu::new();
+
+    let halves: Vec<f16> = (0..=u16::MAX).map(f16::from_bits).collect();
+    let rows: Vec<[f64; 2]> = gpu.kernel("widen_halves").shape(256, 256).slice(&halves).rows();
+    for (half, row) in halves.iter().zip(rows) {
+        assert!(row.iter().all(|&got| same(got, half.to_f64())), "{half} became {row:?}");
+    }
+
+    // Every half, moved by nothing, by just under, exactly or just over half a step.
+    let nudge = |(half, i): (&f16, usize)| f32::from_bits(half.to_f32().to_bits() + [0, 0xFFF, 0x1000, 0x1001, 0x1000][i % 5]);
+    let values: Vec<f32> = halves.iter().zip(0..).map(nudge).collect();
+    let rows: Vec<[f16; 2]> = gpu.kernel("narrow_to_halves").shape(256, 256).slice(&values).rows();
+    for (value, row) in values.into_iter().zip(rows) {
+        let half = f16::from_f32(value);
+        assert!(same(row[0].into(), half.into()) && same(row[1].into(), (half * half + half).into()), "{value}: {row:?}");
+    }
+}

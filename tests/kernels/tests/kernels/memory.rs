@@ -1,0 +1,43 @@
+use cust::memory::CopyDestination;
+
+use crate::device::{Buffer, Gpu};
+
+#[test]
+fn static_and_dynamic_shared_memory_belong_to_one_block() {
+    let rows: Vec<[u32; 5]> = Gpu::new().kernel("reverse_in_shared").shape(3, 64).shared_bytes(256).rows();
+    for (i, [tile, array, dynamic, dynamic_size, total_size]) in (0..).zip(rows) {
+        assert_eq!([tile, array, dynamic], [i ^ 63; 3]);
+        assert_eq!(dynamic_size, 256);
+        assert!(total_size >= 3 * 256, "{total_size}");
+    }
+}
+
+#[test]
+fn each_static_is_in_the_space_it_asked_for() {
+    let gpu = Gpu::new();
+    let out = Buffer::new(&[0_u32; 4]);
+    gpu.kernel("address_spaces").pointer(&out).run();
+    let [global, shared, constant, local] = out.read()[..] else { unreachable!() };
+    // A GPU may keep constants in the global window too.
+    assert_eq!([global, shared, constant & !1, local], [1, 2, 4, 8]);
+}
+
+#[test]
+fn the_host_reads_and_writes_exported_statics() {
+    let gpu = Gpu::new();
+    let run = || gpu.kernel("exported_statics").shape(1, 4).rows::<u32>();
+    assert_eq!(run(), [1, 2, 3, 4]);
+    gpu.module.get_global::<[u32; 4]>(c"WEIGHTS").unwrap().copy_from(&[9, 8, 7, 6]).unwrap();
+    assert_eq!(run(), [9, 8, 7, 6]);
+    let mut calls = 0_u32;
+    gpu.module.get_global(c"CALLS").unwrap().copy_to(&mut calls).unwrap();
+    assert_eq!(calls, 18);
+}
+
+#[test]
+fn vectors_grow_and_boxes_are_aligned() {
+    let rows: Vec<[u32; 3]> = Gpu::new().kernel("heap").shape(1, 8).value(20_u32).rows();
+    for (t, row) in (0..).zip(rows) {
+        assert_eq!(row, [(0..20 + t).map(|i| i * i).sum(), 20, 0]);
+    }
+}
