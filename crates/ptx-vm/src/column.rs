@@ -1,0 +1,201 @@
+//! Columns: one value for each thread of a block, laid out for vector instructions.
+//!
+//! A [`Column`] is a raw view, because an op's result is often also its input. Its methods rely
+//! on two rules that the executor keeps: a column is used only while its [`Columns`] lives (to
+//! the end of the launch), and only with lanes of the block that it was sized for.
+
+use std::alloc::{Layout, alloc_zeroed, dealloc};
+use std::ptr::NonNull;
+
+/// How many lanes a vectorised loop takes at a time.
+pub(crate) const CHUNK: usize = 16;
+
+/// Runs `f`, compiled for the widest vectors that this CPU is likely to profit from.
+#[inline(always)]
+pub(crate) fn vectorised<R>(f: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    {
+        #[target_feature(enable = "avx2,fma")]
+        fn avx2<R>(f: impl FnOnce() -> R) -> R {
+            f()
+        }
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+            // SAFETY: the CPU has both features.
+            return unsafe { avx2(f) };
+        }
+    }
+    f()
+}
+
+/// What a column can be read as. Every bit pattern is valid, and `()` stands for no input.
+pub(crate) trait Lane: Copy + Send + Sync + 'static {
+    fn from_word(word: u64) -> Self;
+
+    fn word(self) -> u64;
+
+    fn fits(column: Column) -> bool {
+        size_of::<Self>() == 0 || (size_of::<Self>() == 8) == column.wide
+    }
+}
+
+macro_rules! lanes {
+    ($($ty:ty: $word:ident => $from:expr, $value:ident => $to:expr;)*) => {$(
+        impl Lane for $ty {
+            #[inline(always)]
+            fn from_word($word: u64) -> Self {
+                $from
+            }
+
+            #[inline(always)]
+            fn word(self) -> u64 {
+                let $value = self;
+                $to
+            }
+        }
+    )*};
+}
+
+lanes! {
+    (): _word => {}, _value => 0;
+    u8: word => word as u8, value => value.into();
+    u16: word => word as u16, value => value.into();
+    u32: word => word as u32, value => value.into();
+    i32: word => word as i32, value => (value as u32).into();
+    u64: word => word, value => value;
+    i64: word => word as i64, value => value as u64;
+    f32: word => f32::from_bits(word as u32), value => value.to_bits().into();
+    f64: word => f64::from_bits(word), value => value.to_bits();
+}
+
+/// Storage for some columns. Pages that are never touched cost nothing.
+pub(crate) struct Columns {
+    allocation: NonNull<u8>,
+    layout: Layout,
+    start: *mut u8,
+    stride: usize,
+}
+
+impl Columns {
+    /// The bytes that one column takes. The extra line spreads columns over the cache's sets.
+    pub(crate) fn stride(lanes: usize) -> usize {
+        lanes.next_multiple_of(32) * 8 + 64
+    }
+
+    pub(crate) fn new(count: usize, lanes: usize) -> Columns {
+        let stride = Columns::stride(lanes);
+        // Aligning by hand keeps the allocator's lazy zeroing, which large alignments lose.
+        let layout = Layout::array::<u64>(count * stride / 8 + 8).expect("sizes are limited");
+        // SAFETY: the layout is not empty.
+        let allocation = NonNull::new(unsafe { alloc_zeroed(layout) })
+            .unwrap_or_else(|| std::alloc::handle_alloc_error(layout));
+        let start = allocation.as_ptr().map_addr(|address| address.next_multiple_of(64));
+        Columns { allocation, layout, start, stride }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, index: usize, wide: bool) -> Column {
+        assert!((index + 1) * self.stride < self.layout.size());
+        Column { start: self.start.wrapping_add(index * self.stride), mask: u32::MAX, wide }
+    }
+}
+
+impl Drop for Columns {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated it with this layout.
+        unsafe { dealloc(self.allocation.as_ptr(), self.layout) };
+    }
+}
+
+/// 32- or 64-bit values, by lane.
+#[derive(Clone, Copy)]
+pub(crate) struct Column {
+    start: *mut u8,
+    /// Applied to every index: 0 makes all lanes read the same value.
+    mask: u32,
+    wide: bool,
+}
+
+impl Column {
+    pub(crate) fn is_wide(self) -> bool {
+        self.wide
+    }
+
+    /// Makes every lane read as `value`, at the cost of one chunk. The result is read-only.
+    #[inline(always)]
+    pub(crate) fn repeating(self, value: u64) -> Column {
+        if self.wide {
+            self.set_chunk(0, [value; CHUNK]);
+        } else {
+            self.set_chunk(0, [value as u32; CHUNK]);
+        }
+        Column { mask: 0, ..self }
+    }
+
+    /// The `index`th `T`, which is a lane or a chunk.
+    #[inline(always)]
+    fn at<T>(self, index: usize) -> *mut T {
+        self.start.cast::<T>().wrapping_add(index & self.mask as usize)
+    }
+
+    /// Where a lane's value is, in a column that does not repeat.
+    #[inline(always)]
+    pub(crate) fn pointer<T: Lane>(self, lane: usize) -> *mut T {
+        self.start.cast::<T>().wrapping_add(lane)
+    }
+
+    pub(crate) fn repeats(self) -> bool {
+        self.mask == 0
+    }
+
+    #[inline(always)]
+    pub(crate) fn chunk<T: Lane>(self, chunk: usize) -> [T; CHUNK] {
+        // SAFETY: see the module's rules; a column has 8 bytes for each lane of whole warps.
+        unsafe { self.at::<[T; CHUNK]>(chunk).read() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_chunk<T: Lane>(self, chunk: usize, values: [T; CHUNK]) {
+        // SAFETY: as in `chunk`.
+        unsafe { self.start.cast::<[T; CHUNK]>().add(chunk).write(values) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(self, lane: usize) -> u64 {
+        // SAFETY: as in `chunk`.
+        unsafe { if self.wide { *self.at::<u64>(lane) } else { (*self.at::<u32>(lane)).into() } }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set(self, lane: usize, value: u64) {
+        // SAFETY: as in `chunk`.
+        unsafe {
+            if self.wide { *self.pointer(lane) = value } else { *self.pointer(lane) = value as u32 }
+        }
+    }
+
+    /// One bit for each lane of a warp, from a column of predicates.
+    #[inline(always)]
+    pub(crate) fn ballot(self, warp: usize) -> u32 {
+        let mut bits = 0;
+        for half in 0..2 {
+            let values = self.chunk::<u32>(2 * warp + half);
+            for (i, value) in values.into_iter().enumerate() {
+                bits |= (value & 1) << (half * CHUNK + i);
+            }
+        }
+        bits
+    }
+
+    /// Copies the lanes of a warp that `bits` names from `other`.
+    #[inline(always)]
+    pub(crate) fn blend<T: Lane>(self, other: Column, warp: usize, bits: u32) {
+        for half in 0..2 {
+            let (chunk, bits) = (2 * warp + half, bits >> (half * CHUNK));
+            let (mut values, new) = (self.chunk::<T>(chunk), other.chunk::<T>(chunk));
+            for i in 0..CHUNK {
+                values[i] = if bits & (1 << i) != 0 { new[i] } else { values[i] };
+            }
+            self.set_chunk(chunk, values);
+        }
+    }
+}

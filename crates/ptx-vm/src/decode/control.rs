@@ -1,0 +1,175 @@
+//! Branches and calls.
+//!
+//! Arguments and results always travel through parameter areas, also those written as registers.
+
+use ptx::{Operand, Space, Symbol, Type, Variable};
+
+use super::memory::param_transfer;
+use super::operands::Place;
+use super::{Decoder, Result, builtin};
+use crate::code::{Builtin, Call, Class, Field, Kind, Slot};
+
+/// The type to move a scalar parameter as.
+fn scalar_type(variable: &Variable) -> Option<Type> {
+    (variable.layout.size == variable.ty.size() && variable.layout.size <= 8).then_some(variable.ty)
+}
+
+impl<'a> Decoder<'a> {
+    /// The target of a `bra`.
+    pub(super) fn label(&mut self) -> Result<u32> {
+        self.ignore(&["uni"]);
+        match self.operands()? {
+            [Operand::Label(target)] => Ok(*target as u32),
+            _ => Err(self.malformed("its target must be a label")),
+        }
+    }
+
+    pub(super) fn jump(&mut self, opcode: &str) -> Result {
+        self.ignore(&["uni"]);
+        match opcode {
+            "bra" => {
+                let target = self.label()?;
+                self.emit(Kind::Jump(target), &[], &[]);
+            }
+            "brx" => {
+                self.require(&[("idx", ())])?;
+                let [index, Operand::BranchTable(table)] = self.operands()? else {
+                    return Err(self.malformed("it needs a list of branch targets"));
+                };
+                let index = self.input(index, Type::U32)?;
+                let targets = &self.body.branch_tables[*table];
+                self.switch_targets += targets.len();
+                if self.switch_targets > 1 << 24 {
+                    return Err(self.unsupported("over 16 million branch targets in a function are"));
+                }
+                self.emit(Kind::Switch(targets.iter().map(|&t| t as u32).collect()), &[], &[index]);
+            }
+            _ => {
+                self.operands::<0>()?;
+                match opcode {
+                    "ret" if self.source.returns.iter().any(|result| result.register.is_some()) => {
+                        self.emit(Kind::Jump(self.body.instructions.len() as u32), &[], &[]);
+                    }
+                    "ret" if !self.source.is_kernel => self.emit(Kind::Return, &[], &[]),
+                    "ret" | "exit" => self.emit(Kind::Exit, &[], &[]),
+                    _ => self.emit(Kind::Trap, &[], &[]),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// What follows the last instruction.
+    pub(super) fn emit_return(&mut self) -> Result {
+        let source = self.source;
+        for (result, field) in source.returns.iter().zip(self.function.results.clone()) {
+            self.move_register(result, field, Class::Write)?;
+        }
+        self.emit(if source.is_kernel { Kind::Exit } else { Kind::Return }, &[], &[]);
+        Ok(())
+    }
+
+    pub(super) fn receive_register_params(&mut self) -> Result {
+        let source = self.source;
+        for (param, field) in source.params.iter().zip(self.function.params.clone()) {
+            self.move_register(param, field, Class::Read)?;
+        }
+        Ok(())
+    }
+
+    fn move_register(&mut self, variable: &Variable, field: Field, class: Class) -> Result {
+        match (variable.register, scalar_type(variable)) {
+            (Some(register), Some(ty)) if !self.source.is_kernel => {
+                let slot = self.register(register, ty)?;
+                self.move_field(field, slot, ty, class);
+                Ok(())
+            }
+            _ if variable.space == Space::Reg => Err(self.unsupported("this `.reg` parameter is")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Stores a slot in the parameter area, or loads it from there.
+    fn move_field(&mut self, field: Field, slot: Slot, ty: Type, class: Class) {
+        let address = self.address_of(&Place::Frame { params: true, field }, 0, Type::U64);
+        let transfer = param_transfer(ty, class);
+        if class.writes() {
+            self.emit(Kind::Store(transfer), &[], &[address, slot]);
+        } else {
+            self.emit(Kind::Load(transfer), &[slot], &[address]);
+        }
+    }
+
+    pub(super) fn call(&mut self) -> Result {
+        self.ignore(&["uni"]);
+        let list = |operands: &'a [Operand]| match operands {
+            [Operand::List(list), rest @ ..] => (list.as_slice(), rest),
+            _ => (&[][..], operands),
+        };
+        let (results, rest) = list(&self.instruction.operands);
+        let (target, rest) = rest.split_first().ok_or_else(|| self.malformed("it names no function"))?;
+        let (arguments, rest) = list(rest);
+        let functions = &self.symbols.module.functions;
+        let of_function = |index: usize| (&functions[index].returns, &functions[index].params);
+        let (callee, (returns, params)) = match (target, rest) {
+            (&Operand::Symbol(Symbol::Function(index), 0), []) if !functions[index].is_kernel => {
+                self.use_function(index)?;
+                (Some(index), of_function(index))
+            }
+            (Operand::Reg(_), [Operand::Prototype(index)]) => {
+                let prototype = &self.body.prototypes[*index];
+                (None, (&prototype.returns, &prototype.params))
+            }
+            (Operand::Reg(_), [Operand::CallTable(index)]) if !self.body.call_tables[*index].is_empty() => {
+                (None, of_function(self.body.call_tables[*index][0]))
+            }
+            _ => return Err(self.malformed("it needs a function, or a register and a prototype")),
+        };
+        if (results.len(), arguments.len()) != (returns.len(), params.len()) {
+            return Err(self.malformed("its arguments or results do not match the function's"));
+        }
+        let pointer = if callee.is_none() { self.input(target, Type::U64)? } else { super::ZERO };
+        let uses = &mut self.function.uses;
+        uses.indirect_calls |= callee.is_none();
+        uses.sees_order |= callee.is_some_and(|index| {
+            matches!(builtin(&functions[index].name), Some(Builtin::Malloc | Builtin::Free))
+        });
+
+        let mut call = Call { callee, arguments: Vec::new(), results: Vec::new() };
+        for (argument, param) in arguments.iter().zip(params) {
+            let (field, scalar) = self.call_field(argument, param)?;
+            if let Some(ty) = scalar {
+                let slot = self.input(argument, ty)?;
+                self.move_field(field, slot, ty, Class::Write);
+            }
+            call.arguments.push(field);
+        }
+        let mut loads = Vec::new();
+        for (result, formal) in results.iter().zip(returns) {
+            let (field, scalar) = self.call_field(result, formal)?;
+            if let Some(ty) = scalar {
+                loads.push((field, self.result(result, ty)?, ty));
+            }
+            call.results.push(field);
+        }
+        self.emit(Kind::Call(Box::new(call)), &[], &[pointer]);
+        loads.into_iter().for_each(|(field, slot, ty)| self.move_field(field, slot, ty, Class::Read));
+        Ok(())
+    }
+
+    /// Where an argument or a result lies, and its type if it has yet to be moved there or back.
+    fn call_field(&mut self, operand: &Operand, formal: &Variable) -> Result<(Field, Option<Type>)> {
+        match (operand, scalar_type(formal)) {
+            (&Operand::Symbol(symbol, 0), _)
+                if let Place::Frame { params: true, field } = self.place_of(symbol)? =>
+            {
+                if field.size as usize == formal.layout.size {
+                    return Ok((field, None));
+                }
+            }
+            (_, Some(ty)) => return Ok((self.place(false, formal.layout)?, Some(ty))),
+            _ => {}
+        }
+        Err(self.malformed(format_args!("an operand does not match `{}`", formal.name)))
+    }
+}

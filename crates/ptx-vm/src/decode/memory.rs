@@ -1,0 +1,242 @@
+//! Loads, stores, atomics and address conversions.
+
+use ptx::Type::{self, B8, B16, B32, B64, Bf16, Bf16x2, F16, F16x2, F32, F64};
+use ptx::Type::{S8, S16, S32, S64, U8, U16, U32, U64};
+use ptx::{Base, Operand, Space};
+
+use super::float::{self, Float};
+use super::integer::{self, Int};
+use super::operands::{Place, copy};
+use super::{Decoder, Result};
+use crate::code::address::{self, LOCAL_WINDOW, SHARED_WINDOW};
+use crate::code::{Addressing, Alu, Class, Field, Kind, Slot, Transfer, Update};
+use crate::memory::is_constant;
+use crate::soft::Rounding;
+
+const STORABLE: [Type; 14] = [B8, B16, B32, B64, U8, U16, U32, U64, S8, S16, S32, S64, F32, F64];
+const SPACES: [(&str, Space); 8] = [
+    ("global", Space::Global),
+    ("shared", Space::Shared),
+    ("shared::cta", Space::Shared),
+    ("local", Space::Local),
+    ("const", Space::Const),
+    ("param", Space::Param),
+    ("param::entry", Space::Param),
+    ("param::func", Space::Param),
+];
+pub(super) const SCOPES: [&str; 4] = ["cta", "cluster", "gpu", "sys"];
+const ORDERINGS: [&str; 5] = ["volatile", "relaxed", "acquire", "release", "acq_rel"];
+const CACHE_HINTS: [&str; 9] = ["weak", "nc", "ca", "cg", "cs", "lu", "cv", "wb", "wt"];
+
+fn addressing(space: Option<Space>) -> Addressing {
+    match space {
+        None => Addressing::Generic,
+        Some(Space::Shared) => Addressing::Shared,
+        Some(Space::Local | Space::Param) => Addressing::Local,
+        Some(_) => Addressing::Global,
+    }
+}
+
+/// A plain access to a parameter area.
+pub(super) fn param_transfer(ty: Type, class: Class) -> Transfer {
+    let (element, consumes) = (ty.size() as u8, !class.writes());
+    let addressing = Addressing::Local;
+    Transfer { offset: 0, addressing, element, count: 1, class, consumes, acquires: false }
+}
+
+impl Decoder<'_> {
+    /// Takes what all accesses share. `classes` are for a plain and for a strong one.
+    fn transfer(&mut self, ty: Type, classes: [Class; 2]) -> Result<(Transfer, Option<Space>)> {
+        let (space, count) = (self.pick(&SPACES), self.vector_size());
+        let is_strong = self.pick(&ORDERINGS.map(|name| (name, ()))).is_some();
+        self.ignore(&SCOPES);
+        self.ignore(&CACHE_HINTS);
+        let is_hint = |name: &str| name.starts_with("L1::") || name.starts_with("L2::");
+        self.modifiers.retain(|name| !is_hint(name));
+        if ty.size() * count > 16 {
+            return Err(self.unsupported("an access of more than 16 bytes is"));
+        }
+        let class = classes[usize::from(is_strong)];
+        if class.writes() && space == Some(Space::Const) {
+            return Err(self.malformed("constants cannot be written"));
+        }
+        let (addressing, acquires) = (addressing(space), class == Class::StrongRead);
+        let count = count as u8;
+        Ok((Transfer { addressing, count, acquires, ..param_transfer(ty, class) }, space))
+    }
+
+    /// Reads a memory operand. Its offset goes into `transfer`, and so does a symbol's space.
+    fn address(&mut self, operand: &Operand, transfer: &mut Transfer) -> Result<Slot> {
+        let Operand::Address(ptx::Address { base, offset }) = *operand else {
+            return Err(self.malformed("it needs an address in brackets"));
+        };
+        transfer.offset = offset as u64;
+        match base {
+            Base::Absolute => Ok(self.constant(0, U64)),
+            Base::Reg(register) => self.register(register, U32).or_else(|_| self.register(register, U64)),
+            Base::Symbol(symbol) => {
+                let place = self.place_of(symbol)?;
+                let own = match place {
+                    Place::Fixed(space, _) => addressing(Some(space)),
+                    _ => Addressing::Local,
+                };
+                if ![Addressing::Generic, own].contains(&transfer.addressing) {
+                    return Err(self.malformed("the variable is in another state space"));
+                }
+                transfer.addressing = own;
+                Ok(self.address_of(&place, 0, U64))
+            }
+        }
+    }
+
+    /// The place among the kernel's arguments that an operand names, if it is a valid one.
+    fn argument(&self, operand: &Operand, size: u64) -> Option<u32> {
+        let Operand::Address(ptx::Address { base, offset }) = *operand else { return None };
+        let Base::Symbol(ptx::Symbol::Param(index)) = base else { return None };
+        let (field, offset) = (self.function.params[index], u64::try_from(offset).ok()?);
+        let at = u64::from(field.offset) + offset;
+        let valid = offset + size <= field.size.into() && at.is_multiple_of(size);
+        (self.source.is_kernel && valid).then_some(at as u32)
+    }
+
+    pub(super) fn load(&mut self) -> Result {
+        let ty = self.ty(&STORABLE)?;
+        let (mut transfer, space) = self.transfer(ty, [Class::Read, Class::StrongRead])?;
+        let [to, from] = self.operands()?;
+        let elements = self.elements(to, transfer.count.into())?;
+        let results = elements.iter().map(|element| self.widening_result(element, ty));
+        let results = results.collect::<Result<Vec<_>>>()?;
+        let slots: Vec<_> = results.iter().map(|result| result.slot).collect();
+        match self.argument(from, transfer.size()).filter(|_| space == Some(Space::Param)) {
+            Some(start) => {
+                let size = ty.size() as u32;
+                for (index, slot) in (0..).zip(slots) {
+                    self.emit(Kind::Argument(Field { offset: start + index * size, size }), &[slot], &[]);
+                }
+            }
+            None => {
+                let address = self.address(from, &mut transfer)?;
+                self.emit(Kind::Load(transfer), &slots, &[address]);
+            }
+        }
+        results.into_iter().for_each(|result| self.widen(result));
+        Ok(())
+    }
+
+    pub(super) fn store(&mut self) -> Result {
+        let ty = self.ty(&STORABLE)?;
+        let (mut transfer, _) = self.transfer(ty, [Class::Write, Class::StrongWrite])?;
+        let [to, from] = self.operands()?;
+        let mut inputs = vec![self.address(to, &mut transfer)?];
+        for element in self.elements(from, transfer.count.into())? {
+            inputs.push(self.narrowing_input(element, ty)?);
+        }
+        self.emit(Kind::Store(transfer), &[], &inputs);
+        Ok(())
+    }
+
+    /// `atom` and `red`.
+    pub(super) fn atomic(&mut self, opcode: &str) -> Result {
+        let names = ["add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"];
+        let names = names.map(|name| (name, name));
+        let name = self.require(&names[..if opcode == "atom" { 10 } else { 8 }])?;
+        let ty = self.ty(match name {
+            "add" => &[U32, S32, U64, S64, F32, F64, F16, F16x2, Bf16, Bf16x2],
+            "min" | "max" => &[U32, S32, U64, S64],
+            "inc" | "dec" => &[U32],
+            "cas" => &[B16, B32, B64],
+            _ => &[B32, B64],
+        })?;
+        self.ignore(&["noftz"]);
+        let (mut transfer, space) = self.transfer(ty, [Class::StrongWrite; 2])?;
+        if transfer.count > 1 {
+            return Err(self.unsupported("an atomic on a vector is"));
+        } else if transfer.addressing == Addressing::Local {
+            return Err(self.malformed("atomics need global or shared memory"));
+        }
+        let is_shared = space == Some(Space::Shared);
+        if name == "cas" || (matches!(name, "min" | "max") && !is_shared) {
+            transfer.class = Class::Guessed;
+        }
+        transfer.consumes = name != "exch";
+        let (result, address, values) = match (opcode, name) {
+            ("red", _) => self.operands().map(|all: &[_; 2]| (&Operand::Sink, &all[0], &all[1..]))?,
+            (_, "cas") => self.operands().map(|all: &[_; 4]| (&all[0], &all[1], &all[2..]))?,
+            _ => self.operands().map(|all: &[_; 3]| (&all[0], &all[1], &all[2..]))?,
+        };
+        let mut inputs = vec![self.address(address, &mut transfer)?];
+        for value in values {
+            inputs.push(self.input(value, ty)?);
+        }
+        let commutes = float::format(ty).is_none() && !matches!(name, "exch" | "cas");
+        self.function.uses.sees_order |= !commutes && !is_shared;
+        let result = self.result(result, ty)?;
+        self.emit(Kind::Atomic(transfer, update(name, ty, is_shared)), &[result], &inputs);
+        Ok(())
+    }
+
+    /// Checks a hint, which does nothing here and never faults.
+    pub(super) fn prefetch(&mut self) -> Result {
+        self.ignore(&["L1", "L2"]);
+        let (mut transfer, _) = self.transfer(B8, [Class::Read; 2])?;
+        let [address] = self.operands()?;
+        self.address(address, &mut transfer).map(drop)
+    }
+
+    /// `cvta`.
+    pub(super) fn convert_address(&mut self) -> Result {
+        let (inwards, space, ty) = (self.take("to"), self.require(&SPACES)?, self.ty(&[U64])?);
+        let (result, inputs) = self.signature(ty, &[ty])?;
+        let window = match addressing(Some(space)) {
+            Addressing::Shared => SHARED_WINDOW,
+            Addressing::Local => LOCAL_WINDOW,
+            _ => {
+                self.alu(copy(result, inputs[0]), result, &inputs);
+                return Ok(());
+            }
+        };
+        let change = self.constant(if inwards { window.wrapping_neg() } else { window }, ty);
+        self.alu(integer::add(true), result, &[inputs[0], change]);
+        Ok(())
+    }
+
+    /// `isspacep`.
+    pub(super) fn test_address(&mut self) -> Result {
+        let wanted = self.require(&SPACES)?;
+        let alu = Alu::scalar(move |[a, ..]| {
+            let space = match address::within(LOCAL_WINDOW, a).map(address::Area::nearest) {
+                Some(Some(address::Area::Arguments)) => Space::Param,
+                Some(_) => Space::Local,
+                None if address::within(SHARED_WINDOW, a).is_some() => Space::Shared,
+                None if is_constant(a) => Space::Const,
+                None => Space::Global,
+            };
+            u64::from(space == wanted || (space, wanted) == (Space::Param, Space::Global))
+        });
+        self.simple(alu, Type::Pred, &[U64])
+    }
+}
+
+fn update(name: &str, ty: Type, is_shared: bool) -> Box<Update> {
+    let int = Int::of(ty);
+    match name {
+        "add" if float::format(ty).is_some() => {
+            // Single-precision atomics flush subnormals, except in shared memory.
+            let float = Float::new(ty, ty == F32 && !is_shared);
+            let add = float::elementwise(ty, move |[old, b, _]| {
+                float.finish(float.format.round(float.read(old) + float.read(b), Rounding::Nearest))
+            });
+            Box::new(move |old, b, _| add([old, b, 0]))
+        }
+        "add" => Box::new(move |old, b, _| old.wrapping_add(b) & int.mask()),
+        "min" => Box::new(move |old, b, _| if int.value(b) < int.value(old) { b } else { old }),
+        "max" => Box::new(move |old, b, _| if int.value(b) > int.value(old) { b } else { old }),
+        "inc" => Box::new(|old, b, _| if old >= b { 0 } else { old + 1 }),
+        "dec" => Box::new(|old, b, _| if old == 0 || old > b { b } else { old - 1 }),
+        "and" => Box::new(|old, b, _| old & b),
+        "or" => Box::new(|old, b, _| old | b),
+        "xor" => Box::new(|old, b, _| old ^ b),
+        "exch" => Box::new(|_, b, _| b),
+        _ => Box::new(|old, b, c| if old == b { c } else { old }),
+    }
+}

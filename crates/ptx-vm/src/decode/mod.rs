@@ -1,0 +1,241 @@
+//! Turns a parsed function into ops, checking each instruction's modifiers and operands.
+
+mod bits;
+mod compare;
+mod control;
+mod convert;
+mod float;
+mod integer;
+mod layout;
+mod memory;
+mod modifiers;
+mod operands;
+mod registers;
+mod symbols;
+mod sync;
+
+use std::collections::HashMap;
+
+use ptx::{Instruction, Space, Type};
+pub(crate) use symbols::{Symbols, builtin, lay_out_arguments};
+
+use crate::code::{Alu, Field, Function, Kind, Op, Sites, Slot, address};
+use crate::{LoadError, LoadErrorKind};
+
+type Result<T = (), E = LoadError> = std::result::Result<T, E>;
+
+/// Until registers are allocated, constants are numbered from here.
+const FIRST_CONSTANT: usize = 1 << 30;
+const ZERO: Slot = Slot::new(FIRST_CONSTANT, false);
+
+struct Decoder<'a> {
+    symbols: &'a Symbols<'a>,
+    source: &'a ptx::Function,
+    body: &'a ptx::Body,
+    function: Function,
+    /// The type of each register: the body's own, then temporaries.
+    types: Vec<Type>,
+    constants: HashMap<u64, usize>,
+    /// Where each of the body's local and parameter variables is, in its area.
+    variables: Vec<Field>,
+    /// How many targets all `brx.idx` so far have had.
+    switch_targets: usize,
+    /// The carry flag.
+    carry: Slot,
+    instruction: &'a Instruction,
+    /// The instruction's modifiers that nothing has taken yet.
+    modifiers: Vec<&'a str>,
+    site: u32,
+}
+
+pub(crate) fn decode(
+    symbols: &Symbols,
+    source: &ptx::Function,
+    body: &ptx::Body,
+    sites: &mut Sites,
+) -> Result<Function> {
+    let mut header = Instruction::default();
+    (header.opcode, header.line) = (source.name.clone(), source.line);
+    let mut decoder = Decoder {
+        symbols,
+        source,
+        body,
+        function: Function {
+            name: source.name.clone(),
+            is_kernel: source.is_kernel,
+            constants: vec![0],
+            ..Function::default()
+        },
+        types: body.registers.clone(),
+        constants: HashMap::from([(0, 0)]),
+        variables: Vec::new(),
+        switch_targets: 0,
+        carry: Slot::NONE,
+        instruction: &header,
+        modifiers: Vec::new(),
+        site: sites.add(source.line, None),
+    };
+    decoder.carry = decoder.temporary(Type::Pred);
+    decoder.lay_out_frame()?;
+    decoder.receive_register_params()?;
+
+    // Labels name instructions, and are turned into ops' indexes once all are known.
+    let mut starts = Vec::with_capacity(body.instructions.len() + 2);
+    for instruction in &body.instructions {
+        starts.push(decoder.function.ops.len() as u32);
+        decoder.site = sites.add(instruction.line, instruction.location);
+        let decoded = decoder.decode(instruction, starts.len() as u32);
+        decoded.or_else(|error| decoder.refuse_by_name().and(Err(error)))?;
+    }
+    starts.push(decoder.function.ops.len() as u32);
+    decoder.emit_return()?;
+
+    let Decoder { mut function, types, .. } = decoder;
+    for (index, op) in function.ops.iter_mut().enumerate() {
+        for target in op.kind.targets() {
+            *target = starts.get(*target as usize).copied().unwrap_or(index as u32 + 1);
+        }
+    }
+    function.ops = layout::arrange(std::mem::take(&mut function.ops));
+    registers::allocate(&mut function, &types);
+    Ok(function)
+}
+
+/// As a label, the op that follows the jump.
+const NEXT_OP: u32 = u32::MAX;
+
+impl<'a> Decoder<'a> {
+    fn decode(&mut self, instruction: &'a Instruction, next: u32) -> Result {
+        self.instruction = instruction;
+        self.modifiers.clear();
+        self.modifiers.extend(instruction.modifiers.iter().map(String::as_str));
+        if let Some(guard) = instruction.guard {
+            let is_branch = instruction.opcode == "bra";
+            let taken = if is_branch { self.label()? } else { NEXT_OP };
+            let targets = if guard.negated { [taken, next] } else { [next, taken] };
+            let predicate = self.register(guard.predicate, Type::Pred)?;
+            self.emit(Kind::Branch(targets), &[], &[predicate]);
+            if is_branch {
+                return self.no_modifiers_left();
+            }
+        }
+        self.dispatch()?;
+        self.no_modifiers_left()
+    }
+
+    fn dispatch(&mut self) -> Result {
+        let opcode = self.instruction.opcode.as_str();
+        let is_float = self.modifiers.iter().any(|name| float::is_float_name(name));
+        match opcode {
+            "add" | "sub" | "mul" | "mad" | "div" | "abs" | "neg" | "min" | "max" if is_float => {
+                self.float(opcode)
+            }
+            "fma" | "rcp" | "sqrt" | "rsqrt" | "sin" | "cos" | "lg2" | "ex2" | "tanh"
+            | "copysign" => self.float(opcode),
+            "testp" => self.test_float(),
+            "add" | "sub" | "mad" if self.modifiers.contains(&"cc") => self.with_carry(opcode),
+            "addc" | "subc" | "madc" => self.with_carry(opcode),
+            "mul" | "mad" | "mul24" | "mad24" => self.multiply(opcode),
+            "add" | "sub" | "div" | "rem" | "abs" | "neg" | "min" | "max" | "sad" => {
+                self.integer(opcode)
+            }
+            "dp4a" | "dp2a" => self.dot_product(opcode),
+            "and" | "or" | "xor" | "not" | "cnot" => self.logic(opcode),
+            "shl" | "shr" => self.shift(opcode),
+            "popc" | "clz" | "brev" | "bfind" | "bfe" | "bfi" => self.bit_field(opcode),
+            "shf" | "prmt" | "lop3" | "fns" | "bmsk" | "szext" => self.bit_word(opcode),
+            "setp" | "set" => self.compare(opcode),
+            "selp" | "slct" => self.select(opcode),
+            "mov" => self.mov(),
+            "cvt" => self.convert(),
+            "cvta" => self.convert_address(),
+            "isspacep" => self.test_address(),
+            "ld" | "ldu" => self.load(),
+            "st" => self.store(),
+            "atom" | "red" => self.atomic(opcode),
+            "prefetch" | "prefetchu" => self.prefetch(),
+            "bra" | "brx" | "ret" | "exit" | "trap" | "brkpt" => self.jump(opcode),
+            "call" => self.call(),
+            "bar" | "barrier" => self.barrier(opcode),
+            "shfl" | "vote" | "match" | "redux" | "activemask" => self.collective(opcode),
+            "membar" | "fence" | "nanosleep" | "pmevent" => self.pause(opcode),
+            _ => Err(self.malformed("there is no such instruction")),
+        }
+    }
+
+    /// Gives each parameter and local variable its place.
+    fn lay_out_frame(&mut self) -> Result {
+        let (source, body) = (self.source, self.body);
+        if source.is_kernel {
+            self.function.params = lay_out_arguments(source)?;
+        } else {
+            self.function.params = self.place_all(&source.params)?;
+            self.function.results = self.place_all(&source.returns)?;
+        }
+        self.variables = self.place_all(&body.variables)?;
+        Ok(())
+    }
+
+    fn place_all(&mut self, variables: &[ptx::Variable]) -> Result<Vec<Field>> {
+        let place = |variable: &ptx::Variable| match variable.space {
+            Space::Local | Space::Param | Space::Reg => {
+                self.place(variable.space == Space::Local, variable.layout)
+            }
+            _ => Ok(Field { offset: 0, size: 0 }),
+        };
+        variables.iter().map(place).collect()
+    }
+
+    /// Finds room among the locals or in the parameter area.
+    fn place(&mut self, local: bool, layout: ptx::Layout) -> Result<Field> {
+        let used = if local { &mut self.function.local_size } else { &mut self.function.param_size };
+        // Calls copy parameters in whole 16-byte units.
+        let align = if local { layout.align } else { layout.align.max(16) };
+        let offset = u64::from(*used).next_multiple_of(align as u64);
+        if offset + layout.size as u64 > address::MAX_LOCAL {
+            return Err(self.malformed("it needs more than 512 KiB of local memory"));
+        }
+        *used = offset as u32 + layout.size as u32;
+        Ok(Field { offset: offset as u32, size: layout.size as u32 })
+    }
+
+    fn emit(&mut self, kind: Kind, results: &[Slot], inputs: &[Slot]) {
+        let mut op = Op { kind, results: [Slot::NONE; 4], inputs: [ZERO; 5], site: self.site };
+        op.results[..results.len()].copy_from_slice(results);
+        op.inputs[..inputs.len()].copy_from_slice(inputs);
+        self.function.ops.push(op);
+    }
+
+    fn alu(&mut self, mut alu: Alu, result: Slot, inputs: &[Slot]) {
+        alu.arity = inputs.len() as u8;
+        self.emit(Kind::Alu(alu), &[result], inputs);
+    }
+
+    /// Applies `alu`, into a new temporary.
+    fn compute(&mut self, alu: Alu, ty: Type, inputs: &[Slot]) -> Slot {
+        let result = self.temporary(ty);
+        self.alu(alu, result, inputs);
+        result
+    }
+
+    /// Decodes a whole instruction of the form `op result, inputs...`.
+    fn simple(&mut self, alu: Alu, result: Type, inputs: &[Type]) -> Result {
+        let (result, inputs) = self.signature(result, inputs)?;
+        self.alu(alu, result, &inputs);
+        Ok(())
+    }
+
+    fn error(&self, kind: LoadErrorKind, text: impl std::fmt::Display) -> LoadError {
+        let message = format!("`{}`: {text}", self.instruction.mnemonic());
+        LoadError { kind, line: self.instruction.line, message }
+    }
+
+    fn malformed(&self, text: impl std::fmt::Display) -> LoadError {
+        self.error(LoadErrorKind::Malformed, text)
+    }
+
+    fn unsupported(&self, what: impl std::fmt::Display) -> LoadError {
+        let text = format_args!("{what} unsupported by the simulator");
+        self.error(LoadErrorKind::Unsupported, text)
+    }
+}

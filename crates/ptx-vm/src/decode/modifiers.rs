@@ -1,0 +1,91 @@
+//! Reading an instruction's modifiers, and naming what the simulator lacks.
+
+use ptx::Type;
+
+use super::{Decoder, Result};
+
+/// Families of valid instructions that are refused, with their opcodes.
+const REFUSED_OPCODES: [(&str, &str); 7] = [
+    ("tensor cores are", "wmma mma wgmma tcgen05 ldmatrix stmatrix movmatrix"),
+    ("textures and surfaces are", "tex tld4 txq istypep suld sust sured suq"),
+    ("asynchronous copies and barriers are", "cp mbarrier tensormap"),
+    ("clusters are", "mapa getctarank clusterlaunchcontrol"),
+    ("stack allocation is", "alloca stacksave stackrestore"),
+    (
+        "video instructions are",
+        "vadd vsub vabsdiff vmin vmax vshl vshr vmad vset vadd2 vsub2 vavrg2 vabsdiff2 vmin2 \
+         vmax2 vset2 vadd4 vsub4 vavrg4 vabsdiff4 vmin4 vmax4 vset4",
+    ),
+    (
+        "this instruction is",
+        "elect griddepcontrol setmaxnreg multimem createpolicy applypriority discard",
+    ),
+];
+
+/// Valid modifiers that are refused.
+const REFUSED_MODIFIERS: &str = "b128 v8 f32x2 u16x2 s16x2 e4m3x2 e5m2x2 e2m1x2 e2m3x2 e3m2x2 \
+    ue8m0x2 e4m3x4 e5m2x4 e2m1x4 e2m3x4 e3m2x4 rs pack async bulk oob shared::cluster mmio \
+    L2::cache_hint unified";
+
+fn lists(list: &str, name: &str) -> bool {
+    list.split(' ').any(|listed| listed == name)
+}
+
+impl Decoder<'_> {
+    /// Explains a failure to decode, if the instruction is valid but not simulated.
+    pub(super) fn refuse_by_name(&self) -> Result {
+        let Self { instruction, .. } = self;
+        match REFUSED_OPCODES.iter().find(|(_, list)| lists(list, &instruction.opcode)) {
+            Some((family, _)) => Err(self.unsupported(family)),
+            None => match instruction.modifiers.iter().find(|name| lists(REFUSED_MODIFIERS, name)) {
+                Some(name) => Err(self.unsupported(format_args!("`.{name}` is"))),
+                None => Ok(()),
+            },
+        }
+    }
+
+    pub(super) fn no_modifiers_left(&self) -> Result {
+        match self.modifiers.first() {
+            Some(name) => Err(self.malformed(format_args!("`.{name}` is not allowed here"))),
+            None => Ok(()),
+        }
+    }
+
+    /// Takes this modifier, if it is there.
+    pub(super) fn take(&mut self, name: &str) -> bool {
+        self.pick(&[(name, ())]).is_some()
+    }
+
+    /// Takes the first modifier that is one of `choices`.
+    pub(super) fn pick<T: Copy>(&mut self, choices: &[(&str, T)]) -> Option<T> {
+        let (index, value) = self.modifiers.iter().enumerate().find_map(|(index, modifier)| {
+            choices.iter().find(|(name, _)| name == modifier).map(|&(_, value)| (index, value))
+        })?;
+        self.modifiers.remove(index);
+        Some(value)
+    }
+
+    /// As [`Decoder::pick`], where one must be there.
+    pub(super) fn require<T: Copy>(&mut self, choices: &[(&str, T)]) -> Result<T> {
+        self.pick(choices).ok_or_else(|| self.missing(choices.iter().map(|(name, _)| *name)))
+    }
+
+    /// Takes any of these modifiers, which change nothing in a simulation.
+    pub(super) fn ignore(&mut self, names: &[&str]) {
+        self.modifiers.retain(|modifier| !names.contains(modifier));
+    }
+
+    /// Takes the first type, which must be one of `allowed`.
+    pub(super) fn ty(&mut self, allowed: &[Type]) -> Result<Type> {
+        let found = self.modifiers.iter().find_map(|name| Type::from_name(name));
+        match found.filter(|ty| allowed.contains(ty)) {
+            Some(ty) if self.take(ty.name()) => Ok(ty),
+            _ => Err(self.missing(allowed.iter().map(|ty| ty.name()))),
+        }
+    }
+
+    fn missing<'n>(&self, names: impl Iterator<Item = &'n str>) -> crate::LoadError {
+        let names: Vec<_> = names.map(|name| format!(".{name}")).collect();
+        self.malformed(format_args!("it needs one of {}", names.join(", ")))
+    }
+}
