@@ -2,16 +2,23 @@
 
 mod peers;
 mod ptx;
+mod run;
 mod sass;
 mod setup;
+mod test;
+
+use std::process::ExitCode;
 
 use clap::Parser;
 
+/// The project's chores.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Get what compiling kernels needs: rust-src and llvm-tools
     Setup(setup::Args),
+    /// Run every test, after getting the tools that they need
+    Test(test::Args),
     /// Refresh the committed PTX
     Ptx(ptx::Args),
     /// Compare the kernels' machine code with their CUDA C++ twins'
@@ -20,11 +27,16 @@ enum Task {
     Peers(peers::Args),
 }
 
-fn main() -> anyhow::Result<()> {
-    match Task::parse() {
+fn main() -> ExitCode {
+    let result = match Task::parse() {
         Task::Setup(args) => setup::run(&args),
+        Task::Test(args) => test::run(&args),
         Task::Ptx(args) => ptx::run(&args),
         Task::Sass(args) => sass::run(&args),
         Task::Peers(args) => peers::run(&args),
-    }
+    };
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    eprintln!("error: {error}");
+    error.chain().skip(1).for_each(|cause| eprintln!("  {cause}"));
+    ExitCode::FAILURE
 }

@@ -1,0 +1,72 @@
+//! `cargo xtask test`: every test, with the tools that plain `cargo test` does without.
+
+use std::env;
+use std::ffi::OsString;
+use std::process::Command;
+
+use anyhow::Result;
+use cuda_builder::REQUIRE_COMPILER;
+
+use crate::{run, setup};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Passed on to `cargo test`, as in `-p host overlapped -- --nocapture`
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "CARGO_TEST_ARGS")]
+    _arguments: Vec<OsString>,
+}
+
+pub fn run(_: &Args) -> Result<()> {
+    // Read again, because clap drops a leading `--`.
+    let given: Vec<OsString> = env::args_os().skip(2).collect();
+    run::shown(cargo_with_tools()?.arg("test").args(arguments(&given)))
+}
+
+/// Cargo, after fetching the tools that the tests use, and with the variables that they read.
+pub fn cargo_with_tools() -> Result<Command> {
+    setup::compiler()?;
+    let mut cargo = run::cargo(run::root());
+    cargo.env("CUDA_BIN", setup::cuda_bin()?);
+    cargo.env(REQUIRE_COMPILER, "1").env("CUDA_SIM_CHECKS", "all");
+    Ok(cargo)
+}
+
+/// Adds each default that `given` leaves open.
+fn arguments(given: &[OsString]) -> Vec<OsString> {
+    let split = given.iter().position(|word| word == "--").unwrap_or(given.len());
+    let (for_cargo, for_tests) = (&given[..split], given.get(split + 1..).unwrap_or_default());
+    let unless = |words: &[OsString], flags: &[&str], default: &str| {
+        let is_flag = |word: &OsString| flags.iter().any(|f| word.to_string_lossy().starts_with(f));
+        (!words.iter().any(is_flag)).then(|| OsString::from(default))
+    };
+    let mut all = Vec::new();
+    all.extend(unless(for_cargo, &["-p", "--package", "--workspace"], "--workspace"));
+    all.extend(unless(for_cargo, &["--no-fail-fast"], "--no-fail-fast"));
+    all.extend_from_slice(for_cargo);
+    all.push("--".into());
+    all.extend(unless(for_tests, &["--ignored", "--include-ignored"], "--include-ignored"));
+    all.extend_from_slice(for_tests);
+    all
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn defaults_give_way_to_the_users_arguments() {
+        for (given, full) in [
+            ("", "--workspace --no-fail-fast -- --include-ignored"),
+            ("-p host add", "--no-fail-fast -p host add -- --include-ignored"),
+            (
+                "--no-fail-fast -- --exact",
+                "--workspace --no-fail-fast -- --include-ignored --exact",
+            ),
+            ("-- --ignored", "--workspace --no-fail-fast -- --ignored"),
+        ] {
+            let words =
+                |text: &str| text.split_whitespace().map(OsString::from).collect::<Vec<_>>();
+            assert_eq!(arguments(&words(given)), words(full));
+        }
+    }
+}
