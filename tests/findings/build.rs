@@ -1,5 +1,7 @@
 //! Compiles the buggy kernels.
 
-fn main() -> Result<(), cuda_builder::CudaBuilderError> {
-    cuda_builder::CudaBuilder::new("kernels").build().map(drop)
+use fixture_builder::{CudaBuilder, CudaBuilderError, compile};
+
+fn main() -> Result<(), CudaBuilderError> {
+    compile(CudaBuilder::new("kernels"), "kernels.ptx")
 }

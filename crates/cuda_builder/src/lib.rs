@@ -159,6 +159,8 @@ enum Source {
     Committed { ptx: String, fingerprint: Fingerprint, reason: &'static str },
 }
 
-fn is_on(variable: &str) -> bool {
+/// Whether an environment variable is set to something other than 0.
+#[doc(hidden)]
+pub fn is_on(variable: &str) -> bool {
     env::var_os(variable).is_some_and(|value| !value.is_empty() && value != "0")
 }

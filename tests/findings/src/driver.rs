@@ -108,7 +108,8 @@ twins!(leak_at_exit, UnderAll, |_, mended| {
 });
 
 #[test]
-#[cfg_attr(not(debug_assertions), ignore = "needs the dev profile's line tables")]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
+#[cfg_attr(not(any(debug_assertions, no_ptx)), ignore = "needs the dev profile's line tables")]
 fn a_finding_names_the_line_of_the_hosts_call() {
     let line = line!() + 1;
     if !child::ran_as_child(|_, mended| view(&fresh(1)?, mended).set_32(0)) {

@@ -7,6 +7,7 @@
 macro_rules! twins {
     ($name:ident, $checks:ident, $program:expr) => {
         #[test]
+        #[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
         fn $name() {
             crate::child::twins(stringify!($name), crate::child::Checks::$checks, $program);
         }
@@ -36,3 +37,6 @@ mod progress;
 mod races;
 mod sound;
 mod streams;
+
+// Defines the `cu*` symbols that cust calls.
+use driver_loader as _;

@@ -34,6 +34,7 @@ twins!(endless_recursion, Always, |gpu, mended| {
 });
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn the_step_limit_can_be_raised() {
     let long_chain: child::Program = |gpu, _| {
         let next = DeviceBuffer::from_slice(&(1..20_000).chain([0]).collect::<Vec<u32>>())?;

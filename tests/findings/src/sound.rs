@@ -8,6 +8,7 @@ use crate::child::{self, Gpu, counting, fresh};
 macro_rules! sound {
     ($name:ident, $program:expr) => {
         #[test]
+        #[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
         fn $name() {
             if !child::ran_as_child($program) {
                 child::assert_clean();

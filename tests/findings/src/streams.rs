@@ -57,6 +57,7 @@ twins!(input_overwritten_too_soon, UnderAll, |gpu, mended| {
 });
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_missing_event_is_found_under_every_seed() {
     if child::ran_as_child(|gpu, mended| producer_and_consumer(gpu, counting(64)?, mended)) {
         return;

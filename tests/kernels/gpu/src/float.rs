@@ -69,11 +69,26 @@ pub unsafe fn product_and_sum(a: f32, b: f32, c: f32, out: *mut f32) {
 #[kernel]
 pub unsafe fn hardware_maths(x: f32, y: f32, out: *mut f32) {
     use intrinsics::*;
-    put(out, [
-        fdiv_rd(x, y), fdiv_ru(x, y), fdiv_rz(-x, y), fdiv_rn(x, y),
-        fast_sinf(x), fast_cosf(x), fast_tanf(x), fast_expf(x), fast_exp10f(x), fast_logf(y),
-        fast_log2f(y), fast_log10f(y), fast_powf(y, x), fast_fdividef(x, y), rsqrtf(y),
-    ]);
+    put(
+        out,
+        [
+            fdiv_rd(x, y),
+            fdiv_ru(x, y),
+            fdiv_rz(-x, y),
+            fdiv_rn(x, y),
+            fast_sinf(x),
+            fast_cosf(x),
+            fast_tanf(x),
+            fast_expf(x),
+            fast_exp10f(x),
+            fast_logf(y),
+            fast_log2f(y),
+            fast_log10f(y),
+            fast_powf(y, x),
+            fast_fdividef(x, y),
+            rsqrtf(y),
+        ],
+    );
 }
 
 #[kernel]

@@ -20,7 +20,13 @@ pub struct Particle {
 pub struct Pair(pub u8, pub f64);
 
 #[kernel]
-pub unsafe fn structs(particles: &[Particle], step: Particle, pair: Pair, flip: bool, out: *mut Particle) {
+pub unsafe fn structs(
+    particles: &[Particle],
+    step: Particle,
+    pair: Pair,
+    flip: bool,
+    out: *mut Particle,
+) {
     let mut particle = particles[thread::index() as usize];
     particle.kind += step.kind + pair.0;
     particle.position = core::array::from_fn(|i| particle.position[i] + step.position[i]);
@@ -30,8 +36,17 @@ pub unsafe fn structs(particles: &[Particle], step: Particle, pair: Pair, flip: 
 }
 
 #[kernel]
-pub unsafe fn wide_parameters(small: u8, wide: [u128; 4], signed: i8, single: u128, out: *mut u128) {
-    put(out, [wide[thread::index() as usize] + u128::from(small), single.wrapping_add(signed as u128)]);
+pub unsafe fn wide_parameters(
+    small: u8,
+    wide: [u128; 4],
+    signed: i8,
+    single: u128,
+    out: *mut u128,
+) {
+    put(
+        out,
+        [wide[thread::index() as usize] + u128::from(small), single.wrapping_add(signed as u128)],
+    );
 }
 
 #[derive(Clone, Copy)]
@@ -74,7 +89,12 @@ pub fn everyday(values: &[u32], t: usize) -> [u64; 8] {
     [
         largest(0, values.iter().copied().skip(t)).into(),
         largest(0.0, values.iter().map(|&v| v as f32 / 3.0)).to_bits().into(),
-        values.chunks(3).zip(1..).filter(|(chunk, _)| chunk[0] > offset).map(|(chunk, i)| i * chunk.len() as u64).sum(),
+        values
+            .chunks(3)
+            .zip(1..)
+            .filter(|(chunk, _)| chunk[0] > offset)
+            .map(|(chunk, i)| i * chunk.len() as u64)
+            .sum(),
         u64::from(SQUARES[t % 8]) + u64::from(NAMES[t % 3].as_bytes()[2]),
         operations[t % 2](values[t]).into(),
         fibonacci(offset % 10).into(),

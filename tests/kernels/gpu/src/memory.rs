@@ -30,25 +30,30 @@ unsafe fn reversed(slots: *mut u32) -> u32 {
 
 #[kernel]
 pub unsafe fn reverse_in_shared(out: *mut u32) {
-    put(out, [
-        reversed((&raw mut TILE).cast()),
-        reversed(shared_array![u32; 64]),
-        reversed(shared::dynamic_shared_mem()),
-        mem::dynamic_smem_size(),
-        mem::total_smem_size(),
-    ]);
+    put(
+        out,
+        [
+            reversed((&raw mut TILE).cast()),
+            reversed(shared_array![u32; 64]),
+            reversed(shared::dynamic_shared_mem()),
+            mem::dynamic_smem_size(),
+            mem::total_smem_size(),
+        ],
+    );
 }
 
 #[kernel]
 pub unsafe fn address_spaces(out: *mut u32) {
     use AddressSpace::{Constant, Global, Local, Shared};
     let local = 0;
-    let pointers = [out.cast_const(), (&raw const TILE).cast(), (&raw const WEIGHTS).cast(), &raw const local];
+    let pointers =
+        [out.cast_const(), (&raw const TILE).cast(), (&raw const WEIGHTS).cast(), &raw const local];
     let spaces = [Global, Shared, Constant, Local];
     for (i, pointer) in pointers.into_iter().enumerate() {
         let specific = ptr::convert_generic_to_specific_address_space(pointer, spaces[i]);
         let pointer = ptr::convert_specific_address_space_to_generic(specific, spaces[i]);
-        *out.add(i) = (0..4).map(|j| u32::from(ptr::is_in_address_space(pointer, spaces[j])) << j).sum();
+        *out.add(i) =
+            (0..4).map(|j| u32::from(ptr::is_in_address_space(pointer, spaces[j])) << j).sum();
     }
 }
 

@@ -14,11 +14,11 @@ use cuda_std::kernel;
 pub unsafe fn fail(way: u32, values: &[u32], n: u32, out: *mut u32) {
     let i = n as usize;
     let value = match way {
-        0 => values[i],                              // fails: index
-        1 => values[i + 1],                          // fails: second index
-        2 => values[1..i].len() as u32,              // fails: range
-        3 => *values.get(i).unwrap(),                // fails: unwrap
-        4 => values[0] / (n - 5),                    // fails: division
+        0 => values[i],                 // fails: index
+        1 => values[i + 1],             // fails: second index
+        2 => values[1..i].len() as u32, // fails: range
+        3 => *values.get(i).unwrap(),   // fails: unwrap
+        4 => values[0] / (n - 5),       // fails: division
         5 => values.iter().map(|&v| last(values, v + n)).sum(),
         6 => {
             assert!(n < 5, "{n} is too many"); // fails: assertion

@@ -13,7 +13,11 @@ fn ptxas_accepts_the_fixtures() {
     for ptx in [kernel_tests::KERNELS, kernel_tests::TRAPS, kernel_tests::MESSAGES] {
         fs::write(&source, ptx).unwrap();
         for arch in ["sm_75", "sm_120"] {
-            let output = Command::new(&ptxas).args(["-arch", arch, "-o"]).args([&cubin, &source]).output().unwrap();
+            let output = Command::new(&ptxas)
+                .args(["-arch", arch, "-o"])
+                .args([&cubin, &source])
+                .output()
+                .unwrap();
             assert!(output.status.success(), "{arch}: {}", String::from_utf8_lossy(&output.stderr));
         }
     }

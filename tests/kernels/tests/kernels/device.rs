@@ -45,7 +45,15 @@ impl Gpu {
     }
 
     pub fn kernel(&self, name: &'static str) -> Launch<'_> {
-        Launch { gpu: self, name, grid: 1.into(), block: 1.into(), shared: 0, arguments: vec![], inputs: vec![] }
+        Launch {
+            gpu: self,
+            name,
+            grid: 1.into(),
+            block: 1.into(),
+            shared: 0,
+            arguments: vec![],
+            inputs: vec![],
+        }
     }
 }
 
@@ -80,7 +88,8 @@ impl Launch<'_> {
 
     pub fn slice<T>(mut self, values: &[T]) -> Self {
         // Even an empty slice needs an address.
-        let buffer = Buffer::new(&[bytes(values), vec![0; usize::from(values.is_empty())]].concat());
+        let buffer =
+            Buffer::new(&[bytes(values), vec![0; usize::from(values.is_empty())]].concat());
         self = self.pointer(&buffer).value(values.len());
         self.inputs.push(buffer);
         self
@@ -88,9 +97,12 @@ impl Launch<'_> {
 
     pub fn try_run(self) -> CudaResult<()> {
         let function = self.gpu.module.get_function(self.name)?;
-        let arguments: Vec<*mut c_void> = self.arguments.iter().map(|bytes| bytes.as_ptr().cast_mut().cast()).collect();
+        let arguments: Vec<*mut c_void> =
+            self.arguments.iter().map(|bytes| bytes.as_ptr().cast_mut().cast()).collect();
         // SAFETY: each test passes what its kernel's signature asks for, and the buffers outlive the wait.
-        unsafe { self.gpu.stream.launch(&function, self.grid, self.block, self.shared, &arguments)? };
+        unsafe {
+            self.gpu.stream.launch(&function, self.grid, self.block, self.shared, &arguments)?
+        };
         self.gpu.stream.synchronize()
     }
 
@@ -132,14 +144,19 @@ impl<T> Buffer<T> {
     pub fn read(&self) -> Vec<T> {
         let bytes = self.bytes.as_host_vec().unwrap();
         // SAFETY: the tests use only types for which any bytes are a value.
-        bytes.chunks_exact(size_of::<T>()).map(|one| unsafe { one.as_ptr().cast::<T>().read_unaligned() }).collect()
+        bytes
+            .chunks_exact(size_of::<T>())
+            .map(|one| unsafe { one.as_ptr().cast::<T>().read_unaligned() })
+            .collect()
     }
 }
 
 fn bytes<T>(values: &[T]) -> Vec<u8> {
     let mut bytes = vec![0; size_of_val(values)];
     // SAFETY: the sizes agree. Padding is only passed on to the driver, which takes any bytes.
-    bytes.copy_from_slice(unsafe { slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) });
+    bytes.copy_from_slice(unsafe {
+        slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values))
+    });
     bytes
 }
 

@@ -71,54 +71,81 @@ fn split(x: f64) -> (f64, i32) {
 macro_rules! maths_test {
     ($test:ident, $kernel:literal, $float:ident) => {
         #[test]
+        #[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
         fn $test() {
             let big = $float::MAX;
-            let edges = [0.0, 1.0, 0.5, (0.5 as $float).next_down(), 2.5, 8.0, 1e10, big, 1.0 / big, $float::INFINITY];
-            let edges: Vec<$float> = edges.iter().flat_map(|&x| [x, -x]).chain([$float::NAN]).collect();
-            let mut inputs: Vec<[$float; 3]> = edges.iter().flat_map(|&x| edges.iter().map(move |&y| [x, y, 1.0])).collect();
+            let edges = [
+                0.0,
+                1.0,
+                0.5,
+                (0.5 as $float).next_down(),
+                2.5,
+                8.0,
+                1e10,
+                big,
+                1.0 / big,
+                $float::INFINITY,
+            ];
+            let edges: Vec<$float> =
+                edges.iter().flat_map(|&x| [x, -x]).chain([$float::NAN]).collect();
+            let mut inputs: Vec<[$float; 3]> =
+                edges.iter().flat_map(|&x| edges.iter().map(move |&y| [x, y, 1.0])).collect();
             let mut random = fastrand::Rng::with_seed(4);
             inputs.resize_with(2048, || {
                 let reach = [2, 8, $float::MAX_EXP][random.usize(..3)];
-                [(); 3].map(|()| ((random.f64() - 0.5) * 2_f64.powi(random.i32(-reach..reach))) as $float)
+                [(); 3].map(|()| {
+                    ((random.f64() - 0.5) * 2_f64.powi(random.i32(-reach..reach))) as $float
+                })
             });
             let n: Vec<i32> = inputs.iter().map(|_| random.i32(-20..20)).collect();
 
             let gpu = Gpu::new();
             let mut wrong = Vec::new();
             for (function, &name) in (0_u32..).zip(FUNCTIONS) {
-                let results: Vec<$float> = gpu.kernel($kernel).shape(16, 128).value(function).slice(&inputs).slice(&n).rows();
-                wrong.extend(results.into_iter().zip(&inputs).zip(&n).find_map(|((got, &[x, y, z]), &n)| {
-                    let (expected, ulps) = match name {
-                        "floor" => (x.floor(), 0),
-                        "ceil" => (x.ceil(), 0),
-                        "round" => (x.round(), 0),
-                        "trunc" => (x.trunc(), 0),
-                        "fract" => (x.fract(), 0),
-                        "abs" => (x.abs(), 0),
-                        "signum" => (x.signum(), 0),
-                        "copysign" => (x.copysign(y), 0),
-                        "mul_add" => (x.mul_add(y, z), 0),
-                        "rem" => (x % y, 0),
-                        "div_euclid" => (x.div_euclid(y), 0),
-                        "rem_euclid" => (x.rem_euclid(y), 0),
-                        "powi" => (x.powi(n), 0),
-                        "sqrt" => (x.sqrt(), 0),
-                        "ldexp" => (ldexp(x.into(), n) as $float, 0),
-                        "frexp_0" => (split(x.into()).0 as $float, 0),
-                        "frexp_1" => (split(x.into()).1 as $float, 0),
-                        // The instruction for `f32` takes NaN and -0 to 0, and `clamp` for `f64` does not.
-                        "saturate" if x.is_nan() || x == 0.0 => return None,
-                        "saturate" => (x.clamp(0.0, 1.0), 0),
-                        _ => {
-                            let (expected, ulps) = approximate(name, x.into(), y.into());
-                            (expected as $float, ulps)
-                        }
-                    };
-                    let is_right = u64::from(got.to_bits().abs_diff(expected.to_bits())) <= ulps
-                        || (got.is_nan() && expected.is_nan())
-                        || (ulps > 0 && got == expected);
-                    (!is_right).then(|| format!("{name}({x:e}, {y:e}, {z:e}, {n}) is {got:e}, not {expected:e}"))
-                }));
+                let results: Vec<$float> = gpu
+                    .kernel($kernel)
+                    .shape(16, 128)
+                    .value(function)
+                    .slice(&inputs)
+                    .slice(&n)
+                    .rows();
+                wrong.extend(results.into_iter().zip(&inputs).zip(&n).find_map(
+                    |((got, &[x, y, z]), &n)| {
+                        let (expected, ulps) = match name {
+                            "floor" => (x.floor(), 0),
+                            "ceil" => (x.ceil(), 0),
+                            "round" => (x.round(), 0),
+                            "trunc" => (x.trunc(), 0),
+                            "fract" => (x.fract(), 0),
+                            "abs" => (x.abs(), 0),
+                            "signum" => (x.signum(), 0),
+                            "copysign" => (x.copysign(y), 0),
+                            "mul_add" => (x.mul_add(y, z), 0),
+                            "rem" => (x % y, 0),
+                            "div_euclid" => (x.div_euclid(y), 0),
+                            "rem_euclid" => (x.rem_euclid(y), 0),
+                            "powi" => (x.powi(n), 0),
+                            "sqrt" => (x.sqrt(), 0),
+                            "ldexp" => (ldexp(x.into(), n) as $float, 0),
+                            "frexp_0" => (split(x.into()).0 as $float, 0),
+                            "frexp_1" => (split(x.into()).1 as $float, 0),
+                            // The instruction for `f32` takes NaN and -0 to 0, and `clamp` for `f64` does not.
+                            "saturate" if x.is_nan() || x == 0.0 => return None,
+                            "saturate" => (x.clamp(0.0, 1.0), 0),
+                            _ => {
+                                let (expected, ulps) = approximate(name, x.into(), y.into());
+                                (expected as $float, ulps)
+                            }
+                        };
+                        let is_right = u64::from(got.to_bits().abs_diff(expected.to_bits()))
+                            <= ulps
+                            || (got.is_nan() && expected.is_nan())
+                            || (ulps > 0 && got == expected);
+                        (!is_right).then(|| {
+                            format!("{name}({x:e}, {y:e}, {z:e}, {n}) is {got:e}, not {expected:e}")
+                        })
+                    },
+                ));
             }
             assert!(wrong.is_empty(), "{wrong:#?}");
         }
@@ -129,12 +156,14 @@ maths_test!(f32_maths_is_within_its_ulps, "maths_f32", f32);
 maths_test!(f64_maths_is_within_its_ulps, "maths_f64", f64);
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn remainder_and_log2_give_the_known_answers() {
     let row: [f32; 4] = Gpu::new().kernel("known_answers").value(1e10_f32).value(8.0_f32).row();
     assert_eq!(row, [1.0, 1.0, 3.0, 3.0]);
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn only_mul_add_fuses() {
     let (a, c) = (1.0 + f32::EPSILON, -1.0 - 2.0 * f32::EPSILON);
     let row: [f32; 2] = Gpu::new().kernel("product_and_sum").value(a).value(a).value(c).row();
@@ -142,6 +171,7 @@ fn only_mul_add_fuses() {
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_kernel_named_tanh_leaves_the_hosts_alone() {
     // This links the kernel's host side into the test.
     std::hint::black_box(fixture_kernels::float::tanh as unsafe fn(f64, *mut f64));
@@ -152,22 +182,41 @@ fn a_kernel_named_tanh_leaves_the_hosts_alone() {
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn rounding_modes_and_approximations_reach_the_hardware() {
     let (x, y) = (1.25_f32, 3.0_f32);
     let row: [f32; 15] = Gpu::new().kernel("hardware_maths").value(x).value(y).row();
     let down = x / y;
     assert!(f64::from(down) < 1.25 / 3.0);
     assert_eq!(row[..4], [down, down.next_up(), -down, down]);
-    let expected = [x.sin(), x.cos(), x.tan(), x.exp(), 10_f32.powf(x), y.ln(), y.log2(), y.log10(), y.powf(x), x / y, y.powf(-0.5)];
+    let expected = [
+        x.sin(),
+        x.cos(),
+        x.tan(),
+        x.exp(),
+        10_f32.powf(x),
+        y.ln(),
+        y.log2(),
+        y.log10(),
+        y.powf(x),
+        x / y,
+        y.powf(-0.5),
+    ];
     for (got, expected) in row[4..].iter().zip(expected) {
         assert!((got / expected - 1.0).abs() < 1e-5, "{got} is not {expected}");
     }
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn halves_convert_in_hardware_as_they_do_on_the_host() {
-    assert!(ptx_of("widen_halves").contains("cvt.f32.f16") && ptx_of("narrow_to_halves").contains("cvt.rn.f16.f32"));
-    let same = |got: f64, expected: f64| got.to_bits() == expected.to_bits() || (got.is_nan() && expected.is_nan());
+    assert!(
+        ptx_of("widen_halves").contains("cvt.f32.f16")
+            && ptx_of("narrow_to_halves").contains("cvt.rn.f16.f32")
+    );
+    let same = |got: f64, expected: f64| {
+        got.to_bits() == expected.to_bits() || (got.is_nan() && expected.is_nan())
+    };
     let gpu = Gpu::new();
 
     let halves: Vec<f16> = (0..=u16::MAX).map(f16::from_bits).collect();
@@ -177,11 +226,16 @@ fn halves_convert_in_hardware_as_they_do_on_the_host() {
     }
 
     // Every half, moved by nothing, by just under, exactly or just over half a step.
-    let nudge = |(half, i): (&f16, usize)| f32::from_bits(half.to_f32().to_bits() + [0, 0xFFF, 0x1000, 0x1001, 0x1000][i % 5]);
+    let nudge = |(half, i): (&f16, usize)| {
+        f32::from_bits(half.to_f32().to_bits() + [0, 0xFFF, 0x1000, 0x1001, 0x1000][i % 5])
+    };
     let values: Vec<f32> = halves.iter().zip(0..).map(nudge).collect();
     let rows: Vec<[f16; 2]> = gpu.kernel("narrow_to_halves").shape(256, 256).slice(&values).rows();
     for (value, row) in values.into_iter().zip(rows) {
         let half = f16::from_f32(value);
-        assert!(same(row[0].into(), half.into()) && same(row[1].into(), (half * half + half).into()), "{value}: {row:?}");
+        assert!(
+            same(row[0].into(), half.into()) && same(row[1].into(), (half * half + half).into()),
+            "{value}: {row:?}"
+        );
     }
 }

@@ -3,31 +3,49 @@ use fixture_kernels::language::{self, Pair, Particle};
 use crate::device::{Buffer, Gpu, in_subprocess};
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn repr_c_structs_have_the_hosts_layout() {
-    let particle = |kind, x, mass, charge| Particle { kind, position: [x, 2.0 * x, 3.0 * x], mass, charge };
+    let particle =
+        |kind, x, mass, charge| Particle { kind, position: [x, 2.0 * x, 3.0 * x], mass, charge };
     let gpu = Gpu::new();
-    let launch = gpu.kernel("structs").shape(1, 2).slice(&[particle(1, 1.0, 2.0, 0), particle(2, 5.0, 3.0, 0)]);
-    let rows: Vec<Particle> = launch.value(particle(10, 0.5, 4.0, 300)).value(Pair(100, 0.5)).value(true).rows();
+    let launch = gpu
+        .kernel("structs")
+        .shape(1, 2)
+        .slice(&[particle(1, 1.0, 2.0, 0), particle(2, 5.0, 3.0, 0)]);
+    let rows: Vec<Particle> =
+        launch.value(particle(10, 0.5, 4.0, 300)).value(Pair(100, 0.5)).value(true).rows();
     assert_eq!(rows, [particle(111, 1.5, 9.0, -300), particle(112, 5.5, 13.5, -300)]);
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn wide_parameters_follow_narrow_ones() {
     let wide = [1_u128 << 100, 3 << 63, 5, u128::MAX - 200];
     let gpu = Gpu::new();
-    let launch = gpu.kernel("wide_parameters").shape(1, 4).value(200_u8).value(wide).value(-2_i8).value(1_u128 << 64);
+    let launch = gpu
+        .kernel("wide_parameters")
+        .shape(1, 4)
+        .value(200_u8)
+        .value(wide)
+        .value(-2_i8)
+        .value(1_u128 << 64);
     assert_eq!(launch.rows::<[u128; 2]>(), wide.map(|value| [value + 200, (1 << 64) - 2]));
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_three_byte_struct_survives_a_real_call() {
     for helper in ["$colour(", "$rotate("] {
         assert!(kernel_tests::KERNELS.contains(helper), "{helper} was inlined");
     }
-    assert_eq!(Gpu::new().kernel("three_bytes").value(10_u8).row::<[u8; 6]>(), [11, 12, 13, 12, 13, 11]);
+    assert_eq!(
+        Gpu::new().kernel("three_bytes").value(10_u8).row::<[u8; 6]>(),
+        [11, 12, 13, 12, 13, 11]
+    );
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn generics_closures_iterators_and_tables_agree_with_the_host() {
     let mut random = fastrand::Rng::with_seed(2);
     let mut values: Vec<u32> = (0..50).map(|_| random.u32(..) >> random.u32(..32)).collect();
@@ -39,24 +57,36 @@ fn generics_closures_iterators_and_tables_agree_with_the_host() {
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn arithmetic_in_128_bits_agrees_with_the_host() {
     let mut random = fastrand::Rng::with_seed(3);
     let mut integer = || (random.i128(..) >> random.u32(..128)) as u128;
     // Ties and near-ties, where converting through a narrower type would round twice.
-    let edges = [0, 1, u128::MAX, 1 << 127, (1 << 100) + (1 << 76), (1 << 100) + (1 << 76) + 1, (1 << 100) + (1 << 47) + 1];
+    let edges = [
+        0,
+        1,
+        u128::MAX,
+        1 << 127,
+        (1 << 100) + (1 << 76),
+        (1 << 100) + (1 << 76) + 1,
+        (1 << 100) + (1 << 47) + 1,
+    ];
     let mut integers = edges.map(|a| [a, u128::MAX]).to_vec();
     integers.resize_with(256, || [integer(), integer()]);
     let mut floats = vec![0.0, -0.9, f64::NAN, f64::INFINITY, f64::NEG_INFINITY];
-    floats.extend([64, 127, 128].map(|n| 2_f64.powi(n)).iter().flat_map(|&x| [x, -x, x.next_down()]));
+    floats
+        .extend([64, 127, 128].map(|n| 2_f64.powi(n)).iter().flat_map(|&x| [x, -x, x.next_down()]));
     floats.resize_with(256, || (random.f64() - 0.5) * 2_f64.powi(random.i32(0..132)));
 
-    let rows: Vec<[u128; 12]> = Gpu::new().kernel("wide_integers").shape(1, 256).slice(&integers).slice(&floats).rows();
+    let rows: Vec<[u128; 12]> =
+        Gpu::new().kernel("wide_integers").shape(1, 256).slice(&integers).slice(&floats).rows();
     for ((row, [a, b]), x) in rows.into_iter().zip(integers).zip(floats) {
         assert_eq!(row, language::wide(a, b, x), "{a:#x}, {b:#x}, {x:e}");
     }
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn sha2_gives_the_published_digests() {
     // From NIST's examples for FIPS 180.
     let vectors = [
@@ -82,15 +112,24 @@ fn sha2_gives_the_published_digests() {
     let gpu = Gpu::new();
     for (message, sha256, sha512) in vectors {
         let digests = [32, 64].map(|len| Buffer::new(&vec![0_u8; len]));
-        gpu.kernel("sha2_digests").slice(message.as_bytes()).pointer(&digests[0]).pointer(&digests[1]).run();
-        let hex = digests.map(|digest| digest.read().iter().map(|byte| format!("{byte:02x}")).collect::<String>());
+        gpu.kernel("sha2_digests")
+            .slice(message.as_bytes())
+            .pointer(&digests[0])
+            .pointer(&digests[1])
+            .run();
+        let hex = digests.map(|digest| {
+            digest.read().iter().map(|byte| format!("{byte:02x}")).collect::<String>()
+        });
         assert_eq!(hex, [sha256, sha512], "{message:?}");
     }
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn println_prints_percent_signs_as_written() {
-    let output = in_subprocess(0, |_| Gpu::new().kernel("printing").value(-7_i32).value(2.345_678_f32).run());
+    let output = in_subprocess(0, |_| {
+        Gpu::new().kernel("printing").value(-7_i32).value(2.345_678_f32).run()
+    });
     let stdout = String::from_utf8_lossy(&output.stdout);
     assert!(stdout.contains("100%s\n-7% of 2.35 is  café: %d %n %%\n"), "{stdout}");
 }

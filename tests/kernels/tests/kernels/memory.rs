@@ -3,8 +3,10 @@ use cust::memory::CopyDestination;
 use crate::device::{Buffer, Gpu};
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn static_and_dynamic_shared_memory_belong_to_one_block() {
-    let rows: Vec<[u32; 5]> = Gpu::new().kernel("reverse_in_shared").shape(3, 64).shared_bytes(256).rows();
+    let rows: Vec<[u32; 5]> =
+        Gpu::new().kernel("reverse_in_shared").shape(3, 64).shared_bytes(256).rows();
     for (i, [tile, array, dynamic, dynamic_size, total_size]) in (0..).zip(rows) {
         assert_eq!([tile, array, dynamic], [i ^ 63; 3]);
         assert_eq!(dynamic_size, 256);
@@ -13,6 +15,7 @@ fn static_and_dynamic_shared_memory_belong_to_one_block() {
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn each_static_is_in_the_space_it_asked_for() {
     let gpu = Gpu::new();
     let out = Buffer::new(&[0_u32; 4]);
@@ -23,6 +26,7 @@ fn each_static_is_in_the_space_it_asked_for() {
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn the_host_reads_and_writes_exported_statics() {
     let gpu = Gpu::new();
     let run = || gpu.kernel("exported_statics").shape(1, 4).rows::<u32>();
@@ -35,6 +39,7 @@ fn the_host_reads_and_writes_exported_statics() {
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn vectors_grow_and_boxes_are_aligned() {
     let rows: Vec<[u32; 3]> = Gpu::new().kernel("heap").shape(1, 8).value(20_u32).rows();
     for (t, row) in (0..).zip(rows) {

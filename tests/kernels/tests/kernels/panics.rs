@@ -25,7 +25,8 @@ fn failure(ptx: &str, way: usize) -> String {
     let output = in_subprocess(way, |way| {
         let gpu = Gpu::with(ptx);
         let out = Buffer::new(&[0_u32]);
-        let launch = gpu.kernel("fail").value(way as u32).slice(&[1_u32, 2, 3]).value(5_u32).pointer(&out);
+        let launch =
+            gpu.kernel("fail").value(way as u32).slice(&[1_u32, 2, 3]).value(5_u32).pointer(&out);
         println!("result: {:?}", launch.try_run());
     });
     String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned()
@@ -33,13 +34,20 @@ fn failure(ptx: &str, way: usize) -> String {
 
 fn assert_names_its_line(printed: &str, way: usize) {
     let comment = format!("// fails: {}", WAYS[way].0);
-    let line = 1 + include_str!("../../panics/src/lib.rs").lines().position(|line| line.ends_with(&comment)).unwrap();
+    let line = 1 + include_str!("../../panics/src/lib.rs")
+        .lines()
+        .position(|line| line.ends_with(&comment))
+        .unwrap();
     let place = format!("tests/kernels/panics/src/lib.rs:{line}");
     let mut rests = printed.split(&place).skip(1);
-    assert!(rests.any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit())), "no {place} in:\n{printed}");
+    assert!(
+        rests.any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit())),
+        "no {place} in:\n{printed}"
+    );
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_panic_fails_the_launch_and_the_simulator_names_its_line() {
     let on_simulator = backend() == Backend::Sim;
     // A GPU does not notice a write just past a buffer, and knows no line for a trap.
@@ -53,10 +61,14 @@ fn a_panic_fails_the_launch_and_the_simulator_names_its_line() {
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn with_panic_messages_any_device_prints_the_message_and_line() {
     for (way, (_, message)) in WAYS.iter().enumerate().take(WRITE) {
         let printed = failure(kernel_tests::MESSAGES, way);
-        assert!(printed.contains(&format!("result: Err({:?})", CudaError::AssertError)), "{printed}");
+        assert!(
+            printed.contains(&format!("result: Err({:?})", CudaError::AssertError)),
+            "{printed}"
+        );
         assert!(printed.contains(message), "no {message:?} in:\n{printed}");
         assert_names_its_line(&printed, way);
     }
