@@ -1,5 +1,7 @@
 //! Project chores, run as `cargo xtask <command>`.
 
+mod dist;
+mod new;
 mod peers;
 mod ptx;
 mod run;
@@ -19,6 +21,10 @@ enum Task {
     Setup(setup::Args),
     /// Run every test, after getting the tools that they need
     Test(test::Args),
+    /// Start a small standalone project
+    New(new::Args),
+    /// Make an archive of the program, to run anywhere
+    Dist,
     /// Refresh the committed PTX
     Ptx(ptx::Args),
     /// Compare the kernels' machine code with their CUDA C++ twins'
@@ -31,6 +37,8 @@ fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Setup(args) => setup::run(&args),
         Task::Test(args) => test::run(&args),
+        Task::New(args) => new::run(&args),
+        Task::Dist => dist::run(),
         Task::Ptx(args) => ptx::run(&args),
         Task::Sass(args) => sass::run(&args),
         Task::Peers(args) => peers::run(&args),
