@@ -1,9 +1,11 @@
 //! Project chores, run as `cargo xtask <command>`.
 
+mod bundle;
 mod dist;
 mod new;
 mod peers;
 mod ptx;
+mod rehearse;
 mod run;
 mod sass;
 mod setup;
@@ -25,6 +27,10 @@ enum Task {
     New(new::Args),
     /// Make an archive of the program, to run anywhere
     Dist,
+    /// Pack the tests and benchmarks for a GPU machine that has no Rust
+    GpuBundle,
+    /// Try a new project, an install or the bundle as a user would
+    Rehearse(rehearse::Args),
     /// Refresh the committed PTX
     Ptx(ptx::Args),
     /// Compare the kernels' machine code with their CUDA C++ twins'
@@ -39,6 +45,8 @@ fn main() -> ExitCode {
         Task::Test(args) => test::run(&args),
         Task::New(args) => new::run(&args),
         Task::Dist => dist::run(),
+        Task::GpuBundle => bundle::run(),
+        Task::Rehearse(args) => rehearse::run(&args),
         Task::Ptx(args) => ptx::run(&args),
         Task::Sass(args) => sass::run(&args),
         Task::Peers(args) => peers::run(&args),

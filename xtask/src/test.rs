@@ -19,16 +19,14 @@ pub struct Args {
 pub fn run(_: &Args) -> Result<()> {
     // Read again, because clap drops a leading `--`.
     let given: Vec<OsString> = env::args_os().skip(2).collect();
-    run::shown(cargo_with_tools()?.arg("test").args(arguments(&given)))
+    run::shown(with_tools(&mut run::cargo(run::root()))?.arg("test").args(arguments(&given)))
 }
 
-/// Cargo, after fetching the tools that the tests use, and with the variables that they read.
-pub fn cargo_with_tools() -> Result<Command> {
+/// Fetches the tools that the tests use, and sets the variables that they read.
+pub fn with_tools(command: &mut Command) -> Result<&mut Command> {
     setup::compiler()?;
-    let mut cargo = run::cargo(run::root());
-    cargo.env("CUDA_BIN", setup::cuda_bin()?);
-    cargo.env(REQUIRE_COMPILER, "1").env("CUDA_SIM_CHECKS", "all");
-    Ok(cargo)
+    command.env("CUDA_BIN", setup::cuda_bin()?);
+    Ok(command.env(REQUIRE_COMPILER, "1").env("CUDA_SIM_CHECKS", "all"))
 }
 
 /// Adds each default that `given` leaves open.

@@ -1,0 +1,52 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  simulator:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          # `cargo install --git` is tried on this clone, and cannot fetch from a shallow one.
+          fetch-depth: 0
+      - run: rustup toolchain install
+      # nvcc, ptxas and actionlint come from conda-forge.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: .ci/run
+      - if: vars.GPU_RUNNER != ''
+        uses: actions/upload-artifact@v4
+        with:
+          name: gpu-bundle
+          path: target/gpu-bundle
+          if-no-files-found: error
+
+  # To opt in, set the repository variable GPU_RUNNER to the label of an x86-64 Linux runner that has
+  # NVIDIA's driver. It needs no Rust. Pull requests never reach it, as anyone can open one.
+  gpu:
+    if: vars.GPU_RUNNER != '' && github.event_name != 'pull_request'
+    needs: simulator
+    runs-on: ${{ vars.GPU_RUNNER }}
+    timeout-minutes: 120
+    steps:
+      - run: rm -rf gpu-bundle gpu-report.txt
+      - uses: actions/download-artifact@v4
+        with:
+          name: gpu-bundle
+          path: gpu-bundle
+      - run: sh gpu-bundle/run.sh
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: gpu-report
+          path: gpu-report.txt

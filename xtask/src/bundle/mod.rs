@@ -1,0 +1,95 @@
+//! `cargo xtask gpu-bundle`: the tests and benchmarks, for a GPU machine with no Rust or network.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use crate::run::{self, root};
+use crate::{dist, peers, test};
+
+const MAX_BYTES: u64 = 64 << 20;
+
+/// The test binaries that have one body for both back ends.
+const TESTS: &[&str] = &["integration", "kernels", "isa"];
+
+pub fn run() -> Result<()> {
+    let dir = build()?;
+    let mebibytes = size(&dir)? as f64 / f64::from(1 << 20);
+    println!("{} ({mebibytes:.1} MiB)", dir.display());
+    println!("Copy that folder to a machine with a GPU, and run its run.sh.");
+    Ok(())
+}
+
+/// Makes the folder, and returns its path.
+pub fn build() -> Result<PathBuf> {
+    ensure!(cfg!(target_os = "linux"), "the bundle is made on Linux, for Linux");
+    let target = run::target_dir()?;
+    let work = tempfile::tempdir_in(&target)?;
+    let dir = work.path().join("bundle");
+    run::create_dir(&dir)?;
+
+    place_tests(&dir, &target.join("tmp/isa-ptx"))?;
+    dist::place_program(&dir)?;
+    peers::build(&dir)?;
+    run::copy(&root().join("xtask/src/bundle/run.sh"), &dir.join("run.sh"))?;
+    run::write(&dir.join("about.txt"), about())?;
+    require_within(&dir, MAX_BYTES)?;
+
+    let bundle = target.join("gpu-bundle");
+    run::remove_dir(&bundle)?;
+    fs::rename(dir, &bundle)?;
+    Ok(bundle)
+}
+
+fn place_tests(dir: &Path, nvcc_output: &Path) -> Result<()> {
+    // Any narrower choice would change the dependencies' features, and build them all again.
+    let build = ["test", "--workspace", "--no-run"];
+    let artifacts = run::artifacts(test::with_tools(&mut run::cargo(root()))?.args(build))?;
+    run::create_dir(&dir.join("tests"))?;
+    for name in TESTS {
+        let (built, placed) =
+            (run::executable(&artifacts, "test", name)?, dir.join("tests").join(name));
+        run::shown(Command::new("strip").arg("--strip-debug").arg(built).arg("-o").arg(placed))?;
+    }
+
+    // The `isa` tests keep what nvcc makes for them, and need no nvcc when they find it again.
+    let mut isa = Command::new(dir.join("tests/isa"));
+    test::with_tools(&mut isa)?.env("ISA_PTX_DIR", nvcc_output).env("GPU_BACKEND", "sim");
+    run::shown(isa.args(["--ignored", "--quiet", "corpus::"]))?;
+    run::create_dir(&dir.join("isa-ptx"))?;
+    for entry in fs::read_dir(nvcc_output)? {
+        let entry = entry?;
+        if entry.path().extension().is_some_and(|extension| extension == "ptx") {
+            run::copy(&entry.path(), &dir.join("isa-ptx").join(entry.file_name()))?;
+        }
+    }
+    Ok(())
+}
+
+/// The first line of each report.
+fn about() -> String {
+    let commit = run::captured(
+        Command::new("git").current_dir(root()).args(["describe", "--always", "--dirty"]),
+    );
+    let commit = commit.map(|commit| format!(", commit {}", commit.trim())).unwrap_or_default();
+    format!("host {}{commit}\n", env!("CARGO_PKG_VERSION"))
+}
+
+fn require_within(dir: &Path, limit: u64) -> Result<()> {
+    let bytes = size(dir)?;
+    ensure!(bytes < limit, "the bundle would take {bytes} bytes, and must stay under {limit}");
+    Ok(())
+}
+
+fn size(path: &Path) -> Result<u64> {
+    if path.is_dir() {
+        fs::read_dir(path)?.map(|entry| size(&entry?.path())).sum()
+    } else {
+        Ok(path.metadata()?.len())
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests;
