@@ -76,9 +76,10 @@ pub(crate) struct Columns {
 }
 
 impl Columns {
-    /// The bytes that one column takes. The extra line spreads columns over the cache's sets.
+    /// The bytes that one column takes. A chunk may start at any lane, and the odd extra line
+    /// spreads columns over the cache's sets.
     pub(crate) fn stride(lanes: usize) -> usize {
-        lanes.next_multiple_of(32) * 8 + 64
+        (lanes.next_multiple_of(32) + CHUNK) * 8 + 64
     }
 
     pub(crate) fn new(count: usize, lanes: usize) -> Columns {
@@ -139,12 +140,23 @@ impl Column {
 
     /// Where a lane's value is, in a column that does not repeat.
     #[inline(always)]
-    pub(crate) fn pointer<T: Lane>(self, lane: usize) -> *mut T {
+    fn pointer<T: Lane>(self, lane: usize) -> *mut T {
         self.start.cast::<T>().wrapping_add(lane)
     }
 
-    pub(crate) fn repeats(self) -> bool {
-        self.mask == 0
+    /// Up to a chunk of values, from any lane on.
+    #[inline(always)]
+    pub(crate) fn lanes<T: Lane, const N: usize>(self, lane: usize) -> [T; N] {
+        const { assert!(N <= CHUNK) };
+        // SAFETY: see the module's rules; a column has room for a chunk after its last lane.
+        unsafe { self.at::<T>(lane).cast::<[T; N]>().read() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_lanes<T: Lane, const N: usize>(self, lane: usize, values: [T; N]) {
+        const { assert!(N <= CHUNK) };
+        // SAFETY: as in `lanes`.
+        unsafe { self.pointer::<T>(lane).cast::<[T; N]>().write(values) }
     }
 
     #[inline(always)]

@@ -1,9 +1,16 @@
 //! Runs PTX kernels on the CPU, and names their bugs.
 
+mod check;
+mod code;
+mod column;
+mod decode;
+mod exec;
 mod finding;
 mod launch;
 mod memory;
 mod program;
+mod random;
+mod soft;
 
 pub use finding::{Access, Finding, FindingKind, Party, Placement, Report, Site, Space};
 pub use launch::{Footprint, Launch, Outcome, Touch};

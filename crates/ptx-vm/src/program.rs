@@ -1,9 +1,13 @@
 //! A loaded module and its kernels.
 
+use std::array::from_fn;
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Allocation, Launch, Memory, Outcome, Site};
+use crate::code::{Callee, Code, Function, Sites};
+use crate::decode::{Symbols, builtin, decode};
+use crate::{Allocation, Launch, Memory, Outcome, Site, exec};
 
 /// A module, decoded and ready to launch.
 #[derive(Debug)]
@@ -37,15 +41,83 @@ pub struct Kernel {
     entry: Arc<Entry>,
 }
 
-#[derive(Debug)]
-struct Entry {
-    name: String,
+/// A kernel, with what is known of it and all that it may call.
+pub(crate) struct Entry {
+    pub code: Arc<Code>,
+    /// Which of the module's functions it is.
+    pub index: usize,
     params: Vec<Param>,
-    shared_size: u32,
-    local_size: u32,
+    /// The static shared variables in use.
+    pub shared: Vec<usize>,
+    pub shared_size: u32,
+    /// As in [`Uses`](crate::code::Uses).
+    pub acquires: bool,
+    pub sees_order: bool,
     max_threads: Option<u32>,
     required_block: Option<[u32; 3]>,
-    sites: Vec<Site>,
+}
+
+impl Entry {
+    /// `pointers` are the functions that an indirect call can reach.
+    fn new(code: &Arc<Code>, index: usize, source: &ptx::Function, pointers: &[usize]) -> Entry {
+        let sizes = |name| {
+            source
+                .directive(name)
+                .map(|sizes| from_fn(|axis| sizes.get(axis).copied().unwrap_or(1)))
+        };
+        let mut entry = Entry {
+            code: code.clone(),
+            index,
+            params: Vec::new(),
+            shared: Vec::new(),
+            shared_size: 0,
+            acquires: false,
+            sees_order: false,
+            max_threads: sizes("maxntid")
+                .map(|sizes: [u32; 3]| sizes.into_iter().fold(1, u32::saturating_mul)),
+            required_block: sizes("reqntid"),
+        };
+        let params = entry.function().params.iter();
+        entry.params = params
+            .map(|field| Param { offset: field.offset as usize, size: field.size as usize })
+            .collect();
+
+        let (mut stack, mut seen, mut pointers) = (vec![index], HashSet::new(), pointers);
+        while let Some(next) = stack.pop() {
+            if let Some((next, Callee::Defined(function))) = code.callee(next)
+                && seen.insert(next)
+            {
+                let uses = &function.uses;
+                stack.extend(&uses.functions);
+                if uses.indirect_calls {
+                    stack.extend(std::mem::take(&mut pointers));
+                }
+                entry.shared.extend(uses.shared.iter().filter(|&&variable| variable != 0));
+                entry.acquires |= uses.acquires;
+                entry.sees_order |= uses.sees_order;
+            }
+        }
+        entry.shared.sort_unstable();
+        entry.shared.dedup();
+        let layouts = entry.shared.iter().map(|&variable| code.shared[variable].layout);
+        let size =
+            layouts.fold(0_usize, |end, layout| end.next_multiple_of(layout.align) + layout.size);
+        entry.shared_size = size.min(i32::MAX as usize) as u32;
+        entry
+    }
+
+    pub(crate) fn function(&self) -> &Function {
+        match &self.code.callees[self.index] {
+            Callee::Defined(function) => function,
+            _ => unreachable!("entries are made only for kernels with a body"),
+        }
+    }
+}
+
+impl fmt::Debug for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.function().name)
+    }
 }
 
 /// Why a module was not loaded. It displays as `line 12: message`.
@@ -86,15 +158,25 @@ impl Program {
     /// # Errors
     /// The first thing in it that is malformed or unsupported. Nothing stays allocated.
     pub fn load(module: &ptx::Module, memory: &Memory, room: u64) -> Result<Program, LoadError> {
-        let _ = (memory, room);
-        match module.functions.first() {
-            None => Ok(Program { kernels: Vec::new(), globals: Vec::new() }),
-            Some(function) => Err(LoadError {
-                kind: LoadErrorKind::Unsupported,
-                line: function.line,
-                message: "code is unsupported by the simulator".into(),
-            }),
+        let mut symbols = Symbols::new(module);
+        let code = symbols.allocate(memory, room).and_then(|()| decode_all(&mut symbols));
+        let mut program = Program { kernels: Vec::new(), globals: symbols.globals };
+        let code = Arc::new(code.inspect_err(|_| program.unload(memory))?);
+
+        let mut pointers = symbols.stored_functions;
+        for callee in &code.callees {
+            if let Callee::Defined(function) = callee {
+                pointers.extend(&function.uses.pointers);
+            }
         }
+        for (index, source) in module.functions.iter().enumerate() {
+            if source.is_kernel && matches!(code.callees[index], Callee::Defined(_)) {
+                program
+                    .kernels
+                    .push(Kernel { entry: Arc::new(Entry::new(&code, index, source, &pointers)) });
+            }
+        }
+        Ok(program)
     }
 
     /// Frees its variables.
@@ -121,10 +203,23 @@ impl Program {
     }
 }
 
+fn decode_all(symbols: &mut Symbols) -> Result<Code, LoadError> {
+    let mut sites = Sites::new(symbols.module);
+    let decode = |function: &ptx::Function| match (&function.body, function.alias_of) {
+        (Some(body), _) => {
+            decode(symbols, function, body, &mut sites).map(Box::new).map(Callee::Defined)
+        }
+        (None, Some(target)) => Ok(Callee::Alias(target)),
+        (None, None) => Ok(builtin(&function.name).map_or(Callee::Missing, Callee::Builtin)),
+    };
+    let callees = symbols.module.functions.iter().map(decode).collect::<Result<_, _>>()?;
+    Ok(Code { callees, shared: std::mem::take(&mut symbols.shared), sites })
+}
+
 impl Kernel {
     /// The name as written.
     pub fn name(&self) -> &str {
-        &self.entry.name
+        &self.entry.function().name
     }
 
     /// Where each argument goes.
@@ -144,7 +239,7 @@ impl Kernel {
 
     /// The bytes of local memory that the kernel itself declares.
     pub fn local_size(&self) -> u32 {
-        self.entry.local_size
+        self.entry.function().local_size
     }
 
     /// The most threads in a block, if `.maxntid` says.
@@ -159,7 +254,7 @@ impl Kernel {
 
     /// The place that a [`Touch`](crate::Touch) of this kernel names.
     pub fn site(&self, site: u32) -> Site {
-        self.entry.sites.get(site as usize).cloned().unwrap_or_default()
+        self.entry.code.sites.get(site)
     }
 
     /// Runs the kernel to its end, or to its first finding.
@@ -168,7 +263,7 @@ impl Kernel {
     /// If the block has no threads or more than 1024, the dynamic shared memory is over 256 KiB,
     /// or the arguments are shorter than [`Kernel::params_size`]. A driver refuses those first.
     pub fn launch(&self, memory: &Memory, launch: &Launch) -> Outcome {
-        let _ = (memory, launch);
-        Outcome::default()
+        assert!(launch.params.len() >= self.params_size());
+        exec::launch(&self.entry, memory, launch)
     }
 }

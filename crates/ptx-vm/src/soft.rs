@@ -61,7 +61,8 @@ impl Exact {
     /// Neither is zero.
     fn plus(self, other: Exact) -> Exact {
         let (a, b) = (self.aligned(125), other.aligned(125));
-        let (large, small) = if (a.scale, a.digits) > (b.scale, b.digits) { (a, b) } else { (b, a) };
+        let (large, small) =
+            if (a.scale, a.digits) > (b.scale, b.digits) { (a, b) } else { (b, a) };
         let shift = (large.scale - small.scale).min(127) as u32;
         let part = small.digits >> shift | u128::from(small.digits.trailing_zeros() < shift);
         let same_sign = large.negative == small.negative;

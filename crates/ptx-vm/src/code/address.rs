@@ -37,7 +37,10 @@ pub(crate) fn shared_variable(address: u64) -> Option<usize> {
 pub(crate) enum Area {
     /// The kernel's arguments.
     Arguments,
-    Frame { depth: u32, params: bool },
+    Frame {
+        depth: u32,
+        params: bool,
+    },
 }
 
 impl Area {

@@ -28,16 +28,28 @@ pub(crate) enum Rule {
     /// `a * b + c`.
     Mad,
     /// `a * b + c`, where `a` and `b` are extended from 32 bits.
-    MadWide { signed: bool },
-    Widen { signed: bool },
+    MadWide {
+        signed: bool,
+    },
+    Widen {
+        signed: bool,
+    },
     Shl,
-    Shr { signed: bool },
+    Shr {
+        signed: bool,
+    },
     And,
     /// Or, and exclusive or: both add numbers that have no bit in common.
     Disjoint,
-    Compare { accept: Outcomes, signed: bool },
+    Compare {
+        accept: Outcomes,
+        signed: bool,
+    },
     /// The first input if comparing the two gives one of `accept`, else the second.
-    Choose { accept: Outcomes, signed: bool },
+    Choose {
+        accept: Outcomes,
+        signed: bool,
+    },
     Select,
 }
 
@@ -127,7 +139,9 @@ impl Alu {
     }
 
     /// As [`Alu::ternary`].
-    pub(crate) fn unary<A: Lane, R: Lane>(f: impl Fn(A) -> R + Copy + Send + Sync + 'static) -> Alu {
+    pub(crate) fn unary<A: Lane, R: Lane>(
+        f: impl Fn(A) -> R + Copy + Send + Sync + 'static,
+    ) -> Alu {
         Alu::ternary(move |a, (), ()| f(a))
     }
 

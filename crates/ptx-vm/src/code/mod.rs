@@ -10,6 +10,8 @@ mod sites;
 pub(crate) use alu::{Alu, Outcomes, Rule};
 pub(crate) use sites::Sites;
 
+use crate::Access;
+
 /// A whole module's code.
 pub(crate) struct Code {
     /// Indexed like the PTX module's functions.
@@ -20,7 +22,7 @@ pub(crate) struct Code {
 }
 
 pub(crate) enum Callee {
-    Defined(Function),
+    Defined(Box<Function>),
     Builtin(Builtin),
     Alias(usize),
     /// Declared and never defined. Using it fails the load.
@@ -34,6 +36,16 @@ pub(crate) enum Builtin {
     Malloc,
     Free,
     AssertFail,
+}
+
+impl Builtin {
+    pub(crate) fn arity(self) -> usize {
+        match self {
+            Builtin::Malloc | Builtin::Free => 1,
+            Builtin::Printf => 2,
+            Builtin::AssertFail => 5,
+        }
+    }
 }
 
 pub(crate) struct SharedVariable {
@@ -65,6 +77,8 @@ pub(crate) struct Function {
 #[derive(Default)]
 pub(crate) struct Uses {
     pub functions: Vec<usize>,
+    /// Those of them whose address it takes.
+    pub pointers: Vec<usize>,
     pub shared: Vec<usize>,
     pub indirect_calls: bool,
     /// It reads through an atomic or volatile access, which may order other accesses.
@@ -124,14 +138,19 @@ pub(crate) enum Kind {
     /// Reads a kernel argument at a fixed place.
     Argument(Field),
     /// The address of a place in the running function's locals or parameter area.
-    FrameAddress { params: bool, offset: u64 },
+    FrameAddress {
+        params: bool,
+        offset: u64,
+    },
     /// Inputs: the address.
     Load(Transfer),
     /// Inputs: the address, then the values.
     Store(Transfer),
     /// Inputs: the address, then the operands. It has no result if nothing reads that.
     Atomic(Transfer, Box<Update>),
-    /// A fence or a sleep: a sign that the thread may be waiting for another.
+    /// Lets a later atomic or volatile write publish the accesses before it.
+    Fence,
+    /// A sleep: a sign that the thread may be waiting for another. Inputs: the nanoseconds.
     Pause,
     Jump(u32),
     /// Goes to the second target if the input is true.
@@ -234,6 +253,14 @@ pub(crate) enum Class {
 impl Class {
     pub(crate) fn writes(self) -> bool {
         !matches!(self, Class::Read | Class::StrongRead)
+    }
+
+    pub(crate) fn access(self) -> Access {
+        match self {
+            Class::Read => Access::Read,
+            Class::Write => Access::Write,
+            _ => Access::Atomic,
+        }
     }
 }
 

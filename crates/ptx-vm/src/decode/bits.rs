@@ -27,8 +27,10 @@ fn extract(int: Int, [a, start, len, _]: [u64; 4]) -> u64 {
     if len == 0 { 0 } else { int.wrap(Int { bits: len.min(int.bits), ..int }.value(field)) }
 }
 
-/// The byte that each of `prmt`'s named modes picks for position `i`.
-const PERMUTATIONS: [(&str, fn(u64, u64) -> u64); 6] = [
+/// The byte that one of `prmt`'s named modes picks for position `i`.
+type Permutation = fn(u64, u64) -> u64;
+
+const PERMUTATIONS: [(&str, Permutation); 6] = [
     ("f4e", |selector, i| selector + i),
     ("b4e", |selector, i| (selector + 8 - i) % 8),
     ("rc8", |selector, _| selector),
@@ -100,15 +102,20 @@ impl Decoder<'_> {
         let unused = 64 - int.bits;
         match opcode {
             "popc" => self.simple(Alu::scalar(|[a, ..]| a.count_ones().into()), U32, &[ty]),
-            "clz" => {
-                self.simple(Alu::scalar(move |[a, ..]| (a.leading_zeros() - unused).into()), U32, &[ty])
+            "clz" => self.simple(
+                Alu::scalar(move |[a, ..]| (a.leading_zeros() - unused).into()),
+                U32,
+                &[ty],
+            ),
+            "brev" => {
+                self.simple(Alu::scalar(move |[a, ..]| a.reverse_bits() >> unused), ty, &[ty])
             }
-            "brev" => self.simple(Alu::scalar(move |[a, ..]| a.reverse_bits() >> unused), ty, &[ty]),
             "bfind" => {
                 let as_shift = self.take("shiftamt");
                 let alu = Alu::scalar(move |[a, ..]| {
                     let top = int.value(a).max(!int.value(a)).checked_ilog2();
-                    top.map_or(u32::MAX, |top| if as_shift { int.bits - 1 - top } else { top }).into()
+                    top.map_or(u32::MAX, |top| if as_shift { int.bits - 1 - top } else { top })
+                        .into()
                 });
                 self.simple(alu, U32, &[ty])
             }
@@ -118,7 +125,9 @@ impl Decoder<'_> {
                 });
                 self.simple(alu, ty, &[ty, U32, U32])
             }
-            "bfe" => self.simple(Alu::scalar(move |inputs| extract(int, inputs)), ty, &[ty, U32, U32]),
+            "bfe" => {
+                self.simple(Alu::scalar(move |inputs| extract(int, inputs)), ty, &[ty, U32, U32])
+            }
             _ => {
                 let alu = Alu::scalar(|[a, b, start, len]| {
                     let place = |bits: u64| bits.unbounded_shl(start as u32 & 0xFF);
@@ -156,7 +165,9 @@ impl Decoder<'_> {
                 }
             },
             "fns" => (Alu::scalar(nth_set), 3),
-            "bmsk" => (Alu::scalar(move |[a, n, ..]| low(limit(n as u32).into()) << limit(a as u32)), 2),
+            "bmsk" => {
+                (Alu::scalar(move |[a, n, ..]| low(limit(n as u32).into()) << limit(a as u32)), 2)
+            }
             "szext" => {
                 let int = Int::of(ty);
                 (Alu::scalar(move |[a, n, ..]| extract(int, [a, 0, limit(n as u32).into(), 0])), 2)

@@ -108,7 +108,8 @@ impl Decoder<'_> {
             return Ok(());
         }
         let ones = if is_pair { 0xFFFF } else { Int::of(result_ty).mask() };
-        let yes = float::format(result_ty).map_or(ones, |format| format.round(1.0, Rounding::Nearest));
+        let yes =
+            float::format(result_ty).map_or(ones, |format| format.round(1.0, Rounding::Nearest));
         let upper = if is_pair { yes << 16 } else { 0 };
         self.alu(Alu::scalar(move |[a, b, ..]| (a * yes) | (b * upper)), result, &answers);
         Ok(())

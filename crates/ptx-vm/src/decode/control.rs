@@ -40,7 +40,9 @@ impl<'a> Decoder<'a> {
                 let targets = &self.body.branch_tables[*table];
                 self.switch_targets += targets.len();
                 if self.switch_targets > 1 << 24 {
-                    return Err(self.unsupported("over 16 million branch targets in a function are"));
+                    return Err(
+                        self.unsupported("over 16 million branch targets in a function are")
+                    );
                 }
                 self.emit(Kind::Switch(targets.iter().map(|&t| t as u32).collect()), &[], &[index]);
             }
@@ -107,7 +109,8 @@ impl<'a> Decoder<'a> {
             _ => (&[][..], operands),
         };
         let (results, rest) = list(&self.instruction.operands);
-        let (target, rest) = rest.split_first().ok_or_else(|| self.malformed("it names no function"))?;
+        let (target, rest) =
+            rest.split_first().ok_or_else(|| self.malformed("it names no function"))?;
         let (arguments, rest) = list(rest);
         let functions = &self.symbols.module.functions;
         let of_function = |index: usize| (&functions[index].returns, &functions[index].params);
@@ -120,7 +123,9 @@ impl<'a> Decoder<'a> {
                 let prototype = &self.body.prototypes[*index];
                 (None, (&prototype.returns, &prototype.params))
             }
-            (Operand::Reg(_), [Operand::CallTable(index)]) if !self.body.call_tables[*index].is_empty() => {
+            (Operand::Reg(_), [Operand::CallTable(index)])
+                if !self.body.call_tables[*index].is_empty() =>
+            {
                 (None, of_function(self.body.call_tables[*index][0]))
             }
             _ => return Err(self.malformed("it needs a function, or a register and a prototype")),
@@ -153,19 +158,24 @@ impl<'a> Decoder<'a> {
             call.results.push(field);
         }
         self.emit(Kind::Call(Box::new(call)), &[], &[pointer]);
-        loads.into_iter().for_each(|(field, slot, ty)| self.move_field(field, slot, ty, Class::Read));
+        loads
+            .into_iter()
+            .for_each(|(field, slot, ty)| self.move_field(field, slot, ty, Class::Read));
         Ok(())
     }
 
     /// Where an argument or a result lies, and its type if it has yet to be moved there or back.
-    fn call_field(&mut self, operand: &Operand, formal: &Variable) -> Result<(Field, Option<Type>)> {
+    fn call_field(
+        &mut self,
+        operand: &Operand,
+        formal: &Variable,
+    ) -> Result<(Field, Option<Type>)> {
         match (operand, scalar_type(formal)) {
             (&Operand::Symbol(symbol, 0), _)
-                if let Place::Frame { params: true, field } = self.place_of(symbol)? =>
+                if let Place::Frame { params: true, field } = self.place_of(symbol)?
+                    && field.size as usize == formal.layout.size =>
             {
-                if field.size as usize == formal.layout.size {
-                    return Ok((field, None));
-                }
+                return Ok((field, None));
             }
             (_, Some(ty)) => return Ok((self.place(false, formal.layout)?, Some(ty))),
             _ => {}

@@ -171,7 +171,8 @@ impl<'a> Decoder<'a> {
         }
         let from = self.ty(&CONVERTIBLE[..12])?;
         let [result, input] = self.operands()?;
-        let (input, result) = (self.narrowing_input(input, from)?, self.widening_result(result, to)?);
+        let (input, result) =
+            (self.narrowing_input(input, from)?, self.widening_result(result, to)?);
         let is_float = [to, from].map(|ty| float::format(ty).is_some());
         if is_float != [false; 2] {
             let alu = self.float_conversion(to, from)?;
@@ -227,7 +228,8 @@ impl<'a> Decoder<'a> {
     fn narrow_floats(&mut self, to: Type, format: Format, shift: u32) -> Result {
         self.ty(&[F32])?;
         let mode = if self.take("rna") { Rounding::Away } else { self.require(&ROUNDINGS[..2])? };
-        let output = Float { format, flushes: false, saturates: false, rectifies: self.take("relu") };
+        let output =
+            Float { format, flushes: false, saturates: false, rectifies: self.take("relu") };
         let finite = self.take("satfinite");
         let one = move |bits| narrow(output, Format::F32.value(bits), mode, finite);
         if float::is_pair(to) {

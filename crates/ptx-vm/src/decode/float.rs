@@ -8,8 +8,12 @@ use crate::soft::{Format, Rounding};
 
 pub(super) const FLOATS: [Type; 6] = [F32, F64, F16, F16x2, Bf16, Bf16x2];
 
-pub(super) const ROUNDINGS: [(&str, Rounding); 4] =
-    [("rn", Rounding::Nearest), ("rz", Rounding::Zero), ("rm", Rounding::Down), ("rp", Rounding::Up)];
+pub(super) const ROUNDINGS: [(&str, Rounding); 4] = [
+    ("rn", Rounding::Nearest),
+    ("rz", Rounding::Zero),
+    ("rm", Rounding::Down),
+    ("rp", Rounding::Up),
+];
 
 /// The format of a floating-point type, or of each half of a pair.
 pub(super) fn format(ty: Type) -> Option<Format> {
@@ -159,7 +163,9 @@ impl Decoder<'_> {
             return self.simple(Alu::scalar(move |[a, b, ..]| a & sign | b & !sign), ty, &[ty; 2]);
         }
         let (mode, approximate) = self.rounding(opcode, ty)?;
-        float.saturates = ty != F64 && matches!(opcode, "add" | "sub" | "mul" | "fma" | "mad") && self.take("sat");
+        float.saturates = ty != F64
+            && matches!(opcode, "add" | "sub" | "mul" | "fma" | "mad")
+            && self.take("sat");
         float.rectifies = opcode == "fma" && self.take("relu");
         let compares = matches!(opcode, "min" | "max");
         let keeps_nan = compares && self.take("NaN");
@@ -170,10 +176,13 @@ impl Decoder<'_> {
         } else if float.flushes && ty == F64 && !approximate {
             return Err(self.malformed("`.ftz` is not allowed here"));
         }
-        let modified = float.flushes || float.saturates || float.rectifies || keeps_nan || xors_signs;
+        let modified =
+            float.flushes || float.saturates || float.rectifies || keeps_nan || xors_signs;
         if approximate && opcode == "div" {
             f = approximate_division;
-        } else if let Some(alu) = vector(opcode, ty).filter(|_| !modified && mode == Rounding::Nearest) {
+        } else if let Some(alu) =
+            vector(opcode, ty).filter(|_| !modified && mode == Rounding::Nearest)
+        {
             return self.simple(alu, ty, &[ty; 3][..arity]);
         }
         // The double-precision approximations that flush fill only the upper word.
@@ -186,7 +195,11 @@ impl Decoder<'_> {
                 values = values.map(f64::abs);
             }
             let bits = float.finish(f(format, values, mode)) & kept;
-            if xors_signs && bits != format.nan() { bits | (inputs[0] ^ inputs[1]) & sign } else { bits }
+            if xors_signs && bits != format.nan() {
+                bits | (inputs[0] ^ inputs[1]) & sign
+            } else {
+                bits
+            }
         });
         self.simple(Alu::scalar(move |[a, b, c, _]| f([a, b, c])), ty, &[ty; 3][..arity])
     }
@@ -208,7 +221,8 @@ impl Decoder<'_> {
     /// `testp`.
     pub(super) fn test_float(&mut self) -> Result {
         // Each test gets the value, and whether its exponent field is zero.
-        let tests: [(&str, fn(f64, bool) -> bool); 6] = [
+        type Test = fn(f64, bool) -> bool;
+        let tests: [(&str, Test); 6] = [
             ("finite", |value, _| value.is_finite()),
             ("infinite", |value, _| value.is_infinite()),
             ("number", |value, _| !value.is_nan()),
@@ -218,7 +232,8 @@ impl Decoder<'_> {
         ];
         let (test, ty) = (self.require(&tests)?, self.ty(&[F32, F64])?);
         let format = Float::new(ty, false).format;
-        let alu = Alu::scalar(move |[a, ..]| test(format.value(a), a & format.infinity() == 0).into());
+        let alu =
+            Alu::scalar(move |[a, ..]| test(format.value(a), a & format.infinity() == 0).into());
         self.simple(alu, Type::Pred, &[ty])
     }
 }

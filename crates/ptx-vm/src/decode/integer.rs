@@ -27,7 +27,11 @@ impl Int {
     /// The number that the low bits stand for.
     pub(super) fn value(self, bits: u64) -> i128 {
         let unused = 64 - self.bits;
-        if self.signed { ((bits << unused) as i64 >> unused).into() } else { (bits & self.mask()).into() }
+        if self.signed {
+            ((bits << unused) as i64 >> unused).into()
+        } else {
+            (bits & self.mask()).into()
+        }
     }
 
     pub(super) fn wrap(self, value: i128) -> u64 {
@@ -148,8 +152,10 @@ impl Decoder<'_> {
         let widening = Rule::MadWide { signed: int.signed };
         let alu = match (half, ty) {
             (Half::Low, U32 | S32 | U64 | S64) if !is_24 => {
-                sized!(int.bits == 64, u32, u64, ternary, |a, b, c| a.wrapping_mul(b).wrapping_add(c))
-                    .with(Rule::Mad)
+                sized!(int.bits == 64, u32, u64, ternary, |a, b, c| a
+                    .wrapping_mul(b)
+                    .wrapping_add(c))
+                .with(Rule::Mad)
             }
             (Half::Wide, U32) => {
                 Alu::ternary(|a: u32, b: u32, c: u64| c.wrapping_add(u64::from(a) * u64::from(b)))
@@ -164,7 +170,13 @@ impl Decoder<'_> {
             }),
             _ => {
                 let factor = Int { bits: if is_24 { 24 } else { int.bits }, ..int };
-                let shift = if half != Half::High { 0 } else if is_24 { 16 } else { int.bits };
+                let shift = if half != Half::High {
+                    0
+                } else if is_24 {
+                    16
+                } else {
+                    int.bits
+                };
                 Alu::scalar(move |[a, b, c, _]| {
                     let sum = (factor.value(a).wrapping_mul(factor.value(b)) >> shift)
                         .wrapping_add(out.value(c));

@@ -48,6 +48,9 @@ impl Decoder<'_> {
     /// Takes what all accesses share. `classes` are for a plain and for a strong one.
     fn transfer(&mut self, ty: Type, classes: [Class; 2]) -> Result<(Transfer, Option<Space>)> {
         let (space, count) = (self.pick(&SPACES), self.vector_size());
+        if self.modifiers.iter().any(|name| matches!(*name, "release" | "acq_rel")) {
+            self.emit(Kind::Fence, &[], &[]);
+        }
         let is_strong = self.pick(&ORDERINGS.map(|name| (name, ()))).is_some();
         self.ignore(&SCOPES);
         self.ignore(&CACHE_HINTS);
@@ -73,7 +76,9 @@ impl Decoder<'_> {
         transfer.offset = offset as u64;
         match base {
             Base::Absolute => Ok(self.constant(0, U64)),
-            Base::Reg(register) => self.register(register, U32).or_else(|_| self.register(register, U64)),
+            Base::Reg(register) => {
+                self.register(register, U32).or_else(|_| self.register(register, U64))
+            }
             Base::Symbol(symbol) => {
                 let place = self.place_of(symbol)?;
                 let own = match place {
@@ -111,7 +116,11 @@ impl Decoder<'_> {
             Some(start) => {
                 let size = ty.size() as u32;
                 for (index, slot) in (0..).zip(slots) {
-                    self.emit(Kind::Argument(Field { offset: start + index * size, size }), &[slot], &[]);
+                    self.emit(
+                        Kind::Argument(Field { offset: start + index * size, size }),
+                        &[slot],
+                        &[],
+                    );
                 }
             }
             None => {
@@ -160,7 +169,9 @@ impl Decoder<'_> {
         }
         transfer.consumes = name != "exch";
         let (result, address, values) = match (opcode, name) {
-            ("red", _) => self.operands().map(|all: &[_; 2]| (&Operand::Sink, &all[0], &all[1..]))?,
+            ("red", _) => {
+                self.operands().map(|all: &[_; 2]| (&Operand::Sink, &all[0], &all[1..]))?
+            }
             (_, "cas") => self.operands().map(|all: &[_; 4]| (&all[0], &all[1], &all[2..]))?,
             _ => self.operands().map(|all: &[_; 3]| (&all[0], &all[1], &all[2..]))?,
         };

@@ -17,7 +17,8 @@ mod sync;
 use std::collections::HashMap;
 
 use ptx::{Instruction, Space, Type};
-pub(crate) use symbols::{Symbols, builtin, lay_out_arguments};
+use symbols::lay_out_arguments;
+pub(crate) use symbols::{Symbols, builtin};
 
 use crate::code::{Alu, Field, Function, Kind, Op, Sites, Slot, address};
 use crate::{LoadError, LoadErrorKind};
@@ -188,7 +189,8 @@ impl<'a> Decoder<'a> {
 
     /// Finds room among the locals or in the parameter area.
     fn place(&mut self, local: bool, layout: ptx::Layout) -> Result<Field> {
-        let used = if local { &mut self.function.local_size } else { &mut self.function.param_size };
+        let used =
+            if local { &mut self.function.local_size } else { &mut self.function.param_size };
         // Calls copy parameters in whole 16-byte units.
         let align = if local { layout.align } else { layout.align.max(16) };
         let offset = u64::from(*used).next_multiple_of(align as u64);

@@ -37,10 +37,12 @@ impl Decoder<'_> {
         let Self { instruction, .. } = self;
         match REFUSED_OPCODES.iter().find(|(_, list)| lists(list, &instruction.opcode)) {
             Some((family, _)) => Err(self.unsupported(family)),
-            None => match instruction.modifiers.iter().find(|name| lists(REFUSED_MODIFIERS, name)) {
-                Some(name) => Err(self.unsupported(format_args!("`.{name}` is"))),
-                None => Ok(()),
-            },
+            None => {
+                match instruction.modifiers.iter().find(|name| lists(REFUSED_MODIFIERS, name)) {
+                    Some(name) => Err(self.unsupported(format_args!("`.{name}` is"))),
+                    None => Ok(()),
+                }
+            }
         }
     }
 

@@ -13,7 +13,10 @@ pub(super) enum Place {
     /// At this address of this space.
     Fixed(Space, u64),
     Argument(Field),
-    Frame { params: bool, field: Field },
+    Frame {
+        params: bool,
+        field: Field,
+    },
 }
 
 fn is_untyped(ty: Type) -> bool {
@@ -33,7 +36,9 @@ pub(super) fn copy(result: Slot, input: Slot) -> Alu {
         (false, false) => Alu::unary(|a: u32| a),
         (false, true) => Alu::unary(|a: u64| a as u32),
         (true, true) => Alu::unary(|a: u64| a),
-        (true, false) => return Alu::unary(|a: u32| u64::from(a)).with(Rule::Widen { signed: false }),
+        (true, false) => {
+            return Alu::unary(|a: u32| u64::from(a)).with(Rule::Widen { signed: false });
+        }
     };
     alu.with(Rule::Copy)
 }
@@ -72,7 +77,8 @@ impl<'a> Decoder<'a> {
     }
 
     pub(super) fn constant(&mut self, value: u64, ty: Type) -> Slot {
-        let value = if ty == Type::Pred { u64::from(value != 0) } else { value & Int::of(ty).mask() };
+        let value =
+            if ty == Type::Pred { u64::from(value != 0) } else { value & Int::of(ty).mask() };
         let constants = &mut self.function.constants;
         let index = *self.constants.entry(value).or_insert_with(|| {
             constants.push(value);
@@ -164,13 +170,16 @@ impl<'a> Decoder<'a> {
         let (variable, field) = match symbol {
             Symbol::Function(index) => {
                 self.use_function(index)?;
+                self.function.uses.pointers.push(index);
                 return Ok(Place::Fixed(Space::Global, address::function(index)));
             }
             Symbol::Param(index) if self.source.is_kernel => {
                 return Ok(Place::Argument(self.function.params[index]));
             }
             Symbol::Param(index) => (&self.source.params[index], self.function.params.get(index)),
-            Symbol::Return(index) => (&self.source.returns[index], self.function.results.get(index)),
+            Symbol::Return(index) => {
+                (&self.source.returns[index], self.function.results.get(index))
+            }
             Symbol::BodyVariable(index) => (&self.body.variables[index], self.variables.get(index)),
             Symbol::ModuleVariable(index) => (&self.symbols.module.variables[index], None),
         };
@@ -229,7 +238,9 @@ impl<'a> Decoder<'a> {
             ("%lanemask_le", _) => (Special::Lane, derived(|lane| (2 << (lane % 32)) - 1)),
             ("%lanemask_ge", _) => (Special::Lane, derived(|lane| u64::MAX << (lane % 32))),
             ("%lanemask_gt", _) => (Special::Lane, derived(|lane| u64::MAX << (lane % 32 + 1))),
-            ("%clock" | "%clock64" | "%globaltimer" | "%globaltimer_lo", _) => (Special::Clock, None),
+            ("%clock" | "%clock64" | "%globaltimer" | "%globaltimer_lo", _) => {
+                (Special::Clock, None)
+            }
             ("%clock_hi" | "%globaltimer_hi", _) => (Special::Clock, derived(|time| time >> 32)),
             ("%dynamic_smem_size", _) => (Special::DynamicShared, None),
             ("%total_smem_size", _) => (Special::TotalShared, None),

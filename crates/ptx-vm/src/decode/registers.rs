@@ -78,10 +78,8 @@ fn classify_reads(function: &mut Function, count: usize) {
         let any = |flags: &[bool]| registers(&op.results).any(|index| flags[index]);
         let transfer = match &mut op.kind {
             Kind::Load(transfer) => {
-                // A compiler may hoist a load from a fixed address out of its `if`, and then
-                // discard the value.
-                let is_fixed = registers(&op.inputs).next().is_none();
-                transfer.consumes = any(if is_fixed { &is_relied_on } else { &is_read });
+                // A compiler may hoist a load out of its `if`, and then discard the value.
+                transfer.consumes = any(&is_relied_on);
                 transfer
             }
             Kind::Atomic(transfer, _) => {
@@ -137,7 +135,8 @@ fn needed(ops: &mut [Op], count: usize) -> Vec<(u32, u32)> {
                 return (0, u32::MAX);
             }
             (first, last) = (first.min(starts[block]), last.max(starts[block]));
-            stack.extend(sources[block].iter().filter(|&&source| written[source as usize] != index));
+            stack
+                .extend(sources[block].iter().filter(|&&source| written[source as usize] != index));
         }
         (first, last)
     };

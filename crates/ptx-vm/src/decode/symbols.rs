@@ -69,7 +69,8 @@ impl<'a> Symbols<'a> {
         let module = self.module;
         let bodies = module.functions.iter().filter_map(|function| function.body.as_ref());
         let inner = bodies.flat_map(|body| {
-            let own = body.variables.iter().filter(|v| !matches!(v.space, Space::Local | Space::Param));
+            let own =
+                body.variables.iter().filter(|v| !matches!(v.space, Space::Local | Space::Param));
             own.map(move |variable| (variable, Some(body)))
         });
         let variables: Vec<_> = module.variables.iter().map(|v| (v, None)).chain(inner).collect();
@@ -95,7 +96,8 @@ impl<'a> Symbols<'a> {
                     Some(self.add_global(variable, memory, &mut room)?)
                 }
                 _ => {
-                    let text = "this state space outside a function is unsupported by the simulator";
+                    let text =
+                        "this state space outside a function is unsupported by the simulator";
                     return Err(error(LoadErrorKind::Unsupported, variable, text));
                 }
             };
@@ -150,7 +152,12 @@ impl<'a> Symbols<'a> {
         Ok(address)
     }
 
-    fn initialise(&mut self, global: usize, variable: &Variable, body: Option<&ptx::Body>) -> Result {
+    fn initialise(
+        &mut self,
+        global: usize,
+        variable: &Variable,
+        body: Option<&ptx::Body>,
+    ) -> Result {
         let allocation = self.globals[global].allocation.clone();
         allocation.fill(0, &[0], allocation.extent().size);
         let Some(initialiser) = &variable.initialiser else { return Ok(()) };
@@ -170,7 +177,11 @@ impl<'a> Symbols<'a> {
                 Symbol::Param(_) | Symbol::Return(_) => None,
             };
             let address = address.ok_or_else(|| {
-                error(LoadErrorKind::Malformed, variable, "its value names something with no address")
+                error(
+                    LoadErrorKind::Malformed,
+                    variable,
+                    "its value names something with no address",
+                )
             })?;
             let value = address.wrapping_add_signed(relocation.addend) >> relocation.shift;
             allocation.write(relocation.offset as u64, &value.to_le_bytes()[..relocation.width]);

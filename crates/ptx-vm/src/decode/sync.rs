@@ -21,7 +21,9 @@ impl Decoder<'_> {
         let modes = [("sync", (true, false)), ("arrive", (false, false)), ("red", (true, true))];
         let (waits, reduces) = self.require(&modes)?;
         let (result, numbers, vote) = match self.instruction.operands.as_slice() {
-            [result, numbers @ .., vote] if reduces => (Some(result), numbers, self.input(vote, Pred)?),
+            [result, numbers @ .., vote] if reduces => {
+                (Some(result), numbers, self.input(vote, Pred)?)
+            }
             _ if reduces => return Err(self.malformed("it needs a result and a predicate")),
             numbers => (None, numbers, ZERO),
         };
@@ -35,7 +37,8 @@ impl Decoder<'_> {
         let Some(result) = result else { return Ok(()) };
 
         // The barrier leaves how many votes were true, and whether all were.
-        let (name, ty) = self.require(&[("popc", ("popc", U32)), ("and", ("and", Pred)), ("or", ("or", Pred))])?;
+        let (name, ty) =
+            self.require(&[("popc", ("popc", U32)), ("and", ("and", Pred)), ("or", ("or", Pred))])?;
         self.ty(&[ty])?;
         let result = self.result(result, ty)?;
         match name {
@@ -66,7 +69,12 @@ impl Decoder<'_> {
         let (collective, operands) = match opcode {
             "shfl" => {
                 use Shuffle::{Butterfly, Down, Index, Up};
-                let mode = self.require(&[("up", Up), ("down", Down), ("bfly", Butterfly), ("idx", Index)])?;
+                let mode = self.require(&[
+                    ("up", Up),
+                    ("down", Down),
+                    ("bfly", Butterfly),
+                    ("idx", Index),
+                ])?;
                 (Collective::Shuffle(mode), vec![self.ty(&[B32])?; 3])
             }
             "vote" => {
@@ -88,8 +96,14 @@ impl Decoder<'_> {
                 let ty = self.ty(&[U32, S32, B32])?;
                 let signed = ty == S32;
                 let reduction = self.require(&match ty {
-                    B32 => [("and", Reduction::And), ("or", Reduction::Or), ("xor", Reduction::Xor)],
-                    _ => [("add", Reduction::Add), ("min", Reduction::Min { signed }), ("max", Reduction::Max { signed })],
+                    B32 => {
+                        [("and", Reduction::And), ("or", Reduction::Or), ("xor", Reduction::Xor)]
+                    }
+                    _ => [
+                        ("add", Reduction::Add),
+                        ("min", Reduction::Min { signed }),
+                        ("max", Reduction::Max { signed }),
+                    ],
                 })?;
                 (Collective::Reduce(reduction), vec![ty])
             }
@@ -99,7 +113,10 @@ impl Decoder<'_> {
         self.emit(Kind::Warp(collective), &[], &inputs);
         if let Some(vote) = vote {
             let result = self.result(result, Pred)?;
-            self.collect_through(Alu::scalar(move |[bits, agree, ..]| vote(bits != 0, agree != 0).into()), result);
+            self.collect_through(
+                Alu::scalar(move |[bits, agree, ..]| vote(bits != 0, agree != 0).into()),
+                result,
+            );
         } else {
             let (value, predicate) = self.result_pair(result, B32)?;
             self.emit(Kind::Collect, &[value, predicate], &[]);
@@ -111,18 +128,23 @@ impl Decoder<'_> {
     pub(super) fn pause(&mut self, opcode: &str) -> Result {
         let mut inputs = Vec::new();
         if matches!(opcode, "nanosleep" | "pmevent") {
-            if opcode == "nanosleep" { self.ty(&[U32]).map(drop)? } else { self.ignore(&["mask"]) }
+            if opcode == "nanosleep" {
+                self.ty(&[U32]).map(drop)?
+            } else {
+                self.ignore(&["mask"])
+            }
             let [amount] = self.operands()?;
             inputs.push(self.input(amount, U32)?);
         } else if self.take("proxy") {
             return Err(self.unsupported("a proxy fence is"));
         } else {
             self.ignore(&["sc", "acq_rel", "acquire", "release"]);
-            let scopes = if opcode == "fence" { &super::memory::SCOPES[..] } else { &["cta", "gl", "sys"] };
+            let scopes =
+                if opcode == "fence" { &super::memory::SCOPES[..] } else { &["cta", "gl", "sys"] };
             self.require(&scopes.iter().map(|scope| (*scope, ())).collect::<Vec<_>>())?;
             self.operands::<0>()?;
         }
-        self.emit(Kind::Pause, &[], &inputs);
+        self.emit(if inputs.is_empty() { Kind::Fence } else { Kind::Pause }, &[], &inputs);
         Ok(())
     }
 }

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub use allocation::{Allocation, Extent, MemoryKind};
 pub(crate) use storage::FRESH;
 use storage::Storage;
-pub(crate) use written::{LINE, Written, lines};
+pub(crate) use written::{LINE, Written, lines, runs};
 
 use crate::Placement;
 
@@ -25,6 +25,17 @@ const DEVICE_GAP: u64 = 1 << 35;
 const NARROW_GAP: u64 = 1 << 16;
 /// How many freed allocations are remembered. Older ones are still invalid, but not described.
 const REMEMBERED: usize = 1 << 14;
+
+/// Constants have addresses of their own, below all other device addresses.
+const CONSTANT_START: u64 = DEVICE_START - (1 << 47);
+/// The most bytes of constants in a module.
+pub(crate) const CONSTANT_LIMIT: u64 = 1 << 16;
+/// What a register holds before it is written.
+pub(crate) const UNDEFINED: u64 = u64::from_ne_bytes([FRESH; 8]);
+
+pub(crate) fn is_constant(address: u64) -> bool {
+    (CONSTANT_START..DEVICE_START).contains(&address)
+}
 
 /// How much is checked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,6 +60,9 @@ struct Table {
     freed: VecDeque<Extent>,
     /// How much of the device's address range is spent.
     spent: u64,
+    constants: u64,
+    /// The bytes that `malloc` has out.
+    heap: u64,
 }
 
 impl Memory {
@@ -67,6 +81,8 @@ impl Memory {
         let storage = Storage::new(usize::try_from(size).ok()?)?;
         let address = if kind.is_host_visible() {
             storage.start() as u64
+        } else if kind == MemoryKind::Constant {
+            self.table().reserve_constant(size)?
         } else {
             self.table().reserve(size)?
         };
@@ -97,6 +113,9 @@ impl Memory {
     pub fn free(&self, address: u64) -> Result<Arc<Allocation>, Placement> {
         let mut table = self.table();
         let allocation = table.live.remove(&address).ok_or_else(|| table.place(address))?;
+        if allocation.extent().kind == MemoryKind::Heap {
+            table.heap -= allocation.extent().size;
+        }
         if table.freed.len() == REMEMBERED {
             table.freed.pop_front();
         }
@@ -123,6 +142,17 @@ impl Memory {
         }
     }
 
+    /// A kernel's `malloc`, from a heap of `limit` bytes.
+    pub(crate) fn malloc(&self, size: u64, limit: u64) -> Option<u64> {
+        let fits = size <= limit.saturating_sub(self.table().heap);
+        Some(fits.then(|| self.allocate(MemoryKind::Heap, size.max(1)))??.address())
+    }
+
+    /// Describes an address by the allocation nearest to it.
+    pub(crate) fn place(&self, address: u64) -> Placement {
+        self.table().place(address)
+    }
+
     fn table(&self) -> MutexGuard<'_, Table> {
         self.table.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -136,7 +166,16 @@ impl Table {
         Some(DEVICE_START + offset)
     }
 
+    fn reserve_constant(&mut self, size: u64) -> Option<u64> {
+        self.constants += 1;
+        let address = CONSTANT_START + self.constants * 4 * CONSTANT_LIMIT;
+        (size <= CONSTANT_LIMIT && is_constant(address)).then_some(address)
+    }
+
     fn insert(&mut self, allocation: Allocation) -> Arc<Allocation> {
+        if allocation.extent().kind == MemoryKind::Heap {
+            self.heap += allocation.extent().size;
+        }
         let allocation = Arc::new(allocation);
         self.live.insert(allocation.address(), allocation.clone());
         allocation
@@ -172,7 +211,7 @@ impl Table {
                 }
             }
             None if address < NARROW_GAP => Placement::Null { address },
-            None if address < 1 << 48 && address >= 1 << 32 => Placement::Host,
+            None if (1 << 32..1 << 48).contains(&address) => Placement::Host,
             None => Placement::Nowhere { address },
         }
     }

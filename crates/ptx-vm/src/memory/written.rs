@@ -30,6 +30,11 @@ impl Written {
         Written { bits, field_sizes: AtomicU8::new(0) }
     }
 
+    pub(crate) fn clear(&mut self) {
+        self.bits.iter_mut().for_each(|line| *line.get_mut() = 0);
+        *self.field_sizes.get_mut() = 0;
+    }
+
     pub(crate) fn line(&self, line: usize) -> u64 {
         self.bits[line].load(Relaxed)
     }
@@ -76,6 +81,22 @@ impl Written {
             let missing = mask & !self.line_with_padding(line);
             (missing != 0).then(|| line as u64 * LINE + u64::from(missing.trailing_zeros()))
         })
+    }
+
+    /// The start of the first read that finds nothing written, where lanes read `size` bytes each.
+    ///
+    /// Compilers copy structs in units wider than their fields. So where kernels have stored
+    /// anything, one written byte vouches for a whole read.
+    #[inline(always)]
+    pub(crate) fn first_unwritten_read(&self, range: Range<u64>, size: u64) -> Option<u64> {
+        let start = self.first_unwritten(range.clone())? / size * size;
+        if self.field_sizes.load(Relaxed) == 0 {
+            return Some(start);
+        }
+        let is_blank = |at: &u64| {
+            lines(*at..at + size).all(|(line, mask)| mask & self.line_with_padding(line) == 0)
+        };
+        (start..range.end).step_by(size as usize).find(is_blank)
     }
 
     /// The runs of unwritten bytes in a range, split at the ends of lines.

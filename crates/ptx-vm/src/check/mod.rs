@@ -1,0 +1,186 @@
+//! The checks of [`Checks::All`](crate::Checks::All) inside a launch: uninitialised reads and races.
+//!
+//! Races are found by happens-before, so whichever of two accesses runs second finds the first.
+
+mod order;
+mod releases;
+mod shadow;
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+pub(crate) use order::Clock;
+use order::Order;
+use releases::Releases;
+use shadow::{Judge, Shadow, Stamp};
+
+use crate::code::{Class, Transfer};
+use crate::memory::{LINE, Written, lines};
+use crate::{Access, Allocation, Extent, Footprint};
+
+/// What is known of a whole launch.
+#[derive(Default)]
+pub(crate) struct GridChecks {
+    /// By the address of their allocation.
+    shadows: BTreeMap<u64, (Extent, Shadow)>,
+    releases: Releases,
+}
+
+impl GridChecks {
+    pub(crate) fn footprints(self) -> Vec<Footprint> {
+        let footprint =
+            |(extent, shadow): (Extent, Shadow)| Footprint { extent, touches: shadow.touches() };
+        self.shadows.into_values().map(footprint).collect()
+    }
+}
+
+/// What is known of one block.
+pub(crate) struct BlockChecks {
+    pub order: Order,
+    /// The accesses to shared memory since the last barrier.
+    shadow: Shadow,
+    written: Written,
+    /// Whether the kernel has any atomic or volatile read whose result it uses.
+    acquires: bool,
+    /// The lines in which this block has made such a read.
+    observed: HashSet<u64>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Space<'a> {
+    Global(&'a Arc<Allocation>),
+    Shared,
+}
+
+/// An access by neighbouring lanes.
+pub(crate) struct Use<'a> {
+    /// Where the first lane's bytes are, in the allocation or the block's shared memory.
+    pub offset: u64,
+    pub lanes: Range<usize>,
+    /// Whether each lane's bytes follow the last one's. If not, all use the same.
+    pub is_spread: bool,
+    pub transfer: &'a Transfer,
+    pub site: u32,
+    /// For a store, whether a lane's value is not yet in memory.
+    pub changes: &'a dyn Fn(usize) -> bool,
+    /// For a store, whether a lane's value differs from the first lane's.
+    pub differs: &'a dyn Fn(usize) -> bool,
+}
+
+impl Use<'_> {
+    fn bytes(&self) -> Range<u64> {
+        let count = if self.is_spread { self.lanes.len() as u64 } else { 1 };
+        self.offset..self.offset + count * self.transfer.size()
+    }
+
+    fn offset_of(&self, lane: usize) -> u64 {
+        self.offset
+            + if self.is_spread {
+                (lane - self.lanes.start) as u64 * self.transfer.size()
+            } else {
+                0
+            }
+    }
+}
+
+pub(crate) enum Problem {
+    Uninitialised,
+    /// With this lane's earlier access.
+    Race {
+        other: Stamp,
+        lane: usize,
+    },
+}
+
+/// A problem, with the lane and the offset at which it was found.
+type Verdict = Result<(), (usize, u64, Problem)>;
+
+impl BlockChecks {
+    pub(crate) fn new(shared_size: u64, acquires: bool) -> BlockChecks {
+        let (shadow, written) = (Shadow::new(shared_size), Written::new(shared_size));
+        BlockChecks { order: Order::default(), shadow, written, acquires, observed: HashSet::new() }
+    }
+
+    pub(crate) fn reset(&mut self, block: u32) {
+        self.order.reset(block);
+        self.shadow.clear();
+        self.written.clear();
+        self.observed.clear();
+    }
+
+    /// All threads have passed a barrier.
+    pub(crate) fn pass_barrier(&mut self) {
+        self.order.pass_barrier();
+        self.shadow.clear();
+    }
+
+    /// Checks an access that is about to be made, and remembers it.
+    pub(crate) fn check(&mut self, grid: &mut GridChecks, space: Space, access: &Use) -> Verdict {
+        let (transfer, bytes) = (access.transfer, access.bytes());
+        let (shadow, written, base, owner) = match space {
+            Space::Shared => (&mut self.shadow, Some(&self.written), 0, Some(self.order.block)),
+            Space::Global(allocation) => {
+                let extent = allocation.extent();
+                if transfer.class.writes() {
+                    allocation.written_by_kernel.store(true, Relaxed);
+                }
+                // Registered memory can start anywhere, and lines must be aligned as addresses are.
+                let shadow = grid
+                    .shadows
+                    .entry(extent.address)
+                    .or_insert_with(|| (extent, Shadow::skewed(extent)));
+                (&mut shadow.1, allocation.written.as_ref(), extent.address, None)
+            }
+        };
+        let location = |lane| (owner, base + access.offset_of(lane));
+        if transfer.acquires {
+            self.observed
+                .extend(lines(base + bytes.start..base + bytes.end).map(|(line, _)| line as u64));
+            access
+                .lanes
+                .clone()
+                .for_each(|lane| self.order.acquire(lane, location(lane), &grid.releases));
+        }
+
+        let stamp = self.order.stamp(transfer.class, access.site);
+        let has_observed = |offset: u64| self.observed.contains(&((base + offset) / LINE));
+        shadow.record(
+            access,
+            stamp,
+            &Judge { order: &self.order, releases: &grid.releases, has_observed: &has_observed },
+        )?;
+        if transfer.class == Class::Write
+            && !access.is_spread
+            && let Some(lane) = access.lanes.clone().skip(1).find(|&lane| (access.differs)(lane))
+        {
+            return Err((
+                lane,
+                access.offset,
+                Problem::Race { other: stamp, lane: access.lanes.start },
+            ));
+        }
+
+        if let Some(written) = written {
+            if transfer.consumes
+                && let Some(offset) = written.first_unwritten_read(bytes.clone(), transfer.size())
+            {
+                let lane =
+                    access.lanes.start + ((offset - access.offset) / transfer.size()) as usize;
+                return Err((lane, offset, Problem::Uninitialised));
+            }
+            if transfer.class.writes() {
+                written.mark(bytes);
+                written.note_field(transfer.element);
+            }
+        }
+        if self.acquires && transfer.class.writes() && transfer.class.access() == Access::Atomic {
+            access
+                .lanes
+                .clone()
+                .for_each(|lane| self.order.release(lane, location(lane), &mut grid.releases));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,308 @@
+//! The accesses that a later one could race with.
+//!
+//! Each 64-byte line has a short list of them. One entry stands for all the lanes that used the line
+//! side by side, so regular code costs an entry for each line, not for each thread.
+
+use std::ops::{Range, RangeInclusive};
+
+use super::order::Order;
+use super::releases::Releases;
+use super::{Problem, Use, Verdict};
+use crate::code::Class;
+use crate::exec::lanes::{WARP, bits};
+use crate::memory::{LINE, lines, runs};
+use crate::{Access, Extent, Touch};
+
+/// Who made an access, when and where.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Stamp {
+    pub block: u32,
+    pub time: u32,
+    pub site: u32,
+    pub class: Class,
+    /// The log of the bytes for each lane, or [`TOGETHER`].
+    shift: u8,
+    /// The lane that has, or would have, the line's first byte.
+    first: i16,
+    last: i16,
+}
+
+/// All lanes from the first to the last used the same bytes.
+const TOGETHER: u8 = 6;
+
+impl Stamp {
+    pub(super) fn new(block: u32, time: u32, class: Class, site: u32) -> Stamp {
+        Stamp { block, time, site, class, shift: TOGETHER, first: 0, last: 0 }
+    }
+
+    /// The first and the last of the lanes that used a byte of the line.
+    #[inline(always)]
+    fn lanes(&self, byte: u32) -> (usize, usize) {
+        let step = (byte >> self.shift) as i16;
+        ((self.first + step) as usize, (self.last + step) as usize)
+    }
+
+    /// Whether each of `bytes` was used by one lane, the same in both.
+    #[inline(always)]
+    fn same_lanes(&self, other: &Stamp, bytes: u64) -> bool {
+        let (low, high) = (bytes.trailing_zeros(), bytes.ilog2());
+        self.first == self.last
+            && self.lanes(low) == other.lanes(low)
+            && (self.shift == other.shift
+                || [self.lanes(high), other.lanes(high)] == [self.lanes(low); 2])
+    }
+}
+
+fn conflict(a: Class, b: Class) -> bool {
+    use Class::{Read, StrongWrite, Write};
+    matches!((a, b), (Write, _) | (_, Write) | (Read, StrongWrite) | (StrongWrite, Read))
+}
+
+/// What decides whether two accesses race.
+pub(super) struct Judge<'a> {
+    pub order: &'a Order,
+    pub releases: &'a Releases,
+    /// Whether the block has used the result of an atomic near this offset.
+    pub has_observed: &'a dyn Fn(u64) -> bool,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    bytes: u64,
+    stamp: Stamp,
+    next: u32,
+}
+
+pub(super) struct Shadow {
+    /// For each line, its first entry. Entry 0 ends a list.
+    heads: Vec<u32>,
+    entries: Vec<Entry>,
+    /// The list of unused entries.
+    free: u32,
+    used_lines: Range<usize>,
+    /// Added to an offset, it makes it as aligned as its address.
+    skew: u64,
+}
+
+impl Shadow {
+    pub(super) fn new(size: u64) -> Shadow {
+        let end = Entry { bytes: 0, stamp: Stamp::new(0, 0, Class::Read, 0), next: 0 };
+        let heads = vec![0; size.div_ceil(LINE) as usize + 1];
+        Shadow { used_lines: heads.len()..0, heads, entries: vec![end], free: 0, skew: 0 }
+    }
+
+    pub(super) fn skewed(extent: Extent) -> Shadow {
+        Shadow { skew: extent.address % LINE, ..Shadow::new(extent.size) }
+    }
+
+    pub(super) fn clear(&mut self) {
+        let used = std::mem::replace(&mut self.used_lines, self.heads.len()..0);
+        self.heads.get_mut(used).unwrap_or_default().fill(0);
+        self.entries.truncate(1);
+        self.free = 0;
+    }
+
+    /// Compares an access with the earlier ones, and adds it to them.
+    pub(super) fn record(&mut self, access: &Use, mut stamp: Stamp, judge: &Judge) -> Verdict {
+        let Range { start, end } = access.bytes();
+        let (start, end) = (start + self.skew, end + self.skew);
+        let (first, last) = ((start / LINE) as usize, ((end - 1) / LINE) as usize);
+        self.used_lines = self.used_lines.start.min(first)..self.used_lines.end.max(last + 1);
+        (stamp.first, stamp.last) = (access.lanes.start as i16, access.lanes.end as i16 - 1);
+        if access.is_spread {
+            stamp.shift = access.transfer.size().ilog2() as u8;
+            stamp.first -= ((start % LINE) >> stamp.shift) as i16;
+            stamp.last = stamp.first;
+        }
+        for (line, bytes) in lines(start..end) {
+            if self.heads[line] == 0 {
+                self.insert(line, bytes, stamp);
+            } else {
+                self.compare(line, bytes, stamp, access, judge)?;
+            }
+            stamp.first += (LINE >> stamp.shift) as i16;
+            stamp.last = stamp.first;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn insert(&mut self, line: usize, bytes: u64, stamp: Stamp) {
+        let entry = Entry { bytes, stamp, next: self.heads[line] };
+        if self.free == 0 {
+            self.heads[line] = self.entries.len() as u32;
+            self.entries.push(entry);
+        } else {
+            self.heads[line] = self.free;
+            self.free = std::mem::replace(&mut self.entries[self.free as usize], entry).next;
+        }
+    }
+
+    fn compare(
+        &mut self,
+        line: usize,
+        bytes: u64,
+        new: Stamp,
+        access: &Use,
+        judge: &Judge,
+    ) -> Verdict {
+        // Of the readers or atomics that nothing orders, three are kept for a byte, at most two of
+        // them from one warp. These are the bytes that have at least one, two and three so far.
+        let (mut peers, mut neighbours) = ([0_u64; 3], [0_u64; 2]);
+        let (mut kept, mut twin) = (new, 0);
+        let (mut previous, mut index) = (0, self.heads[line] as usize);
+        while index != 0 {
+            let Entry { bytes: mut own, stamp: old, next } = self.entries[index];
+            let both = own & bytes;
+            if both != 0 {
+                let in_block = old.block == new.block;
+                let is_past =
+                    in_block && (old.time < judge.order.barrier || old.same_lanes(&new, both));
+                if !is_past && conflict(old.class, new.class) {
+                    let start = (line as u64 * LINE).wrapping_sub(self.skew);
+                    if judge.examine(&old, &new, both, start, access)? && in_block {
+                        // Lanes that stored one value are remembered as one range.
+                        let (all, ends) = (hull(&kept, bytes), hull(&old, both));
+                        let (first, last) =
+                            (*all.start().min(ends.start()), *all.end().max(ends.end()));
+                        kept = Stamp {
+                            shift: TOGETHER,
+                            first: first as i16,
+                            last: last as i16,
+                            ..new
+                        };
+                    }
+                }
+                if new.class == Class::Write || (old.class == new.class && is_past) {
+                    own &= !bytes;
+                    self.entries[index].bytes = own;
+                } else if old.class == new.class {
+                    peers = [
+                        peers[0] | both,
+                        peers[1] | (peers[0] & both),
+                        peers[2] | (peers[1] & both),
+                    ];
+                    let warp = |stamp: &Stamp| stamp.lanes(both.trailing_zeros()).0 / WARP;
+                    if in_block && warp(&old) == warp(&new) {
+                        neighbours = [neighbours[0] | both, neighbours[1] | (neighbours[0] & both)];
+                    }
+                }
+            }
+            if own == 0 {
+                *(if previous == 0 {
+                    &mut self.heads[line]
+                } else {
+                    &mut self.entries[previous].next
+                }) = next;
+                self.entries[index].next = std::mem::replace(&mut self.free, index as u32);
+            } else {
+                twin = if old == new { index } else { twin };
+                previous = index;
+            }
+            index = next as usize;
+        }
+        match bytes & !peers[2] & !neighbours[1] {
+            0 => {}
+            bytes if twin != 0 && kept == new => self.entries[twin].bytes |= bytes,
+            bytes => self.insert(line, bytes, kept),
+        }
+        Ok(())
+    }
+
+    /// What was touched, sorted by start.
+    pub(super) fn touches(&self) -> Vec<Touch> {
+        /// Past this many, neighbouring touches are joined even if their sites differ.
+        const DETAILED: usize = 4096;
+        let mut by_access: [Vec<Touch>; 3] = Default::default();
+        let mut found = Vec::new();
+        for line in self.used_lines.clone() {
+            let (mut index, mut seen) = (self.heads[line], [0_u64; 3]);
+            while index != 0 {
+                let Entry { bytes, stamp, next } = self.entries[index as usize];
+                let access: Access = stamp.class.access();
+                let new = bytes & !seen[access as usize];
+                seen[access as usize] |= bytes;
+                found.extend(runs(line, new).map(|range| Touch {
+                    range: range.start - self.skew..range.end - self.skew,
+                    access,
+                    site: stamp.site,
+                }));
+                index = next;
+            }
+            found.sort_unstable_by_key(|touch| touch.range.start);
+            for touch in found.drain(..) {
+                let touches = &mut by_access[touch.access as usize];
+                let is_coarse = touches.len() > DETAILED;
+                match touches.last_mut() {
+                    Some(last)
+                        if last.range.end == touch.range.start
+                            && (is_coarse || last.site == touch.site) =>
+                    {
+                        last.range.end = touch.range.end;
+                    }
+                    _ => touches.push(touch),
+                }
+            }
+        }
+        let mut all = by_access.concat();
+        all.sort_by_key(|touch| touch.range.start);
+        all
+    }
+}
+
+/// The lanes from the first to the last that used any of `bytes`.
+fn hull(stamp: &Stamp, bytes: u64) -> RangeInclusive<usize> {
+    stamp.lanes(bytes.trailing_zeros()).0..=stamp.lanes(bytes.ilog2()).1
+}
+
+impl Judge<'_> {
+    /// Looks lane by lane at two accesses that conflict on `bytes` of the line at offset `start`.
+    /// True if some are unordered, but store what is there already.
+    fn examine(
+        &self,
+        old: &Stamp,
+        new: &Stamp,
+        bytes: u64,
+        start: u64,
+        access: &Use,
+    ) -> Result<bool, (usize, u64, Problem)> {
+        let in_block = old.block == new.block;
+        // An atomic's result can prove that the others are done, as when the last block resets a counter.
+        if old.class.access() == Access::Atomic
+            && (new.class.writes() || !in_block)
+            && (self.has_observed)(start.wrapping_add(bytes.trailing_zeros().into()))
+        {
+            return Ok(false);
+        }
+        let (mut agree, mut last) = (false, None);
+        for byte in bits(bytes) {
+            let (theirs, ours) = (old.lanes(byte as u32), new.lanes(byte as u32));
+            if last.replace((theirs, ours)) == Some((theirs, ours)) {
+                continue;
+            }
+            for lane in ours.0..=ours.1 {
+                // Whichever of several equal stores a thread reads, it gets the value of its own.
+                let stored_too =
+                    in_block && old.class == Class::Write && (theirs.0..=theirs.1).contains(&lane);
+                if stored_too && !new.class.writes() {
+                    continue;
+                }
+                let unordered =
+                    |other: &usize| !self.order.precedes(old, *other, lane, self.releases);
+                let Some(other) = [theirs.0, theirs.1].into_iter().find(unordered) else {
+                    continue;
+                };
+                if (old.class, new.class) != (Class::Write, Class::Write) || (access.changes)(lane)
+                {
+                    return Err((
+                        lane,
+                        start.wrapping_add(byte as u64),
+                        Problem::Race { other: *old, lane: other },
+                    ));
+                }
+                agree = true;
+            }
+        }
+        Ok(agree)
+    }
+}

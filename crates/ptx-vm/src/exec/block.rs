@@ -1,0 +1,251 @@
+//! One block's state, and the loop that applies ops to its active lanes.
+
+use super::access::Run;
+use super::barrier::Barriers;
+use super::calls::Frame;
+use super::lanes::{Active, Mask, WARP};
+use super::linear::Linear;
+use super::region::SharedMemory;
+use super::schedule::State;
+use super::unit::{NOBODY, Registers, Unit};
+use super::warp::Meetings;
+use super::{Fault, Job, Result, Worker, fault};
+use crate::check::BlockChecks;
+use crate::code::address::Area;
+use crate::code::{Kind, Op, Slot, Special};
+use crate::{Checks, Finding, FindingKind};
+
+/// How far a kernel's clock moves in a step.
+const TICKS_IN_A_STEP: u64 = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Progress {
+    Finished,
+    /// Its threads keep polling memory, so another block may have to run first.
+    Waiting,
+}
+
+/// Whether the active lanes go on to another op.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Flow {
+    Continue,
+    /// They have been parked, or have exited.
+    Stop,
+}
+
+/// A block. It is used again for one block of the grid after another.
+pub(super) struct Block<'a> {
+    pub job: &'a Job<'a>,
+    /// Its place in the order of starting.
+    pub serial: u64,
+    index: [u32; 3],
+    pub unit: Unit,
+    all: Active,
+    /// The threads that have not exited.
+    pub live: Mask,
+    /// The first thread to exit, and where.
+    pub first_exit: Option<(usize, u32)>,
+    pub is_running: bool,
+
+    /// Every call's state, in use or not. The first is the kernel's.
+    pub frames: Vec<Frame<'a>>,
+    /// The frames in use, oldest first.
+    pub calls: Vec<usize>,
+    /// For each function, the frames that are not in use.
+    pub spare_frames: Vec<Vec<usize>>,
+    pub frame_bytes: usize,
+    /// The active lanes' frame.
+    pub frame: usize,
+    /// The op after the one that is running.
+    pub pc: u32,
+    /// The first op at which other threads of this frame are ready.
+    pub meeting_point: u32,
+
+    /// Whether a thread has read memory as one that waits does, since the last jump back.
+    pub has_polled: bool,
+    pub polls: u32,
+    pub rounds: u32,
+    pub barriers: Barriers,
+    pub meetings: Meetings,
+    pub shared: SharedMemory,
+    pub checks: Option<BlockChecks>,
+    /// Kept to save allocating it for each access.
+    pub runs: Vec<Run>,
+}
+
+impl<'a> Block<'a> {
+    pub(super) fn new(job: &'a Job<'a>) -> Block<'a> {
+        let (index, kernel) = (job.entry.index, job.entry.function());
+        let unit = Unit::new(Registers::new(kernel, &job.shape), job.shape);
+        let shared = SharedMemory::new(job);
+        let checked = job.memory.checks() == Checks::All;
+        Block {
+            job,
+            serial: 0,
+            index: [0; 3],
+            all: unit.active,
+            live: unit.active.mask,
+            unit,
+            first_exit: None,
+            is_running: false,
+            frames: vec![Frame::new(index, kernel, None, &job.shape)],
+            calls: vec![0],
+            spare_frames: Vec::new(),
+            frame_bytes: 0,
+            frame: 0,
+            pc: 0,
+            meeting_point: 0,
+            has_polled: false,
+            polls: 0,
+            rounds: 0,
+            barriers: Barriers::default(),
+            meetings: Meetings::default(),
+            checks: checked.then(|| BlockChecks::new(shared.size(), job.entry.acquires)),
+            shared,
+            runs: Vec::new(),
+        }
+    }
+
+    /// Makes it the block that starts as number `serial`. Its last one must have finished.
+    pub(super) fn start(&mut self, serial: u64) {
+        self.enter_frame(0);
+        (self.serial, self.index) = (serial, self.job.order.block(serial));
+        self.unit.registers.reset(self.frames[0].function);
+        (self.unit.active, self.unit.waiting, self.live) = (self.all, NOBODY, self.all.mask);
+        (self.pc, self.meeting_point, self.is_running) = (0, u32::MAX, true);
+        (self.first_exit, self.has_polled, self.polls, self.rounds) = (None, false, 0, 0);
+        self.barriers.reset();
+        self.shared.reset();
+        if let Some(checks) = &mut self.checks {
+            checks.reset(serial as u32);
+        }
+    }
+
+    pub(super) fn run(
+        &mut self,
+        worker: &mut Worker,
+    ) -> std::result::Result<Progress, Box<Finding>> {
+        let progress = self.advance(worker).map_err(|fault| self.finding(*fault))?;
+        if progress == Progress::Finished {
+            worker.clock += std::mem::take(&mut worker.steps) * TICKS_IN_A_STEP;
+        }
+        Ok(progress)
+    }
+
+    fn advance(&mut self, worker: &mut Worker) -> Result<Progress> {
+        loop {
+            if std::mem::take(&mut self.is_running) {
+                self.execute(worker)?;
+            }
+            if let Some(progress) = self.schedule()? {
+                return Ok(progress);
+            }
+        }
+    }
+
+    /// Runs the active lanes until they part, wait, exit or catch up with others.
+    fn execute(&mut self, worker: &mut Worker) -> Result {
+        let ops = self.frames[self.frame].function.ops.as_slice();
+        let warps = self.unit.active.warps().len();
+        while self.pc < self.meeting_point {
+            let op = &ops[self.pc as usize];
+            self.pc += 1;
+            worker.steps += warps as u64;
+            let mut flow = Flow::Continue;
+            match &op.kind {
+                Kind::Alu(alu) => worker.steps += self.unit.compute(alu, op) as u64,
+                Kind::Special(special) => self.special(*special, op.results[0], worker),
+                Kind::Argument(field) => {
+                    let bytes =
+                        &self.job.launch.params[field.offset as usize..][..field.size as usize];
+                    self.unit.set_uniform(op.results[0], super::moves::word(bytes));
+                }
+                &Kind::FrameAddress { params, offset } => {
+                    let area = Area::Frame { depth: self.frames[self.frame].depth, params };
+                    self.unit.set_uniform(op.results[0], area.address().wrapping_add(offset));
+                }
+                Kind::Load(transfer) => self.load(op, transfer, worker)?,
+                Kind::Store(transfer) => self.store(op, transfer, worker)?,
+                Kind::Atomic(transfer, update) => self.atomic(op, transfer, update, worker)?,
+                Kind::Fence => self.checks.iter_mut().for_each(|checks| checks.order.fence()),
+                Kind::Pause => {
+                    worker.clock += self.unit.read(op.inputs[0], self.unit.active.first);
+                    self.has_polled = true;
+                }
+                Kind::Jump(target) => flow = self.jump(*target, worker)?,
+                Kind::Branch(targets) => {
+                    flow = match self.unit.uniform(op.inputs[0]) {
+                        Some(taken) => self.jump(targets[usize::from(taken != 0)], worker)?,
+                        None => self.branch(op, *targets, worker)?,
+                    }
+                }
+                Kind::Switch(targets) => flow = self.switch(op, targets, worker)?,
+                Kind::Call(call) => flow = self.call(op, call, worker)?,
+                Kind::Return => flow = self.leave(),
+                Kind::Exit => flow = self.exit(op),
+                Kind::Trap => return fault(self.unit.active.first, FindingKind::Trap),
+                Kind::Barrier(barrier) => flow = self.barrier(op, *barrier)?,
+                Kind::Warp(collective) => flow = self.collective(op, *collective, worker)?,
+                Kind::Collect => self.collect(op),
+            }
+            if flow == Flow::Stop {
+                return Ok(());
+            }
+        }
+        self.park(self.unit.active.mask, self.pc, State::Ready);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn special(&mut self, special: Special, result: Slot, worker: &Worker) {
+        let (launch, size) = (self.job.launch, self.job.shape.size);
+        let value: u64 = match special {
+            Special::Thread(axis) => {
+                let steps = std::array::from_fn(|own| i64::from(own == axis && size[axis] > 1));
+                return self.unit.set(result, Linear { base: 0, steps });
+            }
+            Special::Lane => {
+                let steps = [1, size[0], size[0] * size[1]].map(|step| step as i64);
+                return self.unit.set(result, Linear { base: 0, steps });
+            }
+            Special::ActiveMask => {
+                let mask = self.unit.active.mask;
+                return self.unit.set_each(result, |lane| mask.warp(lane / WARP).into());
+            }
+            Special::BlockSize(axis) => launch.block[axis].into(),
+            Special::Block(axis) => self.index[axis].into(),
+            Special::GridSize(axis) => launch.grid[axis].into(),
+            Special::Clock => worker.clock + worker.steps * TICKS_IN_A_STEP,
+            Special::DynamicShared => launch.dynamic_shared.into(),
+            Special::TotalShared => (self.job.entry.shared_size + launch.dynamic_shared).into(),
+        };
+        self.unit.set_uniform(result, value);
+    }
+
+    fn finding(&self, Fault { lane, kind }: Fault) -> Box<Finding> {
+        let (sites, frame) = (&self.job.entry.code.sites, &self.frames[self.frame]);
+        let frames =
+            std::iter::successors(Some(frame), |frame| Some(&self.frames[frame.caller?.frame]));
+        let own = frame.function.ops[self.pc as usize - 1].site;
+        let chain: Vec<u32> = [own]
+            .into_iter()
+            .chain(frames.filter_map(|frame| Some(frame.caller?.op.site)))
+            .collect();
+        // A fault inside a library is blamed on the line that called it.
+        let blamed = chain.iter().position(|&site| sites.is_users(site)).unwrap_or(0);
+        Box::new(Finding {
+            kind,
+            kernel: self.frames[0].function.name.clone(),
+            party: self.job.party(self.serial, lane, chain[blamed]),
+            callers: chain[blamed + 1..].iter().map(|&site| sites.get(site)).collect(),
+            grid: self.job.launch.grid,
+            block: self.job.launch.block,
+        })
+    }
+
+    /// The site to blame an op on, when it runs in this frame.
+    pub(super) fn blame(&self, frame: usize, op: &Op) -> u32 {
+        let users = self.frames[frame].users_call;
+        users.filter(|_| !self.job.entry.code.sites.is_users(op.site)).unwrap_or(op.site)
+    }
+}

@@ -1,0 +1,110 @@
+//! The functions that the driver supplies to kernels.
+
+use super::block::Block;
+use super::printf::{self, Source};
+use super::{Result, Worker, fault, moves};
+use crate::code::{Addressing, Builtin, Call, Field};
+use crate::{Access, FindingKind, MemoryKind};
+
+/// The most that one host thread keeps of what a launch prints. A GPU's buffer is limited too.
+const MAX_PRINTED: usize = 32 << 20;
+/// What a call counts as, towards the limit on steps.
+const STEPS: u64 = 200;
+
+/// One thread's view of memory.
+struct Reader<'r, 'a> {
+    block: &'r Block<'a>,
+    worker: &'r mut Worker,
+    lane: usize,
+}
+
+impl Source for Reader<'_, '_> {
+    type Error = Box<super::Fault>;
+
+    fn read(&mut self, address: u64, size: u64) -> Result<u64> {
+        let region = self.block.region(Addressing::Generic, address, self.worker);
+        self.block.admit(&region, self.lane, address, size, Access::Read)?;
+        // SAFETY: `admit` checked the range.
+        Ok(unsafe { moves::read(region.host(address, self.lane), size as usize) })
+    }
+}
+
+impl Block<'_> {
+    pub(super) fn builtin(
+        &mut self,
+        builtin: Builtin,
+        call: &Call,
+        lane: usize,
+        worker: &mut Worker,
+    ) -> Result {
+        worker.steps += STEPS;
+        let params = &self.frames[self.frame].params;
+        let place = |field: &Field| {
+            let size = field.size.min(8) as usize;
+            assert!(field.offset as usize + size <= params.size);
+            (params.start().wrapping_add(lane * params.size + field.offset as usize), size)
+        };
+        let argument = |index: usize| {
+            let (from, size) = place(&call.arguments[index]);
+            // SAFETY: `place` checked that the field is among this lane's parameters.
+            unsafe { moves::read(from, size) }
+        };
+        let result = match builtin {
+            Builtin::Printf if argument(0) == 0 => u64::MAX,
+            Builtin::Printf => {
+                let (text, count) = printf::format(
+                    &mut Reader { block: self, worker, lane },
+                    argument(0),
+                    argument(1),
+                )?;
+                worker.print(self.serial, &text);
+                count
+            }
+            Builtin::Malloc => {
+                self.job.memory.malloc(argument(0), self.job.launch.heap_size).unwrap_or(0)
+            }
+            Builtin::Free => {
+                let (address, memory) = (argument(0), self.job.memory);
+                let is_block = memory
+                    .get(address)
+                    .is_some_and(|found| found.extent().kind == MemoryKind::Heap);
+                if address != 0 && !(is_block && memory.free(address).is_ok()) {
+                    return fault(lane, FindingKind::BadFree { place: memory.place(address) });
+                }
+                worker.mapped.clear();
+                0
+            }
+            Builtin::AssertFail => {
+                let mut reader = Reader { block: self, worker, lane };
+                let mut text = |index| {
+                    reader
+                        .string(argument(index), usize::MAX)
+                        .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+                };
+                let (message, file, line) = (text(0)?, text(1)?, argument(2) as u32);
+                return fault(lane, FindingKind::Assertion { message, file, line });
+            }
+        };
+        if let Some((to, size)) = call.results.first().map(place) {
+            // SAFETY: as for the arguments.
+            unsafe { moves::write(to, size, result) };
+        }
+        Ok(())
+    }
+}
+
+impl Worker {
+    fn print(&mut self, block: u64, mut text: &[u8]) {
+        if self.printed_bytes > MAX_PRINTED {
+            return;
+        }
+        self.printed_bytes += text.len();
+        if self.printed_bytes > MAX_PRINTED {
+            text = b"\n(the simulator keeps only the first 32 MiB that a launch prints)\n";
+        }
+        match self.printed.last_mut() {
+            Some((last, printed)) if *last == block => printed.extend(text),
+            _ => self.printed.push((block, text.to_vec())),
+        }
+    }
+}

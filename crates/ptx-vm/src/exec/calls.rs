@@ -1,0 +1,233 @@
+//! Stack frames. Threads that make a call together share one.
+
+use std::ptr;
+
+use super::block::{Block, Flow};
+use super::lanes::{Mask, Shape};
+use super::region::Bytes;
+use super::schedule::{Group, State};
+use super::unit::Registers;
+use super::{Result, Worker, fault};
+use crate::FindingKind;
+use crate::code::address::{self, MAX_DEPTH, MAX_LOCAL};
+use crate::code::{Call, Callee, Field, Function, Op};
+use crate::column::Columns;
+
+/// The most host memory that one block's frames take.
+const MAX_FRAME_BYTES: usize = 1 << 30;
+
+/// The call that made a frame.
+#[derive(Clone, Copy)]
+pub(super) struct Caller<'a> {
+    pub frame: usize,
+    pub op: &'a Op,
+    call: &'a Call,
+    return_to: u32,
+}
+
+/// The same number of bytes for each lane.
+pub(super) struct LaneMemory {
+    bytes: Bytes,
+    pub size: usize,
+}
+
+impl LaneMemory {
+    fn new(size: u32, shape: &Shape) -> LaneMemory {
+        LaneMemory { bytes: Bytes::new(size as usize * shape.lanes), size: size as usize }
+    }
+
+    /// Where the first lane's bytes are. The next lane's follow them.
+    pub(super) fn start(&self) -> *mut u8 {
+        self.bytes.start()
+    }
+
+    /// Copies one field of some lanes from another frame.
+    fn copy(&self, to: Field, source: &LaneMemory, from: Field, lanes: &Mask) {
+        let (size, to, from) =
+            (to.size.min(from.size) as usize, to.offset as usize, from.offset as usize);
+        assert!(to + size <= self.size && from + size <= source.size);
+        for lane in lanes.lanes() {
+            // SAFETY: both fields are inside a lane's bytes, and both frames have all lanes.
+            unsafe {
+                let (from, to) = (
+                    source.start().add(lane * source.size + from),
+                    self.start().add(lane * self.size + to),
+                );
+                match size {
+                    4 => ptr::copy(from, to, 4),
+                    8 => ptr::copy(from, to, 8),
+                    _ => ptr::copy(from, to, size),
+                }
+            }
+        }
+    }
+}
+
+pub(super) struct Frame<'a> {
+    /// Which of the module's functions it is for.
+    index: usize,
+    pub function: &'a Function,
+    /// `None` while the block's unit has them.
+    registers: Option<Registers>,
+    pub locals: LaneMemory,
+    pub params: LaneMemory,
+    /// Its threads that are not active.
+    pub groups: Vec<Group>,
+    pub caller: Option<Caller<'a>>,
+    pub depth: u32,
+    /// The local memory of a thread in this call, with that of its callers.
+    stack: u64,
+    /// The innermost call on the way here that is in the user's own code.
+    pub users_call: Option<u32>,
+}
+
+impl<'a> Frame<'a> {
+    pub(super) fn new(
+        index: usize,
+        function: &'a Function,
+        registers: Option<Registers>,
+        shape: &Shape,
+    ) -> Frame<'a> {
+        Frame {
+            index,
+            function,
+            registers,
+            locals: LaneMemory::new(function.local_size, shape),
+            params: LaneMemory::new(function.param_size, shape),
+            groups: Vec::new(),
+            caller: None,
+            depth: 0,
+            stack: function.local_size.into(),
+            users_call: None,
+        }
+    }
+
+    pub(super) fn park(&mut self, mask: Mask, pc: u32, state: State) {
+        match self.groups.iter_mut().find(|group| group.pc == pc && group.state == state) {
+            Some(group) => group.mask = group.mask | mask,
+            None => self.groups.push(Group { mask, pc, state }),
+        }
+    }
+}
+
+impl<'a> Block<'a> {
+    /// Gives the unit this frame's registers.
+    #[inline(always)]
+    pub(super) fn enter_frame(&mut self, frame: usize) {
+        if frame != self.frame
+            && let Some(registers) = self.frames[frame].registers.take()
+        {
+            self.frames[self.frame].registers =
+                Some(std::mem::replace(&mut self.unit.registers, registers));
+            self.frame = frame;
+        }
+    }
+
+    pub(super) fn call(&mut self, op: &'a Op, call: &'a Call, worker: &mut Worker) -> Result<Flow> {
+        self.check_steps(worker)?;
+        worker.steps += self.unit.active.count as u64;
+        match call.callee {
+            Some(index) => {
+                self.call_with(address::function(index), self.unit.active.mask, op, call, worker)?
+            }
+            None => {
+                for (target, mask) in self.partition(op) {
+                    self.call_with(target, mask, op, call, worker)?;
+                }
+            }
+        }
+        Ok(Flow::Stop)
+    }
+
+    fn call_with(
+        &mut self,
+        target: u64,
+        mask: Mask,
+        op: &'a Op,
+        call: &'a Call,
+        worker: &mut Worker,
+    ) -> Result {
+        let code = &*self.job.entry.code;
+        let (index, function) =
+            match address::function_at(target).and_then(|index| code.callee(index)) {
+                Some((_, &Callee::Builtin(builtin))) if call.arguments.len() == builtin.arity() => {
+                    mask.lanes().try_for_each(|lane| self.builtin(builtin, call, lane, worker))?;
+                    self.park(mask, self.pc, State::Ready);
+                    return Ok(());
+                }
+                Some((index, Callee::Defined(function)))
+                    if !function.is_kernel && function.params.len() == call.arguments.len() =>
+                {
+                    (index, function)
+                }
+                _ => return fault(mask.first(), FindingKind::BadJump { target }),
+            };
+
+        let parent = &self.frames[self.frame];
+        let (depth, stack) = (parent.depth + 1, parent.stack + u64::from(function.local_size));
+        let users_call =
+            Some(op.site).filter(|&site| code.sites.is_users(site)).or(parent.users_call);
+        let fits = depth < MAX_DEPTH && stack <= MAX_LOCAL;
+        let Some(new) = fits.then(|| self.take_frame(index, function)).flatten() else {
+            return fault(mask.first(), FindingKind::StackOverflow { depth });
+        };
+        for (&from, &to) in call.arguments.iter().zip(&function.params) {
+            self.frames[new].params.copy(to, &self.frames[self.frame].params, from, &mask);
+        }
+        let frame = &mut self.frames[new];
+        frame.caller = Some(Caller { frame: self.frame, op, call, return_to: self.pc });
+        (frame.depth, frame.stack, frame.users_call) = (depth, stack, users_call);
+        frame.registers.iter_mut().for_each(|registers| registers.reset(function));
+        frame.park(mask, 0, State::Ready);
+        self.calls.push(new);
+        self.park(mask, self.pc, State::Calling(new));
+        Ok(())
+    }
+
+    fn take_frame(&mut self, index: usize, function: &'a Function) -> Option<usize> {
+        if let Some(spare) = self.spare_frames.get_mut(index).and_then(Vec::pop) {
+            return Some(spare);
+        }
+        let shape = &self.job.shape;
+        self.frame_bytes += Columns::stride(shape.lanes) * function.needed.len()
+            + (function.local_size + function.param_size) as usize * shape.lanes;
+        (self.frame_bytes <= MAX_FRAME_BYTES).then(|| {
+            self.frames.push(Frame::new(
+                index,
+                function,
+                Some(Registers::new(function, shape)),
+                shape,
+            ));
+            self.frames.len() - 1
+        })
+    }
+
+    /// Returns from a call.
+    pub(super) fn leave(&mut self) -> Flow {
+        let (frame, mask) = (&self.frames[self.frame], self.unit.active.mask);
+        if let Some(caller) = frame.caller {
+            for (&to, &from) in caller.call.results.iter().zip(&frame.function.results) {
+                self.frames[caller.frame].params.copy(to, &frame.params, from, &mask);
+            }
+            self.frames[caller.frame].park(mask, caller.return_to, State::Ready);
+        }
+        self.end_calls(self.frame);
+        Flow::Stop
+    }
+
+    /// Frees this frame if no thread is left in it, and then likewise its callers.
+    #[inline(always)]
+    pub(super) fn end_calls(&mut self, mut frame: usize) {
+        while let Frame { caller: Some(caller), index, ref groups, .. } = self.frames[frame]
+            && groups.is_empty()
+        {
+            self.frames[caller.frame].groups.retain(|group| group.state != State::Calling(frame));
+            if let Some(at) = self.calls.iter().rposition(|&call| call == frame) {
+                self.calls.remove(at);
+            }
+            self.spare_frames.resize_with(self.spare_frames.len().max(index + 1), Vec::new);
+            self.spare_frames[index].push(frame);
+            frame = caller.frame;
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Hands a launch's blocks to host threads.
+
+use std::collections::VecDeque;
+use std::num::NonZero;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::block::{Block, Progress};
+use super::lanes::{MAX_LANES, Shape};
+use super::{Job, Worker};
+use crate::check::GridChecks;
+use crate::code::address::MAX_SHARED;
+use crate::program::Entry;
+use crate::random::mix;
+use crate::{Checks, Finding, Launch, Memory, Outcome};
+
+/// How many blocks can wait for each other. A GPU, too, holds only so many at once.
+const RESIDENT: usize = 128;
+/// A seed reorders blocks within groups of this many, much as a GPU starts them roughly in order.
+const WINDOW: u64 = 32;
+/// A launch that ends within this time is not worth starting threads for.
+const HEAD_START: Duration = Duration::from_micros(200);
+
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
+
+/// The order in which blocks start.
+pub(super) struct Order {
+    grid: [u32; 3],
+    count: u64,
+    seed: u64,
+    /// The first block known to have a finding. Those after it need not finish.
+    failed: AtomicU64,
+}
+
+impl Order {
+    /// The index of the block that starts as number `serial`.
+    pub(super) fn block(&self, serial: u64) -> [u32; 3] {
+        let mut index = serial;
+        if self.seed != 0 {
+            let start = serial / WINDOW * WINDOW;
+            let (size, random) = (WINDOW.min(self.count - start), mix(self.seed ^ mix(start)));
+            let turned = (serial - start + (random >> 1)) % size;
+            index = start + if random & 1 == 0 { turned } else { size - 1 - turned };
+        }
+        let [width, height, _] = self.grid.map(u64::from);
+        if index < width {
+            return [index as u32, 0, 0];
+        }
+        [index % width, index / width % height, index / width / height].map(|index| index as u32)
+    }
+
+    pub(super) fn is_cancelled(&self, serial: u64) -> bool {
+        self.failed.load(Relaxed) < serial
+    }
+}
+
+/// A finding, and the number of the block that made it.
+type Failure = (u64, Finding);
+
+pub(crate) fn launch(entry: &Entry, memory: &Memory, launch: &Launch) -> Outcome {
+    let shape = Shape::new(launch.block);
+    assert!(
+        (1..=MAX_LANES).contains(&shape.lanes) && u64::from(launch.dynamic_shared) <= MAX_SHARED
+    );
+    let count = launch.grid.iter().fold(1_u64, |all, &length| all.saturating_mul(length.into()));
+    let order =
+        Order { grid: launch.grid, count, seed: launch.seed, failed: AtomicU64::new(u64::MAX) };
+    let job = Job { entry, launch, memory, shape, order };
+
+    // One thread makes findings, and results that depend on the order of blocks, repeatable.
+    let checks = (memory.checks() == Checks::All).then(GridChecks::default);
+    let (mut printed, failure, footprints) = if checks.is_some() || entry.sees_order {
+        let mut worker = Worker { checks, ..Worker::default() };
+        let failure = in_turn(&job, &mut worker).err();
+        (worker.printed, failure, worker.checks.map(GridChecks::footprints))
+    } else {
+        let (printed, failure) = in_parallel(&job);
+        (printed, failure.map(Box::new), None)
+    };
+    if !entry.sees_order {
+        printed.retain(|(serial, _)| failure.as_ref().is_none_or(|failure| *serial <= failure.0));
+        printed.sort_by_key(|(serial, _)| *serial);
+    }
+    Outcome {
+        printed: printed.into_iter().flat_map(|(_, text)| text).collect(),
+        finding: failure.map(|failure| failure.1),
+        footprints: footprints.unwrap_or_default(),
+    }
+}
+
+/// Runs blocks one after another, except that one which waits makes way for the next.
+fn in_turn(job: &Job, worker: &mut Worker) -> Result<(), Box<Failure>> {
+    let (mut waiting, mut idle) = (VecDeque::new(), Vec::new());
+    let mut serials = 0..job.order.count;
+    loop {
+        let room = waiting.is_empty() || (job.entry.sees_order && waiting.len() < RESIDENT);
+        if let Some(serial) = room.then(|| serials.next()).flatten() {
+            let mut block = idle.pop().unwrap_or_else(|| Box::new(Block::new(job)));
+            block.start(serial);
+            waiting.push_back(block);
+        }
+        let Some(mut block) = waiting.pop_front() else { return Ok(()) };
+        match block.run(worker).map_err(|finding| Box::new((block.serial, *finding)))? {
+            Progress::Finished => idle.push(block),
+            Progress::Waiting => waiting.push_back(block),
+        }
+    }
+}
+
+fn in_parallel(job: &Job) -> (Vec<(u64, Vec<u8>)>, Option<Failure>) {
+    let (count, next) = (job.order.count, AtomicU64::new(0));
+    let threads = if job.launch.workers == 0 { *CORES } else { job.launch.workers };
+    // `before_batch` is told how many blocks are left, and says how many to take.
+    let work = |before_batch: &mut dyn FnMut(u64) -> u64| {
+        let (mut worker, mut block) = (Worker::default(), Block::new(job));
+        let failure = 'work: loop {
+            let batch = before_batch(count.saturating_sub(next.load(Relaxed)));
+            let start = next.fetch_add(batch, Relaxed);
+            if start >= count || job.order.is_cancelled(start) {
+                break None;
+            }
+            for serial in start..count.min(start + batch) {
+                if let Err(finding) = run_whole(&mut block, serial, &mut worker) {
+                    job.order.failed.fetch_min(serial, Relaxed);
+                    break 'work Some((serial, *finding));
+                }
+            }
+        };
+        (worker.printed, failure)
+    };
+    let batch = |left: u64| (left / (4 * threads as u64)).clamp(1, 1024);
+
+    thread::scope(|scope| {
+        let (started, mut helpers) = (Instant::now(), None);
+        let (mut printed, mut failure) = work(&mut |left| {
+            if helpers.is_none() && started.elapsed() < HEAD_START {
+                return 1;
+            }
+            helpers.get_or_insert_with(|| {
+                // If the system has no more threads to give, this one does their share.
+                let spawn =
+                    |_| thread::Builder::new().spawn_scoped(scope, || work(&mut { batch })).ok();
+                (1..left.min(threads as u64)).filter_map(spawn).collect::<Vec<_>>()
+            });
+            batch(left)
+        });
+        for helper in helpers.into_iter().flatten() {
+            let (text, found) =
+                helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            printed.extend(text);
+            failure = failure.into_iter().chain(found).min_by_key(|(serial, _)| *serial);
+        }
+        (printed, failure)
+    })
+}
+
+fn run_whole(block: &mut Block, serial: u64, worker: &mut Worker) -> Result<(), Box<Finding>> {
+    block.start(serial);
+    while block.run(worker)? == Progress::Waiting {}
+    Ok(())
+}

@@ -1,0 +1,141 @@
+//! `vprintf`. As with a GPU, the host's C library writes each number.
+
+use std::ffi::{CString, c_int};
+
+/// The largest width or precision that is honoured.
+const MAX_FIELD: usize = 4096;
+
+/// A thread's memory.
+pub(super) trait Source {
+    type Error;
+
+    fn read(&mut self, address: u64, size: u64) -> Result<u64, Self::Error>;
+
+    /// A C string, or its first `limit` bytes.
+    fn string(&mut self, address: u64, limit: usize) -> Result<Vec<u8>, Self::Error> {
+        let mut text = Vec::new();
+        while text.len() < limit {
+            match self.read(address.wrapping_add(text.len() as u64), 1)? {
+                0 => break,
+                byte => text.push(byte as u8),
+            }
+        }
+        Ok(text)
+    }
+}
+
+/// What remains of the format and of the arguments.
+struct Cursor<'a, S> {
+    source: &'a mut S,
+    format: &'a [u8],
+    arguments: u64,
+    count: u64,
+}
+
+impl<'a, S: Source> Cursor<'a, S> {
+    fn take(&mut self, allowed: &[u8]) -> &'a [u8] {
+        let len = self.format.iter().take_while(|byte| allowed.contains(byte)).count();
+        self.format.split_off(..len).unwrap_or_default()
+    }
+
+    fn argument(&mut self, size: u64) -> Result<u64, S::Error> {
+        let address = self.arguments.wrapping_add(size - 1) & !(size - 1);
+        (self.arguments, self.count) = (address.wrapping_add(size), self.count + 1);
+        self.source.read(address, size)
+    }
+
+    /// A width or a precision.
+    fn number(&mut self) -> Result<c_int, S::Error> {
+        let limit = MAX_FIELD as c_int;
+        if !self.take(b"*").is_empty() {
+            return Ok((self.argument(4)? as c_int).clamp(-limit, limit));
+        }
+        let digits = self.take(b"0123456789").iter();
+        Ok(digits.fold(0, |all, digit| (all * 10 + c_int::from(digit - b'0')).min(limit)))
+    }
+
+    /// What follows a `%`. `None` if it is no conversion.
+    fn conversion(&mut self) -> Result<Option<Vec<u8>>, S::Error> {
+        let (flags, width) = (self.take(b"-+ #0"), self.number()?);
+        let precision = if self.take(b".").is_empty() { -1 } else { self.number()? };
+        let length = self.take(b"hlzjt");
+        let Some(&kind) = self.format.split_off_first() else { return Ok(None) };
+        let spec =
+            |tail: &[u8]| CString::new([b"%", flags, b"*.*", tail].concat()).unwrap_or_default();
+        let mut text = vec![0_u8; 2 * MAX_FIELD];
+        macro_rules! print_as {
+            ($tail:expr, $value:expr) => {{
+                let (spec, value) = (spec($tail), $value);
+                // SAFETY: the format takes two `int`s and then a value of this type.
+                unsafe {
+                    libc::snprintf(
+                        text.as_mut_ptr().cast(),
+                        text.len(),
+                        spec.as_ptr(),
+                        width,
+                        precision,
+                        value,
+                    )
+                }
+            }};
+        }
+        let len = match kind {
+            b'%' => return Ok(Some(vec![b'%'])),
+            b'd' | b'i' | b'u' | b'o' | b'x' | b'X' => {
+                let bits = match length {
+                    b"hh" => 8,
+                    b"h" => 16,
+                    b"" => 32,
+                    _ => 64,
+                };
+                let high = self.argument(if bits == 64 { 8 } else { 4 })? << (64 - bits);
+                let is_signed = matches!(kind, b'd' | b'i');
+                let value = if is_signed {
+                    high as i64 >> (64 - bits)
+                } else {
+                    (high >> (64 - bits)) as i64
+                };
+                print_as!(&[b'l', b'l', kind], value)
+            }
+            b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => {
+                print_as!(&[kind], f64::from_bits(self.argument(8)?))
+            }
+            b'c' | b's' | b'p' => {
+                let body = match (kind, self.argument(if kind == b'c' { 4 } else { 8 })?) {
+                    (b'c', byte) => vec![byte as u8],
+                    (b'p', address) => format!("{address:#x}").into_bytes(),
+                    (_, 0) => b"(null)".to_vec(),
+                    (_, address) => {
+                        self.source.string(address, precision.try_into().unwrap_or(usize::MAX))?
+                    }
+                };
+                let padding =
+                    vec![b' '; (width.unsigned_abs() as usize).saturating_sub(body.len())];
+                let is_left = width < 0 || flags.contains(&b'-');
+                return Ok(Some(if is_left { [body, padding] } else { [padding, body] }.concat()));
+            }
+            _ => return Ok(None),
+        };
+        text.truncate(usize::try_from(len).unwrap_or(0));
+        Ok(Some(text))
+    }
+}
+
+/// The text, and how many arguments went into it.
+pub(super) fn format<S: Source>(
+    source: &mut S,
+    format: u64,
+    arguments: u64,
+) -> Result<(Vec<u8>, u64), S::Error> {
+    let format = source.string(format, usize::MAX)?;
+    let (mut cursor, mut text) =
+        (Cursor { source, format: &format, arguments, count: 0 }, Vec::new());
+    while let whole @ [byte, rest @ ..] = cursor.format {
+        cursor.format = rest;
+        match if *byte == b'%' { cursor.conversion()? } else { None } {
+            Some(converted) => text.extend(converted),
+            None => text.extend(&whole[..whole.len() - cursor.format.len()]),
+        }
+    }
+    Ok((text, cursor.count))
+}

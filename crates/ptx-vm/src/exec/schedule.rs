@@ -1,0 +1,204 @@
+//! Chooses which threads of a block run next.
+//!
+//! Threads that part at a branch wait in groups. The deepest call goes first, and in it the group
+//! that is furthest behind, so groups meet again as early as they can. Threads that keep polling
+//! memory give way, since they may be waiting for one that is further on.
+
+use super::block::{Block, Flow, Progress};
+use super::lanes::{Active, Mask};
+use super::unit::NOBODY;
+use super::{Result, Worker, fault};
+use crate::FindingKind;
+use crate::code::Op;
+
+/// How many turns of a polling loop pass before its threads give way to others in the block.
+const PATIENCE: u32 = 4;
+/// How often they do so before the block gives way to another.
+const BLOCK_PATIENCE: u32 = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum State {
+    Ready,
+    /// Ready once nothing else is.
+    Yielded,
+    /// At a barrier or a warp operation, which is the op before theirs.
+    Syncing,
+    /// In the call that has this frame.
+    Calling(usize),
+}
+
+/// Threads of one frame that wait at one op.
+pub(super) struct Group {
+    pub mask: Mask,
+    pub pc: u32,
+    pub state: State,
+}
+
+impl Block<'_> {
+    pub(super) fn park(&mut self, mask: Mask, pc: u32, state: State) {
+        self.frames[self.frame].park(mask, pc, state);
+    }
+
+    /// Makes some threads active, or else says why there are none.
+    #[inline(always)]
+    pub(super) fn schedule(&mut self) -> Result<Option<Progress>> {
+        if self.live.is_empty() { Ok(Some(Progress::Finished)) } else { self.schedule_live() }
+    }
+
+    fn schedule_live(&mut self) -> Result<Option<Progress>> {
+        while !self.activate() {
+            let released = self.release_warps() | self.release_barriers()?;
+            if self.wake(released, State::Syncing) {
+                continue;
+            } else if !self.wake(self.live, State::Yielded) {
+                let (frame, pc, lane) = self.syncing(self.live).next().unwrap_or((0, 1, 0));
+                self.point_at(frame, pc);
+                return fault(lane, FindingKind::Deadlock { waiting: self.live.count() as u32 });
+            }
+            self.rounds += 1;
+            if self.rounds.is_multiple_of(BLOCK_PATIENCE) {
+                return Ok(Some(Progress::Waiting));
+            }
+        }
+        Ok(None)
+    }
+
+    fn activate(&mut self) -> bool {
+        let first_ready = |groups: &[Group]| {
+            let ready = groups.iter().enumerate().filter(|(_, group)| group.state == State::Ready);
+            ready.map(|(index, group)| (group.pc, index)).min()
+        };
+        let mut frames = self.calls.iter().rev();
+        let found =
+            frames.find_map(|&frame| Some((frame, first_ready(&self.frames[frame].groups)?)));
+        let Some((frame, (pc, index))) = found else { return false };
+        self.enter_frame(frame);
+        let groups = &mut self.frames[frame].groups;
+        self.unit.active = Active::new(groups.swap_remove(index).mask, &self.job.shape);
+        self.unit.waiting = groups
+            .iter()
+            .fold(NOBODY, |(first, last), group| (first.min(group.pc), last.max(group.pc)));
+        self.meeting_point = first_ready(groups).map_or(u32::MAX, |(pc, _)| pc);
+        (self.pc, self.is_running) = (pc, true);
+        true
+    }
+
+    /// Makes those of `lanes` ready that are in this state. False if there are none.
+    pub(super) fn wake(&mut self, lanes: Mask, state: State) -> bool {
+        let mut any = false;
+        for &frame in &self.calls {
+            let frame = &mut self.frames[frame];
+            for index in 0..frame.groups.len() {
+                let group = &mut frame.groups[index];
+                let (woken, pc) = (group.mask & lanes, group.pc);
+                if group.state == state && !woken.is_empty() {
+                    group.mask = group.mask - woken;
+                    frame.park(woken, pc, State::Ready);
+                    any = true;
+                }
+            }
+            frame.groups.retain(|group| !group.mask.is_empty());
+        }
+        any
+    }
+
+    /// The frame, the next op and the first lane of each group in which some of `lanes` are syncing.
+    pub(super) fn syncing(&self, lanes: Mask) -> impl Iterator<Item = (usize, u32, usize)> {
+        self.calls.iter().flat_map(move |&frame| {
+            let groups =
+                self.frames[frame].groups.iter().filter(|group| group.state == State::Syncing);
+            groups.filter_map(move |group| {
+                Some((frame, group.pc, (group.mask & lanes).lanes().next()?))
+            })
+        })
+    }
+
+    /// Makes a fault refer to the op before `pc`.
+    pub(super) fn point_at(&mut self, frame: usize, pc: u32) {
+        self.enter_frame(frame);
+        self.pc = pc;
+    }
+
+    /// Ends a block that has run too long. It also ends one whose finding would never be shown,
+    /// because an earlier block has one.
+    pub(super) fn check_steps(&self, worker: &Worker) -> Result {
+        let limit = self.job.launch.max_steps;
+        if worker.steps > limit || self.job.order.is_cancelled(self.serial) {
+            return fault(self.unit.active.first, FindingKind::StepLimit { limit });
+        }
+        Ok(())
+    }
+
+    /// The state in which threads arrive at the target of a jump.
+    #[inline(always)]
+    fn arrival(&mut self, target: u32, worker: &Worker) -> Result<State> {
+        if target < self.pc {
+            self.check_steps(worker)?;
+            if std::mem::take(&mut self.has_polled) {
+                self.polls += 1;
+                if self.polls.is_multiple_of(PATIENCE) {
+                    return Ok(State::Yielded);
+                }
+            }
+        }
+        Ok(State::Ready)
+    }
+
+    #[inline(always)]
+    pub(super) fn jump(&mut self, target: u32, worker: &Worker) -> Result<Flow> {
+        if self.arrival(target, worker)? == State::Yielded {
+            self.park(self.unit.active.mask, target, State::Yielded);
+            return Ok(Flow::Stop);
+        }
+        self.pc = target;
+        Ok(Flow::Continue)
+    }
+
+    pub(super) fn branch(&mut self, op: &Op, targets: [u32; 2], worker: &Worker) -> Result<Flow> {
+        let taken = self.unit.ballot(op, 0);
+        let sides = [self.unit.active.mask - taken, taken];
+        if let Some(empty) = sides.iter().position(Mask::is_empty) {
+            return self.jump(targets[1 - empty], worker);
+        }
+        for (mask, target) in sides.into_iter().zip(targets) {
+            let state = self.arrival(target, worker)?;
+            self.park(mask, target, state);
+        }
+        Ok(Flow::Stop)
+    }
+
+    pub(super) fn switch(&mut self, op: &Op, targets: &[u32], worker: &Worker) -> Result<Flow> {
+        for (index, mask) in self.partition(op) {
+            let Some(&target) = targets.get(index as usize) else {
+                return fault(mask.first(), FindingKind::BadJump { target: index });
+            };
+            let state = self.arrival(target, worker)?;
+            self.park(mask, target, state);
+        }
+        Ok(Flow::Stop)
+    }
+
+    /// The active lanes, sorted by the value of an op's first input.
+    pub(super) fn partition(&self, op: &Op) -> Vec<(u64, Mask)> {
+        if let Some(value) = self.unit.uniform(op.inputs[0]) {
+            return vec![(value, self.unit.active.mask)];
+        }
+        let (column, mut parts) = (self.unit.input(op, 0), Vec::<(u64, Mask)>::new());
+        for lane in self.unit.active.mask.lanes() {
+            let value = column.get(lane);
+            let index = parts.iter().position(|(own, _)| *own == value).unwrap_or_else(|| {
+                parts.push((value, Mask::default()));
+                parts.len() - 1
+            });
+            parts[index].1.insert(lane);
+        }
+        parts
+    }
+
+    pub(super) fn exit(&mut self, op: &Op) -> Flow {
+        self.live = self.live - self.unit.active.mask;
+        self.first_exit.get_or_insert((self.unit.active.first, op.site));
+        self.end_calls(self.frame);
+        Flow::Stop
+    }
+}

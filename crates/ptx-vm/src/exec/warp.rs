@@ -1,0 +1,189 @@
+//! Shuffles, votes and the other operations for which a warp's threads meet.
+//!
+//! A thread leaves its operands, and waits for all that its mask names. They may arrive by another
+//! instruction of the same kind.
+
+use super::block::{Block, Flow};
+use super::lanes::{Mask, WARP, bits};
+use super::schedule::State;
+use super::{Result, Worker, fault};
+use crate::FindingKind;
+use crate::code::{Collective, Op, Reduction, Shuffle, Slot};
+use crate::memory::UNDEFINED;
+
+/// What a thread brought.
+#[derive(Clone, Copy)]
+struct Offer {
+    collective: Collective,
+    members: u32,
+    value: u64,
+    /// A shuffle's lane or distance, and its segment mask and limit.
+    operands: [u32; 2],
+}
+
+#[derive(Default)]
+pub(super) struct Meetings {
+    waiting: Mask,
+    offers: Vec<Offer>,
+    /// For each lane, the value and the predicate that its last meeting or barrier left.
+    results: Vec<(u32, bool)>,
+}
+
+impl Meetings {
+    /// Leaves the same result for all of `lanes`, which come in rising order.
+    pub(super) fn leave(
+        &mut self,
+        lanes: impl Iterator<Item = usize>,
+        value: u32,
+        predicate: bool,
+    ) {
+        for lane in lanes {
+            if lane >= self.results.len() {
+                self.results.resize((lane + 1).next_multiple_of(WARP), (0, false));
+            }
+            self.results[lane] = (value, predicate);
+        }
+    }
+}
+
+impl Block<'_> {
+    pub(super) fn collective(
+        &mut self,
+        op: &Op,
+        collective: Collective,
+        worker: &mut Worker,
+    ) -> Result<Flow> {
+        let (active, meetings) = (&self.unit.active, &mut self.meetings);
+        let lanes = self.unit.shape.warps() * WARP;
+        meetings.offers.resize(lanes, Offer { collective, members: 0, value: 0, operands: [0; 2] });
+        meetings.results.resize(lanes, (0, false));
+        worker.steps += active.count as u64;
+
+        let [members, value, b, c] = [0, 1, 2, 3].map(|index| self.unit.input(op, index));
+        for lane in active.stretches().flatten() {
+            let (members, operands) =
+                (members.get(lane) as u32, [b.get(lane) as u32, c.get(lane) as u32]);
+            if members >> (lane % WARP) & 1 == 0 {
+                let problem =
+                    format!("its mask, {members:#010x}, leaves out this thread's own lane");
+                return fault(lane, FindingKind::BadSync { problem });
+            }
+            meetings.offers[lane] = Offer { collective, members, value: value.get(lane), operands };
+        }
+        let mask = active.mask;
+        meetings.waiting = meetings.waiting | mask;
+        let released = self.release_warps();
+        if released == mask {
+            return Ok(Flow::Continue);
+        }
+        self.park(mask, self.pc, State::Syncing);
+        self.wake(released, State::Syncing);
+        Ok(Flow::Stop)
+    }
+
+    /// Holds every meeting that has all its threads, and gives those.
+    pub(super) fn release_warps(&mut self) -> Mask {
+        let (meetings, mut released) = (&mut self.meetings, Mask::default());
+        for warp in 0..self.unit.shape.warps() {
+            let mut left = meetings.waiting.warp(warp);
+            while left != 0 {
+                let offers = &meetings.offers[warp * WARP..][..WARP];
+                let first = offers[left.trailing_zeros() as usize];
+                let agrees = |lane: &usize| {
+                    (offers[*lane].collective, offers[*lane].members)
+                        == (first.collective, first.members)
+                };
+                let present = bits(left).filter(agrees).fold(0_u32, |set, lane| set | 1 << lane);
+                left &= !present;
+                if present == first.members & self.live.warp(warp) {
+                    meet(
+                        first.collective,
+                        present,
+                        offers,
+                        &mut meetings.results[warp * WARP..][..WARP],
+                    );
+                    released.add(warp, present);
+                    // Only this one promises an order of memory accesses.
+                    if let (Collective::Sync, Some(checks)) = (first.collective, &mut self.checks) {
+                        checks.order.sync_warp(warp, present);
+                    }
+                }
+            }
+        }
+        meetings.waiting = meetings.waiting - released;
+        released
+    }
+
+    pub(super) fn collect(&mut self, op: &Op) {
+        let (results, [value, predicate, ..]) = (&self.meetings.results, op.results);
+        if value != Slot::NONE {
+            self.unit.set_each(value, |lane| results[lane].0.into());
+        }
+        if predicate != Slot::NONE {
+            self.unit.set_each(predicate, |lane| results[lane].1.into());
+        }
+    }
+}
+
+fn meet(collective: Collective, present: u32, offers: &[Offer], results: &mut [(u32, bool)]) {
+    let those = |test: &dyn Fn(u64) -> bool| {
+        bits(present)
+            .filter(|&lane| test(offers[lane].value))
+            .fold(0_u32, |set, lane| set | 1 << lane)
+    };
+    let common = match collective {
+        Collective::Sync => return,
+        Collective::Shuffle(mode) => {
+            return bits(present).for_each(|lane| {
+                let source = shuffle_source(mode, lane, offers[lane].operands);
+                let from = source.unwrap_or(lane);
+                let value = if present >> from & 1 == 1 { offers[from].value } else { UNDEFINED };
+                results[lane] = (value as u32, source.is_some());
+            });
+        }
+        Collective::MatchAny => {
+            return bits(present)
+                .for_each(|lane| results[lane].0 = those(&|value| value == offers[lane].value));
+        }
+        Collective::Ballot => {
+            let votes = those(&|value| value != 0);
+            (votes, votes == 0 || votes == present)
+        }
+        Collective::MatchAll => {
+            let first = offers[present.trailing_zeros() as usize].value;
+            if those(&|value| value == first) == present { (present, true) } else { (0, false) }
+        }
+        Collective::Reduce(reduction) => {
+            let values = bits(present).map(|lane| offers[lane].value as u32);
+            (values.reduce(|a, b| reduce(reduction, a, b)).unwrap_or(0), true)
+        }
+    };
+    bits(present).for_each(|lane| results[lane] = common);
+}
+
+/// The lane that a shuffle reads, if that is in range.
+fn shuffle_source(mode: Shuffle, lane: usize, [b, c]: [u32; 2]) -> Option<usize> {
+    let (lane, b, limit, segment) =
+        (lane as i32, (b & 31) as i32, (c & 31) as i32, (c >> 8 & 31) as i32);
+    let bound = (lane & segment) | (limit & !segment);
+    let source = match mode {
+        Shuffle::Up => lane - b,
+        Shuffle::Down => lane + b,
+        Shuffle::Butterfly => lane ^ b,
+        Shuffle::Index => (lane & segment) | (b & !segment),
+    };
+    (if mode == Shuffle::Up { source >= bound } else { source <= bound }).then_some(source as usize)
+}
+
+fn reduce(reduction: Reduction, a: u32, b: u32) -> u32 {
+    match reduction {
+        Reduction::Add => a.wrapping_add(b),
+        Reduction::Min { signed: true } => (a as i32).min(b as i32) as u32,
+        Reduction::Max { signed: true } => (a as i32).max(b as i32) as u32,
+        Reduction::Min { .. } => a.min(b),
+        Reduction::Max { .. } => a.max(b),
+        Reduction::And => a & b,
+        Reduction::Or => a | b,
+        Reduction::Xor => a ^ b,
+    }
+}
