@@ -58,7 +58,11 @@ impl Input {
 
     fn hash(&self, project: &Project, options: Options, lock: &toml::Table) -> Result<String> {
         Ok(match self {
-            Self::Options => digest(format!("{options:?} {}", project.label(&project.dir))),
+            Self::Options => digest(format!(
+                "{options:?} {:?} {}",
+                project.features,
+                project.label(&project.dir)
+            )),
             Self::Builder => {
                 let dirs = BUILDER_SOURCES
                     .map(|dir| hash_files(&Path::new(env!("CARGO_MANIFEST_DIR")).join(dir)));

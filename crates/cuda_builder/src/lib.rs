@@ -18,6 +18,7 @@ mod arch;
 mod committed;
 mod compile;
 mod error;
+mod features;
 mod files;
 mod fingerprint;
 mod project;
@@ -34,6 +35,7 @@ pub use error::CudaBuilderError;
 
 use compile::Options;
 use error::Result;
+use features::Features;
 use fingerprint::Fingerprint;
 use project::Project;
 use tools::Compiler;
@@ -47,6 +49,7 @@ const PANIC_MESSAGES: &str = "CUDA_BUILDER_PANIC_MESSAGES";
 pub struct CudaBuilder {
     kernel_crate: PathBuf,
     copy_to: Option<PathBuf>,
+    build_args: Vec<String>,
     options: Options,
 }
 
@@ -55,7 +58,8 @@ impl CudaBuilder {
     /// script's own package.
     pub fn new(path_to_crate_root: impl AsRef<Path>) -> Self {
         let options = Options { arch: NvvmArch::default(), line_info: true, panic_messages: false };
-        Self { kernel_crate: path_to_crate_root.as_ref().to_owned(), copy_to: None, options }
+        let kernel_crate = path_to_crate_root.as_ref().to_owned();
+        Self { kernel_crate, copy_to: None, build_args: Vec::new(), options }
     }
 
     /// The oldest GPUs that the PTX is to run on. The default is [`NvvmArch::Compute75`].
@@ -78,6 +82,13 @@ impl CudaBuilder {
         self
     }
 
+    /// Chooses the kernel crate's features, with cargo's `--features LIST` and
+    /// `--no-default-features`. With any other argument, [`build`](Self::build) fails.
+    pub fn build_args(mut self, args: &[impl AsRef<str>]) -> Self {
+        self.build_args.extend(args.iter().map(|argument| argument.as_ref().to_owned()));
+        self
+    }
+
     /// Where to write the PTX. The committed copy has the same file name, in the kernel crate.
     pub fn copy_to(mut self, path: impl AsRef<Path>) -> Self {
         self.copy_to = Some(path.as_ref().to_owned());
@@ -91,7 +102,7 @@ impl CudaBuilder {
     /// happened from `env!("CUDA_BUILDER_PTX_ORIGIN")`: `compiled` or `committed`.
     pub fn build(mut self) -> Result<PathBuf, CudaBuilderError> {
         self.options.panic_messages |= is_on(PANIC_MESSAGES);
-        let project = Project::open(&self.kernel_crate)?;
+        let project = Project::open(&self.kernel_crate, Features::parse(&self.build_args)?)?;
         let name = self.copy_to.as_deref().and_then(Path::file_name);
         let name = name.unwrap_or("kernels.ptx".as_ref()).to_owned();
         let committed = project.dir.join(&name);

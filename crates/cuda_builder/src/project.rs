@@ -7,6 +7,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::error::{CudaBuilderError, Result};
+use crate::features::Features;
 use crate::files;
 
 pub(crate) struct Project {
@@ -14,6 +15,8 @@ pub(crate) struct Project {
     pub dir: PathBuf,
     /// The kernel crate's package name.
     pub name: String,
+    /// The kernel crate's features on the GPU.
+    pub features: Features,
     /// The workspace's folder.
     pub root: PathBuf,
     /// Scratch space under `target/`, shared by all kernel crates and by check, clippy and build.
@@ -24,7 +27,7 @@ pub(crate) struct Project {
 }
 
 impl Project {
-    pub fn open(dir: &Path) -> Result<Self> {
+    pub fn open(dir: &Path, features: Features) -> Result<Self> {
         let Some(dir) = dir.canonicalize().ok().filter(|dir| dir.join("Cargo.toml").is_file())
         else {
             return Err(CudaBuilderError::CratePathDoesntExist(dir.to_owned()));
@@ -34,7 +37,8 @@ impl Project {
         let root = PathBuf::from(text(&metadata["workspace_root"]));
         let lock = std::fs::read_to_string(root.join("Cargo.lock")).unwrap_or_default();
         let target = target_dir().unwrap_or_else(|| text(&metadata["target_directory"]).into());
-        Ok(Self { dir, name, root, work_dir: target.join("cuda_builder"), lock, metadata })
+        let work_dir = target.join("cuda_builder");
+        Ok(Self { dir, name, features, root, work_dir, lock, metadata })
     }
 
     /// How messages and `.file` lines name `path`: from the workspace's folder, as rustc does.

@@ -4,12 +4,24 @@ use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Error, FnArg, Ident, ItemFn, Result, ReturnType, Safety, Signature, Type};
+use syn::{
+    Attribute, Error, FnArg, Ident, ItemFn, Meta, Result, ReturnType, Safety, Signature, Type,
+};
 
 /// Names that the driver, PTX itself or compiled Rust already give a meaning to.
 const RESERVED: &[&str] = &[
-    "malloc", "free", "vprintf", "memcpy", "memmove", "memset", "memcmp", "bcmp", "strlen",
+    "malloc",
+    "free",
+    "vprintf",
+    "memcpy",
+    "memmove",
+    "memset",
+    "memcmp",
+    "bcmp",
+    "strlen",
     "WARP_SZ",
+    "function_name",
+    "inlined_at",
 ];
 
 pub(crate) fn expand(arguments: TokenStream, function: &ItemFn) -> Result<TokenStream> {
@@ -18,6 +30,10 @@ pub(crate) fn expand(arguments: TokenStream, function: &ItemFn) -> Result<TokenS
     }
     let signature = &function.sig;
     check_signature(signature)?;
+    if let Some(attribute) = function.attrs.iter().find(|attribute| sets_symbol(attribute)) {
+        let message = "`#[kernel]` exports the function under its own name: remove this attribute";
+        return Err(Error::new_spanned(attribute, message));
+    }
     let lifetimes: Vec<&Ident> =
         signature.generics.lifetimes().map(|p| &p.lifetime.ident).collect();
 
@@ -26,6 +42,11 @@ pub(crate) fn expand(arguments: TokenStream, function: &ItemFn) -> Result<TokenS
         let FnArg::Typed(input) = input else {
             return Err(Error::new_spanned(input, "a kernel cannot be a method"));
         };
+        if matches!(bare(&input.ty), Type::Reference(reference) if reference.mutability.is_some()) {
+            let message =
+                "all threads get the same parameters, so none can be `&mut`: take a `*mut T`";
+            return Err(Error::new_spanned(&input.ty, message));
+        }
         let value = format_ident!("value{index}", span = Span::mixed_site());
         if let Some(element) = slice_element(&input.ty) {
             // As one value, a slice would be read with generic loads rather than `ld.global`.
@@ -95,6 +116,13 @@ fn check_signature(signature: &Signature) -> Result<()> {
         return refuse(&signature.ident, &format!("the name `{name}` is reserved on the GPU"));
     }
     Ok(())
+}
+
+/// Whether this is `no_mangle` or `export_name`, bare or inside `unsafe(..)`.
+fn sets_symbol(attribute: &Attribute) -> bool {
+    let inner = attribute.path().is_ident("unsafe").then(|| attribute.parse_args::<Meta>().ok());
+    let meta = inner.flatten().unwrap_or_else(|| attribute.meta.clone());
+    meta.path().is_ident("no_mangle") || meta.path().is_ident("export_name")
 }
 
 /// Compile-time assertions that a value of type `ty` reaches the GPU as the host lays it out.

@@ -27,8 +27,9 @@ const EDITS: &[Edit] = &[
     edit("lib.rs", 1, "        asm,\n", ""),
     edit("lib.rs", 1, "    register_attr(nvvm_internal)\n", ""),
     edit("lib.rs", 1, "extern crate alloc;\n", concat!("extern crate alloc;\n", include_str!("../../support/cuda_std_root.rs"))),
-    // The builder puts this symbol in shared memory by its name.
+    // The builder puts this symbol in shared memory by its name, aligned to 16 whatever the type.
     edit("shared.rs", 1, "#[nvvm_internal(addrspace(3))]", ""),
+    edit("shared.rs", 1, "unsafe { DYN_SHARED.get()", "const { assert!(core::mem::align_of::<T>() <= 16, \"dynamic shared memory is aligned to 16 bytes\") }; unsafe { DYN_SHARED.get()"),
     // The panic handler drops its message.
     edit("lib.rs", 1, "fn __nvvm_trap() -> !;", "fn __cuda_builder_panic(info: &core::panic::PanicInfo) -> !;"),
     edit("lib.rs", 1, "__nvvm_trap()", "__cuda_builder_panic(_info)"),

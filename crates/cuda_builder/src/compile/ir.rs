@@ -11,6 +11,7 @@ pub(super) enum Kind {
 }
 
 /// A global variable or a function.
+#[derive(Clone)]
 pub(super) struct Symbol {
     /// Without the `@` or quotes.
     pub name: String,
@@ -58,6 +59,7 @@ impl Symbol {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Module {
     /// The target, and named types.
     pub preamble: Vec<String>,

@@ -5,10 +5,14 @@
 //!    module of unoptimised LLVM IR.
 //! 3. [`rewrite`] and [`symbols`] tell LLVM what rustc cannot: barriers, address spaces, orderings.
 //! 4. `opt` optimises it, [`lines`] credits inlined code to the user, and `llc` writes the PTX.
+//!
+//! On the way, [`constants`] and [`limits`] refuse what no GPU would run as written.
 
+mod constants;
 mod cuda_std;
 mod inputs;
 mod ir;
+mod limits;
 mod lines;
 mod rewrite;
 mod stage;
@@ -82,6 +86,9 @@ pub(crate) fn compile(
     let mut module = Module::parse(&files::run(&mut opt)?);
     rewrite::instructions(&mut module);
     symbols::canonicalise(&mut module)?;
+    constants::refuse_writes(&module, |copy| {
+        run(&compiler.opt, &["-S", "-passes=default<O1>"], "constants.ll", copy)
+    })?;
     rewrite::definitions(&mut module)?;
 
     let mut module = Module::parse(&run(
@@ -96,5 +103,7 @@ pub(crate) fn compile(
     // Wider conversions would become calls into a runtime library, which PTX does not have.
     let arguments = ["-O3", "-asm-verbose=false", "-expand-fp-convert-bits=64"];
     let ptx = run(&compiler.llc, &arguments, "optimised.ll", &module)?;
-    Ok((lines::tidy(&ptx, options.line_info), linked.inputs))
+    let ptx = lines::tidy(&ptx, options.line_info);
+    limits::check(&ptx)?;
+    Ok((ptx, linked.inputs))
 }

@@ -6,6 +6,11 @@ use super::ir::{Kind, Module, Symbol, references, split_attachments};
 use super::symbols::DYNAMIC_SHARED;
 use crate::error::{CudaBuilderError, Result};
 
+// LLVM's numbers for the address spaces.
+const GLOBAL: u32 = 1;
+const SHARED: u32 = 3;
+const CONSTANT: u32 = 4;
+
 /// Intrinsics that abort code generation, or become approximations. Each has a support function.
 const LIBRARY_MATHS: [&str; 11] =
     ["sin", "cos", "tan", "exp", "exp2", "exp10", "log", "log2", "log10", "pow", "powi"];
@@ -18,6 +23,7 @@ pub(super) fn instructions(module: &mut Module) {
             let (instruction, attachments) = split_attachments(line);
             let rewritten = remainder(instruction)
                 .or_else(|| ordered_atomic(instruction, attachments))
+                .or_else(|| compiler_fence(instruction))
                 .or_else(|| call_attribute(instruction));
             if let Some(instruction) = rewritten {
                 *line = format!("{instruction}{attachments}");
@@ -31,7 +37,9 @@ pub(super) fn instructions(module: &mut Module) {
 fn support_function(intrinsic: &str) -> Option<String> {
     let (function, types) = intrinsic.strip_prefix("llvm.")?.split_once('.')?;
     match (function, types) {
-        ("fptoui" | "fptosi", "sat.i128.f32" | "sat.i128.f64") => Some(format!("@__cuda_builder.{function}.{types}")),
+        ("fptoui" | "fptosi", "sat.i128.f32" | "sat.i128.f64") => {
+            Some(format!("@__cuda_builder.{function}.{types}"))
+        }
         _ if !LIBRARY_MATHS.contains(&function) => None,
         (_, "f32" | "f32.i32") => Some(format!("@__nv_{function}f")),
         (_, "f64" | "f64.i32") => Some(format!("@__nv_{function}")),
@@ -75,6 +83,12 @@ fn ordered_atomic(instruction: &str, attachments: &str) -> Option<String> {
     Some(lines.join(&format!("{attachments}\n")))
 }
 
+/// The back end aborts on a fence that only the compiler is to heed. Empty assembly does that job.
+fn compiler_fence(instruction: &str) -> Option<String> {
+    let is_one = instruction.trim_start().starts_with("fence syncscope(\"singlethread\")");
+    is_one.then(|| r#"  call void asm sideeffect "", "~{memory}"()"#.into())
+}
+
 fn call_attribute(instruction: &str) -> Option<String> {
     let operation = split_result(instruction).1;
     let call = operation.strip_prefix("tail ").unwrap_or(operation).strip_prefix("call ")?;
@@ -97,6 +111,13 @@ pub(super) fn definitions(module: &mut Module) -> Result<()> {
         }
     }
     for symbol in &mut module.symbols {
+        let is_shared = |(_, name): &(_, &str)| spaces.get(*name) == Some(&SHARED);
+        if let Some((_, shared)) = references(&symbol.head).skip(1).find(is_shared) {
+            return Err(CudaBuilderError::Unsupported(format!(
+                "a static or constant holds the address of `{}`, which is in shared memory and has none until a block runs",
+                shared.replace('$', "::")
+            )));
+        }
         symbol.replace_references(|name| {
             Some(format!("addrspacecast (ptr addrspace({}) @\"{name}\" to ptr)", spaces.get(name)?))
         });
@@ -130,9 +151,6 @@ fn mark_functions(module: &mut Module) {
 
 /// Moves a variable into the address space that it asks for, and returns that space's number.
 fn place(variable: &mut Symbol) -> Result<Option<u32>> {
-    const GLOBAL: u32 = 1;
-    const SHARED: u32 = 3;
-    const CONSTANT: u32 = 4;
     if variable.name == DYNAMIC_SHARED {
         variable.head =
             format!("@{DYNAMIC_SHARED} = external addrspace({SHARED}) global [0 x i8], align 16");

@@ -29,8 +29,8 @@ pub(super) fn link(
     sysroot: &Path,
     options: Options,
 ) -> Result<Linked> {
-    let key =
-        files::digest(format!("{:?} {:?} {}", project.dir, options.arch, options.panic_messages));
+    let variant = (&project.dir, &project.features, options.arch, options.panic_messages);
+    let key = files::digest(format!("{variant:?}"));
     let name = format!("{}-{key}", project.name);
     let stage = Stage { project, dir: project.work_dir.join(&name) };
     files::write_if_changed(
@@ -41,18 +41,22 @@ pub(super) fn link(
 
     let mut manifest = stage.manifest(&name)?;
     let packages = stage.resolve(&mut manifest)?;
-    manifest.insert("profile".into(), profile(project, &packages).into());
+    manifest.insert("profile".into(), profile(project, compiler, &packages).into());
     stage.write_manifest(&manifest)?;
 
     let mut flags = options.rustflags();
     flags.push(format!("--sysroot={}", sysroot.display()));
+    // Threads that each take a `&mut` to one shared tile break Rust's rules, but it is how tiles
+    // are often written. Told that nothing else touches it, LLVM would move loads over barriers.
+    flags.push("-Zmutable-noalias=no".into());
     flags.extend(
         options.arch.target_features().map(|feature| format!("--cfg=target_feature=\"{feature}\"")),
     );
     let (target_dir, bitcode) = (project.work_dir.join("target"), stage.dir.join("linked.bc"));
     let mut cargo = stage.cargo("rustc");
     cargo.args(["--profile=kernel", "--message-format=json", "--target", TARGET]);
-    cargo.arg("--").arg(format!("--emit=llvm-bc={}", bitcode.display()));
+    // rustc runs in the stage's folder. It would cut a whole path at the first comma.
+    cargo.args(["--", "--emit=llvm-bc=linked.bc"]);
     cargo.env("CARGO_TARGET_DIR", &target_dir).env("CARGO_BUILD_BUILD_DIR", &target_dir);
     cargo.env("RUSTC", &compiler.rustc.program).env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     cargo.env("CUDA_ARCH", format!("{}0", options.arch.capability_value()));
@@ -98,6 +102,7 @@ impl Stage<'_> {
         }
         let package = format!("linked-{name}");
         let (kernels, kernels_dir) = (project.name.as_str(), string(&project.dir));
+        let (default, features) = (project.features.default, project.features.names.clone());
         let support = string(&project.work_dir.join("support"));
         let mut manifest = toml! {
             cargo-features = ["profile-rustflags"]
@@ -109,7 +114,7 @@ impl Stage<'_> {
             path = "lib.rs"
             crate-type = ["staticlib"]
             [dependencies]
-            kernels = { package = kernels, path = kernels_dir }
+            kernels = { package = kernels, path = kernels_dir, default-features = default, features = features }
             support = { package = "cuda_builder_support", path = support }
         };
         manifest.insert("patch".into(), patch);
@@ -166,7 +171,7 @@ fn stage_support(project: &Project) -> Result<()> {
 }
 
 /// Every setting is spelled out, so that a user's configuration of `release` changes nothing.
-fn profile(project: &Project, packages: &[Value]) -> Table {
+fn profile(project: &Project, compiler: &Compiler, packages: &[Value]) -> Table {
     // Flags for one package at a time let other workspaces reuse the dependencies' artifacts.
     let mut overrides = Table::new();
     for package in packages.iter().filter(|package| !text(&package["name"]).starts_with("linked-"))
@@ -186,6 +191,13 @@ fn profile(project: &Project, packages: &[Value]) -> Table {
         if ["half", "libm"].contains(&name) {
             // Some of their functions are replaced by name, so the calls must still be there.
             flags.push("-Zinline-mir=no".into());
+        }
+        let is_cdylib = |target: &Value| list(&target["crate_types"]).contains(&"cdylib".into());
+        if list(&package["targets"]).iter().any(is_cdylib) {
+            // Upstream needs this crate type, and cargo builds it even for a dependency. Nothing
+            // here reads it, so its linker is a program that prints its version and succeeds.
+            flags.push(format!("-Clinker={}", compiler.llc.display()));
+            flags.push("-Zpre-link-arg=--version".into());
         }
         overrides.insert(format!("{name}@{version}"), toml! { rustflags = flags }.into());
     }
@@ -215,7 +227,11 @@ fn build(cargo: &mut Command) -> Result<Vec<Value>> {
         return Ok(artifacts);
     }
     let diagnostics = others.iter().map(|message| &message["message"]);
-    let errors = diagnostics.filter(|message| text(&message["level"]).starts_with("error"));
+    // Where two crates define one symbol, only a warning of LLVM's says which.
+    let errors = diagnostics.filter(|message| {
+        text(&message["level"]).starts_with("error")
+            || text(&message["message"]).starts_with("Linking globals")
+    });
     let errors: String = errors.map(|message| text(&message["rendered"])).collect();
     eprint!(
         "{}",
