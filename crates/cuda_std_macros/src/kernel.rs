@@ -52,8 +52,12 @@ pub(crate) fn expand(arguments: TokenStream, function: &ItemFn) -> Result<TokenS
             // As one value, a slice would be read with generic loads rather than `ld.global`.
             let element = made_static(element.to_token_stream(), &lifetimes);
             let len = format_ident!("len{index}", span = Span::mixed_site());
-            parameters.push(quote!(#value: *const #element, #len: usize));
-            values.push(quote!(&*::core::ptr::slice_from_raw_parts(#value, #len)));
+            // A reference, unlike a pointer, tells LLVM that nothing writes the elements (unless they
+            // are cells or atomics), so that they can be loaded through the read-only cache.
+            parameters.push(quote!(#value: &[#element; 0], #len: usize));
+            values.push(quote! {
+                ::core::slice::from_raw_parts(::core::ptr::from_ref(#value).cast::<#element>(), #len)
+            });
         } else {
             let ty = made_static(input.ty.to_token_stream(), &lifetimes);
             checks.push(check_parameter(&ty, input.ty.span()));

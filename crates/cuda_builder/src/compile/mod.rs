@@ -4,7 +4,8 @@
 //! 2. [`stage`] has cargo link the kernels, an edited [`cuda_std`] and the support crate into one
 //!    module of unoptimised LLVM IR.
 //! 3. [`rewrite`] and [`symbols`] tell LLVM what rustc cannot: barriers, address spaces, orderings.
-//! 4. `opt` optimises it, [`lines`] credits inlined code to the user, and `llc` writes the PTX.
+//! 4. `opt` optimises it, [`lines`] credits inlined code to the user, [`loops`] keeps grid-stride
+//!    loops short, and `llc` writes the PTX.
 //!
 //! On the way, [`constants`] and [`limits`] refuse what no GPU would run as written.
 
@@ -14,6 +15,7 @@ mod inputs;
 mod ir;
 mod limits;
 mod lines;
+mod loops;
 mod rewrite;
 mod stage;
 mod symbols;
@@ -99,6 +101,7 @@ pub(crate) fn compile(
     )?);
     lines::credit_user_code(&mut module);
     symbols::refuse_undefined(&module)?;
+    loops::keep_strided_counters(&mut module);
 
     // Wider conversions would become calls into a runtime library, which PTX does not have.
     let arguments = ["-O3", "-asm-verbose=false", "-expand-fp-convert-bits=64"];

@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
+use core::cell::Cell;
 use core::mem::MaybeUninit;
 use core::sync::atomic::{AtomicU32, Ordering};
 
@@ -75,4 +76,22 @@ pub unsafe fn heap(n: u32, out: *mut u32) {
     let boxed = core::hint::black_box(Box::new(Aligned(n)));
     let address = core::hint::black_box(&raw const *boxed as usize);
     put(out, [squares.iter().sum(), boxed.0, (address % 256) as u32]);
+}
+
+/// Sums every `stride`th value, from the thread's own on.
+#[kernel]
+pub unsafe fn strided_sum(values: &[u32], stride: usize, out: *mut u32) {
+    let (mut i, mut sum) = (thread::index() as usize, 0);
+    while i < values.len() {
+        sum += values[i];
+        i += stride;
+    }
+    put(out, [sum]);
+}
+
+/// Reads a cell before and after writing `out`, which may be the same memory.
+#[kernel]
+pub unsafe fn reread_cell(cells: &[Cell<u32>], out: *mut u32) {
+    *out = cells[0].get() + 1;
+    *out.add(1) = cells[0].get();
 }

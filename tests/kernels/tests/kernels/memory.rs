@@ -1,6 +1,6 @@
 use cust::memory::CopyDestination;
 
-use crate::device::{Buffer, Gpu};
+use crate::device::{Buffer, Gpu, ptx_of};
 
 #[test]
 #[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
@@ -44,5 +44,28 @@ fn vectors_grow_and_boxes_are_aligned() {
     let rows: Vec<[u32; 3]> = Gpu::new().kernel("heap").shape(1, 8).value(20_u32).rows();
     for (t, row) in (0..).zip(rows) {
         assert_eq!(row, [(0..20 + t).map(|i| i * i).sum(), 20, 0]);
+    }
+}
+
+#[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
+fn only_a_slice_that_cannot_change_uses_the_read_only_cache() {
+    assert!(ptx_of("strided_sum").contains("ld.global.nc"));
+    assert!(!ptx_of("reread_cell").contains("ld.global.nc"));
+    let (gpu, cells) = (Gpu::new(), Buffer::new(&[7_u32, 0]));
+    gpu.kernel("reread_cell").pointer(&cells).value(2_usize).pointer(&cells).run();
+    assert_eq!(cells.read(), [8, 8]);
+}
+
+#[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
+fn a_strided_loop_visits_its_own_elements() {
+    let (gpu, values) = (Gpu::new(), (0..100).map(|i| i * i).collect::<Vec<u32>>());
+    for stride in [1_usize, 7, 64, 1 << 40] {
+        let sums: Vec<u32> =
+            gpu.kernel("strided_sum").shape(2, 64).slice(&values).value(stride).rows();
+        for (first, sum) in sums.into_iter().enumerate() {
+            assert_eq!(sum, values.iter().skip(first).step_by(stride).sum::<u32>());
+        }
     }
 }
