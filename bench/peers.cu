@@ -183,9 +183,7 @@ int main(int argc, char **argv) {
         unsigned per_thread;
     };
     for (Twin twin : {Twin{"vector_add", vector_add, 1}, Twin{"tuned_add", tuned_add, 4},
-                      Twin{"tuned_add_read_only", tuned_add_read_only, 4},
-                      Twin{"tuned_add_x2", tuned_add_x2, 8},
-                      Twin{"tuned_add_x4", tuned_add_x4, 16}}) {
+                      Twin{"tuned_add_x2", tuned_add_x2, 8}}) {
         for (unsigned block : {128, 256, 512, 1024}) {
             auto name = "CUDA C++ " + std::string(twin.name) + ", block " + std::to_string(block);
             bench.on_device(name, "kernel", [&](auto a, auto b, auto c) {

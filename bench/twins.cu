@@ -2,7 +2,10 @@
 // They are baselines for `cargo xtask sass` and peers.cu, and never part of the build.
 //
 // A Rust slice is a pointer and a length, and indexing past it traps. Each twin takes what help
-// CUDA C++ offers: `__restrict__`, and no unrolling where that would only make it longer.
+// CUDA C++ offers: `__restrict__`, `__ldg`, and no unrolling where that would only make it longer.
+//
+// A kernel of your own needs no C++. To leave it out of the comparison, name it on the next line.
+// No twin:
 
 #include <cstddef>
 #include <cstdint>
@@ -22,19 +25,23 @@ extern "C" __global__ void vector_add(Input a, size_t a_len, Input b, size_t b_l
 
 extern "C" __global__ void add_images(Input a, size_t a_len, Input b, size_t b_len, Output c,
                                       unsigned width, unsigned height) {
+    if (b_len < a_len) __trap();
     unsigned x = blockIdx.x * blockDim.x + threadIdx.x;
     unsigned y = blockIdx.y * blockDim.y + threadIdx.y;
     if (x < width && y < height) {
         size_t i = size_t(y) * width + x;
-        if (i >= a_len || i >= b_len) __trap();
+        if (i >= a_len) __trap();
         c[i] = a[i] + b[i];
     }
 }
 
 // tuned.rs
 
-template <int N, bool ReadOnly>
-__device__ __forceinline__ void add_vectors(Input a, size_t len, Input b, size_t b_len, Output c) {
+// nvcc does not choose read-only loads here by itself, even with `__restrict__`.
+template <int N, bool ReadOnly = true>
+__device__ __forceinline__ void add_vectors(const float *a, size_t len, const float *b,
+                                            size_t b_len, float *c) {
+    auto load = [](auto *from) { return ReadOnly ? __ldg(from) : *from; };
     if (b_len < len) __trap();
     bool aligned = (uintptr_t(a) | uintptr_t(b) | uintptr_t(c)) % 16 == 0;
     unsigned t = threadIdx.x, threads = blockDim.x, tile = threads * 4 * N;
@@ -50,32 +57,28 @@ __device__ __forceinline__ void add_vectors(Input a, size_t len, Input b, size_t
 #pragma unroll
         for (int k = 0; k < N; k++) {
             unsigned i = t + k * threads;
-            float4 x = ReadOnly ? __ldg(a4 + i) : a4[i], y = ReadOnly ? __ldg(b4 + i) : b4[i];
+            float4 x = load(a4 + i), y = load(b4 + i);
             sums[k] = {x.x + y.x, x.y + y.y, x.z + y.z, x.w + y.w};
         }
 #pragma unroll
         for (int k = 0; k < N; k++) c4[t + k * threads] = sums[k];
     } else {
 #pragma unroll 1
-        for (unsigned i = t; i < count; i += threads) c[i] = a[i] + b[i];
+        for (unsigned i = t; i < count; i += threads) c[i] = load(a + i) + load(b + i);
     }
 }
 
 extern "C" __global__ void tuned_add(Input a, size_t a_len, Input b, size_t b_len, Output c) {
-    add_vectors<1, false>(a, a_len, b, b_len, c);
-}
-
-extern "C" __global__ void tuned_add_read_only(Input a, size_t a_len, Input b, size_t b_len,
-                                               Output c) {
-    add_vectors<1, true>(a, a_len, b, b_len, c);
+    add_vectors<1>(a, a_len, b, b_len, c);
 }
 
 extern "C" __global__ void tuned_add_x2(Input a, size_t a_len, Input b, size_t b_len, Output c) {
-    add_vectors<2, false>(a, a_len, b, b_len, c);
+    add_vectors<2>(a, a_len, b, b_len, c);
 }
 
-extern "C" __global__ void tuned_add_x4(Input a, size_t a_len, Input b, size_t b_len, Output c) {
-    add_vectors<4, false>(a, a_len, b, b_len, c);
+extern "C" __global__ void tuned_add_plain_loads(const float *a, const float *b, float *c,
+                                                 size_t len) {
+    add_vectors<1, false>(a, len, b, len, c);
 }
 
 // map.rs
@@ -109,18 +112,18 @@ template <class F>
 __device__ __forceinline__ void count_where(Input values, size_t len, unsigned *count, F test) {
     __shared__ unsigned sums[REDUCE_BLOCK];
     unsigned t = threadIdx.x, mine = 0;
-    size_t first = size_t(blockIdx.x) * REDUCE_BLOCK + t;
-    size_t stride = size_t(gridDim.x) * REDUCE_BLOCK;
+    size_t first = blockIdx.x * REDUCE_BLOCK + t, stride = gridDim.x * REDUCE_BLOCK;
 
     size_t vector_count = uintptr_t(values) % 16 == 0 ? len / 4 : 0;
 #pragma unroll 1
+    for (size_t i = 4 * vector_count + first; i < len; i += stride) mine += test(__ldg(values + i));
+#pragma unroll 1
     for (size_t i = first; i < vector_count; i += stride) {
-        float4 v = reinterpret_cast<const float4 *>(values)[i];
+        float4 v = __ldg(reinterpret_cast<const float4 *>(values) + i);
         mine += test(v.x) + test(v.y) + test(v.z) + test(v.w);
     }
-#pragma unroll 1
-    for (size_t i = 4 * vector_count + first; i < len; i += stride) mine += test(values[i]);
 
+    if (t >= REDUCE_BLOCK) __trap();
     sums[t] = mine;
     __syncthreads();
 #pragma unroll

@@ -69,10 +69,8 @@ pub enum Variant {
     X1,
     /// Two vectors a thread.
     X2,
-    /// Four vectors a thread.
-    X4,
-    /// One vector a thread, loaded through the read-only cache.
-    ReadOnly,
+    /// One vector a thread, not loaded through the read-only cache as the others' are.
+    PlainLoads,
 }
 
 /// A form of the tuned add and its block size. `host bench` compares several.
@@ -104,9 +102,8 @@ impl Tuning {
             match self.variant {
                 Variant::X1 => launch!(s, shape(4), kernels_gpu::tuned_add(a, b, c)),
                 Variant::X2 => launch!(s, shape(8), kernels_gpu::tuned_add_x2(a, b, c)),
-                Variant::X4 => launch!(s, shape(16), kernels_gpu::tuned_add_x4(a, b, c)),
-                Variant::ReadOnly => {
-                    launch!(s, shape(4), kernels_gpu::tuned_add_read_only(a, b, c))
+                Variant::PlainLoads => {
+                    launch!(s, shape(4), kernels_gpu::tuned_add_plain_loads(a, b, c, len))
                 }
             }
         }?)

@@ -22,6 +22,7 @@ pub unsafe fn vector_add(a: &[f32], b: &[f32], c: *mut f32) {
 /// `c` has room for `width * height` elements and overlaps neither input. The launch is 2D.
 #[kernel]
 pub unsafe fn add_images(a: &[f32], b: &[f32], c: *mut f32, width: u32, height: u32) {
+    let b = &b[..a.len()]; // With equal lengths, one bounds check serves both.
     let x = thread::block_idx_x() * thread::block_dim_x() + thread::thread_idx_x();
     let y = thread::block_idx_y() * thread::block_dim_y() + thread::thread_idx_y();
     if x < width && y < height {

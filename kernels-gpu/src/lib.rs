@@ -2,7 +2,6 @@
 //! with arguments checked against these signatures.
 
 #![no_std]
-#![cfg_attr(target_os = "cuda", feature(asm_experimental_arch))]
 
 mod add;
 mod map;

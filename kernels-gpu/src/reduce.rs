@@ -13,8 +13,8 @@ pub const REDUCE_BLOCK: u32 = 256;
 /// Adds to `*count` the number of values above `threshold`.
 ///
 /// # Safety
-/// `count` points to an initialised `u32`. The launch is 1D, in any number of blocks of
-/// [`REDUCE_BLOCK`] threads.
+/// `count` points to an initialised `u32`. The launch is 1D, in blocks of [`REDUCE_BLOCK`]
+/// threads, with fewer than 2³² in all.
 #[kernel]
 pub unsafe fn count_above(values: &[f32], threshold: f32, count: *mut u32) {
     // SAFETY: the caller's promise.
@@ -42,15 +42,19 @@ unsafe fn count_where(values: &[f32], count: *mut u32, test: impl Fn(f32) -> boo
     const BLOCK: usize = REDUCE_BLOCK as usize;
     #[address_space(shared)]
     static mut SUMS: [MaybeUninit<u32>; BLOCK] = [MaybeUninit::uninit(); BLOCK];
-    let sums = (&raw mut SUMS).cast::<u32>();
-    let t = thread::thread_idx_x() as usize;
-    let first = thread::block_idx_x() as usize * BLOCK + t;
-    let stride = thread::grid_dim_x() as usize * BLOCK;
+    let t = thread::thread_idx_x();
+    let first = (thread::block_idx_x() * REDUCE_BLOCK + t) as usize;
+    let stride = (thread::grid_dim_x() * REDUCE_BLOCK) as usize;
 
-    // An aligned array is loaded 16 bytes at a time, and what is left one float at a time.
+    // An aligned array is loaded 16 bytes at a time. What that leaves goes first, a float at a time.
     let vectors = values.as_ptr().cast::<Float4>();
     let vector_count = if vectors.is_aligned() { values.len() / 4 } else { 0 };
     let mut mine = 0;
+    let mut i = 4 * vector_count + first;
+    while i < values.len() {
+        mine += u32::from(test(values[i]));
+        i += stride;
+    }
     let mut i = first;
     while i < vector_count {
         // SAFETY: the vector is aligned, and lies inside `values`.
@@ -58,27 +62,23 @@ unsafe fn count_where(values: &[f32], count: *mut u32, test: impl Fn(f32) -> boo
         mine += four.iter().map(|&x| u32::from(test(x))).sum::<u32>();
         i += stride;
     }
-    let mut i = 4 * vector_count + first;
-    while i < values.len() {
-        mine += u32::from(test(values[i]));
-        i += stride;
-    }
 
-    // SAFETY: `t < BLOCK`. Between two barriers a thread writes only its own slot, and reads only
-    // slots that nobody writes.
+    // SAFETY: between two barriers a thread writes only its own slot, and reads only slots that
+    // nobody writes.
     unsafe {
-        *sums.add(t) = mine;
+        let sums = (&raw mut SUMS).cast::<[u32; BLOCK]>();
+        (*sums)[t as usize] = mine;
         thread::sync_threads();
-        let mut half = BLOCK / 2;
+        let mut half = REDUCE_BLOCK / 2;
         while half > 0 {
             if t < half {
-                *sums.add(t) += *sums.add(t + half);
+                (*sums)[t as usize] += (*sums)[(t + half) as usize];
             }
             thread::sync_threads();
             half /= 2;
         }
         if t == 0 {
-            AtomicU32::from_ptr(count).fetch_add(*sums, Ordering::Relaxed);
+            AtomicU32::from_ptr(count).fetch_add((*sums)[0], Ordering::Relaxed);
         }
     }
 }

@@ -1,4 +1,8 @@
 //! Adding two arrays with 16-byte loads and stores, to keep more bytes in flight.
+//!
+//! `docs/machine-code.md` has the reasoning, and `host bench` compares the variants.
+
+use core::slice::from_raw_parts;
 
 use cuda_std::{kernel, thread};
 
@@ -15,17 +19,7 @@ pub(crate) struct Float4(pub [f32; 4]);
 #[kernel]
 pub unsafe fn tuned_add(a: &[f32], b: &[f32], c: *mut f32) {
     // SAFETY: the caller's promise.
-    unsafe { add_vectors::<1>(a, b, c, |from| from.read()) }
-}
-
-/// [`tuned_add`], loading through the read-only cache.
-///
-/// # Safety
-/// As for [`tuned_add`].
-#[kernel]
-pub unsafe fn tuned_add_read_only(a: &[f32], b: &[f32], c: *mut f32) {
-    // SAFETY: the caller's promise.
-    unsafe { add_vectors::<1>(a, b, c, |from| load_read_only(from)) }
+    unsafe { add_vectors::<1>(a, b, c) }
 }
 
 /// [`tuned_add`] with 8 elements a thread.
@@ -35,28 +29,23 @@ pub unsafe fn tuned_add_read_only(a: &[f32], b: &[f32], c: *mut f32) {
 #[kernel]
 pub unsafe fn tuned_add_x2(a: &[f32], b: &[f32], c: *mut f32) {
     // SAFETY: the caller's promise.
-    unsafe { add_vectors::<2>(a, b, c, |from| from.read()) }
+    unsafe { add_vectors::<2>(a, b, c) }
 }
 
-/// [`tuned_add`] with 16 elements a thread.
+/// [`tuned_add`] with ordinary loads: slices go through the read-only cache, and pointers do not.
 ///
 /// # Safety
-/// As for [`tuned_add`].
+/// As for [`tuned_add`], and `a` and `b` have `len` elements each.
 #[kernel]
-pub unsafe fn tuned_add_x4(a: &[f32], b: &[f32], c: *mut f32) {
+pub unsafe fn tuned_add_plain_loads(a: *const f32, b: *const f32, c: *mut f32, len: usize) {
     // SAFETY: the caller's promise.
-    unsafe { add_vectors::<4>(a, b, c, |from| from.read()) }
+    unsafe { add_vectors::<1>(from_raw_parts(a, len), from_raw_parts(b, len), c) }
 }
 
 /// Each block adds one tile of `4 * N` elements a thread, neighbouring threads taking neighbouring
 /// addresses. A partial or misaligned tile goes one float at a time.
 #[inline(always)]
-unsafe fn add_vectors<const N: usize>(
-    a: &[f32],
-    b: &[f32],
-    c: *mut f32,
-    load: impl Fn(*const Float4) -> Float4,
-) {
+unsafe fn add_vectors<const N: usize>(a: &[f32], b: &[f32], c: *mut f32) {
     let (len, a, b) = (a.len(), a.as_ptr(), b[..a.len()].as_ptr());
     let aligned = (a as usize | b as usize | c as usize).is_multiple_of(16);
 
@@ -78,7 +67,7 @@ unsafe fn add_vectors<const N: usize>(
             let at = |k: usize| (t + k as u32 * threads) as usize;
             // All loads come before the first store, so they are in flight together.
             let sums: [Float4; N] = core::array::from_fn(|k| {
-                let (Float4(x), Float4(y)) = (load(a.add(at(k))), load(b.add(at(k))));
+                let (Float4(x), Float4(y)) = (*a.add(at(k)), *b.add(at(k)));
                 Float4([x[0] + y[0], x[1] + y[1], x[2] + y[2], x[3] + y[3]])
             });
             for (k, sum) in sums.iter().enumerate() {
@@ -92,20 +81,4 @@ unsafe fn add_vectors<const N: usize>(
             }
         }
     }
-}
-
-/// Reads global memory that nothing writes while the kernel runs.
-#[cuda_std::gpu_only]
-#[inline(always)]
-unsafe fn load_read_only(from: *const Float4) -> Float4 {
-    let (x, y, z, w);
-    // SAFETY: the caller passes an aligned address inside an input.
-    unsafe {
-        core::arch::asm!(
-            "ld.global.nc.v4.f32 {{{}, {}, {}, {}}}, [{}];",
-            out(reg32) x, out(reg32) y, out(reg32) z, out(reg32) w, in(reg64) from,
-            options(pure, readonly, nostack),
-        );
-    }
-    Float4([x, y, z, w])
 }

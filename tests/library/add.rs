@@ -74,7 +74,7 @@ fn the_tuned_add_takes_any_alignment_and_stays_in_its_range() -> Test {
     let (a, b) = (awkward_values(&mut rng, 5000), awkward_values(&mut rng, 5000));
     let (dev_a, dev_b) = (stream.to_device(&a)?, stream.to_device(&b)?);
     let mut dev_c = device.alloc(5000)?;
-    for variant in [Variant::X1, Variant::X2, Variant::X4, Variant::ReadOnly] {
+    for variant in [Variant::X1, Variant::X2, Variant::PlainLoads] {
         for offsets in 0..64 {
             let len = rng.usize(..4990) >> rng.u32(..10);
             let [i, j, k] = [0, 2, 4].map(|shift| offsets >> shift & 3);

@@ -18,7 +18,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let out_dir = args.out_dir.clone().unwrap_or_else(|| bench_dir().with_file_name("target/peers"));
+    let out_dir =
+        args.out_dir.clone().unwrap_or_else(|| bench_dir().with_file_name("target/peers"));
     build(&out_dir)?;
     println!("{} holds peers and torch_add.py", out_dir.display());
     Ok(())

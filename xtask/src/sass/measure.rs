@@ -20,6 +20,8 @@ pub struct Figures {
     /// The sizes of its global loads and stores, in bytes.
     pub loads: BTreeSet<usize>,
     pub stores: BTreeSet<usize>,
+    /// Global loads that go through the read-only cache.
+    pub read_only_loads: usize,
     pub generic_accesses: usize,
     pub local_accesses: usize,
 }
@@ -28,7 +30,11 @@ pub struct Figures {
 pub type Kernels = BTreeMap<String, Figures>;
 
 /// Runs one of the CUDA tools, and returns all that it printed.
-pub fn run_tool(bin: &Path, name: &str, set_up: impl FnOnce(&mut Command) -> &mut Command) -> Result<String> {
+pub fn run_tool(
+    bin: &Path,
+    name: &str,
+    set_up: impl FnOnce(&mut Command) -> &mut Command,
+) -> Result<String> {
     let mut command = Command::new(bin.join(name));
     // cuobjdump looks for nvdisasm there.
     command.env("NVDISASM_PATH", bin);
@@ -56,7 +62,8 @@ pub fn measure(bin: &Path, ptx: &str, arch: &str) -> Result<Kernels> {
         // If a new version of the tools words things differently, zeros must not pass for success.
         let read = log.zip(listing).and_then(|(log, listing)| {
             figures.registers = numbers_before(log, " registers").next()?;
-            figures.spilled_bytes = numbers_before(log, " bytes spill stores").reduce(|a, b| a + b)?;
+            figures.spilled_bytes =
+                numbers_before(log, " bytes spill stores").reduce(|a, b| a + b)?;
             count_instructions(listing, &mut figures);
             (figures.instructions > 0).then_some(())
         });
@@ -92,7 +99,10 @@ fn count_instructions(listing: &str, figures: &mut Figures) {
         let bits = parts.find_map(|part| part.trim_start_matches(['U', 'S']).parse().ok());
         let bytes = bits.unwrap_or(32_usize) / 8;
         match name {
-            "LDG" => _ = figures.loads.insert(bytes),
+            "LDG" => {
+                figures.loads.insert(bytes);
+                figures.read_only_loads += usize::from(text.contains(".CONSTANT"));
+            }
             "STG" => _ = figures.stores.insert(bytes),
             "LD" | "ST" | "ATOM" => figures.generic_accesses += 1,
             "LDL" | "STL" => figures.local_accesses += 1,
@@ -122,7 +132,10 @@ mod tests {
             /*0090*/       NOP;";
         let mut f = Figures::default();
         count_instructions(listing, &mut f);
-        assert_eq!((f.instructions, f.barriers, f.generic_accesses, f.local_accesses), (8, 1, 1, 1));
-        assert_eq!((f.loads, f.stores), ([1, 16].into(), [4].into()));
+        assert_eq!(
+            (f.instructions, f.barriers, f.generic_accesses, f.local_accesses),
+            (8, 1, 1, 1)
+        );
+        assert_eq!((f.loads, f.stores, f.read_only_loads), ([1, 16].into(), [4].into(), 1));
     }
 }

@@ -27,7 +27,10 @@ pub fn run(args: &Args) -> Result<()> {
     let bin = setup::cuda_bin()?;
     let modules = match &args.ptx {
         Some(path) => {
-            vec![fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?]
+            vec![
+                fs::read_to_string(path)
+                    .with_context(|| format!("cannot read {}", path.display()))?,
+            ]
         }
         None => crate::ptx::fresh_copies(root(), &["host".into()])?.into_values().collect(),
     };
@@ -43,6 +46,8 @@ fn root() -> &'static Path {
 
 /// Prints a table for each architecture, and fails with every miss.
 fn check(bin: &Path, modules: &[String]) -> Result<()> {
+    let source = fs::read_to_string(root().join(TWINS)).context(format!("cannot read {TWINS}"))?;
+    let excused = target::excused(&source);
     let mut misses = Vec::new();
     for arch in ARCHS {
         let mut ours = Kernels::new();
@@ -51,10 +56,12 @@ fn check(bin: &Path, modules: &[String]) -> Result<()> {
         }
         let twins = measure(bin, &compile_twins(bin, arch)?, arch)?;
         print_table(arch, &ours, &twins);
-        misses.extend(target::misses(&ours, &twins).iter().map(|miss| format!("{arch} {miss}")));
+        misses.extend(
+            target::misses(&ours, &twins, &excused).iter().map(|miss| format!("{arch} {miss}")),
+        );
     }
     ensure!(misses.is_empty(), "the kernels fall short of {TWINS}\n  {}", misses.join("\n  "));
-    println!("\nEvery kernel with a twin meets the target.");
+    println!("\nEvery kernel that was compared meets the target.");
     Ok(())
 }
 
@@ -81,6 +88,7 @@ fn print_table(arch: &str, ours: &Kernels, twins: &Kernels) {
             ("barriers", f.barriers.to_string()),
             ("loads", list(&f.loads)),
             ("stores", list(&f.stores)),
+            ("read-only", f.read_only_loads.to_string()),
             ("generic", f.generic_accesses.to_string()),
             ("local", f.local_accesses.to_string()),
         ]
@@ -126,9 +134,9 @@ mod tests {
         let mut ptx = fs::read_to_string(root().join("kernels-gpu/kernels.ptx")).unwrap();
         let before_store = |code: &str| format!("{{ .reg .b32 x; .reg .b64 p; {code} }} st.global");
         let clock = "mov.u32 x, %clock; mov.u64 p, %clock64;";
-        let local = ".local .align 4 .b8 t[64]; and.b32 x, x, 60; cvt.u64.u32 p, x; \
+        let local = ".local .align 4 .b8 t[4096]; and.b32 x, x, 4092; cvt.u64.u32 p, x; \
                      .reg .b64 q; mov.u64 q, t; add.u64 q, q, p; st.local.u32 [q], x; \
-                     ld.local.u32 x, [t]; st.shared.u32 [0], x;";
+                     ld.local.u32 x, [t]; st.global.u32 [p], x;";
         edit(&mut ptx, "add_one", "st.global", &before_store(&"membar.gl; ".repeat(2)));
         edit(&mut ptx, "times_two", "st.global", &before_store(&format!("{clock} st.u32 [p], x;")));
         edit(&mut ptx, "square", "st.global", &before_store(&format!("{clock} {local}")));
@@ -137,7 +145,15 @@ mod tests {
         let stores = ["st.global.v4.b32", "st.global.v2.b64"];
         let store = stores.into_iter().find(|store| ptx.contains(store)).unwrap();
         edit(&mut ptx, "tuned_add", store, "//");
-        edit(&mut ptx, "tuned_add_x4", "\n)", "\n) .maxnreg 24");
+        // Forty values are alive at once, in 24 registers.
+        let each =
+            |code: &str| -> String { (0..40).map(|n| code.replace('N', &n.to_string())).collect() };
+        let (load, store) = ("ld.volatile.global.u32 vN, [p];", "st.volatile.global.u32 [p], vN;");
+        let crowd = format!("{clock} .reg .b32 v<40>; {} {}", each(load), each(store));
+        edit(&mut ptx, "tuned_add_x2", "st.global", &before_store(&crowd));
+        edit(&mut ptx, "tuned_add_x2", "\n)", "\n) .maxnreg 24");
+        (0..2).for_each(|_| edit(&mut ptx, "add_images", "ld.global.nc", "ld.global"));
+        ptx += ".visible .entry newcomer() { ret; }\n";
 
         let error = check(&bin, &[ptx]).unwrap_err().to_string();
         for arch in ARCHS {
@@ -148,7 +164,9 @@ mod tests {
                 ("count_above", "barriers"),
                 ("normalise", "parameters"),
                 ("tuned_add", "narrower"),
-                ("tuned_add_x4", "spilled"),
+                ("tuned_add_x2", "spilled"),
+                ("add_images", "read-only"),
+                ("newcomer", "no twin"),
             ] {
                 let start = format!("  {arch} {kernel}: ");
                 let found = error.lines().any(|l| l.starts_with(&start) && l.contains(miss));
