@@ -1,7 +1,7 @@
 //! The simulated device as `libcuda_sim.so`. Under the name `libcuda.so.1`, it serves programs
 //! that use the driver API.
 //!
-//! It has every function of CUDA 13.0's driver, so that any such program loads. Each function has
+//! It has every function of CUDA 13.2's driver, so that any such program loads. Each function has
 //! the contract that `cuda.h` gives it, or else says that it is unsupported.
 
 #![allow(non_snake_case)]

@@ -60,6 +60,8 @@ fn since(symbol: &str) -> c_int {
         | "cuCtxSynchronize_v2"
         | "cuMemcpy3DBatchAsync_v2"
         | "cuMemcpyBatchAsync_v2" => 13_000,
+        "cuMulticastBindAddr_v2" | "cuMulticastBindMem_v2" => 13_010,
+        "cuLaunchHostFunc_v2" => 13_020,
         _ => 0,
     }
 }
@@ -85,7 +87,13 @@ unsafe extern "C" fn cuGetProcAddress_v2(
     status: *mut c_int,
 ) -> u32 {
     const PER_THREAD_STREAM: u64 = 2;
-    if name.is_null() || function.is_null() || flags > PER_THREAD_STREAM {
+    /// A later release may give a name another signature, which this library cannot know.
+    const UNKNOWN_RELEASE: c_int = 14_000;
+    if name.is_null()
+        || function.is_null()
+        || flags > PER_THREAD_STREAM
+        || version >= UNKNOWN_RELEASE
+    {
         return CUDA_ERROR_INVALID_VALUE;
     }
     // SAFETY: the name is a C string, and each place is valid or null.

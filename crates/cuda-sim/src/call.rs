@@ -114,7 +114,7 @@ impl Call {
 
     /// This call, to name in a finding now.
     pub fn traced_site(&self) -> Site {
-        Site::traced(self.name)
+        if self.settings.host_lines { Site::traced(self.name) } else { Site::untraced(self.name) }
     }
 
     /// Lets go of the lock until `done` holds, or `limit` has passed. Other threads may change

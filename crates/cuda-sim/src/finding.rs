@@ -22,6 +22,11 @@ pub fn refuse(what: &str) -> u32 {
     CUDA_ERROR_NOT_SUPPORTED
 }
 
+const MISSING_EVENT: &str =
+    "nothing orders them: record an event after one, and make the other's stream wait for it";
+const EARLY_FREE: &str =
+    "`cuMemFree` does not wait for memory from a pool: wait first, or use `cuMemFreeAsync`";
+
 pub(crate) enum Finding<'a> {
     /// A copy or memset reaches outside every live allocation.
     BadRange {
@@ -39,6 +44,11 @@ pub(crate) enum Finding<'a> {
         extent: Extent,
         made_by: &'static str,
         right_call: &'static str,
+    },
+    /// Memory from a pool is freed at once, and a queued copy or memset has yet to use it.
+    EarlyFree {
+        extent: Extent,
+        user: Site,
     },
     InvalidFree {
         placement: Placement,
@@ -70,13 +80,13 @@ impl Finding<'_> {
     pub fn raise(&self, site: &Site) -> u32 {
         print(self.report(site));
         match self {
-            Self::Unwritten { .. } | Self::StreamRace { .. } => CUDA_ERROR_LAUNCH_FAILED,
+            Self::StreamRace { .. } => CUDA_ERROR_LAUNCH_FAILED,
             Self::ForeignMemory { .. } => CUDA_ERROR_ILLEGAL_ADDRESS,
             _ => CUDA_ERROR_INVALID_VALUE,
         }
     }
 
-    fn report(&self, site: &Site) -> Report {
+    pub fn report(&self, site: &Site) -> Report {
         let call = site.call;
         let start = |title: &str| located(Report::error(format_args!("{title} in `{call}`")), site);
         match self {
@@ -110,6 +120,11 @@ impl Finding<'_> {
             Self::WrongFree { extent, made_by, right_call } => start("free by the wrong call")
                 .note(format_args!("{extent} came from `{made_by}`"))
                 .help(format_args!("release it with `{right_call}`")),
+            Self::EarlyFree { extent, user } => {
+                let report = start("free of memory that is in use");
+                let note = format!("a queued `{}` has yet to use {extent}", user.call);
+                located(report.note(note), user).help(EARLY_FREE)
+            }
             Self::InvalidFree { placement } => start("invalid free")
                 .note(placement)
                 .help("pass the address that the allocating call returned"),
@@ -141,9 +156,14 @@ impl Finding<'_> {
 fn race(extent: Extent, bytes: &Range<u64>, parties: &[Party; 2]) -> Report {
     let one_graph =
         parties[0].user.stream.is_some() && parties[0].user.stream == parties[1].user.stream;
-    let between = if one_graph { "branches of a graph" } else { "streams" };
-    let mut report =
-        Report::error(format_args!("race between {between} on bytes {bytes:?} of {extent}"));
+    let (between, advice) = if parties.iter().any(|party| party.user.stream.is_none()) {
+        ("a stream and the host", EARLY_FREE)
+    } else if one_graph {
+        ("branches of a graph", "nothing orders them: make one node depend on the other")
+    } else {
+        ("streams", MISSING_EVENT)
+    };
+    let mut report = Report::error(format_args!("race between {between} on {extent}"));
     for Party { user, access, code } in parties {
         let by = match &user.kernel {
             Some(kernel) => format!("kernel `{}`", kernel.name()),
@@ -155,12 +175,11 @@ fn race(extent: Extent, bytes: &Range<u64>, parties: &[Party; 2]) -> Report {
             None => "the host".to_owned(),
         };
         report = report.note(format_args!("{} by {by} on {on}", noun(*access)));
-        let in_kernel = user.kernel.iter().map(|kernel| kernel.site(*code).to_string());
+        let in_kernel = user.stopped_at.clone().or_else(|| Some(user.kernel.as_ref()?.site(*code)));
+        let in_kernel = in_kernel.iter().map(ToString::to_string);
         report = with_lines(report, in_kernel.chain(user.site.lines()));
     }
-    report = report.help(
-        "nothing orders them: record an event after one, and make the other's stream wait for it",
-    );
+    report = report.note(format_args!("both use bytes {bytes:?}")).help(advice);
     if parties.iter().any(|party| party.user.seems_blocking()) {
         report = report.note(
             "note: a blocking copy or memset of device memory may return before it is done, \

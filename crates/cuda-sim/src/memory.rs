@@ -152,9 +152,12 @@ impl Call {
         address: u64,
         kinds: &[MemoryKind],
     ) -> Status<&mut Block> {
-        let finding = match (self.blocks.get(&address), self.memory.find(address, u64::MAX)) {
+        let block = self.blocks.get(&address);
+        // Placing an address searches all that was freed, so only a bad one pays for it.
+        let placement = block.is_none().then(|| self.memory.find(address, u64::MAX).err());
+        let finding = match (block, placement.flatten()) {
             (Some(&Block { extent, freeing: Some(_), .. }), _)
-            | (None, Err(Placement::Freed { extent, offset: 0 })) => {
+            | (None, Some(Placement::Freed { extent, offset: 0 })) => {
                 Finding::DoubleFree { extent, first: self.freed_by(address) }
             }
             (Some(block), _) if !kinds.contains(&block.extent.kind) => Finding::WrongFree {
@@ -166,14 +169,19 @@ impl Call {
                     _ => "cuMemFree",
                 },
             },
-            (None, Err(placement)) => Finding::InvalidFree { placement },
+            (None, Some(placement)) => Finding::InvalidFree { placement },
             _ => return self.blocks.get_mut(&address).ok_or(CUDA_ERROR_INVALID_VALUE),
         };
         let code = finding.raise(&self.traced_site());
+        Err(self.fail_free(code))
+    }
+
+    /// Under all checks, a bad free also fails the thread's next wait. Returns `code`.
+    pub(crate) fn fail_free(&mut self, code: u32) -> u32 {
         if self.all_checks {
             self.thread().unseen_failure = Some(code);
         }
-        Err(code)
+        code
     }
 
     /// Remembers that this call frees `address`, to name it if the address is used again.

@@ -13,7 +13,7 @@ use crate::call::{Call, IN_HOST_FUNCTION};
 use crate::clock::Clock;
 use crate::finding::print;
 use crate::schedule::Turn;
-use crate::work::{HostFunction, Work};
+use crate::work::{Failure, HostFunction, Work};
 
 /// How many operations a lane holds before issuing more runs some.
 const QUEUE_LIMIT: usize = 1024;
@@ -69,6 +69,13 @@ impl Call {
         }
     }
 
+    /// Runs what cannot be put off, now that lanes have been closed.
+    pub fn after_closing(&mut self) {
+        if let Some(work) = self.schedule.abandoned() {
+            self.advance(&work);
+        }
+    }
+
     /// Stamps an interval's end as soon as it can be, where its work had to run ahead of it.
     fn end_interval(&mut self, lane: usize) {
         if self.schedule.ends_interval(lane) {
@@ -89,11 +96,29 @@ impl Call {
             if let Work::Host(function) = op.task.work {
                 self.start_host_function(lane, function);
             } else {
-                let outcome = catch(|| self.execute(lane, &op));
-                self.fault = self.fault.or(outcome.err());
+                let code = match catch(|| self.execute(lane, &op)) {
+                    Ok(()) => None,
+                    Err(Failure::Reported(code)) => Some(code),
+                    Err(Failure::Unwritten(finding)) => Some(self.explain_unwritten(&finding)),
+                };
+                self.fault = self.fault.or(code);
                 self.schedule.finish(lane);
             }
         }
+    }
+
+    /// Runs all that could have come before a read of unwritten memory. If some of it writes there,
+    /// the bug is the race, whichever of the two the schedule ran first.
+    fn explain_unwritten(&mut self, finding: &str) -> u32 {
+        while let Some((lane, op)) = self.schedule.start_any_on_device() {
+            let outcome = catch(|| self.execute(lane, &op));
+            self.schedule.finish(lane);
+            if let Err(Failure::Reported(code)) = outcome {
+                return code;
+            }
+        }
+        print(finding);
+        CUDA_ERROR_LAUNCH_FAILED
     }
 
     fn start_host_function(&mut self, lane: usize, function: HostFunction) {
@@ -144,9 +169,9 @@ impl Call {
 }
 
 /// A panic must not leave a lane busy for ever, with every later wait stuck behind it.
-fn catch(run: impl FnOnce() -> Status) -> Status {
+fn catch(run: impl FnOnce() -> Result<(), Failure>) -> Result<(), Failure> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).unwrap_or_else(|_| {
         print(format_args!("error: the simulator itself failed while running queued work"));
-        Err(CUDA_ERROR_UNKNOWN)
+        Err(CUDA_ERROR_UNKNOWN.into())
     })
 }

@@ -16,11 +16,16 @@ use crate::site::Site;
 
 const ACCESSES: [Access; 3] = [Access::Write, Access::Read, Access::Atomic];
 
+/// How many of a lane's uses of one allocation are kept while the host waits for none of them.
+const HISTORY: usize = 1024;
+
 /// An operation, as a finding names it.
 #[derive(Clone)]
 pub(crate) struct User {
     pub site: Site,
     pub kernel: Option<Kernel>,
+    /// Where the kernel was stopped, if it was. Its one touch is then from there.
+    pub stopped_at: Option<ptx_vm::Site>,
     /// `None` for a call that acts at once.
     pub stream: Option<StreamName>,
     /// Its place in the order of issue.
@@ -121,6 +126,9 @@ impl Races {
             history.iter().rev().take(RECENT).position(|(_, old)| old.touches == new.touches);
         if let Some(back) = repeat {
             history.remove(history.len() - 1 - back);
+        }
+        if history.len() == HISTORY {
+            history.pop_front();
         }
         history.push_back((number, new));
     }

@@ -3,7 +3,10 @@
 use std::collections::VecDeque;
 
 use crate::clock::Clock;
-use crate::work::Task;
+use crate::work::{Task, Work};
+
+/// How many closed lanes are kept apart because the host has not waited for them.
+const CLOSED_LANES: usize = 64;
 
 /// A task in a queue.
 pub(crate) struct Op {
@@ -62,21 +65,40 @@ impl Schedule {
     }
 
     /// An unused lane. A closed one is reused once the host has waited for all of its work, which
-    /// keeps clocks short and adds no order that was not there.
+    /// keeps clocks short and adds no order that was not there. Among very many closed lanes, it is
+    /// enough that the work has run, at the price of missing races with that work.
     pub fn open_lane(&mut self) -> usize {
-        let spent =
-            |(index, lane): (usize, &Lane)| lane.closed && self.host.get(index) >= lane.issued;
-        let index = self.lanes.iter().enumerate().position(spent).unwrap_or_else(|| {
+        let closed = || self.lanes.iter().enumerate().filter(|(_, lane)| lane.closed);
+        let waited_for = closed().find(|&(index, lane)| self.host.get(index) >= lane.issued);
+        let finished = || {
+            let crowded = closed().count() > CLOSED_LANES;
+            closed().find(|(_, lane)| crowded && lane.done == lane.issued)
+        };
+        let inherits = waited_for.is_none();
+        let Some((index, _)) = waited_for.or_else(finished) else {
             self.lanes.push(Lane::default());
-            self.lanes.len() - 1
-        });
+            return self.lanes.len() - 1;
+        };
         let lane = &mut self.lanes[index];
-        *lane = Lane { issued: lane.issued, done: lane.done, ..Lane::default() };
+        // Its operations are numbered on from the old ones, so they come after all that those did.
+        let frontier = if inherits { std::mem::take(&mut lane.frontier) } else { Clock::default() };
+        *lane = Lane { issued: lane.issued, done: lane.done, frontier, ..Lane::default() };
         index
     }
 
     pub fn close_lane(&mut self, lane: usize) {
         self.lanes[lane].closed = true;
+    }
+
+    /// The work left on closed lanes, if there are too many with some.
+    pub fn abandoned(&self) -> Option<Clock> {
+        let left =
+            self.lanes.iter().filter(|lane| lane.closed).filter_map(|lane| lane.queue.back());
+        (left.clone().count() > CLOSED_LANES).then(|| {
+            let mut all = Clock::default();
+            left.for_each(|op| all.join(&op.clock));
+            all
+        })
     }
 
     pub fn frontier(&mut self, lane: usize) -> &mut Clock {
@@ -119,6 +141,19 @@ impl Schedule {
         self.ready(lane, 0)?;
         self.lanes[lane].busy = true;
         self.lanes[lane].queue.pop_front()
+    }
+
+    /// Like [`Self::start`], on any lane whose next operation is not a host function.
+    pub fn start_any_on_device(&mut self) -> Option<(usize, Op)> {
+        let on_device = |op: &Op| !matches!(op.task.work, Work::Host(_));
+        let lane =
+            (0..self.lanes.len()).find(|&lane| self.ready(lane, 0).is_some_and(on_device))?;
+        Some((lane, self.start(lane)?))
+    }
+
+    /// Every operation that has yet to run.
+    pub fn queued(&self) -> impl Iterator<Item = &Op> {
+        self.lanes.iter().flat_map(|lane| &lane.queue)
     }
 
     pub fn finish(&mut self, lane: usize) {

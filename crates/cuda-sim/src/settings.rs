@@ -10,6 +10,8 @@ use crate::api::attributes::Arch;
 
 pub(crate) struct Settings {
     all_checks: Option<bool>,
+    /// Whether findings give the host's lines, which takes a stack trace at each call.
+    pub host_lines: bool,
     pub seed: u64,
     pub memory: u64,
     pub devices: usize,
@@ -50,6 +52,7 @@ impl Settings {
                 "all" => Some(true),
                 _ => None,
             })?,
+            host_lines: number("CUDA_SIM_HOST_LINES", 0..=1)? != Some(0),
             seed: number("CUDA_SIM_SEED", 0..=u64::MAX)?.unwrap_or(0),
             memory: number("CUDA_SIM_MEMORY", 1..=1 << 40)?.unwrap_or(8 << 30),
             devices: number("CUDA_SIM_DEVICES", 0..=64)?.unwrap_or(1) as usize,

@@ -9,6 +9,7 @@ use crate::args::Status;
 use crate::finding::Finding;
 use crate::schedule::Op;
 use crate::state::Sim;
+use crate::work::Failure;
 
 /// Bytes in a row, rows in a slice, and slices. None is zero.
 pub(crate) type Size = [u64; 3];
@@ -89,7 +90,12 @@ impl Sim {
         Ok(())
     }
 
-    pub fn run_transfer(&mut self, lane: usize, op: &Op, transfer: &Transfer) -> Status {
+    pub fn run_transfer(
+        &mut self,
+        lane: usize,
+        op: &Op,
+        transfer: &Transfer,
+    ) -> Result<(), Failure> {
         let size = transfer.size;
         // An end is an allocation and offsets in it, or else host addresses.
         let mut open = |(place, strides): &(Place, Strides), access| -> Status<_> {
@@ -129,10 +135,17 @@ impl Sim {
         Ok(())
     }
 
-    fn check_written(&self, op: &Op, source: &Allocation, offset: u64, size: u64) -> Status {
+    fn check_written(
+        &self,
+        op: &Op,
+        source: &Allocation,
+        offset: u64,
+        size: u64,
+    ) -> Result<(), Failure> {
         let Some(offset) = source.first_unwritten(offset, size) else { return Ok(()) };
         let writer = self.blocks.get(&source.address()).and_then(|block| block.writer.as_ref());
         let writer = writer.map(|kernel| kernel.name());
-        Err(Finding::Unwritten { extent: source.extent(), offset, writer }.raise(&op.task.site))
+        let finding = Finding::Unwritten { extent: source.extent(), offset, writer };
+        Err(Failure::Unwritten(finding.report(&op.task.site).to_string()))
     }
 }

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use driver_api::codes::*;
 use driver_api::types::{CUhostFn, CUstream, CUstreamCallback};
-use ptx_vm::{Access, Extent, Kernel, Launch, MemoryKind, Touch};
+use ptx_vm::{Access, Extent, FindingKind, Kernel, Launch, MemoryKind, Placement, Touch};
 
 use crate::args::Status;
 use crate::finding::{Finding, print};
@@ -15,7 +15,7 @@ use crate::races::{Use, User};
 use crate::schedule::Op;
 use crate::site::Site;
 use crate::state::{Handle, Sim};
-use crate::transfer::{Fill, Transfer};
+use crate::transfer::{Fill, Place, Transfer};
 
 /// Work, and the call that asked for it.
 #[derive(Clone)]
@@ -27,6 +27,23 @@ pub(crate) struct Task {
 impl Task {
     pub fn is_stamp(&self) -> bool {
         matches!(self.work, Work::Stamp(_))
+    }
+
+    /// Whether both are the same kind of work.
+    pub fn is_like(&self, other: &Self) -> bool {
+        std::mem::discriminant(&self.work) == std::mem::discriminant(&other.work)
+    }
+
+    /// Whether it is a copy or memset with an end in `extent`.
+    pub fn transfers_within(&self, extent: Extent) -> bool {
+        let inside = |address: &u64| (extent.address..extent.end()).contains(address);
+        match &self.work {
+            Work::Fill(fill) => inside(&fill.address),
+            Work::Copy(copy) => [&copy.to.0, &copy.from.0]
+                .iter()
+                .any(|place| matches!(place, Place::Mapped(address) if inside(address))),
+            _ => false,
+        }
     }
 }
 
@@ -97,6 +114,21 @@ impl HostFunction {
     }
 }
 
+/// Why queued work failed.
+pub(crate) enum Failure {
+    /// The finding has been printed, and this is its code.
+    Reported(u32),
+    /// It read memory that nothing wrote. The finding is held back, since other work may turn out
+    /// to be the writer that it should have waited for.
+    Unwritten(String),
+}
+
+impl From<u32> for Failure {
+    fn from(code: u32) -> Self {
+        Self::Reported(code)
+    }
+}
+
 /// A write of a whole allocation, which is how its beginning and its end count in a race.
 pub(crate) fn whole(extent: Extent) -> [Touch; 1] {
     [Touch { range: 0..extent.size, access: Access::Write, site: 0 }]
@@ -104,7 +136,7 @@ pub(crate) fn whole(extent: Extent) -> [Touch; 1] {
 
 impl Sim {
     /// Runs anything but a host function. After a fault, work is dropped.
-    pub fn execute(&mut self, lane: usize, op: &Op) -> Status {
+    pub fn execute(&mut self, lane: usize, op: &Op) -> Result<(), Failure> {
         self.healthy()?;
         match &op.task.work {
             Work::Nothing | Work::Host(_) => Ok(()),
@@ -114,8 +146,8 @@ impl Sim {
             }
             Work::Kernel(run) => self.run_kernel(lane, op, run),
             Work::Copy(transfer) => self.run_transfer(lane, op, transfer),
-            Work::Fill(fill) => self.run_fill(lane, op, fill),
-            Work::Allocate(extent) => self.note_use(lane, op, *extent, whole(*extent)),
+            Work::Fill(fill) => Ok(self.run_fill(lane, op, fill)?),
+            Work::Allocate(extent) => Ok(self.note_use(lane, op, *extent, whole(*extent))?),
             Work::Free(extent) => {
                 self.note_use(lane, op, *extent, whole(*extent))?;
                 self.release(extent.address);
@@ -132,6 +164,17 @@ impl Sim {
         extent: Extent,
         touches: impl IntoIterator<Item = Touch>,
     ) -> Status {
+        self.note_use_at(lane, op, extent, touches, None)
+    }
+
+    fn note_use_at(
+        &mut self,
+        lane: usize,
+        op: &Op,
+        extent: Extent,
+        touches: impl IntoIterator<Item = Touch>,
+        stopped_at: Option<ptx_vm::Site>,
+    ) -> Status {
         // Kernels free their own blocks unseen from here, so no history is kept for those.
         if !self.all_checks || extent.kind == MemoryKind::Heap {
             return Ok(());
@@ -140,8 +183,8 @@ impl Sim {
             Work::Kernel(run) => Some(run.kernel.clone()),
             _ => None,
         };
-        let user =
-            User { site: op.task.site.clone(), kernel, stream: Some(op.stream), issued: op.issued };
+        let (site, stream) = (op.task.site.clone(), Some(op.stream));
+        let user = User { site, kernel, stopped_at, stream, issued: op.issued };
         let new = Use::new(user, touches);
         self.races.check(extent, &new, &op.clock)?;
         self.races.record(
@@ -154,12 +197,20 @@ impl Sim {
         Ok(())
     }
 
-    fn run_kernel(&mut self, lane: usize, op: &Op, run: &KernelRun) -> Status {
+    fn run_kernel(&mut self, lane: usize, op: &Op, run: &KernelRun) -> Result<(), Failure> {
         let outcome = run.kernel.launch(&self.memory, &run.launch);
         write_out(&outcome.printed);
         if let Some(finding) = outcome.finding {
+            if let FindingKind::Uninitialised { size, place: Placement::Live { extent, offset } } =
+                finding.kind
+            {
+                let range = offset as u64..offset as u64 + size;
+                let read = [Touch { range, access: Access::Read, site: 0 }];
+                self.note_use_at(lane, op, extent, read, Some(finding.party.site.clone()))?;
+                return Err(Failure::Unwritten(finding.to_string()));
+            }
             print(&finding);
-            return Err(finding.cuda_code());
+            return Err(finding.cuda_code().into());
         }
         let device = self.contexts.get(run.context).map(|context| context.device).ok();
         for footprint in outcome.footprints {
@@ -171,8 +222,8 @@ impl Sim {
                     block.context == run.context
                 };
                 if !own && extent.kind == MemoryKind::Device {
-                    return Err(Finding::ForeignMemory { kernel: run.kernel.name(), extent }
-                        .raise(&op.task.site));
+                    let finding = Finding::ForeignMemory { kernel: run.kernel.name(), extent };
+                    return Err(finding.raise(&op.task.site).into());
                 }
                 if footprint.touches.iter().any(|touch| touch.access != Access::Read) {
                     block.writer = Some(run.kernel.clone());

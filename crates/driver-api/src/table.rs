@@ -367,9 +367,10 @@ macro_rules! entry_points {
     };
 }
 
-/// Like [`entry_points!`], for the functions of CUDA 12 and 13 that the simulator serves.
+/// Like [`entry_points!`], for the other functions that the simulator serves: those of CUDA 12 and
+/// 13, and a few first versions.
 ///
-/// `cust_raw` predates them, so `cuda-sim-lib`'s tests check these rows against `cuda.h`.
+/// `cust_raw` lacks them, so `cuda-sim-lib`'s tests check these rows against `cuda.h`.
 #[macro_export]
 macro_rules! newer_entry_points {
     ($visitor:ident) => {
@@ -402,6 +403,27 @@ macro_rules! newer_entry_points {
             cuGraphAddKernelNode_v2(node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize, params: *const CUDA_KERNEL_NODE_PARAMS_v2);
             cuGraphAddDependencies_v2(graph: CUgraph, from: *const CUgraphNode, to: *const CUgraphNode, data: *const CUgraphEdgeData, count: usize);
             cuGraphGetEdges_v2(graph: CUgraph, from: *mut CUgraphNode, to: *mut CUgraphNode, data: *mut CUgraphEdgeData, count: *mut usize);
+            cuGraphKernelNodeSetParams_v2(node: CUgraphNode, params: *const CUDA_KERNEL_NODE_PARAMS_v2);
+            cuGraphExecKernelNodeSetParams_v2(executable: CUgraphExec, node: CUgraphNode, params: *const CUDA_KERNEL_NODE_PARAMS_v2);
+            cuGraphExecUpdate_v2(executable: CUgraphExec, graph: CUgraph, info: *mut CUgraphExecUpdateResultInfo);
+            cuGraphInstantiateWithParams(executable: *mut CUgraphExec, graph: CUgraph, params: *mut CUDA_GRAPH_INSTANTIATE_PARAMS) _ptsz;
+            cuGraphNodeGetDependencies_v2(node: CUgraphNode, nodes: *mut CUgraphNode, data: *mut CUgraphEdgeData, count: *mut usize);
+            cuGraphNodeGetDependentNodes_v2(node: CUgraphNode, nodes: *mut CUgraphNode, data: *mut CUgraphEdgeData, count: *mut usize);
+            cuStreamGetCaptureInfo_v3(stream: CUstream, status: *mut CUstreamCaptureStatus, id: *mut cuuint64_t, graph: *mut CUgraph, nodes: *mut *const CUgraphNode, data: *mut *const CUgraphEdgeData, count: *mut usize) _ptsz;
+            cuStreamGetCtx_v2(stream: CUstream, context: *mut CUcontext, green: *mut *mut c_void) _ptsz;
+            cuModuleGetFunctionCount(count: *mut c_uint, module: CUmodule);
+            cuModuleEnumerateFunctions(functions: *mut CUfunction, count: c_uint, module: CUmodule);
+            cuFuncLoad(function: CUfunction);
+            cuFuncIsLoaded(state: *mut c_int, function: CUfunction);
+            cuCtxDestroy(context: CUcontext);
+            cuCtxPopCurrent(context: *mut CUcontext);
+            cuCtxPushCurrent(context: CUcontext);
+            cuDevicePrimaryCtxRelease(device: CUdevice);
+            cuDevicePrimaryCtxReset(device: CUdevice);
+            cuDevicePrimaryCtxSetFlags(device: CUdevice, flags: c_uint);
+            cuEventDestroy(event: CUevent);
+            cuStreamDestroy(stream: CUstream);
+            cuGraphInstantiate(executable: *mut CUgraphExec, graph: CUgraph, bad_node: *mut CUgraphNode, log: *mut c_char, size: usize);
         }
     };
 }

@@ -45,7 +45,8 @@ integers! {
 #[allow(missing_docs, reason = "the fields are those of `cuda.h`")]
 mod structures {
     use super::{
-        CUcontext, CUdeviceptr, CUfunction, CUmemorytype, CUstream, c_int, c_uint, c_void,
+        CUcontext, CUdeviceptr, CUfunction, CUgraphNode, CUmemorytype, CUstream, c_int, c_uint,
+        c_void,
     };
 
     pub type CUlibrary = *mut c_void;
@@ -145,6 +146,21 @@ mod structures {
         pub shared: c_uint,
         pub params: *mut *mut c_void,
         pub extra: *mut *mut c_void,
+    }
+
+    #[repr(C)]
+    pub struct CUDA_GRAPH_INSTANTIATE_PARAMS {
+        pub flags: u64,
+        pub upload_stream: CUstream,
+        pub bad_node: CUgraphNode,
+        pub result: c_int,
+    }
+
+    #[repr(C)]
+    pub struct CUgraphExecUpdateResultInfo {
+        pub result: c_int,
+        pub node: CUgraphNode,
+        pub from: CUgraphNode,
     }
 
     #[repr(C)]

@@ -56,7 +56,7 @@ macro_rules! forward {
             let mut target = TARGET.load(Ordering::Acquire);
             if target.is_null() {
                 #[cfg(feature = "sim")]
-                let simulated = cuda_sim::entry::$name as Entry as *mut c_void;
+                let simulated = simulator::entry::$name as Entry as *mut c_void;
                 #[cfg(not(feature = "sim"))]
                 let simulated = null_mut();
                 match resolve(stringify!($name), simulated, &TARGET) {

@@ -20,5 +20,5 @@ pub use select::select;
 /// Makes `all` the default of `CUDA_SIM_CHECKS`. Tests call it before their first driver call.
 pub fn prefer_all_checks() {
     #[cfg(feature = "sim")]
-    cuda_sim::prefer_all_checks();
+    simulator::prefer_all_checks();
 }

@@ -81,7 +81,7 @@ fn open(choice: Choice) -> Result<&'static Selected, SelectError> {
 
 #[cfg(feature = "sim")]
 fn simulator(fallback: Option<Fallback>) -> Result<Selected, Cause> {
-    cuda_sim::check_settings().map_err(Cause::Simulator)?;
+    simulator::check_settings().map_err(Cause::Simulator)?;
     Ok(Selected { selection: Selection { backend: Backend::Sim, fallback }, driver: None })
 }
 

@@ -2,9 +2,11 @@
 
 use std::ptr::NonNull;
 
-use ptx_vm::MemoryKind;
+use ptx_vm::{Extent, MemoryKind};
 
 use super::prelude::*;
+use crate::clock::Clock;
+use crate::finding::Finding;
 use crate::races::{Use, User};
 use crate::work::whole;
 
@@ -18,17 +20,31 @@ impl Call {
         }
         let block = self.block_to_free(address, kinds)?;
         let (context, extent) = (block.context, block.extent);
-        let outcome = if block.pool.is_none() {
-            self.drain(context)
-        } else {
-            let user = User { site: self.site(), kernel: None, stream: None, issued: u64::MAX };
-            let raced =
-                self.races.check(extent, &Use::new(user, whole(extent)), &self.schedule.host);
-            raced.inspect_err(|&code| self.fault = Some(code))
-        };
+        let outcome =
+            if block.pool.is_none() { self.drain(context) } else { self.check_unused(extent) };
         self.note_free(address);
         self.release(address);
         outcome
+    }
+
+    /// Fails a free that does not wait, if work may still be using the memory. The work's copies
+    /// are run first: on a GPU they would not fault, so the mistake must not end the process.
+    fn check_unused(&mut self, extent: Extent) -> Status {
+        let (mut copies, mut user) = (Clock::default(), None);
+        for op in self.schedule.queued().filter(|op| op.task.transfers_within(extent)) {
+            copies.join(&op.clock);
+            user.get_or_insert_with(|| op.task.site.clone());
+        }
+        let outcome = if let Some(user) = user {
+            self.advance(&copies);
+            Err(Finding::EarlyFree { extent, user }.raise(&self.traced_site()))
+        } else {
+            let site = self.site();
+            let user =
+                User { site, kernel: None, stopped_at: None, stream: None, issued: u64::MAX };
+            self.races.check(extent, &Use::new(user, whole(extent)), &self.schedule.host)
+        };
+        outcome.map_err(|_| self.fail_free(CUDA_ERROR_INVALID_VALUE))
     }
 }
 

@@ -103,7 +103,11 @@ pub(crate) fn cuDeviceGetAttribute(
         // registered memory at its own address, and memory pools.
         15 | 19 | 31 | 41 | 78..=80 | 83 | 89..=91 | 99 | 115 | 126 => 1,
         131 | 134 => u32::MAX, // no NUMA node
-        // Everything else, textures and cooperative launches among it, is absent.
+        // The sizes of arrays are a GPU's, so that a program gets as far as their refusal.
+        21..=23 | 27 | 28 | 42 | 45 | 46 | 52 | 53 => 32_768,
+        24..=26 | 47..=49 => 16_384,
+        29 | 43 | 54 => 2046,
+        // Everything else, surfaces and cooperative launches among it, is absent.
         _ if (1..=147).contains(&attribute) => 0,
         _ => return Err(CUDA_ERROR_INVALID_VALUE),
     };

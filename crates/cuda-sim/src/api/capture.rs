@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::graph::Graph;
 use super::prelude::*;
+use super::stream::Stream;
 use crate::call::thread_number;
 use crate::schedule::StreamName;
 use crate::work::Task;
@@ -181,9 +182,45 @@ pub(crate) fn cuStreamGetCaptureInfo(
     id: Option<Out<cuuint64_t>>,
 ) -> Status {
     let stream = call.stream(stream)?;
+    let Stream { context, name, .. } = *call.streams.get(stream)?;
+    let blocks = |capture: &Capture| capture.context == context && capture.has_blocking_stream;
+    if name == StreamName::Legacy && call.captures.values().any(blocks) {
+        return Err(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+    }
     let Some(capture) = call.capture_of(stream) else { return status.set(0) };
     Out::offer(id, capture.number())?;
     status.set(1 + c_int::from(call.captures.get(capture)?.spoiled))
+}
+
+pub(crate) fn cuStreamGetCaptureInfo_v2(
+    call: &mut Call,
+    stream: Handle,
+    status: Out<CUstreamCaptureStatus>,
+    id: Option<Out<cuuint64_t>>,
+    graph: Handle,
+    nodes: Handle,
+    count: Option<Out<usize>>,
+) -> Status {
+    cuStreamGetCaptureInfo_v3(call, stream, status, id, graph, nodes, Handle::NULL, count)
+}
+
+pub(crate) fn cuStreamGetCaptureInfo_v3(
+    call: &mut Call,
+    stream: Handle,
+    status: Out<CUstreamCaptureStatus>,
+    id: Option<Out<cuuint64_t>>,
+    graph: Handle,
+    nodes: Handle,
+    edges: Handle,
+    count: Option<Out<usize>>,
+) -> Status {
+    cuStreamGetCaptureInfo(call, stream, status, id)?;
+    let stream = call.stream(stream)?;
+    let Some(capture) = call.capture_of(stream) else { return Ok(()) };
+    if [graph, nodes, edges] != [Handle::NULL; 3] {
+        return Err(refuse("access to a graph while it is being captured"));
+    }
+    Out::offer(count, call.captures.get(capture)?.tips[&stream].len())
 }
 
 pub(crate) unsafe fn cuThreadExchangeStreamCaptureMode(

@@ -63,6 +63,24 @@ pub(crate) unsafe fn cuDeviceGetPCIBusId(
     unsafe { give_text(id, room, &format!("0000:{bus:02X}:00.0")) }
 }
 
+/// The form is `[domain:]bus:device[.function]`, in hexadecimal.
+pub(crate) fn cuDeviceGetByPCIBusId(call: &mut Call, device: Out<CUdevice>, id: &CStr) -> Status {
+    let id = id.to_string_lossy();
+    let numbers = |text: &str| -> Status<Vec<_>> {
+        let number = |part| c_int::from_str_radix(part, 16).or(Err(CUDA_ERROR_INVALID_VALUE));
+        text.split(':').map(number).collect()
+    };
+    match numbers(id.strip_suffix(".0").unwrap_or(&id))?[..] {
+        [0, bus, 0] | [bus, 0] if bus > 0 => cuDeviceGet(call, device, bus - 1),
+        _ => Err(CUDA_ERROR_INVALID_DEVICE),
+    }
+}
+
+/// The CUDA runtime asks for these tables before anything else.
+pub(crate) fn cuGetExportTable(_: &mut Call, _: *mut *const c_void, _: *const CUuuid) -> Status {
+    Err(refuse("`cuGetExportTable`, which the CUDA runtime and NVIDIA's libraries need,"))
+}
+
 pub(crate) fn cuDeviceGetUuid(call: &mut Call, uuid: Out<CUuuid>, device: CUdevice) -> Status {
     let mut bytes = *b"cuda-sim device0";
     bytes[15] += call.device(device)? as u8;

@@ -1,7 +1,7 @@
-//! Graphs, as captured or built node by node.
+//! Graphs and their edges.
 
 use super::prelude::*;
-use crate::work::{HostFunction, Task};
+use crate::work::Task;
 
 #[derive(Default)]
 pub(crate) struct Graph {
@@ -10,7 +10,7 @@ pub(crate) struct Graph {
 
 pub(crate) struct Node {
     /// Handles rise with the index, so a node can be found by bisection.
-    handle: Handle,
+    pub handle: Handle,
     pub task: Task,
     pub after: Vec<usize>,
 }
@@ -39,7 +39,7 @@ impl Graph {
 
     /// # Safety
     /// `nodes` points at `count` handles.
-    unsafe fn find_all(&self, nodes: *const CUgraphNode, count: usize) -> Status<Vec<usize>> {
+    pub unsafe fn find_all(&self, nodes: *const CUgraphNode, count: usize) -> Status<Vec<usize>> {
         // SAFETY: the caller's promise.
         unsafe { array(nodes, count) }?.iter().map(|&node| self.find(node.into())).collect()
     }
@@ -48,6 +48,15 @@ impl Graph {
 impl Call {
     pub(crate) fn graph(&mut self, graph: Handle) -> Status<&mut Graph> {
         self.graphs.get_mut(graph).or(Err(CUDA_ERROR_INVALID_VALUE))
+    }
+
+    /// The nodes of the graph that has `node`, and its index among them.
+    pub(crate) fn node(&mut self, node: Handle) -> Status<(&mut [Node], usize)> {
+        let found = self.graphs.values_mut().find_map(|graph| {
+            let index = graph.find(node).ok()?;
+            Some((&mut graph.nodes[..], index))
+        });
+        found.ok_or(CUDA_ERROR_INVALID_VALUE)
     }
 }
 
@@ -60,56 +69,13 @@ pub(crate) fn cuGraphDestroy(call: &mut Call, graph: Handle) -> Status {
     valid(call.graphs.remove(graph).is_ok())
 }
 
-/// Defines a function that adds the work that `$work` makes of its remaining arguments.
-macro_rules! node_adder {
-    ($name:ident($call:ident $(, $arg:tt: $type:ty)*) $work:block) => {
-        pub(crate) unsafe fn $name(
-            $call: &mut Call,
-            node: Out<CUgraphNode>,
-            graph: Handle,
-            after: *const CUgraphNode,
-            count: usize,
-            $($arg: $type),*
-        ) -> Status {
-            let task = Task { work: $work, site: $call.site() };
-            let graph = $call.graph(graph)?;
-            // SAFETY: the caller gives `count` nodes.
-            let index = graph.add(task, unsafe { graph.find_all(after, count) }?);
-            node.set(graph.nodes[index].handle.raw())
-        }
-    };
+pub(crate) fn cuGraphClone(call: &mut Call, clone: Out<CUgraph>, original: Handle) -> Status {
+    let mut graph = Graph::default();
+    for node in &call.graph(original)?.nodes {
+        graph.add(node.task.clone(), node.after.clone());
+    }
+    clone.set(call.graphs.add(graph).raw())
 }
-
-node_adder!(cuGraphAddEmptyNode(call) { Work::Nothing });
-
-node_adder!(cuGraphAddKernelNode(call, params: &CUDA_KERNEL_NODE_PARAMS) {
-    // SAFETY: the caller's parameters suit the kernel.
-    Work::Kernel(unsafe { call.prepare_launch(params) }?)
-});
-
-node_adder!(cuGraphAddKernelNode_v2(call, params: &CUDA_KERNEL_NODE_PARAMS_v2) {
-    let function = if params.base.function.is_null() { params.kernel.cast() } else { params.base.function };
-    // SAFETY: the caller's parameters suit the kernel.
-    Work::Kernel(unsafe { call.prepare_launch(&CUDA_KERNEL_NODE_PARAMS { function, ..params.base }) }?)
-});
-
-node_adder!(cuGraphAddMemcpyNode(call, params: &CUDA_MEMCPY3D, _: Handle) {
-    // SAFETY: the caller keeps the host memory valid while the graph can run.
-    unsafe { call.prepare_box_copy(params) }?.map_or(Work::Nothing, Work::Copy)
-});
-
-node_adder!(cuGraphAddMemsetNode(call, params: &CUDA_MEMSET_NODE_PARAMS, _: Handle) {
-    let value = params.value.to_le_bytes();
-    valid(matches!(params.elementSize, 1 | 2 | 4))?;
-    let value = &value[..params.elementSize as usize];
-    let fill = call.prepare_fill(params.dst, params.pitch, value, params.width, params.height)?;
-    fill.map_or(Work::Nothing, Work::Fill)
-});
-
-node_adder!(cuGraphAddHostNode(call, params: &CUDA_HOST_NODE_PARAMS) {
-    // SAFETY: the caller's function takes its data, on any thread.
-    Work::Host(unsafe { HostFunction::plain(params.fn_, params.userData) }?)
-});
 
 pub(crate) unsafe fn cuGraphAddDependencies(
     call: &mut Call,
@@ -156,19 +122,79 @@ unsafe fn list<T: Copy>(out: Option<Out<T>>, room: usize, mut values: Vec<T>, bl
     given
 }
 
+/// Answers a query for some nodes, with plain edges to go with them if `data` asks.
+///
+/// # Safety
+/// If `out` is there, `count` holds its length, which is also that of `data`.
+unsafe fn list_nodes<'a>(
+    nodes: impl Iterator<Item = &'a Node>,
+    out: Option<Out<CUgraphNode>>,
+    data: Option<Out<CUgraphEdgeData>>,
+    count: Out<usize>,
+) -> Status {
+    // SAFETY: the caller's promise.
+    count.set(unsafe {
+        let room = if out.is_some() { count.get() } else { 0 };
+        list(data, room, Vec::new(), [0; 8]);
+        list(out, room, nodes.map(|node| node.handle.raw()).collect(), Handle::NULL.raw())
+    })
+}
+
 pub(crate) unsafe fn cuGraphGetNodes(
     call: &mut Call,
     graph: Handle,
     nodes: Option<Out<CUgraphNode>>,
     count: Out<usize>,
 ) -> Status {
-    let all = call.graph(graph)?.nodes.iter().map(|node| node.handle.raw()).collect();
-    // SAFETY: given an array, the caller has put its length in `count`.
-    count.set(unsafe {
-        let room = if nodes.is_some() { count.get() } else { 0 };
-        list(nodes, room, all, Handle::NULL.raw())
-    })
+    // SAFETY: the same contract.
+    unsafe { list_nodes(call.graph(graph)?.nodes.iter(), nodes, None, count) }
 }
+
+pub(crate) unsafe fn cuGraphGetRootNodes(
+    call: &mut Call,
+    graph: Handle,
+    nodes: Option<Out<CUgraphNode>>,
+    count: Out<usize>,
+) -> Status {
+    let roots = call.graph(graph)?.nodes.iter().filter(|node| node.after.is_empty());
+    // SAFETY: the same contract.
+    unsafe { list_nodes(roots, nodes, None, count) }
+}
+
+/// Defines both versions of a query for the neighbours of node `$index` among `$nodes`.
+macro_rules! neighbours {
+    ($first:ident, $second:ident, |$nodes:ident, $index:ident| $neighbours:expr) => {
+        pub(crate) unsafe fn $first(
+            call: &mut Call,
+            node: Handle,
+            out: Option<Out<CUgraphNode>>,
+            count: Out<usize>,
+        ) -> Status {
+            // SAFETY: the same contract.
+            unsafe { $second(call, node, out, None, count) }
+        }
+
+        pub(crate) unsafe fn $second(
+            call: &mut Call,
+            node: Handle,
+            out: Option<Out<CUgraphNode>>,
+            data: Option<Out<CUgraphEdgeData>>,
+            count: Out<usize>,
+        ) -> Status {
+            let ($nodes, $index) = call.node(node)?;
+            // SAFETY: the same contract.
+            unsafe { list_nodes($neighbours, out, data, count) }
+        }
+    };
+}
+
+neighbours!(cuGraphNodeGetDependencies, cuGraphNodeGetDependencies_v2, |nodes, index| {
+    nodes[index].after.iter().map(|&earlier| &nodes[earlier])
+});
+
+neighbours!(cuGraphNodeGetDependentNodes, cuGraphNodeGetDependentNodes_v2, |nodes, index| {
+    nodes.iter().filter(|later| later.after.contains(&index))
+});
 
 pub(crate) unsafe fn cuGraphGetEdges(
     call: &mut Call,
@@ -207,8 +233,8 @@ pub(crate) fn cuGraphNodeGetType(
     node: Handle,
     kind: Out<CUgraphNodeType>,
 ) -> Status {
-    let found = call.graphs.values().find_map(|graph| Some(&graph.nodes[graph.find(node).ok()?]));
-    kind.set(match found.ok_or(CUDA_ERROR_INVALID_VALUE)?.task.work {
+    let (nodes, index) = call.node(node)?;
+    kind.set(match nodes[index].task.work {
         Work::Kernel(_) => 0,
         Work::Copy(_) => 1,
         Work::Fill(_) => 2,

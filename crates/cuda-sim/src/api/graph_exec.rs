@@ -16,7 +16,17 @@ pub(crate) struct Executable {
     launched: Clock,
 }
 
+impl Executable {
+    /// What later launches will do for a node of the graph that it was made from.
+    pub fn task_of(&mut self, node: Handle) -> Status<&mut Task> {
+        let step = Arc::make_mut(&mut self.steps).iter_mut().find(|step| step.node == node);
+        step.map(|step| &mut step.task).ok_or(CUDA_ERROR_INVALID_VALUE)
+    }
+}
+
+#[derive(Clone)]
 struct Step {
+    node: Handle,
     task: Task,
     /// Earlier steps.
     after: Vec<usize>,
@@ -41,7 +51,8 @@ fn plan(graph: &Graph) -> Option<Vec<Step>> {
         let branch = continued.map_or(ends.len(), |&step| steps[step].branch);
         ends.resize(ends.len().max(branch + 1), 0);
         (ends[branch], step_of[node]) = (steps.len(), steps.len());
-        steps.push(Step { task: nodes[node].task.clone(), after, branch });
+        let (handle, task) = (nodes[node].handle, nodes[node].task.clone());
+        steps.push(Step { node: handle, task, after, branch });
         for &follower in &followers[node] {
             waiting[follower] -= 1;
             ready.extend((waiting[follower] == 0).then_some(follower));
@@ -51,6 +62,10 @@ fn plan(graph: &Graph) -> Option<Vec<Step>> {
 }
 
 impl Call {
+    pub(crate) fn executable(&mut self, handle: Handle) -> Status<&mut Executable> {
+        self.executables.get_mut(handle).or(Err(CUDA_ERROR_INVALID_VALUE))
+    }
+
     pub(crate) fn remove_executable(&mut self, handle: Handle) -> Status {
         let executable = self.executables.remove(handle).or(Err(CUDA_ERROR_INVALID_VALUE))?;
         executable.lanes.into_iter().for_each(|lane| self.schedule.close_lane(lane));
@@ -90,15 +105,78 @@ pub(crate) fn cuGraphInstantiate_v2(
     cuGraphInstantiateWithFlags(call, executable, graph, 0)
 }
 
+pub(crate) unsafe fn cuGraphInstantiateWithParams(
+    call: &mut Call,
+    executable: Out<CUgraphExec>,
+    graph: Handle,
+    params: *mut CUDA_GRAPH_INSTANTIATE_PARAMS,
+) -> Status {
+    // SAFETY: the parameters are valid or null.
+    let params = unsafe { params.as_mut() }.ok_or(CUDA_ERROR_INVALID_VALUE)?;
+    let outcome = cuGraphInstantiateWithFlags(call, executable, graph, params.flags);
+    (params.bad_node, params.result) = (Handle::NULL.raw(), outcome.is_err().into());
+    outcome
+}
+
+pub(crate) fn cuGraphExecUpdate(
+    call: &mut Call,
+    executable: Handle,
+    graph: Handle,
+    bad_node: Option<Out<CUgraphNode>>,
+    result: Option<Out<CUgraphExecUpdateResult>>,
+) -> Status {
+    let (why, node) = update(call, executable, graph)?;
+    Out::offer(bad_node, node.raw())?;
+    Out::offer(result, why)?;
+    if why == 0 { Ok(()) } else { Err(CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE) }
+}
+
+pub(crate) fn cuGraphExecUpdate_v2(
+    call: &mut Call,
+    executable: Handle,
+    graph: Handle,
+    info: Out<CUgraphExecUpdateResultInfo>,
+) -> Status {
+    let (result, node) = update(call, executable, graph)?;
+    let (node, from) = (node.raw(), Handle::NULL.raw());
+    info.set(CUgraphExecUpdateResultInfo { result, node, from })?;
+    if result == 0 { Ok(()) } else { Err(CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE) }
+}
+
+/// Takes the work of a graph with the same shape. Otherwise gives the reason, and the node at fault.
+fn update(
+    call: &mut Call,
+    executable: Handle,
+    graph: Handle,
+) -> Status<(CUgraphExecUpdateResult, Handle)> {
+    const TOPOLOGY_CHANGED: CUgraphExecUpdateResult = 2;
+    const NODE_TYPE_CHANGED: CUgraphExecUpdateResult = 3;
+    let new = plan(call.graph(graph)?).ok_or(CUDA_ERROR_INVALID_VALUE)?;
+    let steps = Arc::make_mut(&mut call.executable(executable)?.steps);
+    if steps.len() != new.len() {
+        return Ok((TOPOLOGY_CHANGED, Handle::NULL));
+    }
+    for (old, new) in steps.iter().zip(&new) {
+        if old.after != new.after {
+            return Ok((TOPOLOGY_CHANGED, new.node));
+        } else if !old.task.is_like(&new.task) {
+            return Ok((NODE_TYPE_CHANGED, new.node));
+        }
+    }
+    steps.iter_mut().zip(new).for_each(|(old, new)| old.task = new.task);
+    Ok((0, Handle::NULL))
+}
+
 /// Launches that are queued still run.
 pub(crate) fn cuGraphExecDestroy(call: &mut Call, executable: Handle) -> Status {
     call.remove_executable(executable)?;
+    call.after_closing();
     call.healthy()
 }
 
 pub(crate) fn cuGraphUpload(call: &mut Call, executable: Handle, stream: Handle) -> Status {
     call.stream(stream)?;
-    valid(call.executables.get(executable).is_ok())
+    call.executable(executable).map(drop)
 }
 
 pub(crate) fn cuGraphLaunch(call: &mut Call, handle: Handle, stream: Handle) -> Status {
@@ -106,7 +184,7 @@ pub(crate) fn cuGraphLaunch(call: &mut Call, handle: Handle, stream: Handle) -> 
     call.not_capturing(stream)?;
     let state = *call.streams.get(stream)?;
     let mut start = call.frontier(stream)?;
-    let executable = call.executables.get(handle).or(Err(CUDA_ERROR_INVALID_VALUE))?;
+    let executable = call.executable(handle)?;
     start.join(&executable.launched);
     let (steps, own_lanes) = (executable.steps.clone(), executable.lanes.clone());
     // A graph that is one chain runs on the stream's own lane, between the stamps that time it.

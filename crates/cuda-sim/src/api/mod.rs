@@ -8,6 +8,7 @@
 macro_rules! families {
     ($($name:ident)*) => {
         pub(crate) mod all {
+            pub(crate) use super::older::*;
             $(pub(crate) use super::$name::*;)*
         }
     };
@@ -23,6 +24,7 @@ pub(crate) mod event;
 pub(crate) mod function;
 pub(crate) mod graph;
 pub(crate) mod graph_exec;
+mod graph_nodes;
 mod jit;
 pub(crate) mod launch;
 pub(crate) mod library;
@@ -35,8 +37,23 @@ pub(crate) mod pool;
 pub(crate) mod stream;
 
 families! {
-    alloc attributes capture context copy device event function graph graph_exec launch library
-    link managed memset module pointer pool stream
+    alloc attributes capture context copy device event function graph graph_exec graph_nodes
+    launch library link managed memset module pointer pool stream
+}
+
+/// First versions that take the same arguments as their successors. Programs that look functions
+/// up by their plain names get these.
+mod older {
+    pub(crate) use super::context::{
+        cuCtxDestroy_v2 as cuCtxDestroy, cuCtxPopCurrent_v2 as cuCtxPopCurrent,
+        cuCtxPushCurrent_v2 as cuCtxPushCurrent,
+        cuDevicePrimaryCtxRelease_v2 as cuDevicePrimaryCtxRelease,
+        cuDevicePrimaryCtxReset_v2 as cuDevicePrimaryCtxReset,
+        cuDevicePrimaryCtxSetFlags_v2 as cuDevicePrimaryCtxSetFlags,
+    };
+    pub(crate) use super::event::cuEventDestroy_v2 as cuEventDestroy;
+    pub(crate) use super::graph_exec::cuGraphInstantiate_v2 as cuGraphInstantiate;
+    pub(crate) use super::stream::cuStreamDestroy_v2 as cuStreamDestroy;
 }
 
 /// What every family needs.

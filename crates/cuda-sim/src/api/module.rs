@@ -127,11 +127,42 @@ pub(crate) fn cuModuleGetGlobal_v2(
     name: &CStr,
 ) -> Status {
     call.healthy()?;
+    valid(address.is_some() || size.is_some())?;
     let globals = call.modules.get(module)?.program.globals();
     let global = globals.iter().find(|global| global.name.as_bytes() == name.to_bytes());
     let extent = global.ok_or(CUDA_ERROR_NOT_FOUND)?.allocation.extent();
     Out::offer(address, extent.address)?;
     Out::offer(size, extent.size as usize)
+}
+
+pub(crate) fn cuModuleGetFunctionCount(
+    call: &mut Call,
+    count: Out<c_uint>,
+    module: Handle,
+) -> Status {
+    count.set(call.modules.get(module)?.functions.len() as c_uint)
+}
+
+pub(crate) unsafe fn cuModuleEnumerateFunctions(
+    call: &mut Call,
+    functions: Out<CUfunction>,
+    room: c_uint,
+    module: Handle,
+) -> Status {
+    let all = call.modules.get(module)?.functions.values();
+    let some: Vec<_> = all.take(room as usize).map(|function| function.raw()).collect();
+    // SAFETY: the caller's array has `room` places.
+    unsafe { functions.set_all(&some) };
+    Ok(())
+}
+
+pub(crate) fn cuFuncLoad(call: &mut Call, function: Handle) -> Status {
+    call.function(function).map(drop)
+}
+
+pub(crate) fn cuFuncIsLoaded(call: &mut Call, state: Out<c_int>, function: Handle) -> Status {
+    call.function(function)?;
+    state.set(1)
 }
 
 /// Loading is eager.

@@ -168,6 +168,7 @@ pub(crate) fn cuStreamCreateWithPriority(
 pub(crate) fn cuStreamDestroy_v2(call: &mut Call, stream: Handle) -> Status {
     call.remove_stream(stream)?;
     call.captures.retain(|_, capture| capture.origin != stream);
+    call.after_closing();
     call.healthy()
 }
 
@@ -191,6 +192,16 @@ pub(crate) fn cuStreamGetPriority(call: &mut Call, stream: Handle, priority: Out
 
 pub(crate) fn cuStreamGetCtx(call: &mut Call, stream: Handle, context: Out<CUcontext>) -> Status {
     context.set(call.stream_state(stream)?.context.raw())
+}
+
+pub(crate) fn cuStreamGetCtx_v2(
+    call: &mut Call,
+    stream: Handle,
+    context: Option<Out<CUcontext>>,
+    green: Option<Out<*mut c_void>>,
+) -> Status {
+    Out::offer(context, call.stream_state(stream)?.context.raw())?;
+    Out::offer(green, Handle::NULL.raw())
 }
 
 pub(crate) fn cuStreamGetId(call: &mut Call, stream: Handle, id: Out<c_ulonglong>) -> Status {
