@@ -49,6 +49,7 @@ fn in_child(library: impl Fn() -> PathBuf, runs: &[&[(&str, &str)]], body: fn())
             .env("STAND_IN_CHILD", "1")
             .env("LD_LIBRARY_PATH", library())
             .env_remove("GPU_BACKEND")
+            .env_remove("CUDA_SIM_DEVICES")
             .envs(variables.iter().copied())
             .output()
             .unwrap();
@@ -145,6 +146,65 @@ fn a_driver_that_fails_to_start_is_an_error() {
         refused(Choice::Auto, "cuInit returned CUDA_ERROR_SYSTEM_DRIVER_MISMATCH (803)");
     });
     assert!(stderr.contains("help: reboot"), "{stderr}");
+}
+
+#[test]
+fn a_driver_that_cannot_count_its_devices_is_an_error() {
+    on_stand_in(&[&[("STAND_IN_COUNT", "4242")]], || {
+        refused(Choice::Auto, "cuDeviceGetCount returned an unknown code (4242)");
+        assert_eq!(cust::init(CudaFlags::empty()), Err(CudaError::UnknownError));
+    });
+}
+
+#[test]
+fn a_library_that_is_no_driver_is_an_error() {
+    let library = || folder("no-init", |file| build(file, &["--cfg=no_init".as_ref()]));
+    in_child(library, &[&[]], || refused(Choice::Auto, "has no `cuInit`"));
+}
+
+/// A system's own driver cannot be hidden, so this holds the loader to whatever the machine has.
+#[cfg(feature = "sim")]
+#[test]
+fn auto_says_that_there_is_no_driver_exactly_when_there_is_none() {
+    in_child(PathBuf::new, &[&[]], || {
+        // SAFETY: a library of this name is the CUDA driver.
+        let opens = |name| unsafe { libloading::Library::new(name) }.is_ok();
+        let fallback = select(Choice::Auto).ok().and_then(|selection| selection.fallback);
+        let installed = opens("libcuda.so.1") || opens("libcuda.so");
+        assert_eq!(fallback == Some(Fallback::NoLibrary), !installed);
+    });
+}
+
+#[cfg(feature = "sim")]
+#[test]
+fn threads_that_start_together_select_once() {
+    let stderr = on_stand_in(&[&[("STAND_IN_INIT", "34")]], || {
+        thread::scope(|scope| {
+            for _ in 0..8 {
+                scope.spawn(|| cust::init(CudaFlags::empty()).unwrap());
+            }
+        });
+        assert_eq!(Device::num_devices(), Ok(1));
+    });
+    assert_eq!(stderr.matches("note: running on the simulated device").count(), 1, "{stderr}");
+}
+
+#[cfg(feature = "sim")]
+#[test]
+fn a_bad_setting_matters_only_on_the_simulator() {
+    on_stand_in(&[&[("CUDA_SIM_SEED", "x")]], || {
+        refused(Choice::Sim, "CUDA_SIM_SEED must be a whole number");
+        assert_eq!(select(Choice::Auto).unwrap().backend, Backend::Cuda);
+    });
+}
+
+#[cfg(not(feature = "sim"))]
+#[test]
+fn without_the_simulator_no_gpu_is_an_error() {
+    on_stand_in(&[&[("STAND_IN_INIT", "100")]], || {
+        refused(Choice::Auto, "sees no device");
+        refused(Choice::Sim, "built without the simulator");
+    });
 }
 
 #[test]

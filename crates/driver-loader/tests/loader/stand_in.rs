@@ -21,6 +21,7 @@ fn setting(name: &core::ffi::CStr, default: c_int) -> c_int {
     if text.is_null() { default } else { unsafe { atoi(text) } }
 }
 
+#[cfg(not(no_init))]
 #[unsafe(no_mangle)]
 extern "C" fn cuInit(_: c_uint) -> c_int {
     setting(c"STAND_IN_INIT", 0)
@@ -29,7 +30,7 @@ extern "C" fn cuInit(_: c_uint) -> c_int {
 #[unsafe(no_mangle)]
 extern "C" fn cuDeviceGetCount(count: &mut c_int) -> c_int {
     *count = setting(c"STAND_IN_DEVICES", 7);
-    0
+    setting(c"STAND_IN_COUNT", 0)
 }
 
 /// Returns its flags as its status.
