@@ -1,0 +1,61 @@
+//! Programs that are linked against NVIDIA's stub, and know nothing of the simulator.
+
+use std::os::unix::fs::symlink;
+use std::process::Command;
+
+use crate::{Project, library};
+
+const PROGRAM: &str = include_str!("program.c");
+
+/// Gives whether it succeeded, its stdout and its stderr.
+fn run(project: &Project, arguments: &[&str]) -> (bool, String, String) {
+    let folder = project.folder.path();
+    symlink(library(), folder.join("libcuda.so.1")).unwrap();
+    let output = Command::new(folder.join("a.out"))
+        .args(arguments)
+        .env_clear()
+        .env("LD_LIBRARY_PATH", folder)
+        .env("CUDA_SIM_CHECKS", "all")
+        .output()
+        .unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (output.status.success(), text(output.stdout), text(output.stderr))
+}
+
+#[test]
+#[ignore = "needs nvcc: run `cargo xtask test`"]
+fn a_c_program_runs_with_either_kind_of_default_stream() {
+    for (project, per_thread) in Project::variants("program.c", PROGRAM) {
+        project.nvcc(&["-cudart=none", "-lcuda"]);
+        let expected = format!(
+            "Simulated CUDA device\nlaunched: 1 1000\nlooked up: 2 1001\nreplayed: 4 1003\n\
+             updated: 14 1013\nthe null stream can be captured: {}\n",
+            u8::from(per_thread)
+        );
+        assert_eq!(run(&project, &[]), (true, expected, String::new()), "{:?}", project.flags);
+    }
+}
+
+#[test]
+#[ignore = "needs nvcc: run `cargo xtask test`"]
+fn a_finding_names_the_line_of_a_c_program() {
+    let project = Project::new("program.c", PROGRAM);
+    project.nvcc(&["-cudart=none", "-lcuda", "-g"]);
+    let (succeeded, _, stderr) = run(&project, &["overrun"]);
+    let line = 1 + PROGRAM.lines().position(|line| line.contains("size + 1")).unwrap();
+    assert!(
+        !succeeded && stderr.starts_with("error: out-of-bounds write of 4001 bytes"),
+        "{stderr}"
+    );
+    assert!(stderr.contains(&format!("program.c:{line}\n")), "{stderr}");
+}
+
+#[test]
+#[ignore = "needs nvcc: run `cargo xtask test`"]
+fn the_cuda_runtime_is_refused_by_name() {
+    let source = "#include <cuda_runtime_api.h>\nint main(void) { return cudaFree(0); }";
+    let project = Project::new("runtime.c", source);
+    project.nvcc(&[]);
+    let (succeeded, _, stderr) = run(&project, &[]);
+    assert!(!succeeded && stderr.contains("the CUDA runtime"), "{stderr}");
+}
