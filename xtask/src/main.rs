@@ -1,6 +1,7 @@
 //! Project chores, run as `cargo xtask <command>`.
 
 mod bundle;
+mod cust_tests;
 mod dist;
 mod new;
 mod peers;
@@ -31,6 +32,8 @@ enum Task {
     GpuBundle,
     /// Try a new project, an install or the bundle as a user would
     Rehearse(rehearse::Args),
+    /// Run the published cust's own tests against the simulator
+    CustTests,
     /// Refresh the committed PTX
     Ptx(ptx::Args),
     /// Compare the kernels' machine code with their CUDA C++ twins'
@@ -47,6 +50,7 @@ fn main() -> ExitCode {
         Task::Dist => dist::run(),
         Task::GpuBundle => bundle::run(),
         Task::Rehearse(args) => rehearse::run(&args),
+        Task::CustTests => cust_tests::run(),
         Task::Ptx(args) => ptx::run(&args),
         Task::Sass(args) => sass::run(&args),
         Task::Peers(args) => peers::run(&args),
