@@ -84,6 +84,7 @@ pub fn spawn(twin: &str, settings: &[(&str, &str)]) -> String {
         (TWIN, twin),
         ("GPU_BACKEND", "sim"),
         ("CUDA_SIM_CHECKS", "all"),
+        ("CUDA_SIM_HOST_LINES", "0"),
         ("CUDA_SIM_MAX_STEPS", "1000000"),
     ]);
     let output = command.envs(settings.iter().copied()).output().unwrap();
@@ -134,7 +135,7 @@ pub fn twins(name: &str, checks: Checks, program: Program) {
         return;
     }
     assert_clean();
-    let message = spawn("buggy", &[]);
+    let message = spawn("buggy", &[("CUDA_SIM_HOST_LINES", "1")]);
     assert_snapshot(name, &message);
 
     let by_default = spawn("buggy", &[("CUDA_SIM_CHECKS", "bounds")]);

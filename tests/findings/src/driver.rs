@@ -113,7 +113,7 @@ twins!(leak_at_exit, UnderAll, |_, mended| {
 fn a_finding_names_the_line_of_the_hosts_call() {
     let line = line!() + 1;
     if !child::ran_as_child(|_, mended| view(&fresh(1)?, mended).set_32(0)) {
-        let message = child::spawn("buggy", &[]);
+        let message = child::spawn("buggy", &[("CUDA_SIM_HOST_LINES", "1")]);
         let first = message.lines().find(|text| text.contains("-->")).unwrap_or_default();
         assert!(first.ends_with(&format!("src/driver.rs:{line}")), "{message}");
     }

@@ -172,7 +172,7 @@ impl BlockChecks {
             }
             if transfer.class.writes() {
                 written.mark(bytes);
-                written.note_field(transfer.element);
+                written.note_store(transfer.element, transfer.count);
             }
         }
         if self.acquires && transfer.class.writes() && transfer.class.access() == Access::Atomic {

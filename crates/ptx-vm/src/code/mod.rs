@@ -264,8 +264,9 @@ impl Class {
     }
 }
 
-/// An atomic operation: the new value from the old one and two operands.
-pub(crate) type Update = dyn Fn(u64, u64, u64) -> u64 + Send + Sync;
+/// An atomic operation: the new value from the old one and two operands, and whether it is in
+/// global memory.
+pub(crate) type Update = dyn Fn(u64, u64, u64, bool) -> u64 + Send + Sync;
 
 pub(crate) struct Call {
     /// `None` if the input holds the function's address.

@@ -199,7 +199,10 @@ impl Decoder<'_> {
         let high = multiplies && self.require(&HALVES[..2])? == Half::High;
         let (result, mut inputs) = self.signature(ty, &[ty; 3][..2 + usize::from(multiplies)])?;
         inputs.resize(3, ZERO);
-        inputs.push(if opcode.ends_with('c') { self.carry } else { ZERO });
+        // A subtraction adds the complement, so its flag is set when it does not borrow. nvcc's
+        // 128-bit division reads that flag with `addc`.
+        let first = self.constant(subtracts.into(), Type::Pred);
+        inputs.push(if opcode.ends_with('c') { self.carry } else { first });
         let total = move |[a, b, c, carry]: [u64; 4]| -> i128 {
             let (left, right) = if multiplies {
                 let product = int.value(a).wrapping_mul(int.value(b));
@@ -207,8 +210,8 @@ impl Decoder<'_> {
             } else {
                 (a, b)
             };
-            let right = i128::from(right) + i128::from(carry);
-            i128::from(left) + if subtracts { -right } else { right }
+            let right = if subtracts { !right & int.mask() } else { right };
+            i128::from(left) + i128::from(right) + i128::from(carry)
         };
         let carry = Alu::scalar(move |inputs| u64::from(total(inputs) >> int.bits != 0));
         let carry = sets.then(|| self.compute(carry, Type::Pred, &inputs));

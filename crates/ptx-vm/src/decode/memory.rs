@@ -182,7 +182,7 @@ impl Decoder<'_> {
         let commutes = float::format(ty).is_none() && !matches!(name, "exch" | "cas");
         self.function.uses.sees_order |= !commutes && !is_shared;
         let result = self.result(result, ty)?;
-        self.emit(Kind::Atomic(transfer, update(name, ty, is_shared)), &[result], &inputs);
+        self.emit(Kind::Atomic(transfer, update(name, ty)), &[result], &inputs);
         Ok(())
     }
 
@@ -228,26 +228,26 @@ impl Decoder<'_> {
     }
 }
 
-fn update(name: &str, ty: Type, is_shared: bool) -> Box<Update> {
+fn update(name: &str, ty: Type) -> Box<Update> {
     let int = Int::of(ty);
     match name {
         "add" if float::format(ty).is_some() => {
             // Single-precision atomics flush subnormals, except in shared memory.
-            let float = Float::new(ty, ty == F32 && !is_shared);
-            let add = float::elementwise(ty, move |[old, b, _]| {
+            let add = float::elementwise(ty, move |[old, b, is_global]| {
+                let float = Float::new(ty, ty == F32 && is_global != 0);
                 float.finish(float.format.round(float.read(old) + float.read(b), Rounding::Nearest))
             });
-            Box::new(move |old, b, _| add([old, b, 0]))
+            Box::new(move |old, b, _, is_global| add([old, b, is_global.into()]))
         }
-        "add" => Box::new(move |old, b, _| old.wrapping_add(b) & int.mask()),
-        "min" => Box::new(move |old, b, _| if int.value(b) < int.value(old) { b } else { old }),
-        "max" => Box::new(move |old, b, _| if int.value(b) > int.value(old) { b } else { old }),
-        "inc" => Box::new(|old, b, _| if old >= b { 0 } else { old + 1 }),
-        "dec" => Box::new(|old, b, _| if old == 0 || old > b { b } else { old - 1 }),
-        "and" => Box::new(|old, b, _| old & b),
-        "or" => Box::new(|old, b, _| old | b),
-        "xor" => Box::new(|old, b, _| old ^ b),
-        "exch" => Box::new(|_, b, _| b),
-        _ => Box::new(|old, b, c| if old == b { c } else { old }),
+        "add" => Box::new(move |old, b, _, _| old.wrapping_add(b) & int.mask()),
+        "min" => Box::new(move |old, b, _, _| if int.value(b) < int.value(old) { b } else { old }),
+        "max" => Box::new(move |old, b, _, _| if int.value(b) > int.value(old) { b } else { old }),
+        "inc" => Box::new(|old, b, _, _| if old >= b { 0 } else { old + 1 }),
+        "dec" => Box::new(|old, b, _, _| if old == 0 || old > b { b } else { old - 1 }),
+        "and" => Box::new(|old, b, _, _| old & b),
+        "or" => Box::new(|old, b, _, _| old | b),
+        "xor" => Box::new(|old, b, _, _| old ^ b),
+        "exch" => Box::new(|_, b, _, _| b),
+        _ => Box::new(|old, b, c, _| if old == b { c } else { old }),
     }
 }

@@ -247,6 +247,9 @@ impl<'a> Decoder<'a> {
             ("%nwarpid", _) => fixed(32),
             ("%smid", _) => fixed(0),
             ("%nsmid" | "%gridid", _) => fixed(1),
+            ("%tid" | "%ntid" | "%ctaid" | "%nctaid", None) if !["", "w"].contains(&component) => {
+                return Err(self.malformed(format_args!("there is no `{name}`")));
+            }
             _ => return Err(self.unsupported(format_args!("`{name}` is"))),
         };
         let is_clock = matches!(special, Special::Clock);

@@ -1,5 +1,6 @@
 //! Barriers, fences, and the operations that a warp does together.
 
+use ptx::Operand;
 use ptx::Type::{B32, B64, Pred, S32, U32};
 
 use super::{Decoder, Result, ZERO};
@@ -27,6 +28,9 @@ impl Decoder<'_> {
             _ if reduces => return Err(self.malformed("it needs a result and a predicate")),
             numbers => (None, numbers, ZERO),
         };
+        if let [Operand::Int(number @ (..0 | 16..)), ..] = numbers {
+            return Err(self.malformed(format_args!("there is no barrier {number}")));
+        }
         let (number, count) = match numbers {
             [number] if waits => (self.input(number, U32)?, None),
             [number, count] => (self.input(number, U32)?, Some(self.input(count, U32)?)),

@@ -261,12 +261,13 @@ impl Block<'_> {
         for lane in lanes.clone().skip(first).chain(lanes.take(first)) {
             let run = Run::row(lane, 1, address(op.inputs[0], bases.get(lane), transfer), 0);
             self.admit_single(&request, &run, &mut region, worker)?;
-            let (at, apply) =
-                (region.host(run.address, lane), |old| update(old, b.get(lane), c.get(lane)));
+            let (at, is_global) =
+                (region.host(run.address, lane), matches!(region.owner, Owner::Global(_)));
+            let apply = |old| update(old, b.get(lane), c.get(lane), is_global);
             // SAFETY: the access is aligned, and lies in a writable region. Only global memory is
             // seen by other host threads, and its host address is aligned as its device address is.
             let old = unsafe {
-                if let Owner::Global(_) = region.owner {
+                if is_global {
                     moves::update_atomically(at, size, apply)
                 } else {
                     let old = moves::read(at, size);

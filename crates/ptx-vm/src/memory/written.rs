@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU8, AtomicU64};
+use std::sync::atomic::{AtomicU16, AtomicU64};
 
 /// The bytes that one `u64` mask covers.
 pub(crate) const LINE: u64 = 64;
@@ -20,19 +20,20 @@ pub(crate) fn lines(range: Range<u64>) -> impl Iterator<Item = (usize, u64)> {
 #[derive(Debug)]
 pub(crate) struct Written {
     bits: Box<[AtomicU64]>,
-    /// The sizes of the fields that kernels have stored, all powers of two, or-ed together.
-    field_sizes: AtomicU8,
+    /// The sizes of the fields that kernels have stored, all powers of two, or-ed together. The
+    /// upper byte has the same for whole stores.
+    stores: AtomicU16,
 }
 
 impl Written {
     pub(crate) fn new(size: u64) -> Written {
         let bits = (0..size.div_ceil(LINE)).map(|_| AtomicU64::new(0)).collect();
-        Written { bits, field_sizes: AtomicU8::new(0) }
+        Written { bits, stores: AtomicU16::new(0) }
     }
 
     pub(crate) fn clear(&mut self) {
         self.bits.iter_mut().for_each(|line| *line.get_mut() = 0);
-        *self.field_sizes.get_mut() = 0;
+        *self.stores.get_mut() = 0;
     }
 
     pub(crate) fn line(&self, line: usize) -> u64 {
@@ -55,25 +56,33 @@ impl Written {
         }
     }
 
-    /// Notes that a kernel stored a field of this size.
-    pub(crate) fn note_field(&self, size: u8) {
-        if self.field_sizes.load(Relaxed) & size == 0 {
-            self.field_sizes.fetch_or(size, Relaxed);
+    /// Notes that a kernel stored `count` fields of this size at once.
+    pub(crate) fn note_store(&self, field: u8, count: u8) {
+        let sizes = u16::from_le_bytes([field, field * count]);
+        if self.stores.load(Relaxed) & sizes != sizes {
+            self.stores.fetch_or(sizes, Relaxed);
         }
     }
 
     /// The written bytes of a line, and those that may be padding.
     ///
-    /// Fields of several sizes mean structs. Their padding shares an aligned unit, as large as
-    /// their largest field, with some field: so one written byte vouches for its whole unit.
+    /// Fields of several sizes mean structs, so a written byte vouches for its aligned 16. With
+    /// stores of several widths, a hole is taken for padding only if it recurs 16 bytes away.
+    #[inline(always)]
     pub(crate) fn line_with_padding(&self, line: usize) -> u64 {
-        let (bits, sizes) = (self.line(line), self.field_sizes.load(Relaxed));
-        if bits == u64::MAX || sizes.count_ones() < 2 {
+        let bits = self.line(line);
+        if bits == u64::MAX {
             return bits;
         }
-        let unit = 1 << sizes.ilog2();
-        let units = (0..LINE).step_by(unit).map(|at| (u64::MAX >> (64 - unit)) << at);
-        units.filter(|unit| bits & unit != 0).fold(0, |all, unit| all | unit)
+        let [fields, widths] = self.stores.load(Relaxed).to_le_bytes().map(u8::count_ones);
+        let unit = |index: usize| (bits >> (16 * index)) as u16;
+        let recurs = |index: usize| {
+            let before = || line.checked_sub(1).map(|before| (self.line(before) >> 48) as u16);
+            let previous = if index == 0 { before() } else { Some(unit(index - 1)) };
+            previous == Some(unit(index)) || (index < 3 && unit(index + 1) == unit(index))
+        };
+        let padded = (0..4).filter(|&i| unit(i) != 0 && (fields > 1 || (widths > 1 && recurs(i))));
+        padded.fold(bits, |all, index| all | 0xFFFF << (16 * index))
     }
 
     pub(crate) fn first_unwritten(&self, range: Range<u64>) -> Option<u64> {
@@ -90,7 +99,7 @@ impl Written {
     #[inline(always)]
     pub(crate) fn first_unwritten_read(&self, range: Range<u64>, size: u64) -> Option<u64> {
         let start = self.first_unwritten(range.clone())? / size * size;
-        if self.field_sizes.load(Relaxed) == 0 {
+        if self.stores.load(Relaxed) == 0 {
             return Some(start);
         }
         let is_blank = |at: &u64| {
@@ -120,12 +129,23 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_hole_is_padding_only_among_fields_of_several_sizes() {
+    fn a_hole_is_padding_among_fields_of_several_sizes() {
         let written = Written::new(32);
-        written.note_field(4);
+        written.note_store(4, 1);
         written.mark(0..12);
         assert_eq!(written.first_unwritten(0..32), Some(12));
-        written.note_field(8);
+        written.note_store(1, 1);
         assert_eq!(written.first_unwritten(0..32), Some(16));
+    }
+
+    #[test]
+    fn among_stores_of_several_widths_a_hole_is_padding_only_if_it_recurs() {
+        let written = Written::new(80);
+        written.note_store(4, 2);
+        written.note_store(4, 1);
+        written.mark(0..12);
+        assert_eq!(written.first_unwritten(0..80), Some(12));
+        (16..80).step_by(16).for_each(|start| written.mark(start..start + 12));
+        assert_eq!(written.first_unwritten(0..80), None);
     }
 }
