@@ -64,6 +64,9 @@ impl Sim {
         let Some(block) = self.blocks.remove(&address) else { return };
         _ = self.memory.free(address);
         self.races.forget(address);
+        if block.freeing.is_some() {
+            self.queued_free_bytes -= block.extent.size;
+        }
         match block.pool {
             Some(pool) => self.return_to_pool(pool, block.extent.size),
             None if block.extent.kind == MemoryKind::Device => {
@@ -134,14 +137,9 @@ impl Call {
 
     /// Runs the queued frees, if they hold more than `bytes`.
     pub(crate) fn run_queued_frees(&mut self, bytes: u64) {
-        let (mut work, mut held) = (Clock::default(), 0);
-        for block in self.blocks.values() {
-            if let Some(free) = &block.freeing {
-                work.join(free);
-                held += block.extent.size;
-            }
-        }
-        if held > bytes {
+        if self.queued_free_bytes > bytes {
+            let mut work = Clock::default();
+            self.blocks.values().flat_map(|block| &block.freeing).for_each(|free| work.join(free));
             self.advance(&work);
         }
     }

@@ -140,6 +140,8 @@ pub(crate) struct Sim {
     pub blocks: BTreeMap<u64, Block>,
     /// The latest frees, and where they were asked for.
     pub frees: VecDeque<(u64, Site)>,
+    /// The size of all blocks whose free is queued.
+    pub queued_free_bytes: u64,
     pub pools: Objects<Pool>,
     pub races: Races,
 
@@ -188,6 +190,7 @@ impl Sim {
             memory: Memory::new(if all_checks { Checks::All } else { Checks::Bounds }),
             blocks: BTreeMap::new(),
             frees: VecDeque::new(),
+            queued_free_bytes: 0,
             pools,
             races: Races::default(),
             modules: Objects::default(),

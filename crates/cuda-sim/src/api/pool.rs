@@ -121,8 +121,10 @@ pub(crate) fn cuMemFreeAsync(call: &mut Call, address: CUdeviceptr, stream: Hand
     let extent = call.block_to_free(address, &[MemoryKind::Device])?.extent;
     let clock = call.submit(stream, Work::Free(extent))?;
     call.note_free(address);
-    if let Some(block) = call.blocks.get_mut(&address) {
-        block.freeing = Some(clock);
+    if let Some(block) = call.blocks.get_mut(&address)
+        && block.freeing.replace(clock).is_none()
+    {
+        call.queued_free_bytes += extent.size;
     }
     Ok(())
 }
