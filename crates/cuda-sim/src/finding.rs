@@ -175,8 +175,7 @@ fn race(extent: Extent, bytes: &Range<u64>, parties: &[Party; 2]) -> Report {
             None => "the host".to_owned(),
         };
         report = report.note(format_args!("{} by {by} on {on}", noun(*access)));
-        let in_kernel = user.stopped_at.clone().or_else(|| Some(user.kernel.as_ref()?.site(*code)));
-        let in_kernel = in_kernel.iter().map(ToString::to_string);
+        let in_kernel = user.kernel.iter().map(|kernel| kernel.site(*code).to_string());
         report = with_lines(report, in_kernel.chain(user.site.lines()));
     }
     report = report.note(format_args!("both use bytes {bytes:?}")).help(advice);

@@ -24,8 +24,6 @@ const HISTORY: usize = 1024;
 pub(crate) struct User {
     pub site: Site,
     pub kernel: Option<Kernel>,
-    /// Where the kernel was stopped, if it was. Its one touch is then from there.
-    pub stopped_at: Option<ptx_vm::Site>,
     /// `None` for a call that acts at once.
     pub stream: Option<StreamName>,
     /// Its place in the order of issue.

@@ -164,17 +164,6 @@ impl Sim {
         extent: Extent,
         touches: impl IntoIterator<Item = Touch>,
     ) -> Status {
-        self.note_use_at(lane, op, extent, touches, None)
-    }
-
-    fn note_use_at(
-        &mut self,
-        lane: usize,
-        op: &Op,
-        extent: Extent,
-        touches: impl IntoIterator<Item = Touch>,
-        stopped_at: Option<ptx_vm::Site>,
-    ) -> Status {
         // Kernels free their own blocks unseen from here, so no history is kept for those.
         if !self.all_checks || extent.kind == MemoryKind::Heap {
             return Ok(());
@@ -184,7 +173,7 @@ impl Sim {
             _ => None,
         };
         let (site, stream) = (op.task.site.clone(), Some(op.stream));
-        let user = User { site, kernel, stopped_at, stream, issued: op.issued };
+        let user = User { site, kernel, stream, issued: op.issued };
         let new = Use::new(user, touches);
         self.races.check(extent, &new, &op.clock)?;
         self.races.record(
@@ -200,18 +189,16 @@ impl Sim {
     fn run_kernel(&mut self, lane: usize, op: &Op, run: &KernelRun) -> Result<(), Failure> {
         let outcome = run.kernel.launch(&self.memory, &run.launch);
         write_out(&outcome.printed);
-        if let Some(finding) = outcome.finding {
-            if let FindingKind::Uninitialised { size, place: Placement::Live { extent, offset } } =
-                finding.kind
-            {
-                let range = offset as u64..offset as u64 + size;
-                let read = [Touch { range, access: Access::Read, site: 0 }];
-                self.note_use_at(lane, op, extent, read, Some(finding.party.site.clone()))?;
-                return Err(Failure::Unwritten(finding.to_string()));
-            }
-            print(&finding);
-            return Err(finding.cuda_code().into());
-        }
+        let unwritten = match outcome.finding {
+            None => None,
+            Some(finding) => match finding.kind {
+                FindingKind::Uninitialised { place: Placement::Live { .. }, .. } => Some(finding),
+                _ => {
+                    print(&finding);
+                    return Err(finding.cuda_code().into());
+                }
+            },
+        };
         let device = self.contexts.get(run.context).map(|context| context.device).ok();
         for footprint in outcome.footprints {
             let extent = footprint.extent;
@@ -231,7 +218,7 @@ impl Sim {
             }
             self.note_use(lane, op, extent, footprint.touches)?;
         }
-        Ok(())
+        unwritten.map_or(Ok(()), |finding| Err(Failure::Unwritten(finding.to_string())))
     }
 }
 

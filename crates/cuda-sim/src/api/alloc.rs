@@ -40,8 +40,7 @@ impl Call {
             Err(Finding::EarlyFree { extent, user }.raise(&self.traced_site()))
         } else {
             let site = self.site();
-            let user =
-                User { site, kernel: None, stopped_at: None, stream: None, issued: u64::MAX };
+            let user = User { site, kernel: None, stream: None, issued: u64::MAX };
             self.races.check(extent, &Use::new(user, whole(extent)), &self.schedule.host)
         };
         outcome.map_err(|_| self.fail_free(CUDA_ERROR_INVALID_VALUE))
