@@ -15,7 +15,7 @@ macro_rules! from_libm {
 }
 
 from_libm! { (x):
-    acosf acos, acoshf acosh, asinf asin, asinhf asinh, atanf atan, atanhf atanh, cbrtf cbrt,
+    acosf acos, asinf asin, asinhf asinh, atanf atan, atanhf atanh, cbrtf cbrt,
     cosf cos, coshf cosh, erff erf, erfcf erfc, expf exp, exp10f exp10, exp2f exp2, expm1f expm1,
     j0f j0, j1f j1, lgammaf lgamma, logf log, log10f log10, log1pf log1p, log2f log2, sinf sin,
     sinhf sinh, tanf tan, tanhf tanh, tgammaf tgamma, y0f y0, y1f y1
@@ -53,6 +53,9 @@ libdevice! {
     fmaf(x: f32, y: f32, z: f32) -> f32 = exact::fmaf32(x, y, z);
     fma(x: f64, y: f64, z: f64) -> f64 = exact::fmaf64(x, y, z);
 
+    // `libm` gives a number for some large negative arguments.
+    acoshf(x: f32) -> f32 = if x < 1.0 { f32::NAN } else { libm::acoshf(x) };
+    acosh(x: f64) -> f64 = if x < 1.0 { f64::NAN } else { libm::acosh(x) };
     rsqrtf(x: f32) -> f32 = 1.0 / exact::sqrtf32(x);
     rsqrt(x: f64) -> f64 = 1.0 / exact::sqrtf64(x);
     rcbrtf(x: f32) -> f32 = 1.0 / libm::cbrtf(x);

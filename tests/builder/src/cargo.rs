@@ -111,7 +111,7 @@ fn the_ptx_is_the_same_wherever_the_project_and_the_builder_are() {
         // Helpers and tables have hashes in their names, and a message holds its file's path.
         project.write(
             "kernels/src/größe.rs",
-            "static TABLE: [&str; 2] = [\"one\", file!()];
+            "static TABLE: [&str; 5] = [\"one\", \"two\", \"three\", \"four\", file!()];
             #[inline(never)]
             pub fn pick<T: From<u8>>(i: usize) -> T { TABLE[i].as_bytes()[i].into() }",
         );

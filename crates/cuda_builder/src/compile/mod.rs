@@ -102,9 +102,17 @@ pub(crate) fn compile(
     lines::credit_user_code(&mut module);
     symbols::refuse_undefined(&module)?;
     loops::keep_strided_counters(&mut module);
+    symbols::order_variables(&mut module);
 
-    // Wider conversions would become calls into a runtime library, which PTX does not have.
-    let arguments = ["-O3", "-asm-verbose=false", "-expand-fp-convert-bits=64"];
+    let arguments = [
+        "-O3",
+        "-asm-verbose=false",
+        // Wider conversions would become calls into a runtime library, which PTX does not have.
+        "-expand-fp-convert-bits=64",
+        // LLVM 22's straight-line strength reduction forgets that a narrow index wraps. It takes
+        // `p - !c` and `p - c` to be a constant distance apart, which breaks `slice::sort`.
+        "-opt-disable=slsr",
+    ];
     let ptx = run(&compiler.llc, &arguments, "optimised.ll", &module)?;
     let ptx = lines::tidy(&ptx, options.line_info);
     limits::check(&ptx)?;

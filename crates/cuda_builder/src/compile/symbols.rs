@@ -79,6 +79,22 @@ pub(super) fn canonicalise(module: &mut Module) -> Result<()> {
     Ok(())
 }
 
+/// Puts each variable after those that it points to. Otherwise `llc` does, in an order that
+/// changes from one run to the next.
+pub(super) fn order_variables(module: &mut Module) {
+    fn place(name: &str, waiting: &mut HashMap<String, Symbol>, placed: &mut Vec<Symbol>) {
+        let Some(variable) = waiting.remove(name) else { return };
+        references(&variable.head).for_each(|(_, name)| place(name, waiting, placed));
+        placed.push(variable);
+    }
+    let (variables, functions): (Vec<_>, Vec<_>) =
+        module.symbols.drain(..).partition(|symbol| symbol.kind == Kind::Variable);
+    let names: Vec<String> = variables.iter().map(|variable| variable.name.clone()).collect();
+    let mut waiting = names.iter().cloned().zip(variables).collect();
+    names.iter().for_each(|name| place(name, &mut waiting, &mut module.symbols));
+    module.symbols.extend(functions);
+}
+
 /// Kernels, `#[externally_visible]` functions, and `#[no_mangle]` statics, which the host can look up.
 fn is_export(symbol: &Symbol) -> bool {
     match symbol.kind {

@@ -50,6 +50,29 @@ pub unsafe fn maths_f64(function: u32, inputs: &[[f64; 3]], n: &[i32], out: *mut
     put(out, [apply(function, inputs[i], n[i])]);
 }
 
+#[kernel]
+pub unsafe fn special_functions(x: f64, out: *mut [f64; 13]) {
+    fn all<T: FloatExt + Copy + Into<f64>>(x: T) -> [f64; 13] {
+        let ((sin, cos), exponent) = (x.sincospi(), x.unbiased_exp());
+        [
+            x.j0().into(),
+            x.j1().into(),
+            x.jn(3).into(),
+            x.y0().into(),
+            x.y1().into(),
+            x.yn(3).into(),
+            x.gamma().into(),
+            x.log_gamma().into(),
+            x.log1p().into(),
+            x.scale_by_n(3).into(),
+            sin.into(),
+            cos.into(),
+            exponent.into(),
+        ]
+    }
+    put(out, [all(x as f32), all(x)]);
+}
+
 /// Named after a function of the host's C library, which it must not replace.
 #[kernel]
 pub unsafe fn tanh(x: f64, out: *mut f64) {

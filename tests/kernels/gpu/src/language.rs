@@ -108,6 +108,13 @@ pub unsafe fn everyday_rust(values: &[u32], out: *mut u64) {
     put(out, everyday(values, thread::index() as usize));
 }
 
+/// One step of a branchless merge, which moves one of two pointers back.
+#[kernel]
+pub unsafe fn opposite_steps(values: &[u32], out: *mut u32) {
+    let (middle, first) = (values.as_ptr().add(2), thread::index() == 0);
+    put(out, [*middle.sub(usize::from(first)), *middle.sub(usize::from(!first))]);
+}
+
 /// Arithmetic for which a CPU calls a runtime library. The host calls this too.
 pub fn wide(a: u128, b: u128, x: f64) -> [u128; 12] {
     let (signed, divisor) = (a as i128, b | 2);

@@ -11,7 +11,9 @@ pub mod atomics;
 pub mod float;
 pub mod language;
 pub mod memory;
+pub mod numbers;
 pub mod threads;
+pub mod types;
 pub mod warps;
 
 /// Writes `values` as this thread's row of `out`.

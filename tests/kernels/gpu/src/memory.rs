@@ -4,7 +4,7 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::cell::Cell;
 use core::mem::MaybeUninit;
-use core::sync::atomic::{AtomicU32, Ordering};
+use core::sync::atomic::{AtomicU32, Ordering, compiler_fence};
 
 use cuda_std::ptr::{self, AddressSpace};
 use cuda_std::{address_space, kernel, mem, shared, shared_array, thread};
@@ -41,6 +41,41 @@ pub unsafe fn reverse_in_shared(out: *mut u32) {
             mem::total_smem_size(),
         ],
     );
+}
+
+/// Every thread has a `&mut` to the tile, as in a port from C++.
+#[inline(never)]
+fn pass_on<T: Copy + Default, const N: usize>(tile: &mut [T; N], value: T) -> T {
+    let t = thread::thread_idx_x() as usize;
+    tile[t] = T::default();
+    thread::sync_threads();
+    if t == 0 {
+        tile[1] = value;
+    }
+    thread::sync_threads();
+    tile[t]
+}
+
+#[kernel]
+pub unsafe fn tile_by_reference(value: u32, out: *mut u32) {
+    let words = pass_on::<u32, 64>(&mut *(&raw mut TILE).cast(), value);
+    let halves = pass_on::<u16, 64>(&mut *shared::dynamic_shared_mem(), value as u16);
+    put(out, [words, halves.into()]);
+}
+
+#[kernel]
+pub unsafe fn shared_histogram(values: &[u8], out: *mut u32) {
+    #[address_space(shared)]
+    static mut BINS: MaybeUninit<[AtomicU32; 64]> = MaybeUninit::uninit();
+    let (bins, t) = ((&raw mut BINS).cast::<AtomicU32>(), thread::thread_idx_x() as usize);
+    bins.add(t).write(AtomicU32::new(0));
+    thread::sync_threads();
+    for &value in values.iter().skip(t).step_by(64) {
+        (*bins.add(usize::from(value / 4))).fetch_add(1, Ordering::Relaxed);
+        compiler_fence(Ordering::SeqCst);
+    }
+    thread::sync_threads();
+    put(out, [(*bins.add(t)).load(Ordering::Relaxed)]);
 }
 
 #[kernel]

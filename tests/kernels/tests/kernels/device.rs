@@ -7,6 +7,7 @@ use std::process::{Command, Output};
 use std::sync::OnceLock;
 use std::{env, slice};
 
+use cust::context::{CurrentContext, ResourceLimit};
 use cust::error::CudaResult;
 use cust::function::{BlockSize, GridSize};
 use cust::prelude::*;
@@ -40,6 +41,8 @@ impl Gpu {
     pub fn with(ptx: &str) -> Self {
         backend();
         let context = cust::quick_init().unwrap();
+        // A GPU cannot work out the stack that recursion and `dyn` calls need, and allows 1 KiB.
+        CurrentContext::set_resource_limit(ResourceLimit::StackSize, 16 << 10).unwrap();
         let stream = Stream::new(StreamFlags::DEFAULT, None).unwrap();
         Self { module: Module::from_ptx(ptx, &[]).unwrap(), stream, _context: context }
     }

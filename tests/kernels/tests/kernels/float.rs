@@ -15,6 +15,9 @@ unsafe extern "C" {
     safe fn erf(x: f64) -> f64;
     safe fn erfc(x: f64) -> f64;
     safe fn tanh(x: f64) -> f64;
+    safe fn jn(n: i32, x: f64) -> f64;
+    safe fn yn(n: i32, x: f64) -> f64;
+    safe fn tgamma(x: f64) -> f64;
     safe fn ldexp(x: f64, n: i32) -> f64;
     fn frexp(x: f64, exponent: *mut i32) -> f64;
 }
@@ -237,5 +240,22 @@ fn halves_convert_in_hardware_as_they_do_on_the_host() {
             same(row[0].into(), half.into()) && same(row[1].into(), (half * half + half).into()),
             "{value}: {row:?}"
         );
+    }
+}
+
+#[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
+fn the_special_functions_are_the_ones_named() {
+    let gpu = Gpu::new();
+    for x in [0.375_f64, 3.25, 20.125] {
+        let [j, y] = [jn, yn].map(|bessel| [0, 1, 3].map(|order| bessel(order, x)));
+        let (sin, cos) = (x * PI).sin_cos();
+        let rest = [tgamma(x), tgamma(x).ln(), x.ln_1p(), 8.0 * x, sin, cos, x.log2().floor()];
+        let expected = [&j[..], &y, &rest].concat();
+        let rows: [[f64; 13]; 2] = gpu.kernel("special_functions").value(x).row();
+        for (row, tolerance) in rows.into_iter().zip([1e-5, 1e-12]) {
+            let close = |(got, expected): (&f64, &f64)| (got / expected - 1.0).abs() < tolerance;
+            assert!(row.iter().zip(&expected).all(close), "at {x}: {row:?}, not {expected:?}");
+        }
     }
 }

@@ -133,3 +133,11 @@ fn println_prints_percent_signs_as_written() {
     let stdout = String::from_utf8_lossy(&output.stdout);
     assert!(stdout.contains("100%s\n-7% of 2.35 is  café: %d %n %%\n"), "{stdout}");
 }
+
+#[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
+fn offsets_by_a_flag_and_by_its_opposite_stay_apart() {
+    let gpu = Gpu::new();
+    let launch = gpu.kernel("opposite_steps").shape(1, 2).slice(&[10_u32, 11, 12, 13]);
+    assert_eq!(launch.rows::<[u32; 2]>(), [[11, 12], [12, 11]]);
+}

@@ -7,6 +7,8 @@ mod device;
 mod float;
 mod language;
 mod memory;
+mod numbers;
 mod panics;
 mod threads;
+mod types;
 mod warps;

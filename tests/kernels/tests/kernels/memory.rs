@@ -59,6 +59,14 @@ fn only_a_slice_that_cannot_change_uses_the_read_only_cache() {
 
 #[test]
 #[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
+fn a_generic_helper_sees_other_threads_writes_through_its_reference() {
+    let gpu = Gpu::new();
+    let launch = gpu.kernel("tile_by_reference").shape(1, 4).shared_bytes(128);
+    assert_eq!(launch.value(7_u32).rows::<[u32; 2]>(), [[0, 0], [7, 7], [0, 0], [0, 0]]);
+}
+
+#[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_strided_loop_visits_its_own_elements() {
     let (gpu, values) = (Gpu::new(), (0..100).map(|i| i * i).collect::<Vec<u32>>());
     for stride in [1_usize, 7, 64, 1 << 40] {
@@ -68,4 +76,17 @@ fn a_strided_loop_visits_its_own_elements() {
             assert_eq!(sum, values.iter().skip(first).step_by(stride).sum::<u32>());
         }
     }
+}
+
+#[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
+fn atomics_count_in_shared_memory() {
+    let mut random = fastrand::Rng::with_seed(6);
+    let values: Vec<u8> = (0..1000).map(|_| random.u8(..)).collect();
+    let mut bins = [0_u32; 64];
+    values.iter().for_each(|&value| bins[usize::from(value / 4)] += 1);
+    assert_eq!(
+        Gpu::new().kernel("shared_histogram").shape(1, 64).slice(&values).rows::<u32>(),
+        bins
+    );
 }
