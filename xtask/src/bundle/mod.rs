@@ -12,7 +12,7 @@ use crate::{dist, peers, test};
 const MAX_BYTES: u64 = 64 << 20;
 
 /// The test binaries that have one body for both back ends.
-const TESTS: &[&str] = &["integration", "kernels", "isa"];
+const TESTS: &[&str] = &["integration", "kernels", "isa", "conformance"];
 
 pub fn run() -> Result<()> {
     let dir = build()?;

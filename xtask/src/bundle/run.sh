@@ -80,6 +80,8 @@ tests() {
         case ${test##*/} in
             # Its nvcc output is in the bundle. What is skipped needs ptxas, or never uses a device.
             isa) flags='--include-ignored --skip legal_ptx --skip ptxas_agrees --skip mutated' ;;
+            # It records what the driver answers to misuse, which is all that a sanitizer would find.
+            conformance) if [ $# = 0 ]; then flags=--nocapture; else continue; fi ;;
             *) flags= ;;
         esac
         # shellcheck disable=SC2086 # The flags are several words.

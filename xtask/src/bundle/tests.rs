@@ -4,9 +4,10 @@ use std::os::unix::fs::PermissionsExt;
 
 use super::*;
 
-const PROGRAMS: [(&str, &str); 6] = [
+const PROGRAMS: [(&str, &str); 7] = [
     ("host", "echo \"host $* on $GPU_BACKEND\"; [ \"$2\" != --peers ] || sed 's/^/given /' \"$3\""),
     ("peers", "echo '{\"name\":\"CUB\"}'"),
+    ("tests/conformance", "echo answers"),
     ("tests/isa", "echo \"isa $*\""),
     ("tests/kernels", "echo kernels"),
     ("bin/python3", "exit 3"),
@@ -45,6 +46,7 @@ fn the_script_reports_every_step_and_any_failure() {
     ] {
         assert!(report.contains(part), "no {part:?} in {report}");
     }
+    assert!(report.contains("tests: conformance") && !report.contains("memcheck: conformance"));
 
     for (program, body, line) in [
         ("tests/isa", "exit 101", "FAILED   tests: isa (exit status 101)"),
