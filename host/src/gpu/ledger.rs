@@ -75,6 +75,8 @@ pub(super) struct Ledger {
     pub pool_is_set_up: bool,
     /// A failure in a drop, kept for the next wait.
     pub unreported: Option<Error>,
+    /// The kernels of streams that were dropped while a fault kept them from finishing.
+    abandoned: Vec<&'static str>,
     faulted: bool,
 }
 
@@ -98,7 +100,9 @@ impl Ledger {
     pub fn remove_queue(&mut self, id: QueueId) -> Option<Queue> {
         self.queues.iter_mut().for_each(|queue| queue.follows.retain(|mark| mark.queue != id));
         self.usage.iter_mut().for_each(|(_, it)| it.queued.retain(|(_, mark)| mark.queue != id));
-        self.position(id).map(|index| self.queues.remove(index))
+        let queue = self.queues.remove(self.position(id)?);
+        self.abandoned.extend(queue.running.iter().map(|&(name, _)| name));
+        Some(queue)
     }
 
     #[inline]
@@ -230,6 +234,7 @@ impl Ledger {
                 }
                 let running = self.queues.iter().flat_map(|queue| &queue.running);
                 let mut kernels: Vec<_> = running.map(|&(name, _)| name).collect();
+                kernels.append(&mut self.abandoned);
                 kernels.sort_unstable();
                 kernels.dedup();
                 ErrorKind::Fault { kernels, call }
