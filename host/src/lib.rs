@@ -5,6 +5,8 @@
 pub mod bench;
 pub mod gpu;
 pub mod kernels;
+#[cfg(doctest)]
+mod manual;
 pub mod report;
 pub mod workloads;
 

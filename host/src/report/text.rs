@@ -110,7 +110,12 @@ impl Report {
                 _ => span.label.chars().next().unwrap_or('#'),
             };
             lines[stream][column(span.start)..=column(span.end)].fill(letter);
-            let entry = format!("{letter} {}", span.label);
+            let is_lettered = span.label.starts_with(&format!("{letter}:"));
+            let entry = if is_lettered {
+                span.label.to_owned()
+            } else {
+                format!("{letter} {}", span.label)
+            };
             if !legend.contains(&entry) {
                 legend.push(entry);
             }

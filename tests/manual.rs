@@ -1,0 +1,43 @@
+//! The manual's code is compiled, and its links lead somewhere.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let docs = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let paths = docs.chain([root.join("README.md")]);
+    paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+}
+
+#[test]
+fn every_page_with_rust_is_compiled() {
+    for (path, _) in pages().iter().filter(|(_, text)| text.contains("```rust")) {
+        let name = path.file_name().unwrap().to_str().unwrap();
+        assert!(include_str!("../host/src/manual.rs").contains(name), "nothing compiles {name}");
+    }
+}
+
+#[test]
+fn every_link_has_a_target() {
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    };
+    for (path, text) in pages() {
+        let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, part) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let has_part = |page: String| {
+                page.lines().any(|line| line.starts_with('#') && anchor(line) == part)
+            };
+            let exists = if part.is_empty() {
+                target.exists()
+            } else {
+                fs::read_to_string(target).is_ok_and(has_part)
+            };
+            assert!(exists, "{} links to {link}", path.display());
+        }
+    }
+}
