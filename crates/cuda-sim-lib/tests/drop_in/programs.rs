@@ -5,16 +5,20 @@ use std::process::Command;
 
 use crate::{Project, library};
 
+const PRELOAD: &str = "LD_PRELOAD";
 const PROGRAM: &str = include_str!("program.c");
 
-/// Gives whether it succeeded, its stdout and its stderr.
-fn run(project: &Project, arguments: &[&str]) -> (bool, String, String) {
+/// Gives whether it succeeded, its stdout and its stderr. `variable` is either of the two that can
+/// put the library in the driver's place.
+fn run(project: &Project, variable: &str, arguments: &[&str]) -> (bool, String, String) {
     let folder = project.folder.path();
-    symlink(library(), folder.join("libcuda.so.1")).unwrap();
+    let name = if variable == PRELOAD { "libcuda_sim.so" } else { "libcuda.so.1" };
+    symlink(library(), folder.join(name)).unwrap();
     let output = Command::new(folder.join("a.out"))
         .args(arguments)
         .env_clear()
-        .env("LD_LIBRARY_PATH", folder)
+        .current_dir(folder)
+        .env(variable, if variable == PRELOAD { "./libcuda_sim.so" } else { "." })
         .env("CUDA_SIM_CHECKS", "all")
         .output()
         .unwrap();
@@ -32,7 +36,12 @@ fn a_c_program_runs_with_either_kind_of_default_stream() {
              updated: 14 1013\nthe null stream can be captured: {}\n",
             u8::from(per_thread)
         );
-        assert_eq!(run(&project, &[]), (true, expected, String::new()), "{:?}", project.flags);
+        assert_eq!(
+            run(&project, PRELOAD, &[]),
+            (true, expected, String::new()),
+            "{:?}",
+            project.flags
+        );
     }
 }
 
@@ -41,7 +50,7 @@ fn a_c_program_runs_with_either_kind_of_default_stream() {
 fn a_finding_names_the_line_of_a_c_program() {
     let project = Project::new("program.c", PROGRAM);
     project.nvcc(&["-cudart=none", "-lcuda", "-g"]);
-    let (succeeded, _, stderr) = run(&project, &["overrun"]);
+    let (succeeded, _, stderr) = run(&project, "LD_LIBRARY_PATH", &["overrun"]);
     let line = 1 + PROGRAM.lines().position(|line| line.contains("size + 1")).unwrap();
     assert!(
         !succeeded && stderr.starts_with("error: out-of-bounds write of 4001 bytes"),
@@ -56,6 +65,6 @@ fn the_cuda_runtime_is_refused_by_name() {
     let source = "#include <cuda_runtime_api.h>\nint main(void) { return cudaFree(0); }";
     let project = Project::new("runtime.c", source);
     project.nvcc(&[]);
-    let (succeeded, _, stderr) = run(&project, &[]);
+    let (succeeded, _, stderr) = run(&project, PRELOAD, &[]);
     assert!(!succeeded && stderr.contains("the CUDA runtime"), "{stderr}");
 }

@@ -55,22 +55,21 @@ fn polling_alone_finishes_the_work() {
 
 #[test]
 fn a_seed_picks_a_schedule_repeatably() {
+    // Each stream raises a counter, and then notes what the counter has become.
     let body = || {
-        for (name, stream) in ["a", "b", "c"].map(|name| (name, stream())) {
-            for step in 1..=2 {
-                call_back(stream, move || eprint!("{name}{step} "));
-            }
+        let (next, counter, notes) = (Next::load(), zeroed(1), zeroed(4));
+        for (note, stream) in [0, 4, 8, 12].map(|offset| (notes + offset, stream())) {
+            next.launch(counter, counter, 1, stream);
+            ok!(cuMemcpyDtoDAsync_v2(note, counter, 4, stream));
         }
         ok!(cuCtxSynchronize());
+        eprint!("{:?}", read(notes, 4));
     };
     let schedules = under_seeds("bounds", body);
     assert_eq!(schedules, under_seeds("bounds", body));
-    assert_eq!(schedules[0], "c1 c2 b1 b2 a1 a2 ");
+    assert_eq!(schedules[0], "[4, 3, 2, 1]");
     assert!(schedules.iter().collect::<BTreeSet<_>>().len() > 8, "{schedules:?}");
-    for schedule in &schedules {
-        let place = |step| schedule.find(step).unwrap();
-        assert!(place("a1") < place("a2") && place("b1") < place("b2"), "{schedule}");
-    }
+    assert!(!schedules.concat().contains('0'), "a stream ran out of order: {schedules:?}");
 }
 
 #[test]
@@ -107,9 +106,11 @@ fn events_time_the_work_between_them() {
     on_device(&[], || {
         let stream = stream();
         let start = record(stream);
-        call_back(stream, || std::thread::sleep(Duration::from_millis(20)));
+        let (release, released) = mpsc::channel();
+        call_back(stream, move || std::thread::sleep(released.recv().unwrap()));
         let end = record(stream);
         fails!(CUDA_ERROR_NOT_READY, cuEventElapsedTime(&mut 0.0, start, end));
+        release.send(Duration::from_millis(20)).unwrap();
         ok!(cuEventSynchronize(end));
         let forwards = ok!(cuEventElapsedTime(_, start, end));
         assert!(forwards >= 20.0, "{forwards}");
@@ -136,8 +137,8 @@ fn a_blocked_host_function_holds_up_only_its_own_stream() {
         for _ in 0..3 {
             fails!(CUDA_ERROR_NOT_READY, cuStreamQuery(held));
         }
-        call_back(free, move || release.send(()).unwrap());
         assert_eq!(word.get(), 0);
+        call_back(free, move || release.send(()).unwrap());
         ok!(cuCtxSynchronize());
         assert_eq!(word.get(), 1);
     });
