@@ -102,6 +102,7 @@ pub(crate) fn compile(
     lines::credit_user_code(&mut module);
     symbols::refuse_undefined(&module)?;
     loops::keep_strided_counters(&mut module);
+    rewrite::signed_offsets(&mut module);
     symbols::order_variables(&mut module);
 
     let arguments = [

@@ -101,6 +101,21 @@ fn call_attribute(instruction: &str) -> Option<String> {
     }
 }
 
+/// `llc` takes the index of an `inbounds` address to be positive, and so turns `sext(i + 2)` into
+/// `sext(i) + 2` even where the sum wraps. A sign-extended index therefore loses that flag.
+pub(super) fn signed_offsets(module: &mut Module) {
+    for symbol in &mut module.symbols {
+        let signed: HashSet<String> = (symbol.body.iter())
+            .filter_map(|line| Some(line.trim_start().split_once(" = sext ")?.0.to_owned()))
+            .collect();
+        for line in &mut symbol.body {
+            if line.split([' ', ',']).any(|word| signed.contains(word)) {
+                *line = line.replacen("= getelementptr inbounds ", "= getelementptr ", 1);
+            }
+        }
+    }
+}
+
 /// The rewrites of whole functions and variables.
 pub(super) fn definitions(module: &mut Module) -> Result<()> {
     mark_functions(module);

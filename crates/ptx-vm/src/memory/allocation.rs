@@ -77,7 +77,7 @@ impl fmt::Display for Extent {
 pub struct Allocation {
     extent: Extent,
     storage: Storage,
-    /// Kept under [`Checks::All`](super::Checks::All), unless the host can write unseen.
+    /// Kept under [`Checks::All`](super::Checks::All), unless it is heap or the host can write unseen.
     pub(crate) written: Option<Written>,
     pub(crate) written_by_kernel: AtomicBool,
 }

@@ -86,7 +86,9 @@ impl Memory {
         } else {
             self.table().reserve(size)?
         };
-        let tracked = self.checks == Checks::All && !kind.is_host_visible();
+        // A growing `Vec` copies its spare capacity, so unwritten bytes of the heap prove nothing.
+        let tracked =
+            self.checks == Checks::All && !kind.is_host_visible() && kind != MemoryKind::Heap;
         let allocation = Allocation::new(Extent { address, size, kind }, storage, tracked);
         Some(self.table().insert(allocation))
     }

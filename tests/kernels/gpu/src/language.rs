@@ -115,6 +115,11 @@ pub unsafe fn opposite_steps(values: &[u32], out: *mut u32) {
     put(out, [*middle.sub(usize::from(first)), *middle.sub(usize::from(!first))]);
 }
 
+#[kernel]
+pub unsafe fn wrapping_offset(values: &[u8], offset: i8, out: *mut u8) {
+    *out = *values.as_ptr().add(128).offset(offset.wrapping_add(2).into());
+}
+
 /// Arithmetic for which a CPU calls a runtime library. The host calls this too.
 pub fn wide(a: u128, b: u128, x: f64) -> [u128; 12] {
     let (signed, divisor) = (a as i128, b | 2);

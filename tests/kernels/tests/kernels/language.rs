@@ -141,3 +141,11 @@ fn offsets_by_a_flag_and_by_its_opposite_stay_apart() {
     let launch = gpu.kernel("opposite_steps").shape(1, 2).slice(&[10_u32, 11, 12, 13]);
     assert_eq!(launch.rows::<[u32; 2]>(), [[11, 12], [12, 11]]);
 }
+
+#[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
+fn a_signed_offset_wraps_before_it_widens() {
+    let (gpu, values) = (Gpu::new(), (0..=255).collect::<Vec<u8>>());
+    let read = |offset: i8| gpu.kernel("wrapping_offset").slice(&values).value(offset).row::<u8>();
+    assert_eq!([0, 125, 126, 127].map(read), [130, 255, 0, 1]);
+}
