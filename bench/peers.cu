@@ -27,7 +27,15 @@
 
 namespace {
 
-constexpr int WARM_UPS = 5, SAMPLES = 31, RUNS = WARM_UPS + SAMPLES;
+// host/src/bench/method.rs explains the method and these amounts.
+constexpr size_t SAMPLES = 21, WARM_UP_MS = 100;
+constexpr size_t BATCH_MIB = 256, MAX_BATCH = 32, SCRATCH_MIB = 64, MAX_FILLS = 256;
+
+using Clock = std::chrono::steady_clock;
+
+float ms_since(Clock::time_point start) {
+    return std::chrono::duration<float, std::milli>(Clock::now() - start).count();
+}
 
 template <class... Values> [[noreturn]] void quit(int status, const char *format, Values... values) {
     std::fprintf(stderr, (std::string("peers: ") + format + "\n").c_str(), values...);
@@ -81,68 +89,85 @@ class Bench {
         int l2;
         CHECK(cudaDeviceGetAttribute(&l2, cudaDevAttrL2CacheSize, 0));
         stride = (n + 63) / 64 * 64; // Each array starts at 256 bytes, as from cudaMalloc.
-        sets = std::max<size_t>(2, blocks(2 * size_t(l2), stride * 4));
+        sets = std::max<size_t>(2, blocks(4 * size_t(l2), stride * 4));
         std::mt19937 random(1);
         for (auto [host, device] : {std::pair{&host_a, &a}, std::pair{&host_b, &b}}) {
             host->resize(sets * stride);
-            for (float &value : *host) value = float(random() >> 8) / (1 << 23) - 1.0f;
+            for (float &value : *host) value = float(random() >> 8) / 65536;
             CHECK(cudaMalloc(device, sets * stride * 4));
             CHECK(cudaMemcpy(*device, host->data(), sets * stride * 4, cudaMemcpyHostToDevice));
         }
         host_c.resize(n);
         CHECK(cudaMalloc(&c, sets * stride * 4));
-        for (cudaEvent_t &event : events) CHECK(cudaEventCreate(&event));
+        CHECK(cudaMalloc(&scratch, SCRATCH_MIB << 20));
+        for (cudaEvent_t *event : {&start, &stop}) CHECK(cudaEventCreate(event));
     }
 
-    // Queues all runs before it waits, with an event between each two, so that the GPU does not
-    // wait for the host.
+    // Fills keep the device busy until a whole batch is queued, so that it never waits for the host.
     void on_device(const std::string &name, const std::string &kind, const Launch &launch) {
-        clear_output();
-        for (int run = 0; run < RUNS; run++) {
-            size_t at = run % sets * stride;
-            CHECK(cudaEventRecord(events[run]));
+        auto run = [&] {
+            turn();
             launch(a + at, b + at, c + at);
-            check(cudaGetLastError(), name.c_str());
-        }
-        CHECK(cudaEventRecord(events[RUNS]));
-        check(cudaDeviceSynchronize(), name.c_str());
-
-        std::vector<float> ms(RUNS);
-        for (int run = 0; run < RUNS; run++) {
-            CHECK(cudaEventElapsedTime(&ms[run], events[run], events[run + 1]));
-        }
-        for (size_t set = 0; set < std::min<size_t>(sets, RUNS); set++) {
-            CHECK(cudaMemcpy(host_c.data(), c + set * stride, bytes, cudaMemcpyDeviceToHost));
-            verify(name, set * stride, kind != "copy");
-        }
-        report(name, kind, ms);
+        };
+        const size_t batch = std::clamp<size_t>((BATCH_MIB << 20) / bytes, 1, MAX_BATCH);
+        size_t fills = 1;
+        auto times = repeat([&] {
+            for (;; fills *= 2) {
+                for (size_t i = 0; i < fills; i++) {
+                    CHECK(cudaMemsetAsync(scratch, 0, SCRATCH_MIB << 20));
+                }
+                run();
+                CHECK(cudaEventRecord(start));
+                for (size_t i = 0; i < batch; i++) run();
+                CHECK(cudaEventRecord(stop));
+                check(cudaGetLastError(), name.c_str());
+                const bool late = cudaEventQuery(start) != cudaErrorNotReady;
+                cudaGetLastError(); // Forgets "not ready". The wait reports any real error.
+                check(cudaDeviceSynchronize(), name.c_str());
+                float ms;
+                CHECK(cudaEventElapsedTime(&ms, start, stop));
+                if (!late || fills == MAX_FILLS) return ms / batch;
+            }
+        });
+        CHECK(cudaMemcpy(host_c.data(), c + at, bytes, cudaMemcpyDeviceToHost));
+        verify(name, kind != "copy");
+        report(name, kind, times);
     }
 
     // Pageable memory and blocking copies, by the host's clock. Allocation is not timed.
     void textbook_program() {
-        const std::string name = "CUDA C++ textbook program";
-        clear_output();
-        std::vector<float> ms;
-        for (int run = 0; run < RUNS; run++) {
-            size_t at = run % sets * stride;
-            auto start = std::chrono::steady_clock::now();
+        const std::string name = "C++ textbook program";
+        auto times = repeat([&] {
+            turn();
+            const auto began = Clock::now();
             CHECK(cudaMemcpy(a + at, &host_a[at], bytes, cudaMemcpyHostToDevice));
             CHECK(cudaMemcpy(b + at, &host_b[at], bytes, cudaMemcpyHostToDevice));
             vector_add<<<blocks(n, 256), 256>>>(a + at, n, b + at, n, c + at);
             CHECK(cudaGetLastError());
             CHECK(cudaMemcpy(host_c.data(), c + at, bytes, cudaMemcpyDeviceToHost));
-            auto time = std::chrono::steady_clock::now() - start;
-            ms.push_back(std::chrono::duration<float, std::milli>(time).count());
-            if (run == RUNS - 1) verify(name, at, true);
-        }
-        report(name, "end_to_end", ms);
+            return ms_since(began);
+        });
+        verify(name, true);
+        report(name, "end_to_end", times);
     }
 
   private:
-    // Fills it with NaNs, which also pushes the inputs out of the cache.
-    void clear_output() { CHECK(cudaMemset(c, 0xff, sets * stride * 4)); }
+    void turn() { at = (at + stride) % (sets * stride); }
 
-    void verify(const std::string &name, size_t at, bool is_sum) const {
+    // The samples that follow the warm-up, in order of size.
+    std::vector<float> repeat(const std::function<float()> &sample) {
+        // NaNs keep one peer's result from passing the check of the next.
+        CHECK(cudaMemset(c, 0xff, sets * stride * 4));
+        const auto began = Clock::now();
+        do sample();
+        while (ms_since(began) < WARM_UP_MS);
+        std::vector<float> times(SAMPLES);
+        for (float &ms : times) ms = sample();
+        std::sort(times.begin(), times.end());
+        return times;
+    }
+
+    void verify(const std::string &name, bool is_sum) const {
         for (size_t i = 0; i < n; i++) {
             float expected = is_sum ? host_a[at + i] + host_b[at + i] : host_a[at + i];
             if (host_c[i] != expected) {
@@ -152,18 +177,16 @@ class Bench {
     }
 
     void report(const std::string &name, const std::string &kind, std::vector<float> ms) const {
-        ms.erase(ms.begin(), ms.begin() + WARM_UPS);
-        std::sort(ms.begin(), ms.end());
         std::printf(R"({"name": "%s", "kind": "%s", "array_bytes": %zu, )"
                     R"("median_ms": %.6f, "min_ms": %.6f, "max_ms": %.6f})" "\n",
                     name.c_str(), kind.c_str(), bytes, ms[SAMPLES / 2], ms.front(), ms.back());
         std::fflush(stdout);
     }
 
-    size_t bytes, n, stride, sets;
+    size_t bytes, n, stride, sets, at = 0;
     std::vector<float> host_a, host_b, host_c;
-    float *a, *b, *c;
-    cudaEvent_t events[RUNS + 1];
+    float *a, *b, *c, *scratch;
+    cudaEvent_t start, stop;
 };
 
 } // namespace
@@ -173,28 +196,31 @@ int main(int argc, char **argv) {
     require_gpu();
     Bench bench(bytes);
 
-    bench.on_device("cudaMemcpyAsync device to device", "copy", [&](auto a, auto, auto c) {
+    bench.on_device("C++ device copy", "copy", [&](auto a, auto, auto c) {
         CHECK(cudaMemcpyAsync(c, a, bytes, cudaMemcpyDeviceToDevice));
     });
 
-    struct Twin {
-        const char *name;
-        decltype(&vector_add) kernel;
-        unsigned per_thread;
-    };
-    for (Twin twin : {Twin{"vector_add", vector_add, 1}, Twin{"tuned_add", tuned_add, 4},
-                      Twin{"tuned_add_x2", tuned_add_x2, 8}}) {
-        for (unsigned block : {128, 256, 512, 1024}) {
-            auto name = "CUDA C++ " + std::string(twin.name) + ", block " + std::to_string(block);
-            bench.on_device(name, "kernel", [&](auto a, auto b, auto c) {
-                twin.kernel<<<blocks(n, block * twin.per_thread), block>>>(a, n, b, n, c);
-            });
-        }
+    for (unsigned block : {128, 256, 512, 1024}) {
+        auto twin = [&](const std::string &name, const Bench::Launch &launch) {
+            bench.on_device("C++ " + name + ", " + std::to_string(block), "kernel", launch);
+        };
+        twin("vector_add", [&](auto a, auto b, auto c) {
+            vector_add<<<blocks(n, block), block>>>(a, n, b, n, c);
+        });
+        twin("X1", [&](auto a, auto b, auto c) {
+            tuned_add<<<blocks(n, 4 * block), block>>>(a, n, b, n, c);
+        });
+        twin("X2", [&](auto a, auto b, auto c) {
+            tuned_add_x2<<<blocks(n, 8 * block), block>>>(a, n, b, n, c);
+        });
+        twin("PlainLoads", [&](auto a, auto b, auto c) {
+            tuned_add_plain_loads<<<blocks(n, 4 * block), block>>>(a, b, c, n);
+        });
     }
 
     const unsigned width = std::gcd(n, size_t(8192)), height = n / width;
     if (dim3 grid(blocks(width, 16), blocks(height, 16)); grid.y <= 65535) {
-        bench.on_device("CUDA C++ add_images, block 16x16", "kernel", [&](auto a, auto b, auto c) {
+        bench.on_device("C++ add_images", "kernel", [&](auto a, auto b, auto c) {
             add_images<<<grid, dim3(16, 16)>>>(a, n, b, n, c, width, height);
         });
     } else {

@@ -1,18 +1,25 @@
 #!/usr/bin/env python3
-"""Times PyTorch's add for `host bench --peers`, by the method of peers.cu.
+"""Times PyTorch's add for `host bench --peers`.
 
 Usage: torch_add.py [BYTES]    the size of one array, such as 4096, 64KiB or 1GiB; 256MiB by default
 
 Prints one line of JSON. Exit status: 0 done, 1 failed, 2 wrong usage, 3 no PyTorch or no GPU.
 """
 
+import itertools
 import json
 import re
 import statistics
 import sys
+import time
 
-WARM_UPS, SAMPLES = 5, 31
-RUNS = WARM_UPS + SAMPLES
+# host/src/bench/method.rs explains the method and these amounts.
+SAMPLES = 21
+WARM_UP_MS = 100
+BATCH_MIB = 256
+MAX_BATCH = 32
+SCRATCH_MIB = 64
+MAX_FILLS = 256
 
 
 def leave(status, message):
@@ -29,32 +36,51 @@ def parse_size(args):
 
 
 def measure(torch, size):
-    """The time of each run after the warm-up, in milliseconds."""
+    """The time of one add in each sample, in milliseconds."""
     # Several sets of arrays, used in turn, so that no run finds its data in the L2 cache.
     # Versions of PyTorch that do not tell its size get one larger than any GPU's.
     l2 = getattr(torch.cuda.get_device_properties(0), "L2_cache_size", 256 << 20)
     n = size // 4
     stride = -(-n // 64) * 64  # Each array starts at 256 bytes, as from cudaMalloc.
-    sets = max(2, -(-2 * l2 // (stride * 4)))
+    sets = max(2, -(-4 * l2 // (stride * 4)))
     torch.manual_seed(1)
-    a, b = (torch.rand(sets, stride, device="cuda") * 2 - 1 for _ in range(2))
-    c = torch.empty_like(a)
-    arrays = [[x[run % sets, :n] for x in (a, b, c)] for run in range(RUNS)]
-    events = [torch.cuda.Event(enable_timing=True) for _ in range(RUNS + 1)]
-    for event in events:
-        event.record()  # PyTorch makes an event at its first use.
+    a, b = (torch.rand(sets, stride, device="cuda") * 256 for _ in range(2))
+    c = torch.full_like(a, float("nan"))
+    scratch = torch.empty(SCRATCH_MIB << 18, device="cuda")
+    turns = itertools.cycle(range(sets))
+    batch = min(max((BATCH_MIB << 20) // size, 1), MAX_BATCH)
+    start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    fills, last = 1, None
 
-    c.fill_(float("nan"))  # This also pushes the inputs out of the cache.
-    for event, (x, y, out) in zip(events, arrays):
-        event.record()
-        torch.add(x, y, out=out)
-    events[-1].record()
-    torch.cuda.synchronize()
+    def sample():
+        """Fills keep the device busy until a whole batch is queued."""
+        nonlocal fills, last
+        while True:
+            runs = [[x[at, :n] for x in (a, b, c)] for at in itertools.islice(turns, batch + 1)]
+            for _ in range(fills):
+                scratch.zero_()
+            for index, (x, y, out) in enumerate(runs):
+                if index == 1:
+                    start.record()
+                torch.add(x, y, out=out)
+            stop.record()
+            late = start.query()
+            torch.cuda.synchronize()
+            if not late or fills == MAX_FILLS:
+                last = runs[-1]
+                return start.elapsed_time(stop) / batch
+            fills *= 2
 
-    for x, y, out in arrays[:sets]:
-        if not torch.equal(out.cpu(), x.cpu() + y.cpu()):
-            leave(1, "torch.add differs from the sum on the CPU")
-    return [events[run].elapsed_time(events[run + 1]) for run in range(WARM_UPS, RUNS)]
+    sample()  # The first use of a kernel loads it.
+    began = time.monotonic()
+    while time.monotonic() - began < WARM_UP_MS / 1000:
+        sample()
+    times = [sample() for _ in range(SAMPLES)]
+
+    x, y, out = last
+    if not torch.equal(out.cpu(), x.cpu() + y.cpu()):
+        leave(1, "torch.add differs from the sum on the CPU")
+    return times
 
 
 def main():

@@ -13,12 +13,15 @@ pub(super) struct Arrays {
     pub b: DeviceBuffer<f32>,
     pub c: DeviceBuffer<f32>,
     pub count: DeviceBuffer<u32>,
+    /// Filled only to keep the device busy.
+    pub scratch: DeviceBuffer<u32>,
     pub pinned_a: PinnedBuffer<f32>,
     pub pinned_b: PinnedBuffer<f32>,
     pub pinned_c: PinnedBuffer<f32>,
     pub host_a: Vec<f32>,
     pub host_b: Vec<f32>,
     pub host_c: Vec<f32>,
+    turn: usize,
 }
 
 /// Which `c` holds a result.
@@ -30,7 +33,12 @@ pub(super) enum Place {
 }
 
 impl Arrays {
-    pub fn new(stream: &Stream, timer: &mut Recorder, len: usize) -> Result<Self> {
+    pub fn new(
+        stream: &Stream,
+        timer: &mut Recorder,
+        len: usize,
+        scratch_bytes: usize,
+    ) -> Result<Self> {
         let device = stream.device();
         timer.host(Stage::Input, 2 * bytes(len), || {
             let (host_a, host_b) = (Noise::new(1).take(len)?, Noise::new(2).take(len)?);
@@ -39,21 +47,33 @@ impl Arrays {
                 b: stream.to_device(&host_b)?,
                 c: device.alloc(len)?,
                 count: device.alloc(1)?,
+                scratch: device.alloc(scratch_bytes / size_of::<u32>())?,
                 pinned_a: device.to_pinned(&host_a)?,
                 pinned_b: device.to_pinned(&host_b)?,
                 pinned_c: device.alloc_pinned(len)?,
                 host_c: zeros(len)?,
                 host_a,
                 host_b,
+                turn: 0,
             })
         })
     }
 
+    /// The next `len` elements, going round the arrays so that no run finds its data in a cache.
+    pub fn next_range(&mut self, len: usize) -> Range<usize> {
+        self.turn += 1;
+        let start = self.turn % (self.a.len() / len) * len;
+        start..start + len
+    }
+
     /// Keeps one case's result from passing the check of the next.
-    pub fn clear_outputs(&mut self, stream: &Stream) -> Result<()> {
+    pub fn clear_outputs(&mut self, stream: &Stream, on_host_too: bool) -> Result<()> {
         stream.fill(&mut self.c, -1.0)?;
-        self.pinned_c.write()?.fill(-1.0);
-        self.host_c.fill(-1.0);
+        stream.fill(&mut self.count, u32::MAX)?;
+        if on_host_too {
+            self.pinned_c.write()?.fill(-1.0);
+            self.host_c.fill(-1.0);
+        }
         Ok(stream.synchronize()?)
     }
 

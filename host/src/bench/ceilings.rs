@@ -31,15 +31,26 @@ pub(super) fn measure(bench: &mut Bench<'_>, len: usize) -> Result<()> {
         |s, it, at| Ok(s.copy(it.a.slice(at.clone())?, it.pinned_c.slice_mut(at)?)?),
         copied_to(Place::Pinned),
     )?;
-    bench.by_events(
+    // An overlapped add's traffic, with no kernel. Links differ in how well they carry both ways.
+    let back = bench.stream.device().stream()?;
+    bench.by_clock(
+        case("pinned, two in while one out", 3),
+        |s, it, at| {
+            s.copy(it.pinned_a.slice(at.clone())?, it.c.slice_mut(at.clone())?)?;
+            back.copy(it.a.slice(at.clone())?, it.pinned_c.slice_mut(at.clone())?)?;
+            s.copy(it.pinned_b.slice(at.clone())?, it.c.slice_mut(at)?)?;
+            Ok(s.synchronize().and(back.synchronize())?)
+        },
+        copied_to(Place::Pinned),
+    )?;
+    // The host does part of a pageable copy itself, and waits for the rest.
+    bench.by_clock(
         case("pageable in", 1),
-        Stage::CopyIn,
         |s, it, at| Ok(s.upload(&it.host_a[at.clone()], it.c.slice_mut(at)?)?),
         copied_to(Place::Device),
     )?;
-    bench.by_events(
+    bench.by_clock(
         case("pageable out", 1),
-        Stage::CopyOut,
         |s, it, at| Ok(s.download(it.a.slice(at.clone())?, &mut it.host_c[at])?),
         copied_to(Place::Host),
     )?;

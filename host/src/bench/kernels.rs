@@ -31,7 +31,7 @@ pub(super) fn measure(bench: &mut Bench<'_>, len: usize) -> Result<()> {
     let sum = |a, b| a + b;
     map(TUNED_ADD, 3, &|s, [a, b], mut c| kernels::tuned_add(s, a, b, &mut c), sum)?;
     for variant in [Variant::X1, Variant::X2, Variant::PlainLoads] {
-        for block in [128, 256, 512] {
+        for block in [128, 256, 512, 1024] {
             let (tuning, name) = (Tuning { variant, block }, format!("tuned {variant:?}, {block}"));
             if tuning != Tuning::DEFAULT {
                 map(&name, 3, &|s, [a, b], mut c| tuning.add(s, a, b, &mut c), sum)?;

@@ -53,7 +53,7 @@ pub(super) fn measure(bench: &mut Bench<'_>, len: usize) -> Result<()> {
     let alloc = || device.alloc_managed::<f32>(len);
     let (mut a, mut b, mut c) = (alloc()?, alloc()?, alloc()?);
     bench.measure(case("managed"), sum_in(Place::Host), |bench| {
-        let at = bench.next_range(len);
+        let at = bench.arrays.next_range(len);
         let Bench { stream: s, arrays: it, timer, .. } = bench;
         // Writing the inputs brings their pages back to the host.
         a.write()?.copy_from_slice(&it.host_a[at.clone()]);
