@@ -79,11 +79,13 @@ fn the_pipeline_reads_a_file() {
 #[test]
 fn the_benchmark_compares_with_peers_and_does_not_judge_the_simulator() {
     let folder = Folder::new();
-    let peer = json!({
-        "name": "slow peer", "kind": "kernel", "array_bytes": 16384,
-        "median_ms": 1e6, "min_ms": 1e6, "max_ms": 1e6,
-    });
-    folder.write("peers.jsonl", peer.to_string());
+    let peer = |kind| {
+        json!({
+            "name": "slow peer", "kind": kind, "array_bytes": 16384,
+            "median_ms": 1e6, "min_ms": 1e6, "max_ms": 1e6,
+        })
+    };
+    folder.write("peers.jsonl", format!("{}\n{}\n", peer("kernel"), peer("end_to_end")));
     let command = format!("{QUICK_BENCH} --peers peers.jsonl");
     let text = folder.simulate(&command, &[]).passed().stdout;
     assert_has(&text, &["16 KiB an array (sim)", "peer: slow peer", "this is the simulator"]);

@@ -9,7 +9,6 @@ use crate::gpu::Stream;
 use crate::kernels;
 use crate::workloads::add::{CHUNK, SLOTS};
 
-pub(super) const BLOCKING: &str = "blocking";
 pub(super) const OVERLAPPED: &str = "overlapped";
 
 pub(super) fn measure(bench: &mut Bench<'_>, len: usize) -> Result<()> {
@@ -18,7 +17,7 @@ pub(super) fn measure(bench: &mut Bench<'_>, len: usize) -> Result<()> {
 
     clear_inputs(bench)?;
     bench.by_clock(
-        case(BLOCKING),
+        case("blocking"),
         |s, it, at| {
             s.upload(&it.host_a[at.clone()], it.a.slice_mut(..len)?)?;
             s.upload(&it.host_b[at.clone()], it.b.slice_mut(..len)?)?;

@@ -5,7 +5,7 @@ use std::fmt;
 use super::ceilings::CPU_ADD;
 use super::kernels::TUNED_ADD;
 use super::launch::{RAW, TYPED};
-use super::modes::{BLOCKING, OVERLAPPED};
+use super::modes::OVERLAPPED;
 use super::{KIB, Kind, MIB, Measurement, Results};
 use crate::gpu::{Backend, Bytes};
 
@@ -36,7 +36,7 @@ impl Results {
         };
         let (tuned, overlapped) = (self.find(TUNED_ADD, size), self.find(OVERLAPPED, size));
         let share = |case: Option<&Measurement>| self.share_of_ceiling(case?);
-        let textbook = best_peer(Kind::EndToEnd).or(self.find(BLOCKING, size));
+        let textbook = best_peer(Kind::EndToEnd);
         let judged = self.backend == Backend::Cuda && size == SIZE;
         let (typed, raw) = (self.find(TYPED, KIB), self.find(RAW, KIB));
         [
@@ -83,4 +83,53 @@ impl Results {
 
 fn speed(ours: Option<&Measurement>, theirs: Option<&Measurement>) -> Option<f64> {
     Some(theirs?.median.div_duration_f64(ours?.median))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::super::ceilings::{DEVICE_COPY, PINNED_IN, PINNED_OUT};
+    use super::*;
+
+    fn case(name: &str, kind: Kind, array_bytes: usize, micros: u64) -> Measurement {
+        let (name, median) = (name.to_owned(), Duration::from_micros(micros));
+        let bytes_moved = 3 * array_bytes;
+        Measurement { name, kind, array_bytes, bytes_moved, median, min: median, max: median }
+    }
+
+    /// Made-up times, each just on one side of its target.
+    fn verdicts(slower: u64, with_peers: bool) -> Vec<Option<bool>> {
+        let measurements = vec![
+            case(DEVICE_COPY, Kind::Copy, SIZE, 634),
+            case(PINNED_IN, Kind::Copy, SIZE, 4501),
+            case(PINNED_OUT, Kind::Copy, SIZE, 4000),
+            case(TUNED_ADD, Kind::Kernel, SIZE, 1000 + slower),
+            case(TUNED_ADD, Kind::Kernel, 4 * SIZE, 1),
+            case(OVERLAPPED, Kind::EndToEnd, SIZE, 10_000 + slower),
+            case(RAW, Kind::Launch, KIB, 1000),
+            case(TYPED, Kind::Launch, KIB, 1049 + slower),
+        ];
+        let mut peers = vec![
+            case("slower", Kind::Kernel, SIZE, 2000),
+            case("best", Kind::Kernel, SIZE, 1001),
+            case("at another size", Kind::Kernel, KIB, 1),
+            case("not an add", Kind::Copy, SIZE, 1),
+            case("textbook", Kind::EndToEnd, SIZE, 30_001),
+        ];
+        peers.retain(|_| with_peers);
+        let results = Results { backend: Backend::Cuda, measurements, peers };
+        results.targets().iter().map(|target| target.met).collect()
+    }
+
+    #[test]
+    fn a_gpu_is_judged_at_the_stated_size_and_limits() {
+        assert_eq!(verdicts(0, true), [Some(true); 5]);
+        assert_eq!(verdicts(3, true), [Some(false); 5]);
+    }
+
+    #[test]
+    fn a_target_is_not_judged_without_its_peer() {
+        assert_eq!(verdicts(0, false), [None, Some(true), Some(true), None, Some(true)]);
+    }
 }
