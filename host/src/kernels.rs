@@ -212,6 +212,7 @@ fn start_count(s: &Stream, len: usize, count: &mut SliceMut<'_, u32>) -> Result<
     ensure!(u32::try_from(len).is_ok(), "{len} values are too many for a 32-bit count");
     s.fill(count, 0)?;
     let block = kernels_gpu::REDUCE_BLOCK as usize;
-    let enough = 8 * s.device().properties().multiprocessors;
-    Ok(Shape::new(len.div_ceil(block).min(enough), block))
+    let device = s.device().properties();
+    let resident = device.multiprocessors * (device.threads_per_multiprocessor / block);
+    Ok(Shape::new(len.div_ceil(4 * block).min(resident), block))
 }

@@ -75,7 +75,7 @@ fn the_tuned_add_takes_any_alignment_and_stays_in_its_range() -> Test {
     let (dev_a, dev_b) = (stream.to_device(&a)?, stream.to_device(&b)?);
     let mut dev_c = device.alloc(5000)?;
     for variant in [Variant::X1, Variant::X2, Variant::PlainLoads] {
-        for offsets in 0..64 {
+        for offsets in (0..64).chain([0; 32]) {
             let len = rng.usize(..4990) >> rng.u32(..10);
             let [i, j, k] = [0, 2, 4].map(|shift| offsets >> shift & 3);
             let tuning = Tuning { variant, block: [1, 32, 100, 256, 1024][rng.usize(..5)] };

@@ -19,6 +19,8 @@ pub struct Properties {
     pub total_memory: usize,
     /// Streaming multiprocessors.
     pub multiprocessors: usize,
+    /// The most threads that one of them holds at a time.
+    pub threads_per_multiprocessor: usize,
     /// Bytes of L2 cache.
     pub l2_cache: usize,
     /// The most blocks along x, y and z.
@@ -52,6 +54,9 @@ impl Properties {
             driver_version: (driver.major() as u32, driver.minor() as u32),
             total_memory: device.total_memory().check()?,
             multiprocessors: get(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            threads_per_multiprocessor: get(
+                Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
+            )?,
             l2_cache: get(Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?,
             max_grid: [
                 get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
