@@ -59,8 +59,8 @@ fn install(away: &Path) -> Result<()> {
     let url: String = root().as_os_str().as_encoded_bytes().iter().map(escape).collect();
     let mut cargo = run::cargo(away);
     cargo.args(["install", "--locked", "--git", &format!("file://{url}"), "host", "--root", "."]);
-    // This reuses the dependencies of a release build.
-    cargo.arg("--target-dir").arg(run::target_dir()?);
+    // In this workspace's target folder, cargo would mistake our crates for the clone's.
+    cargo.env("CARGO_TARGET_DIR", away.join("target")).env_remove("CARGO_BUILD_BUILD_DIR");
     run::shown(cargo.env(TOOLS, "none").env_remove(REQUIRE_COMPILER))?;
     add_two_files(&away.join("bin"), away)
 }
