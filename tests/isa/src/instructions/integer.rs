@@ -114,7 +114,7 @@ pub fn carries() -> Vec<Case> {
         let ty = int.register();
         // nvcc's 128-bit division relies on this: the flag says that there was no borrow.
         let mixed = format!("sub.cc.{int} %t, %a, %b; addc.{int} %d, 0, 0;");
-        cases.push(case(mixed, ty, &[ty; 4], |[a, b, ..]| (a >= b).into()));
+        cases.push(case(mixed, ty, &[ty; 4], |[a, b, ..]| u64::from(a >= b)));
         for (first, second, operands, step) in steps {
             let exact = move |row: [u64; 4]| {
                 let row = row.map(i128::from);
