@@ -1,7 +1,7 @@
 //! Times the simulator against native one-core loops: `cargo run --release -p sim-bench`.
 //!
 //! Each figure is the median of several launches, alternating with the native loop, and each
-//! result is compared with that loop's. An argument picks the rows whose name contains it.
+//! result is compared with that loop's. An argument picks the rows whose name ends with it.
 
 mod cases;
 
@@ -41,7 +41,7 @@ fn main() -> Result<()> {
         "| Kernel | Native, one core | Simulator | On one core | With all checks | Extra memory |"
     );
     println!("|---|--:|--:|--:|--:|--:|");
-    for (name, make) in rows.into_iter().filter(|(name, _)| name.contains(&filter)) {
+    for (name, make) in rows.into_iter().filter(|(name, _)| name.ends_with(&filter)) {
         let case = make();
         let default = measure(&case, Checks::Bounds, 0)?;
         let others = [measure(&case, Checks::Bounds, 1)?, measure(&case, Checks::All, 0)?];

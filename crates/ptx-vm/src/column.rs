@@ -144,19 +144,17 @@ impl Column {
         self.start.cast::<T>().wrapping_add(lane)
     }
 
-    /// Up to a chunk of values, from any lane on.
+    /// The first lane's value, in a column that does not repeat.
     #[inline(always)]
-    pub(crate) fn lanes<T: Lane, const N: usize>(self, lane: usize) -> [T; N] {
-        const { assert!(N <= CHUNK) };
-        // SAFETY: see the module's rules; a column has room for a chunk after its last lane.
-        unsafe { self.at::<T>(lane).cast::<[T; N]>().read() }
+    pub(crate) fn start<T: Lane>(self) -> *mut T {
+        self.pointer(0)
     }
 
+    /// Writes a chunk from any lane on.
     #[inline(always)]
-    pub(crate) fn set_lanes<T: Lane, const N: usize>(self, lane: usize, values: [T; N]) {
-        const { assert!(N <= CHUNK) };
-        // SAFETY: as in `lanes`.
-        unsafe { self.pointer::<T>(lane).cast::<[T; N]>().write(values) }
+    pub(crate) fn set_lanes<T: Lane>(self, lane: usize, values: [T; CHUNK]) {
+        // SAFETY: see the module's rules; a column has room for a chunk after its last lane.
+        unsafe { self.pointer::<T>(lane).cast::<[T; CHUNK]>().write(values) }
     }
 
     #[inline(always)]

@@ -214,35 +214,34 @@ impl Shadow {
         /// Past this many, neighbouring touches are joined even if their sites differ.
         const DETAILED: usize = 4096;
         let mut by_access: [Vec<Touch>; 3] = Default::default();
+        let mut add = |Range { start, end }: Range<u64>, stamp: &Stamp| {
+            let (range, access) = (start - self.skew..end - self.skew, stamp.class.access());
+            let touches = &mut by_access[access as usize];
+            let is_coarse = touches.len() > DETAILED;
+            match touches.last_mut() {
+                Some(last)
+                    if last.range.end == range.start && (is_coarse || last.site == stamp.site) =>
+                {
+                    last.range.end = range.end;
+                }
+                _ => touches.push(Touch { range, access, site: stamp.site }),
+            }
+        };
         let mut found = Vec::new();
         for line in self.used_lines.clone() {
             let (mut index, mut seen) = (self.heads[line], [0_u64; 3]);
+            if let Entry { bytes: u64::MAX, stamp, next: 0 } = &self.entries[index as usize] {
+                add(line as u64 * LINE..(line as u64 + 1) * LINE, stamp);
+                continue;
+            }
             while index != 0 {
-                let Entry { bytes, stamp, next } = self.entries[index as usize];
-                let access: Access = stamp.class.access();
-                let new = bytes & !seen[access as usize];
-                seen[access as usize] |= bytes;
-                found.extend(runs(line, new).map(|range| Touch {
-                    range: range.start - self.skew..range.end - self.skew,
-                    access,
-                    site: stamp.site,
-                }));
-                index = next;
+                let Entry { bytes, stamp, next } = &self.entries[index as usize];
+                let seen = &mut seen[stamp.class.access() as usize];
+                found.extend(runs(line, bytes & !*seen).map(|range| (range, stamp)));
+                (*seen, index) = (*seen | bytes, *next);
             }
-            found.sort_unstable_by_key(|touch| touch.range.start);
-            for touch in found.drain(..) {
-                let touches = &mut by_access[touch.access as usize];
-                let is_coarse = touches.len() > DETAILED;
-                match touches.last_mut() {
-                    Some(last)
-                        if last.range.end == touch.range.start
-                            && (is_coarse || last.site == touch.site) =>
-                    {
-                        last.range.end = touch.range.end;
-                    }
-                    _ => touches.push(touch),
-                }
-            }
+            found.sort_unstable_by_key(|(range, _)| range.start);
+            found.drain(..).for_each(|(range, stamp)| add(range, stamp));
         }
         let mut all = by_access.concat();
         all.sort_by_key(|touch| touch.range.start);

@@ -58,6 +58,8 @@ pub(crate) struct Function {
     pub name: String,
     pub is_kernel: bool,
     pub ops: Vec<Op>,
+    /// Where a kernel's block starts, once the ops before it have run for an earlier block.
+    pub entry: u32,
     /// For each register, the first and last op at which waiting threads may need its value.
     pub needed: Vec<(u32, u32)>,
     /// The values of the slots that follow the registers.

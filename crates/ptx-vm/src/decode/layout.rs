@@ -33,7 +33,7 @@ impl Block {
     }
 }
 
-fn jump(target: usize, site: u32) -> Op {
+pub(super) fn jump(target: usize, site: u32) -> Op {
     Op { kind: Kind::Jump(target as u32), results: [Slot::NONE; 4], inputs: [ZERO; 5], site }
 }
 

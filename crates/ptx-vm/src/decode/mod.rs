@@ -5,6 +5,7 @@ mod compare;
 mod control;
 mod convert;
 mod float;
+mod hoist;
 mod integer;
 mod layout;
 mod memory;
@@ -98,6 +99,9 @@ pub(crate) fn decode(
         }
     }
     function.ops = layout::arrange(std::mem::take(&mut function.ops));
+    if function.is_kernel {
+        hoist::hoist(&mut function, types.len());
+    }
     registers::allocate(&mut function, &types);
     Ok(function)
 }

@@ -5,6 +5,8 @@
 //! values stay uniform or linear in divergent code. Registers that never outlive a block also
 //! share slots, which keeps unrolled code in the cache.
 
+use std::collections::HashSet;
+
 use ptx::Type;
 
 use super::FIRST_CONSTANT;
@@ -57,8 +59,13 @@ pub(super) fn allocate(function: &mut Function, types: &[Type]) {
             *slot = Slot::new(index, slot.is_wide());
         }
     }
+    // What precedes the entry is kept from block to block, even if `needed` gave up on it.
+    let kept = function.ops[..function.entry as usize].iter().map(|op| op.results[0].index());
+    let kept: HashSet<usize> = kept.collect();
     for (index, &ty) in types.iter().enumerate() {
-        if let (Some(slot), (0, _)) = (slots[index], needed[index]) {
+        if let (Some(slot), (0, _)) = (slots[index], needed[index])
+            && !kept.contains(&slot)
+        {
             let value = if ty == Type::Pred { 0 } else { UNDEFINED & Int::of(ty).mask() };
             function.undefined.push((Slot::new(slot, ty.size() == 8), value));
         }

@@ -123,8 +123,8 @@ impl Block<'_> {
 
     pub(super) fn store(&mut self, op: &Op, transfer: &Transfer, worker: &mut Worker) -> Result {
         self.find_runs(op, transfer);
-        let mut columns = [self.unit.input(op, 1); 4];
-        (1..transfer.count.into()).for_each(|k| columns[k] = self.unit.input(op, 1 + k));
+        let mut columns = [self.unit.input_in_full(op, 1); 4];
+        (1..transfer.count.into()).for_each(|k| columns[k] = self.unit.input_in_full(op, 1 + k));
         self.move_runs(op, transfer, &columns, worker)
     }
 
@@ -199,8 +199,19 @@ impl Block<'_> {
                 if self.checks.is_some() {
                     self.check(&request, &run, &region, worker)?;
                 }
+                let piece = run.piece(&region);
                 // SAFETY: the whole run lies in the region.
-                unsafe { mover(columns, &run.piece(&region)) };
+                unsafe { mover(columns, &piece) };
+                if self.runs.len() == 1
+                    && run.step == size as i64
+                    && matches!(region.owner, Owner::Global(_))
+                {
+                    // The op's next access, in this block or the next, is likely as far on again.
+                    let last = &mut self.last_access[self.pc as usize % 64];
+                    let distance =
+                        piece.host.addr().wrapping_sub(std::mem::replace(last, piece.host.addr()));
+                    moves::prefetch(&piece, distance as isize);
+                }
                 continue;
             }
             // Either some lane is at fault, or the run spans several regions.

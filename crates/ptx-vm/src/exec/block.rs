@@ -41,6 +41,8 @@ pub(super) struct Block<'a> {
     index: [u32; 3],
     pub unit: Unit,
     all: Active,
+    /// The op at which the next block starts.
+    entry: u32,
     /// The threads that have not exited.
     pub live: Mask,
     /// The first thread to exit, and where.
@@ -71,6 +73,8 @@ pub(super) struct Block<'a> {
     pub checks: Option<BlockChecks>,
     /// Kept to save allocating it for each access.
     pub runs: Vec<Run>,
+    /// Where in host memory each op's access last began, by the low bits of its index.
+    pub last_access: [usize; 64],
 }
 
 impl<'a> Block<'a> {
@@ -84,6 +88,7 @@ impl<'a> Block<'a> {
             serial: 0,
             index: [0; 3],
             all: unit.active,
+            entry: 0,
             live: unit.active.mask,
             unit,
             first_exit: None,
@@ -103,6 +108,7 @@ impl<'a> Block<'a> {
             checks: checked.then(|| BlockChecks::new(shared.size(), job.entry.acquires)),
             shared,
             runs: Vec::new(),
+            last_access: [0; _],
         }
     }
 
@@ -112,7 +118,8 @@ impl<'a> Block<'a> {
         (self.serial, self.index) = (serial, self.job.order.block(serial));
         self.unit.registers.reset(self.frames[0].function);
         (self.unit.active, self.unit.waiting, self.live) = (self.all, NOBODY, self.all.mask);
-        (self.pc, self.meeting_point, self.is_running) = (0, u32::MAX, true);
+        self.pc = std::mem::replace(&mut self.entry, self.frames[0].function.entry);
+        (self.meeting_point, self.is_running) = (u32::MAX, true);
         (self.first_exit, self.has_polled, self.polls, self.rounds) = (None, false, 0, 0);
         self.barriers.reset();
         self.shared.reset();

@@ -4,7 +4,6 @@
 //! for one thread, and an access through it is known to be contiguous without looking at each lane.
 //! A result only has to be right for the active lanes.
 
-use std::array::from_fn;
 use std::ops::Range;
 
 use super::lanes::{Active, Shape};
@@ -24,6 +23,12 @@ struct Bounds {
     corner: i128,
     least: i128,
     greatest: i128,
+}
+
+/// A value for each axis. Unlike `map`, this is always inlined.
+#[inline(always)]
+fn by_axis(f: impl Fn(usize) -> i64) -> [i64; 3] {
+    [f(0), f(1), f(2)]
 }
 
 /// Larger steps could overflow when they are multiplied by a thread's index.
@@ -53,13 +58,14 @@ impl Linear {
 
     #[inline(always)]
     pub(crate) fn at_lane(&self, lane: usize, shape: &Shape) -> u64 {
-        self.at(shape.thread(lane).map(|index| index as i64))
+        let thread = shape.thread(lane);
+        self.at(by_axis(|axis| thread[axis] as i64))
     }
 
     /// Whether it goes up by its first step from each lane to the next, across rows too.
     #[inline(always)]
     pub(crate) fn is_flat(&self, shape: &Shape) -> bool {
-        let [width, height, depth] = shape.size.map(|length| length as i64);
+        let [width, height, depth] = by_axis(|axis| shape.size[axis] as i64);
         (height == 1 || self.steps[1] == self.steps[0].wrapping_mul(width))
             && (depth == 1 || self.steps[2] == self.steps[0].wrapping_mul(width * height))
     }
@@ -84,13 +90,13 @@ impl Linear {
 
     #[inline(always)]
     pub(crate) fn plus(self, other: Linear) -> Linear {
-        let steps = from_fn(|axis| self.steps[axis].wrapping_add(other.steps[axis]));
+        let steps = by_axis(|axis| self.steps[axis].wrapping_add(other.steps[axis]));
         Linear { base: self.base.wrapping_add(other.base), steps }
     }
 
     #[inline(always)]
     fn times(self, factor: u64) -> Linear {
-        let steps = self.steps.map(|step| step.wrapping_mul(factor as i64));
+        let steps = by_axis(|axis| self.steps[axis].wrapping_mul(factor as i64));
         Linear { base: self.base.wrapping_mul(factor), steps }
     }
 
@@ -111,7 +117,7 @@ impl Linear {
         }
         Linear {
             base: (self.base as u32).into(),
-            steps: self.steps.map(|step| (step as i32).into()),
+            steps: by_axis(|axis| (self.steps[axis] as i32).into()),
         }
     }
 
@@ -135,7 +141,7 @@ impl Linear {
         } else if !self.has_small_steps() {
             return None;
         }
-        let moves: [i64; 3] = from_fn(|axis| self.steps[axis] * active.reach[axis]);
+        let moves: [i64; 3] = by_axis(|axis| self.steps[axis] * active.reach[axis]);
         let least = corner + i128::from(moves.iter().map(|&by| by.min(0)).sum::<i64>());
         let greatest = corner + i128::from(moves.iter().map(|&by| by.max(0)).sum::<i64>());
         (min <= least && greatest <= max).then_some(Bounds { corner, least, greatest })
@@ -174,7 +180,7 @@ impl Linear {
             return Some(Linear::uniform((bounds.least >> count) as u64));
         }
         (self.fixed_low_bits() >= count).then(|| {
-            let steps = self.steps.map(|step| step >> count);
+            let steps = by_axis(|axis| self.steps[axis] >> count);
             Linear::through((bounds.corner >> count) as u64, steps, active)
         })
     }

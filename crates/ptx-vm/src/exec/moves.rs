@@ -17,7 +17,7 @@ pub(super) struct Piece {
     pub row_step: isize,
 }
 
-/// Moves a piece, with one column for each element of a vector.
+/// Moves a piece, with one column for each element of a vector. None of them repeats.
 ///
 /// The caller must have checked that every lane's place is valid for the access.
 pub(super) type Mover = unsafe fn(&[Column; 4], &Piece);
@@ -42,102 +42,123 @@ pub(super) fn mover(transfer: &Transfer) -> Mover {
     }
 }
 
-/// Calls `chunk` for whole chunks of lanes whose step it takes, and `one` for all other lanes.
+/// Moves each row: by `whole` if that takes it, and else by `one`, a lane at a time.
 #[inline(always)]
-fn traverse(
-    piece: &Piece,
-    in_chunks: bool,
-    chunk: impl Fn(usize, *mut u8),
-    one: impl Fn(usize, *mut u8),
-) {
-    let whole = if in_chunks { piece.count / CHUNK * CHUNK } else { 0 };
-    for row in 0..piece.rows {
-        let (lane, host) = (
-            piece.lane + row * piece.count,
-            piece.host.wrapping_offset(row as isize * piece.row_step),
-        );
-        let at = |i: usize| host.wrapping_offset(i as isize * piece.step);
-        for i in 0..whole / CHUNK {
-            chunk(lane + i * CHUNK, at(i * CHUNK));
-        }
-        for i in whole..piece.count {
-            one(lane + i, at(i));
-        }
-    }
+fn traverse(piece: &Piece, whole: impl Fn(usize, *mut u8) -> bool, one: impl Fn(usize, *mut u8)) {
+    let Piece { mut lane, mut host, count, rows, step, row_step } = *piece;
+    vectorised(
+        #[inline(always)]
+        move || {
+            for _ in 0..rows {
+                if count < CHUNK || !whole(lane, host) {
+                    for i in 0..count {
+                        one(lane + i, host.wrapping_offset(i as isize * step));
+                    }
+                }
+                (lane, host) = (lane + count, host.wrapping_offset(row_step));
+            }
+        },
+    );
+}
+
+/// The starts of chunks that cover `count` lanes. The last may overlap the one before it.
+#[inline(always)]
+fn chunks(count: usize) -> impl Iterator<Item = usize> {
+    (0..count.div_ceil(CHUNK)).map(move |chunk| (chunk * CHUNK).min(count - CHUNK))
 }
 
 unsafe fn load<M: Lane, R: Lane, const N: usize>(columns: &[Column; 4], piece: &Piece) {
-    let (columns, repeats) = (*columns, piece.step == 0);
-    vectorised(
-        #[inline(always)]
-        || {
-            traverse(
-                piece,
-                repeats || piece.step == size_of::<[M; N]>() as isize,
-                #[inline(always)]
-                |lane, from| {
-                    if repeats {
-                        // SAFETY: the caller checked this place.
-                        let vector = unsafe { from.cast::<[M; N]>().read_unaligned() };
-                        for k in 0..N {
-                            columns[k].set_lanes(lane, [R::from_word(vector[k].word()); CHUNK]);
-                        }
-                        return;
+    let to: [*mut R; N] = std::array::from_fn(|k| columns[k].start());
+    let (count, step) = (piece.count, piece.step);
+    let widen = |value: M| R::from_word(value.word());
+    // SAFETY: the caller checked each lane's place, and columns have room for all lanes.
+    unsafe {
+        let one = move |lane: usize, from: *mut u8| {
+            for (k, to) in to.iter().enumerate() {
+                to.add(lane).write(widen(from.cast::<M>().add(k).read_unaligned()));
+            }
+        };
+        traverse(
+            piece,
+            #[inline(always)]
+            move |lane, from| {
+                let is_dense = step == size_of::<[M; N]>() as isize;
+                if step == 0 {
+                    for (k, to) in to.iter().enumerate() {
+                        let values = [widen(from.cast::<M>().add(k).read_unaligned()); CHUNK];
+                        chunks(count)
+                            .for_each(|i| to.add(lane + i).cast::<[R; CHUNK]>().write(values));
                     }
-                    // SAFETY: the caller checked these lanes' places, which follow each other.
-                    let vectors = unsafe { from.cast::<[[M; N]; CHUNK]>().read_unaligned() };
-                    for k in 0..N {
-                        let mut values = [R::from_word(0); CHUNK];
-                        for i in 0..CHUNK {
-                            values[i] = R::from_word(vectors[i][k].word());
-                        }
-                        columns[k].set_lanes(lane, values);
+                } else if is_dense && N == 1 && size_of::<M>() == size_of::<R>() {
+                    copy::<R>(from.cast(), to[0].add(lane), count);
+                } else if is_dense {
+                    for i in 0..count {
+                        one(lane + i, from.add(i * size_of::<[M; N]>()));
                     }
-                },
-                #[inline(always)]
-                |lane, from| {
-                    // SAFETY: the caller checked this place.
-                    let vector = unsafe { from.cast::<[M; N]>().read_unaligned() };
-                    for k in 0..N {
-                        columns[k].set_lanes(lane, [R::from_word(vector[k].word())]);
-                    }
-                },
-            );
-        },
-    );
+                }
+                is_dense || step == 0
+            },
+            one,
+        );
+    }
 }
 
 unsafe fn store<M: Lane, R: Lane, const N: usize>(columns: &[Column; 4], piece: &Piece) {
-    let columns = *columns;
-    vectorised(
-        #[inline(always)]
-        || {
-            traverse(
-                piece,
-                piece.step == size_of::<[M; N]>() as isize,
-                #[inline(always)]
-                |lane, to| {
-                    let mut vectors = [[M::from_word(0); N]; CHUNK];
-                    for k in 0..N {
-                        let values: [R; CHUNK] = columns[k].lanes(lane);
-                        for i in 0..CHUNK {
-                            vectors[i][k] = M::from_word(values[i].word());
-                        }
+    let from: [*mut R; N] = std::array::from_fn(|k| columns[k].start());
+    let (count, is_dense) = (piece.count, piece.step == size_of::<[M; N]>() as isize);
+    // SAFETY: as in `load`.
+    unsafe {
+        let one = move |lane: usize, to: *mut u8| {
+            for (k, from) in from.iter().enumerate() {
+                to.cast::<M>().add(k).write_unaligned(M::from_word(from.add(lane).read().word()));
+            }
+        };
+        traverse(
+            piece,
+            #[inline(always)]
+            move |lane, to| {
+                if is_dense && N == 1 && size_of::<M>() == size_of::<R>() {
+                    copy::<R>(from[0].add(lane), to.cast(), count);
+                } else if is_dense {
+                    for i in 0..count {
+                        one(lane + i, to.add(i * size_of::<[M; N]>()));
                     }
-                    // SAFETY: the caller checked these lanes' places, which follow each other.
-                    unsafe { to.cast::<[[M; N]; CHUNK]>().write_unaligned(vectors) };
-                },
-                #[inline(always)]
-                |lane, to| {
-                    let vector: [M; N] = std::array::from_fn(|k| {
-                        M::from_word(columns[k].lanes::<R, 1>(lane)[0].word())
-                    });
-                    // SAFETY: the caller checked this place.
-                    unsafe { to.cast::<[M; N]>().write_unaligned(vector) };
-                },
-            );
-        },
-    );
+                }
+                is_dense
+            },
+            one,
+        );
+    }
+}
+
+/// Copies at least a chunk of values. Rows are often short, and a call of `memcpy` would dominate.
+#[inline(always)]
+unsafe fn copy<T: Lane>(from: *const T, to: *mut T, count: usize) {
+    for i in chunks(count) {
+        // SAFETY: the caller's ranges have `count` values.
+        unsafe {
+            to.add(i)
+                .cast::<[T; CHUNK]>()
+                .write_unaligned(from.add(i).cast::<[T; CHUNK]>().read_unaligned())
+        };
+    }
+}
+
+/// Asks the CPU to fetch the memory that a piece would use if it lay `distance` bytes further on.
+#[inline(always)]
+pub(super) fn prefetch(piece: &Piece, distance: isize) {
+    #[cfg(target_arch = "x86_64")]
+    for row in 0..piece.rows {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        let start =
+            piece.host.wrapping_offset(distance.wrapping_add(row as isize * piece.row_step));
+        for line in 0..(piece.count * piece.step as usize).div_ceil(64) {
+            // SAFETY: a prefetch of any address does nothing that can be seen.
+            unsafe { _mm_prefetch::<_MM_HINT_T1>(start.wrapping_add(64 * line).cast()) };
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (piece, distance);
 }
 
 /// A little-endian number of up to 8 bytes.

@@ -125,6 +125,16 @@ impl Unit {
         }
     }
 
+    /// As [`Unit::input`], in a column that does not repeat.
+    #[inline(always)]
+    pub(super) fn input_in_full(&self, op: &Op, index: usize) -> Column {
+        let slot = op.inputs[index];
+        let Some(linear) = self.linear(slot) else { return self.column(slot) };
+        let scratch = self.scratch.get(index, slot.is_wide());
+        fill(scratch, &linear, self.active.span(), &self.shape);
+        scratch
+    }
+
     #[inline(always)]
     fn spread(&self, linear: &Linear, scratch: Column) -> Column {
         if linear.is_uniform() {
@@ -155,13 +165,13 @@ impl Unit {
     /// Sets the active lanes of a register.
     #[inline(always)]
     pub(super) fn set(&mut self, slot: Slot, value: Linear) {
-        let value = value.wrapped(slot.is_wide());
+        let Linear { base, steps: [x, y, z] } = value.wrapped(slot.is_wide());
         if self.is_contested(slot) {
-            return self.set_contested(slot, value);
+            return self.set_contested(slot, base, x, y, z);
         }
         let register = &mut self.registers.slots[slot.index()];
-        register.form = if value.is_uniform() { Form::Uniform } else { Form::Linear };
-        register.linear = value;
+        register.linear = Linear { base, steps: [x, y, z] };
+        register.form = if x | y | z == 0 { Form::Uniform } else { Form::Linear };
     }
 
     #[inline(always)]
@@ -169,7 +179,10 @@ impl Unit {
         self.set(slot, Linear::uniform(value));
     }
 
-    fn set_contested(&mut self, slot: Slot, value: Linear) {
+    /// It takes the value in parts, so that the common path need not put it on the stack.
+    #[inline(never)]
+    fn set_contested(&mut self, slot: Slot, base: u64, x: i64, y: i64, z: i64) {
+        let value = Linear { base, steps: [x, y, z] };
         if self.linear(slot) != Some(value) {
             self.merge(slot, self.spread(&value, self.scratch.get(RESULT, slot.is_wide())));
         }
@@ -218,9 +231,10 @@ impl Unit {
     /// Applies a pure op. It gives the steps that it took beyond one for each warp.
     #[inline(always)]
     pub(super) fn compute(&mut self, alu: &Alu, op: &Op) -> usize {
-        let inputs = [0, 1, 2, 3].map(|index| self.register(op.inputs[index]));
-        if inputs.iter().fold(0, |forms, input| forms | input.form as u8) == Form::Uniform as u8 {
-            let value = alu.one(inputs.map(|input| input.linear.base));
+        let input = |index: usize| self.register(op.inputs[index]);
+        let (a, b, c, d) = (input(0), input(1), input(2), input(3));
+        if a.form as u8 | b.form as u8 | c.form as u8 | d.form as u8 == Form::Uniform as u8 {
+            let value = alu.one([a.linear.base, b.linear.base, c.linear.base, d.linear.base]);
             self.set_uniform(op.results[0], value);
         } else if let Some(value) =
             linear::apply(alu.rule, &op.inputs, |slot| self.linear(slot), &self.active)
@@ -236,14 +250,16 @@ impl Unit {
     fn compute_by_lane(&mut self, alu: &Alu, op: &Op) -> usize {
         let (result, Active { count, first, end, .. }) = (op.results[0], self.active);
         if count == 1 {
-            let value = alu.one([0, 1, 2, 3].map(|index| self.read(op.inputs[index], first)));
+            let read = |index: usize| self.read(op.inputs[index], first);
+            let value = alu.one([read(0), read(1), read(2), read(3)]);
             self.set_uniform(result, value);
             return 0;
         }
         let mut inputs = [self.input(op, 0); 4];
         if !alu.is_vector || self.active.is_sparse() {
             (1..4).for_each(|index| inputs[index] = self.input(op, index));
-            self.set_each(result, |lane| alu.one(inputs.map(|input| input.get(lane))));
+            let [a, b, c, d] = inputs;
+            self.set_each(result, |i| alu.one([a.get(i), b.get(i), c.get(i), d.get(i)]));
             return count;
         }
         (1..usize::from(alu.arity)).for_each(|index| inputs[index] = self.input(op, index));

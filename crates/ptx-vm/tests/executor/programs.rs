@@ -27,6 +27,15 @@ impl Generator {
         self.rng.choice(words.split(' ').collect::<Vec<_>>()).unwrap()
     }
 
+    /// A register that is written once, so that the write may move to the kernel's start.
+    fn fixed(&mut self) -> String {
+        self.labels += 1;
+        let (name, op) = (format!("%once{}", self.labels), self.pick("add sub mul.lo div"));
+        let (a, b) = (self.pick("%r4 %r5 %r6"), self.pick("%r4 3 -8 40"));
+        self.text += &format!(".reg .b32 {name}; {op}.u32 {name}, {a}, {b};\n");
+        name
+    }
+
     fn register(&mut self, bits: u32) -> String {
         format!("%{}{}", if bits == 64 { 'd' } else { 'r' }, self.rng.u32(..4))
     }
@@ -67,6 +76,7 @@ impl Generator {
             9 => format!("cvt.u32.u64 {narrow}, {wide}; not.b{bits} {to}, {a};"),
             10 => format!("{test} selp.b{bits} {to}, {a}, {c}, %p{};", self.rng.u32(..3)),
             11 => format!("{test} @%p{p} mov.b{bits} {to}, {c};"),
+            12 if self.rng.bool() => format!("add.u32 {narrow}, {narrow}, {};", self.fixed()),
             12 => format!("mov.b32 {narrow}, {};", self.pick("%r4 %r5 %r6 %t")),
             13 => format!("call ({}), helper, ({narrow});", self.register(32)),
             14 | 15 => {
