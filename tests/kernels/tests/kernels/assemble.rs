@@ -13,8 +13,9 @@ fn ptxas_accepts_the_fixtures() {
     for ptx in [kernel_tests::KERNELS, kernel_tests::TRAPS, kernel_tests::MESSAGES] {
         fs::write(&source, ptx).unwrap();
         for arch in ["sm_75", "sm_120"] {
+            // Optimising checks nothing more, and would take minutes.
             let output = Command::new(&ptxas)
-                .args(["-arch", arch, "-o"])
+                .args(["-O0", "-arch", arch, "-o"])
                 .args([&cubin, &source])
                 .output()
                 .unwrap();

@@ -27,9 +27,8 @@ pub fn backend() -> Backend {
 }
 
 pub struct Gpu {
-    pub module: Module,
+    pub module: &'static Module,
     stream: Stream,
-    _context: Context,
 }
 
 impl Gpu {
@@ -38,13 +37,19 @@ impl Gpu {
         Self::with(kernel_tests::KERNELS)
     }
 
-    pub fn with(ptx: &str) -> Self {
-        backend();
-        let context = cust::quick_init().unwrap();
-        // A GPU cannot work out the stack that recursion and `dyn` calls need, and allows 1 KiB.
-        CurrentContext::set_resource_limit(ResourceLimit::StackSize, 16 << 10).unwrap();
-        let stream = Stream::new(StreamFlags::DEFAULT, None).unwrap();
-        Self { module: Module::from_ptx(ptx, &[]).unwrap(), stream, _context: context }
+    /// A process loads one module, for all its tests: the main one is slow to compile.
+    pub fn with(ptx: &'static str) -> Self {
+        static LOADED: OnceLock<(Context, Module, &str)> = OnceLock::new();
+        let (context, module, loaded) = LOADED.get_or_init(|| {
+            backend();
+            let context = cust::quick_init().unwrap();
+            // A GPU cannot work out the stack that recursion and `dyn` calls need, and allows 1 KiB.
+            CurrentContext::set_resource_limit(ResourceLimit::StackSize, 16 << 10).unwrap();
+            (context, Module::from_ptx(ptx, &[]).unwrap(), ptx)
+        });
+        assert!(*loaded == ptx, "another module needs a process of its own");
+        CurrentContext::set_current(context).unwrap();
+        Self { module, stream: Stream::new(StreamFlags::DEFAULT, None).unwrap() }
     }
 
     pub fn kernel(&self, name: &'static str) -> Launch<'_> {

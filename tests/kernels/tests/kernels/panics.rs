@@ -21,7 +21,7 @@ const CUDA_STD_ASSERTION: usize = 7;
 const WRITE: usize = 8;
 
 /// Launches the kernel so that it fails in the given way, and returns all that was printed.
-fn failure(ptx: &str, way: usize) -> String {
+fn failure(ptx: &'static str, way: usize) -> String {
     let output = in_subprocess(way, |way| {
         let gpu = Gpu::with(ptx);
         let out = Buffer::new(&[0_u32]);
