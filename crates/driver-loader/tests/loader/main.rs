@@ -11,7 +11,9 @@ use std::sync::LazyLock;
 use std::{env, fs, thread};
 
 use cust::{CudaFlags, device::Device, error::CudaError, sys};
-use driver_loader::{Backend, Choice, Failure, Fallback, select, take_last_failure};
+#[cfg(feature = "sim")]
+use driver_loader::Fallback;
+use driver_loader::{Backend, Choice, Failure, select, take_last_failure};
 
 /// Makes a folder whose `libcuda.so.1` is written by `make`.
 fn folder(name: &str, make: impl FnOnce(&Path)) -> PathBuf {
