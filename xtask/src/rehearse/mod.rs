@@ -82,7 +82,9 @@ fn run_bundle(away: &Path) -> Result<()> {
     run::shown(Command::new("cp").arg("-R").arg(bundle::build()?).arg(away))?;
     let outcome = run::shown(bare(away.join("gpu-bundle/run.sh"), away).env("GPU_BACKEND", "sim"));
     let report = run::read(&away.join("gpu-report.txt"))?;
-    report.lines().filter(|line| !line.ends_with("... ok")).for_each(|line| println!("{line}"));
+    if outcome.is_err() {
+        println!("{report}");
+    }
     outcome
 }
 
