@@ -110,6 +110,7 @@ fn program(statements: &str, index: &str, [width, height, _]: [u32; 3]) -> Strin
         ".reg .b32 %turns<3>;
         mov.u32 %r4, {index}.x; mov.u32 %r5, {index}.y; mov.u32 %r6, {index}.z;
         mad.lo.u32 %t, %r6, {height}, %r5; mad.lo.u32 %t, %t, {width}, %r4;
+        mov.pred %p0, 0; mov.pred %p1, 1; mov.pred %p2, 0;
         mov.b32 %r0, %r4; mov.b32 %r1, %r5; mov.b32 %r2, %t; mov.b32 %r3, 3;
         cvt.u64.u32 %d0, %t; cvt.u64.u32 %d1, %r4; mov.b64 %d2, -5; mov.b64 %d3, 64;
         {statements}
