@@ -8,4 +8,5 @@ mod memory;
 mod ordering;
 mod pipeline;
 mod report;
+mod statics;
 mod streams;

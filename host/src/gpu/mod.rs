@@ -67,6 +67,7 @@ mod module;
 mod properties;
 mod shape;
 mod slice;
+mod statics;
 mod stream;
 mod traffic;
 mod usage;

@@ -115,6 +115,20 @@ impl Kernels {
         })
     }
 
+    /// The driver's handles. cust keeps them to itself, but a kernel knows its module.
+    pub fn raw_modules(&self) -> Fallible<Vec<sys::CUmodule>> {
+        let mut handles = Vec::new();
+        for (module, outline) in &self.modules {
+            let Some(kernel) = outline.kernels.first() else { continue };
+            let (function, mut handle) =
+                (module.get_function(&kernel.name).check()?, std::ptr::null_mut());
+            // SAFETY: the function's module is loaded, and `handle` outlives the call.
+            unsafe { sys::cuFuncGetModule(&mut handle, function.to_raw()) }.check()?;
+            handles.push(handle);
+        }
+        Ok(handles)
+    }
+
     pub fn unload(&mut self) -> Fallible {
         self.functions.clear();
         let results = self.modules.drain(..).map(|(module, _)| destroyed(Module::drop(module)));
