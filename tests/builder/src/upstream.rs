@@ -47,9 +47,8 @@ impl Visit<'_> for Departures {
     fn visit_attribute(&mut self, attribute: &Attribute) {
         let words = words(&attribute.meta);
         let has = |word: &str| words.iter().any(|other| other == word);
-        let is_unstable = words.ends_with(&["feature".into(), "register_attr".into()])
-            || (words[0] == "cfg_attr" && (has("no_std") || has("register_attr")));
-        if is_unstable || (words[0] == "kernel" && words.len() > 1) {
+        let has_hints = words[0] == "kernel" && words.len() > 1;
+        if has_hints || has("register_attr") || (has("cfg_attr") && has("no_std")) {
             self.refuse(attribute);
         }
     }

@@ -3,6 +3,7 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::cell::Cell;
+use core::hint::black_box;
 use core::mem::MaybeUninit;
 use core::sync::atomic::{AtomicU32, Ordering, compiler_fence};
 
@@ -45,22 +46,23 @@ pub unsafe fn reverse_in_shared(out: *mut u32) {
 
 /// Every thread has a `&mut` to the tile, as in a port from C++.
 #[inline(never)]
-fn pass_on<T: Copy + Default, const N: usize>(tile: &mut [T; N], value: T) -> T {
-    let t = thread::thread_idx_x() as usize;
+fn neighbours_value<T: Copy + Default, const N: usize>(tile: &mut [T; N], value: T) -> [T; 2] {
+    let t = thread::thread_idx_x() as usize % N;
     tile[t] = T::default();
     thread::sync_threads();
-    if t == 0 {
-        tile[1] = value;
-    }
+    let before = tile[t ^ 1];
     thread::sync_threads();
-    tile[t]
+    tile[t] = value;
+    thread::sync_threads();
+    [before, tile[t ^ 1]]
 }
 
 #[kernel]
-pub unsafe fn tile_by_reference(value: u32, out: *mut u32) {
-    let words = pass_on::<u32, 64>(&mut *(&raw mut TILE).cast(), value);
-    let halves = pass_on::<u16, 64>(&mut *shared::dynamic_shared_mem(), value as u16);
-    put(out, [words, halves.into()]);
+pub unsafe fn tile_by_reference(out: *mut [u32; 2]) {
+    let value = 10 + thread::thread_idx_x();
+    let words = neighbours_value::<u32, 64>(black_box(&mut *(&raw mut TILE).cast()), value);
+    let halves = neighbours_value::<u16, 64>(&mut *shared::dynamic_shared_mem(), value as u16);
+    put(out, [words, halves.map(u32::from)]);
 }
 
 #[kernel]
@@ -108,8 +110,8 @@ pub unsafe fn heap(n: u32, out: *mut u32) {
     for i in 0..n + thread::index() {
         squares.push(i * i);
     }
-    let boxed = core::hint::black_box(Box::new(Aligned(n)));
-    let address = core::hint::black_box(&raw const *boxed as usize);
+    let boxed = black_box(Box::new(Aligned(n)));
+    let address = black_box(&raw const *boxed as usize);
     put(out, [squares.iter().sum(), boxed.0, (address % 256) as u32]);
 }
 

@@ -52,6 +52,7 @@ pub struct Packed(pub u8, pub u64, pub i16);
 pub struct Aligned(pub i8);
 
 #[kernel]
+#[allow(clippy::too_many_arguments)]
 pub unsafe fn odd_parameters(
     bytes: [u8; 3],
     packed: Packed,

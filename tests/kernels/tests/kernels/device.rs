@@ -21,7 +21,7 @@ pub fn backend() -> Backend {
         let backend = driver_loader::select(Choice::from_env().unwrap()).unwrap().backend;
         let name = if backend == Backend::Sim { "the simulator" } else { "a GPU" };
         // Unlike `eprintln!`, this gets past the test harness.
-        writeln!(std::io::stderr(), "kernel tests run on {name}").unwrap();
+        let _ = writeln!(std::io::stderr(), "kernel tests run on {name}");
         backend
     })
 }

@@ -62,7 +62,7 @@ fn only_a_slice_that_cannot_change_uses_the_read_only_cache() {
 fn a_generic_helper_sees_other_threads_writes_through_its_reference() {
     let gpu = Gpu::new();
     let launch = gpu.kernel("tile_by_reference").shape(1, 4).shared_bytes(128);
-    assert_eq!(launch.value(7_u32).rows::<[u32; 2]>(), [[0, 0], [7, 7], [0, 0], [0, 0]]);
+    assert_eq!(launch.rows::<[[u32; 2]; 2]>(), [11, 10, 13, 12].map(|value| [[0, value]; 2]));
 }
 
 #[test]
