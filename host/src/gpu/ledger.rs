@@ -158,6 +158,12 @@ impl Ledger {
     /// Makes `queue` wait for the work on other streams that conflicts with `access`.
     #[inline]
     pub fn order(&mut self, queue: QueueId, slot: usize, access: &Access) -> Fallible {
+        if self.usage[slot].queued.len() > 2 {
+            // Finished work orders nothing, and would slow every later use of the buffer.
+            let mut queued = std::mem::take(&mut self.usage[slot].queued);
+            queued.retain(|(_, mark)| !self.is_done(*mark));
+            self.usage[slot].queued = queued;
+        }
         for index in 0..self.usage[slot].queued.len() {
             let (other, mark) = &self.usage[slot].queued[index];
             if mark.queue != queue && other.conflicts_with(access) {
