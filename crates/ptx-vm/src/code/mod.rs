@@ -226,6 +226,8 @@ pub(crate) struct Transfer {
     pub element: u8,
     /// The elements in a vector: 1, 2 or 4.
     pub count: u8,
+    /// What the address must be a multiple of: the size, or 32 in the first half of a wider access.
+    pub align: u8,
     pub class: Class,
     /// It reads a value that matters, so the memory must have been written.
     pub consumes: bool,
@@ -237,6 +239,15 @@ impl Transfer {
     /// The bytes that one thread moves: a power of two, at most 16.
     pub(crate) fn size(&self) -> u64 {
         u64::from(self.element * self.count)
+    }
+
+    /// Itself, or the two halves of a 32-byte access, which the decoder does not pass on whole.
+    pub(crate) fn parts(self) -> Vec<Transfer> {
+        if self.size() <= 16 {
+            return vec![self];
+        }
+        let first = Transfer { count: self.count / 2, ..self };
+        vec![first, Transfer { offset: self.offset.wrapping_add(16), align: 16, ..first }]
     }
 }
 

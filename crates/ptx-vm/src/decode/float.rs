@@ -169,11 +169,12 @@ impl Decoder<'_> {
         float.rectifies = opcode == "fma" && self.take("relu");
         let compares = matches!(opcode, "min" | "max");
         let keeps_nan = compares && self.take("NaN");
+        if compares && ty == F32 && self.instruction.operands.len() == 4 {
+            return self.extreme_of_three(opcode, float, keeps_nan);
+        }
         let xors_signs = compares && self.take("xorsign") && self.take("abs");
         let (mut f, arity) = operation(opcode);
-        if compares && self.instruction.operands.len() == 4 {
-            return Err(self.unsupported("a third input is"));
-        } else if float.flushes && ty == F64 && !approximate {
+        if float.flushes && ty == F64 && !approximate {
             return Err(self.malformed("`.ftz` is not allowed here"));
         }
         let modified =
@@ -202,6 +203,31 @@ impl Decoder<'_> {
             }
         });
         self.simple(Alu::scalar(move |[a, b, c, _]| f([a, b, c])), ty, &[ty; 3][..arity])
+    }
+
+    /// `min` or `max` with three inputs.
+    fn extreme_of_three(&mut self, opcode: &str, float: Float, keeps_nan: bool) -> Result {
+        let (f, format, drops_signs) = (operation(opcode).0, float.format, self.take("abs"));
+        let read = move |bits| if drops_signs { float.read(bits).abs() } else { float.read(bits) };
+        let of_two = move |a, b| match [read(a), read(b), 0.0] {
+            [a, b, _] if keeps_nan && (a.is_nan() || b.is_nan()) => format.nan(),
+            values => f(format, values, Rounding::Nearest),
+        };
+        self.simple(Alu::scalar(move |[a, b, c, _]| of_two(of_two(a, b), c)), F32, &[F32; 3])
+    }
+
+    /// An operation on the two `f32`s in a 64-bit register.
+    pub(super) fn float_pair(&mut self, opcode: &str) -> Result {
+        let (float, (mode, _)) = (Float::new(F32, self.take("ftz")), self.rounding(opcode, F32)?);
+        let (f, arity) = operation(opcode);
+        let alu = Alu::scalar(move |[a, b, c, _]| {
+            let at = |shift: u32| {
+                let values = [a, b, c].map(|bits| float.read(bits >> shift & 0xFFFF_FFFF));
+                float.finish(f(float.format, values, mode)) << shift
+            };
+            at(0) | at(32)
+        });
+        self.simple(alu, Type::B64, &[Type::B64; 3][..arity])
     }
 
     /// Takes the rounding mode, and whether the operation is `.approx`.

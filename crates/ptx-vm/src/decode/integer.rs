@@ -136,6 +136,20 @@ impl Decoder<'_> {
         self.simple(alu, ty, &[ty; 2])
     }
 
+    /// An operation on each half of a 32-bit register.
+    pub(super) fn integer_pair(&mut self, opcode: &str, half: Type) -> Result {
+        let rectifies = half == S16 && opcode != "add" && self.take("relu");
+        let one = scalar(opcode, Int::of(half));
+        let alu = Alu::scalar(move |[a, b, ..]| {
+            let at = |shift: u32| match one.one([a >> shift & 0xFFFF, b >> shift & 0xFFFF, 0, 0]) {
+                0x8000.. if rectifies => 0,
+                bits => bits << shift,
+            };
+            at(0) | at(16)
+        });
+        self.simple(alu, Type::B32, &[Type::B32; 2])
+    }
+
     pub(super) fn multiply(&mut self, opcode: &str) -> Result {
         let (adds, is_24) = (opcode.starts_with("mad"), opcode.ends_with("24"));
         let ty = self.ty(if is_24 { &[U32, S32] } else { &INTEGERS })?;

@@ -41,13 +41,23 @@ fn addressing(space: Option<Space>) -> Addressing {
 pub(super) fn param_transfer(ty: Type, class: Class) -> Transfer {
     let (element, consumes) = (ty.size() as u8, !class.writes());
     let addressing = Addressing::Local;
-    Transfer { offset: 0, addressing, element, count: 1, class, consumes, acquires: false }
+    Transfer {
+        offset: 0,
+        addressing,
+        element,
+        count: 1,
+        align: element,
+        class,
+        consumes,
+        acquires: false,
+    }
 }
 
 impl Decoder<'_> {
     /// Takes what all accesses share. `classes` are for a plain and for a strong one.
     fn transfer(&mut self, ty: Type, classes: [Class; 2]) -> Result<(Transfer, Option<Space>)> {
-        let (space, count) = (self.pick(&SPACES), self.vector_size());
+        let (space, count) =
+            (self.pick(&SPACES), if self.take("v8") { 8 } else { self.vector_size() });
         if self.modifiers.iter().any(|name| matches!(*name, "release" | "acq_rel")) {
             self.emit(Kind::Fence, &[], &[]);
         }
@@ -56,16 +66,17 @@ impl Decoder<'_> {
         self.ignore(&CACHE_HINTS);
         let is_hint = |name: &str| name.starts_with("L1::") || name.starts_with("L2::");
         self.modifiers.retain(|name| !is_hint(name));
-        if ty.size() * count > 16 {
-            return Err(self.unsupported("an access of more than 16 bytes is"));
+        let size = ty.size() * count;
+        if size > 32 || (count == 8 && size != 32) {
+            return Err(self.malformed("there is no vector of this size"));
         }
         let class = classes[usize::from(is_strong)];
         if class.writes() && space == Some(Space::Const) {
             return Err(self.malformed("constants cannot be written"));
         }
         let (addressing, acquires) = (addressing(space), class == Class::StrongRead);
-        let count = count as u8;
-        Ok((Transfer { addressing, count, acquires, ..param_transfer(ty, class) }, space))
+        let (count, align) = (count as u8, size as u8);
+        Ok((Transfer { addressing, count, align, acquires, ..param_transfer(ty, class) }, space))
     }
 
     /// Reads a memory operand. Its offset goes into `transfer`, and so does a symbol's space.
@@ -124,8 +135,18 @@ impl Decoder<'_> {
                 }
             }
             None => {
-                let address = self.address(from, &mut transfer)?;
-                self.emit(Kind::Load(transfer), &slots, &[address]);
+                let mut address = self.address(from, &mut transfer)?;
+                let parts = transfer.parts();
+                if parts.len() > 1 && slots.contains(&address) {
+                    address = self.compute(
+                        copy(address, address),
+                        if address.is_wide() { U64 } else { U32 },
+                        &[address],
+                    );
+                }
+                for (part, slots) in parts.iter().zip(slots.chunks(parts[0].count.into())) {
+                    self.emit(Kind::Load(*part), slots, &[address]);
+                }
             }
         }
         results.into_iter().for_each(|result| self.widen(result));
@@ -136,11 +157,15 @@ impl Decoder<'_> {
         let ty = self.ty(&STORABLE)?;
         let (mut transfer, _) = self.transfer(ty, [Class::Write, Class::StrongWrite])?;
         let [to, from] = self.operands()?;
-        let mut inputs = vec![self.address(to, &mut transfer)?];
-        for element in self.elements(from, transfer.count.into())? {
-            inputs.push(self.narrowing_input(element, ty)?);
+        let address = self.address(to, &mut transfer)?;
+        let mut elements = self.elements(from, transfer.count.into())?.iter();
+        for part in transfer.parts() {
+            let mut inputs = vec![address];
+            for element in elements.by_ref().take(part.count.into()) {
+                inputs.push(self.narrowing_input(element, ty)?);
+            }
+            self.emit(Kind::Store(part), &[], &inputs);
         }
-        self.emit(Kind::Store(transfer), &[], &inputs);
         Ok(())
     }
 

@@ -132,6 +132,9 @@ impl<'a> Decoder<'a> {
         let opcode = self.instruction.opcode.as_str();
         let is_float = self.modifiers.iter().any(|name| float::is_float_name(name));
         match opcode {
+            "add" | "sub" | "mul" | "fma" if self.take("f32x2") => self.float_pair(opcode),
+            "add" | "min" | "max" if self.take("u16x2") => self.integer_pair(opcode, Type::U16),
+            "add" | "min" | "max" if self.take("s16x2") => self.integer_pair(opcode, Type::S16),
             "add" | "sub" | "mul" | "mad" | "div" | "abs" | "neg" | "min" | "max" if is_float => {
                 self.float(opcode)
             }

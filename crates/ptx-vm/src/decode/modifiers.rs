@@ -23,7 +23,7 @@ const REFUSED_OPCODES: [(&str, &str); 7] = [
 ];
 
 /// Valid modifiers that are refused.
-const REFUSED_MODIFIERS: &str = "b128 v8 f32x2 u16x2 s16x2 e4m3x2 e5m2x2 e2m1x2 e2m3x2 e3m2x2 \
+const REFUSED_MODIFIERS: &str = "b128 e4m3x2 e5m2x2 e2m1x2 e2m3x2 e3m2x2 \
     ue8m0x2 e4m3x4 e5m2x4 e2m1x4 e2m3x4 e3m2x4 rs pack async bulk oob shared::cluster mmio \
     L2::cache_hint unified";
 

@@ -42,12 +42,12 @@ impl Run {
 
     /// Whether all its accesses are aligned, and inside the region.
     #[inline(always)]
-    fn fits(&self, region: &Region, size: u64) -> bool {
+    fn fits(&self, region: &Region, size: u64, align: u8) -> bool {
         let (across, down) =
             ((self.count - 1) as i64 * self.step, (self.rows - 1) as i64 * self.row_step);
         let lowest = self.address.wrapping_add_signed(across.min(0) + down.min(0));
         region.holds(lowest, across.unsigned_abs() + down.unsigned_abs() + size)
-            && (self.address | self.step as u64 | self.row_step as u64) & (size - 1) == 0
+            && (self.address | self.step as u64 | self.row_step as u64) & u64::from(align - 1) == 0
     }
 
     #[inline(always)]
@@ -101,7 +101,7 @@ impl Block<'_> {
             return Ok(false);
         }
         let request = Request { op, transfer, columns: &[], access: Access::Read };
-        self.admit(&region, lane, address, transfer.size(), request.access)?;
+        self.admit(&region, lane, address, transfer.align.into(), request.access)?;
         if self.checks.is_some() {
             let active = self.unit.active;
             for lanes in active.stretches() {
@@ -195,7 +195,7 @@ impl Block<'_> {
             if !region.holds(run.address, 0) {
                 region = self.region(transfer.addressing, run.address, worker);
             }
-            if run.fits(&region, size) && (region.is_writable || !writes) {
+            if run.fits(&region, size, transfer.align) && (region.is_writable || !writes) {
                 if self.checks.is_some() {
                     self.check(&request, &run, &region, worker)?;
                 }
@@ -237,7 +237,7 @@ impl Block<'_> {
         if !region.holds(run.address, 0) {
             *region = self.region(transfer.addressing, run.address, worker);
         }
-        self.admit(region, run.lane, run.address, size, access)?;
+        self.admit(region, run.lane, run.address, transfer.align.into(), access)?;
         if (access != Access::Read && !region.is_writable)
             || (access == Access::Atomic && region.lane_stride != 0)
         {

@@ -1,5 +1,6 @@
 //! The executor's own machinery: divergence, linear values, waiting, and the race checker.
 
+mod newer;
 mod programs;
 mod races;
 mod waiting;
