@@ -18,8 +18,8 @@ pub struct Launch {
     pub dynamic_shared: u32,
     /// Picks the order of blocks, and of the lanes in an atomic operation. 0 is ascending.
     pub seed: u64,
-    /// How many steps may pass with no block finishing. A step is a few nanoseconds of work:
-    /// about one simple instruction of one warp.
+    /// How many steps may pass with no block finishing. A step is about ten nanoseconds of work:
+    /// one simple instruction of one warp. Memory accesses and their checks count as several.
     pub max_steps: u64,
     /// How many bytes `malloc` can have out at once.
     pub heap_size: u64,
@@ -29,7 +29,7 @@ pub struct Launch {
 
 impl Launch {
     /// The default of [`Launch::max_steps`].
-    pub const DEFAULT_MAX_STEPS: u64 = 1_000_000_000;
+    pub const DEFAULT_MAX_STEPS: u64 = 500_000_000;
 
     /// A launch with no dynamic shared memory, seed 0, an 8 MiB heap and all cores.
     pub fn new(grid: [u32; 3], block: [u32; 3], params: Vec<u8>) -> Launch {

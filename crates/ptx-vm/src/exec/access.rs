@@ -14,6 +14,9 @@ use crate::column::Column;
 use crate::random::mix;
 use crate::{Access, FindingKind};
 
+/// What checking a run counts as, so that the limit on steps ends a kernel about as soon with checks.
+const CHECK_STEPS: u64 = 12;
+
 /// Rows of neighbouring lanes whose addresses are evenly spaced.
 #[derive(Clone, Copy)]
 pub(super) struct Run {
@@ -189,7 +192,7 @@ impl Block<'_> {
         let access = if writes { Access::Write } else { Access::Read };
         let request = Request { op, transfer, columns: &columns[..transfer.count.into()], access };
         let mut region = Region::NONE;
-        worker.steps += self.runs.len() as u64;
+        worker.steps += 2 * self.runs.len() as u64;
         for index in 0..self.runs.len() {
             let run = self.runs[index];
             if !region.holds(run.address, 0) {
@@ -257,7 +260,7 @@ impl Block<'_> {
         self.has_polled |= transfer.acquires;
         let (size, count, seed) =
             (usize::from(transfer.element), self.unit.active.count, self.job.launch.seed);
-        worker.steps += count as u64;
+        worker.steps += 2 * count as u64;
         let [bases, b, c] = [0, 1, 2].map(|index| self.unit.input(op, index));
         let result = (op.results[0] != Slot::NONE).then(|| self.unit.output(op.results[0]));
         let request = Request { op, transfer, columns: &[], access: Access::Atomic };
@@ -300,6 +303,7 @@ impl Block<'_> {
         worker: &mut Worker,
     ) -> Result {
         let Request { transfer, columns, .. } = *request;
+        worker.steps += CHECK_STEPS + run.count as u64 / 4;
         let (size, element) = (transfer.size(), usize::from(transfer.element));
         let (space, start) = match region.owner {
             Owner::Global(index) if region.is_writable => {

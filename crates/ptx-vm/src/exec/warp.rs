@@ -57,7 +57,7 @@ impl Block<'_> {
         let lanes = self.unit.shape.warps() * WARP;
         meetings.offers.resize(lanes, Offer { collective, members: 0, value: 0, operands: [0; 2] });
         meetings.results.resize(lanes, (0, false));
-        worker.steps += active.count as u64;
+        worker.steps += 2 * active.count as u64;
 
         let [members, value, b, c] = [0, 1, 2, 3].map(|index| self.unit.input(op, index));
         for lane in active.stretches().flatten() {
