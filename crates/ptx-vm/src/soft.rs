@@ -216,7 +216,8 @@ mod tests {
     #[test]
     fn nearest_matches_the_host_and_the_directed_modes_bracket_it() {
         type Soft = fn([f64; 3], Rounding) -> u64;
-        let cases: [(Soft, fn([f64; 3]) -> f64); 4] = [
+        type Native = fn([f64; 3]) -> f64;
+        let cases: [(Soft, Native); 4] = [
             (|[a, b, c], mode| Format::F64.fma(a, b, c, mode), |[a, b, c]| a.mul_add(b, c)),
             (|[a, b, _], mode| Format::F64.mul(a, b, mode), |[a, b, _]| a * b),
             (|[a, b, _], mode| Format::F64.div(a, b, mode), |[a, b, _]| a / b),
