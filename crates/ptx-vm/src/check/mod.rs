@@ -17,6 +17,7 @@ use releases::Releases;
 use shadow::{Judge, Shadow, Stamp};
 
 use crate::code::{Class, Transfer};
+use crate::exec::runs::Run;
 use crate::memory::{LINE, Written, lines};
 use crate::{Access, Allocation, Extent, Footprint};
 
@@ -42,6 +43,10 @@ pub(crate) struct BlockChecks {
     /// The accesses to shared memory since the last barrier.
     shadow: Shadow,
     written: Written,
+    /// Whether shared memory has been written since the last barrier.
+    is_changing: bool,
+    /// Until then, its reads are only listed.
+    put_off: Vec<(Run, Transfer, Stamp)>,
     /// Whether the kernel has any atomic or volatile read whose result it uses.
     acquires: bool,
     /// The lines in which this block has made such a read.
@@ -69,7 +74,14 @@ pub(crate) struct Use<'a> {
     pub differs: &'a dyn Fn(usize) -> bool,
 }
 
-impl Use<'_> {
+impl<'a> Use<'a> {
+    /// From a simple row whose address is an offset. It stores nothing.
+    pub(crate) fn new(row: Run, transfer: &'a Transfer, site: u32) -> Use<'a> {
+        let (offset, lanes, is_spread) =
+            (row.address, row.lane..row.lane + row.count, row.step != 0);
+        Use { offset, lanes, is_spread, transfer, site, changes: &|_| false, differs: &|_| false }
+    }
+
     fn bytes(&self) -> Range<u64> {
         let count = if self.is_spread { self.lanes.len() as u64 } else { 1 };
         self.offset..self.offset + count * self.transfer.size()
@@ -100,12 +112,20 @@ type Verdict = Result<(), (usize, u64, Problem)>;
 impl BlockChecks {
     pub(crate) fn new(shared_size: u64, acquires: bool) -> BlockChecks {
         let (shadow, written) = (Shadow::new(shared_size), Written::new(shared_size));
-        BlockChecks { order: Order::default(), shadow, written, acquires, observed: HashSet::new() }
+        BlockChecks {
+            order: Order::default(),
+            shadow,
+            written,
+            is_changing: false,
+            put_off: Vec::new(),
+            acquires,
+            observed: HashSet::new(),
+        }
     }
 
     pub(crate) fn reset(&mut self, block: u32) {
         self.order.reset(block);
-        self.shadow.clear();
+        self.forget_shared();
         self.written.clear();
         self.observed.clear();
     }
@@ -113,12 +133,48 @@ impl BlockChecks {
     /// All threads have passed a barrier.
     pub(crate) fn pass_barrier(&mut self) {
         self.order.pass_barrier();
+        self.forget_shared();
+    }
+
+    fn forget_shared(&mut self) {
         self.shadow.clear();
+        self.put_off.clear();
+        self.is_changing = false;
+    }
+
+    /// Only notes a read of written shared memory, if no write could race with it yet. Tiled kernels
+    /// read each tile many times between two barriers, and such reads are then never looked at.
+    pub(crate) fn put_off(&mut self, run: Run, transfer: &Transfer, site: u32) -> bool {
+        const MAX_PUT_OFF: usize = 1 << 14;
+        let (start, len) = run.extent(transfer.size());
+        let can_wait = transfer.class == Class::Read
+            && !self.is_changing
+            && self.put_off.len() < MAX_PUT_OFF
+            && len <= 4096
+            && self.written.first_unwritten(start..start + len).is_none();
+        if can_wait {
+            self.put_off.push((run, *transfer, self.order.stamp(Class::Read, site)));
+        }
+        can_wait
+    }
+
+    fn record_put_off(&mut self, releases: &Releases) -> Verdict {
+        let judge = Judge { order: &self.order, releases, has_observed: &|_| false };
+        for (run, transfer, stamp) in self.put_off.drain(..) {
+            for row in run.simple_rows(transfer.size()) {
+                self.shadow.record(&Use::new(row, &transfer, stamp.site), stamp, &judge)?;
+            }
+        }
+        Ok(())
     }
 
     /// Checks an access that is about to be made, and remembers it.
     pub(crate) fn check(&mut self, grid: &mut GridChecks, space: Space, access: &Use) -> Verdict {
         let (transfer, bytes) = (access.transfer, access.bytes());
+        if matches!(space, Space::Shared) && transfer.class.writes() && !self.is_changing {
+            self.is_changing = true;
+            self.record_put_off(&grid.releases)?;
+        }
         let (shadow, written, base, owner) = match space {
             Space::Shared => (&mut self.shadow, Some(&self.written), 0, Some(self.order.block)),
             Space::Global(allocation) => {

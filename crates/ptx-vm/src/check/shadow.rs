@@ -173,7 +173,9 @@ impl Shadow {
                         };
                     }
                 }
-                if new.class == Class::Write || (old.class == new.class && is_past) {
+                if new.class == Class::Write
+                    || (old.class == new.class && is_past && old.time <= new.time)
+                {
                     own &= !bytes;
                     self.entries[index].bytes = own;
                 } else if old.class == new.class {

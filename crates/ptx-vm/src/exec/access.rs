@@ -1,79 +1,14 @@
 //! Loads, stores and atomics.
-//!
-//! The active lanes are cut into runs whose addresses are evenly spaced. A run takes one bounds
-//! check, and one loop to move it.
 
 use super::block::Block;
-use super::linear::Linear;
-use super::moves::{self, Piece};
+use super::checked::Request;
 use super::region::{Owner, Region};
-use super::{Result, Worker, fault};
-use crate::check::{Problem, Space, Use};
+use super::runs::{Run, address};
+use super::{Result, Worker, fault, moves};
 use crate::code::{Op, Slot, Transfer, Update};
 use crate::column::Column;
 use crate::random::mix;
 use crate::{Access, FindingKind};
-
-/// What checking a run counts as, so that the limit on steps ends a kernel about as soon with checks.
-const CHECK_STEPS: u64 = 12;
-
-/// Rows of neighbouring lanes whose addresses are evenly spaced.
-#[derive(Clone, Copy)]
-pub(super) struct Run {
-    lane: usize,
-    /// The lanes in a row.
-    count: usize,
-    rows: usize,
-    address: u64,
-    step: i64,
-    row_step: i64,
-}
-
-impl Run {
-    fn row(lane: usize, count: usize, address: u64, step: i64) -> Run {
-        Run { lane, count, rows: 1, address, step: if count == 1 { 0 } else { step }, row_step: 0 }
-    }
-
-    /// Each of its lanes as a run of its own.
-    fn singles(self) -> impl Iterator<Item = Run> {
-        (0..self.rows * self.count).map(move |i| {
-            let offset =
-                (i / self.count) as i64 * self.row_step + (i % self.count) as i64 * self.step;
-            Run::row(self.lane + i, 1, self.address.wrapping_add_signed(offset), 0)
-        })
-    }
-
-    /// Whether all its accesses are aligned, and inside the region.
-    #[inline(always)]
-    fn fits(&self, region: &Region, size: u64, align: u8) -> bool {
-        let (across, down) =
-            ((self.count - 1) as i64 * self.step, (self.rows - 1) as i64 * self.row_step);
-        let lowest = self.address.wrapping_add_signed(across.min(0) + down.min(0));
-        region.holds(lowest, across.unsigned_abs() + down.unsigned_abs() + size)
-            && (self.address | self.step as u64 | self.row_step as u64) & u64::from(align - 1) == 0
-    }
-
-    #[inline(always)]
-    fn piece(&self, region: &Region) -> Piece {
-        let stride = region.lane_stride as isize;
-        Piece {
-            lane: self.lane,
-            count: self.count,
-            rows: self.rows,
-            host: region.host(self.address, self.lane),
-            step: self.step as isize + stride,
-            row_step: self.row_step as isize + stride * self.count as isize,
-        }
-    }
-}
-
-/// An op that uses memory, and the columns that it loads into or stores from.
-struct Request<'r> {
-    op: &'r Op,
-    transfer: &'r Transfer,
-    columns: &'r [Column],
-    access: Access,
-}
 
 impl Block<'_> {
     pub(super) fn load(&mut self, op: &Op, transfer: &Transfer, worker: &mut Worker) -> Result {
@@ -129,54 +64,6 @@ impl Block<'_> {
         let mut columns = [self.unit.input_in_full(op, 1); 4];
         (1..transfer.count.into()).for_each(|k| columns[k] = self.unit.input_in_full(op, 1 + k));
         self.move_runs(op, transfer, &columns, worker)
-    }
-
-    #[inline(always)]
-    fn find_runs(&mut self, op: &Op, transfer: &Transfer) {
-        let (unit, runs, slot) = (&self.unit, &mut self.runs, op.inputs[0]);
-        let (active, shape) = (&unit.active, &unit.shape);
-        runs.clear();
-        let linear = unit.linear(slot).and_then(|base| {
-            let sum = base.plus(Linear::uniform(transfer.offset));
-            if slot.is_wide() { Some(sum) } else { sum.wrapped(false).widened(false, active) }
-        });
-        if let Some(linear) = linear.filter(Linear::has_small_steps) {
-            let ([step, row_step, _], [count, rows, _]) = (linear.steps, shape.size);
-            if active.count == count * rows
-                && shape.lanes == active.count
-                && !linear.is_flat(shape)
-                && self.checks.is_none()
-            {
-                return runs.push(Run {
-                    lane: 0,
-                    count,
-                    rows,
-                    address: linear.base,
-                    step,
-                    row_step,
-                });
-            }
-            for lanes in active.stretches() {
-                linear.rows(lanes, shape, |row, address| {
-                    runs.push(Run::row(row.start, row.len(), address, step))
-                });
-            }
-            return;
-        }
-        let column = unit.input(op, 0);
-        let at = |lane| address(slot, column.get(lane), transfer);
-        for lanes in active.stretches() {
-            let mut lane = lanes.start;
-            while lane < lanes.end {
-                let (first, mut end) = (at(lane), lane + 1);
-                let step = if end < lanes.end && at(end) == first { 0 } else { transfer.size() };
-                while end < lanes.end && at(end) == first.wrapping_add((end - lane) as u64 * step) {
-                    end += 1;
-                }
-                runs.push(Run::row(lane, end - lane, first, step as i64));
-                lane = end;
-            }
-        }
     }
 
     #[inline(always)]
@@ -293,69 +180,4 @@ impl Block<'_> {
         }
         Ok(())
     }
-
-    /// Looks for uninitialised reads and races in one row that lies in `region`, before it is moved.
-    fn check(
-        &mut self,
-        request: &Request,
-        run: &Run,
-        region: &Region,
-        worker: &mut Worker,
-    ) -> Result {
-        let Request { transfer, columns, .. } = *request;
-        worker.steps += CHECK_STEPS + run.count as u64 / 4;
-        let (size, element) = (transfer.size(), usize::from(transfer.element));
-        let (space, start) = match region.owner {
-            Owner::Global(index) if region.is_writable => {
-                (Space::Global(worker.mapped.allocation(index)), 0)
-            }
-            Owner::Shared { offset, .. } => (Space::Shared, u64::from(offset)),
-            _ => return Ok(()),
-        };
-        if run.step != 0 && run.step != size as i64 {
-            return run
-                .singles()
-                .try_for_each(|single| self.check(request, &single, region, worker));
-        }
-        let value = |k: usize, lane| columns[k].get(lane) & u64::MAX >> (64 - 8 * element);
-        let changes = |lane: usize| {
-            let at = region.host(run.address + (lane - run.lane) as u64 * run.step as u64, lane);
-            // SAFETY: the run lies in the region.
-            (0..columns.len())
-                .any(|k| value(k, lane) != unsafe { moves::read(at.add(k * element), element) })
-        };
-        let site = self.blame(self.frame, request.op);
-        let (Some(block), Some(grid)) = (&mut self.checks, &mut worker.checks) else {
-            return Ok(());
-        };
-        let access = Use {
-            offset: start + (run.address - region.start),
-            lanes: run.lane..run.lane + run.count,
-            is_spread: run.step != 0,
-            transfer,
-            site,
-            changes: &changes,
-            differs: &|lane| (0..columns.len()).any(|k| value(k, lane) != value(k, run.lane)),
-        };
-        let Err((lane, offset, problem)) = block.check(grid, space, &access) else { return Ok(()) };
-        let place = self.place(region, region.start + (offset - start));
-        fault(
-            lane,
-            match problem {
-                Problem::Uninitialised => FindingKind::Uninitialised { size, place },
-                Problem::Race { other, lane } => FindingKind::Race {
-                    access: transfer.class.access(),
-                    place,
-                    other_access: other.class.access(),
-                    other: self.job.party(other.block.into(), lane, other.site),
-                },
-            },
-        )
-    }
-}
-
-/// An address in a 32-bit register wraps at that width.
-#[inline(always)]
-fn address(slot: Slot, base: u64, transfer: &Transfer) -> u64 {
-    base.wrapping_add(transfer.offset) & slot.mask()
 }

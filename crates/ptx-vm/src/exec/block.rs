@@ -1,11 +1,11 @@
 //! One block's state, and the loop that applies ops to its active lanes.
 
-use super::access::Run;
 use super::barrier::Barriers;
 use super::calls::Frame;
 use super::lanes::{Active, Mask, WARP};
 use super::linear::Linear;
 use super::region::SharedMemory;
+use super::runs::Run;
 use super::schedule::State;
 use super::unit::{NOBODY, Registers, Unit};
 use super::warp::Meetings;

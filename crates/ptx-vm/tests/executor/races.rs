@@ -86,8 +86,12 @@ fn a_race_is_reported_exactly_when_there_is_one() {
         } else {
             "mov.u64 %d0, %data;"
         };
-        let body = format!("{start}\n{steps}");
-        let outcome = Trial { seed, ..Trial::new(&body, blocks, THREADS) }.run(&mut [0; 320]);
+        let width = if rng.bool() { THREADS } else { 8 };
+        let body =
+            format!("mov.u32 %r0, %tid.y; mad.lo.u32 %t, %r0, {width}, %t; {start}\n{steps}");
+        let outcome =
+            Trial { seed, block: [width, THREADS / width, 1], ..Trial::new(&body, blocks, 1) }
+                .run(&mut [0; 320]);
 
         let expected = events
             .iter()
@@ -179,4 +183,25 @@ fn equal_stores_do_not_race_but_reading_them_needs_a_store_or_a_barrier() {
     assert!(!is_race(&format!("{halves} @%p0 {store} @!%p0 {store} {load}"), 1, 64));
     assert!(is_race(&format!("{halves} @%p0 {store} @!%p0 {load}"), 1, 64));
     assert!(is_race("st.global.u32 [%data], %t;", 1, 2));
+}
+
+#[test]
+fn a_tile_that_is_read_by_rows_and_columns_needs_a_barrier_before_it_is_written_again() {
+    let body = |barrier: &str, index: &str| {
+        format!(
+            ".shared .align 4 .b32 tile[256]; mov.u64 %d0, tile; mov.u32 %r0, %tid.y;
+            mad.lo.u32 %r1, %r0, 16, %t; mad.wide.u32 %d1, %r1, 4, %d0; st.shared.u32 [%d1], 1; bar.sync 0;
+            {index} mad.wide.u32 %d2, %r2, 4, %d0; ld.shared.u32 %r3, [%d2]; add.u32 %r3, %r3, 1;
+            {barrier} st.shared.u32 [%d1], %r3;"
+        )
+    };
+    let races = |body: &str| {
+        Trial { block: [16, 16, 1], ..Trial::new(body, 1, 1) }.run(&mut [0]).finding.is_some()
+    };
+    for index in
+        ["mul.lo.u32 %r2, %r0, 16;", "add.u32 %r2, %t, 16;", "mad.lo.u32 %r2, %t, 16, %r0;"]
+    {
+        assert!(races(&body("", index)) && !races(&body("bar.sync 0;", index)), "{index}");
+    }
+    assert!(!races(&body("", "mov.b32 %r2, %r1;")));
 }
