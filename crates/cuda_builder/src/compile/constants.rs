@@ -2,79 +2,68 @@
 
 use std::collections::HashMap;
 
-use super::instruction::split;
-use super::ir::{Kind, Module, Symbol, references, split_attachments};
-use super::lines;
+use super::analysis::{References, callees, origins, written};
+use super::ir::*;
+use super::llvm::Llvm;
 use crate::error::{CudaBuilderError, Result};
 
-fn is_writable_constant(symbol: &Symbol) -> bool {
-    symbol.kind == Kind::Variable
-        && symbol.has_keyword("global")
-        && symbol.head.contains(", section \".constant\"")
-}
-
-/// Fails if a kernel writes a static that is to go into constant memory. `inline` optimises a copy
-/// of the module in which those are still ordinary variables, so that helpers hide nothing.
-pub(super) fn refuse_writes(
-    module: &Module,
-    inline: impl FnOnce(&Module) -> Result<Module>,
-) -> Result<()> {
-    if !module.symbols.iter().any(is_writable_constant) {
+/// Fails if a kernel writes a static that is to go into constant memory. It looks at an optimised
+/// copy of the module, in which those are still ordinary variables.
+pub(super) fn refuse_writes(llvm: &Llvm, module: &Module) -> Result<()> {
+    let constants =
+        module.variables.iter().filter(|it| it.is_mutable && it.section == Some(".constant"));
+    let constants: Vec<Text> = constants.map(|it| it.name).collect();
+    if constants.is_empty() {
         return Ok(());
     }
     let mut copy = module.clone();
-    let mut constants = Vec::new();
-    for symbol in copy.symbols.iter_mut().filter(|symbol| is_writable_constant(symbol)) {
-        // An internal variable could be split up, or turned into registers.
-        symbol.head = symbol.head.replacen(" = internal ", " = ", 1);
-        constants.push(symbol.name.clone());
-    }
-    let mut copy = inline(&copy)?;
-    lines::credit_user_code(&mut copy);
+    // An internal variable could be split up, or turned into registers.
+    copy.variables
+        .iter_mut()
+        .filter(|it| constants.contains(&it.name))
+        .for_each(|it| it.linkage = Linkage::Visible);
+    let copy = llvm.flatten(
+        "constants",
+        "default<O1>",
+        &copy,
+        References::of(module).users(constants.clone()),
+    )?;
 
-    let mut writes = copy.symbols.iter().filter_map(|symbol| first_write(symbol, &constants));
-    let Some((name, instruction)) = writes.next() else { return Ok(()) };
-    Err(CudaBuilderError::Unsupported(format!(
-        "a kernel writes to the static `{}`, which is in constant memory: only the host can{}",
-        name.replace('$', "::"),
-        lines::arrow(&copy, instruction)
-    )))
-}
-
-/// The first of `constants` that `function` writes to, and the instruction that does.
-fn first_write<'a>(function: &'a Symbol, constants: &[String]) -> Option<(&'a str, &'a str)> {
-    // The values that point into a constant.
-    let mut pointers: HashMap<&str, &str> = HashMap::new();
-    for line in &function.body {
-        let instruction = split_attachments(line).0.trim_start();
-        let (result, operation) = instruction.split_once(" = ").unwrap_or(("", instruction));
-        let constant_in = |operands: &'a str| {
-            let mut names = references(operands).map(|(_, name)| name);
-            let mut words = operands.split([' ', ',', '(', ')']);
-            (names.find(|name| constants.iter().any(|constant| constant == name)))
-                .or_else(|| words.find_map(|word| pointers.get(word).copied()))
-        };
-        if let Some(name) = destination(operation).and_then(constant_in) {
-            return Some((name, line));
+    // The constant that a function's parameter, or with `None` its result, may point into.
+    let mut held: HashMap<(Text, Option<usize>), Text> = HashMap::new();
+    let mut known = usize::MAX;
+    while std::mem::replace(&mut known, held.len()) != held.len() {
+        for (function, it) in copy.functions.iter().flat_map(|f| f.all().map(move |it| (f, it))) {
+            let constant_at = |pointer: Value| {
+                origins(function, pointer).into_iter().find_map(|origin| match origin {
+                    Value::Symbol(_, name) => constants.contains(&name).then_some(name),
+                    Value::Parameter(_, at) => held.get(&(function.name, Some(at))).copied(),
+                    _ => callees(function, function.source(origin)?)
+                        .iter()
+                        .find_map(|&it| held.get(&(it, None)).copied()),
+                })
+            };
+            if let Some(name) = written(it).and_then(constant_at) {
+                return Err(CudaBuilderError::Unsupported(format!(
+                    "a kernel writes to the static `{}`, which is in constant memory: only the host can{}",
+                    name.replace('$', "::"),
+                    copy.metadata.arrow(it.location)
+                )));
+            }
+            let passed = it
+                .operands
+                .iter()
+                .enumerate()
+                .filter(|_| matches!(it.op, Op::Call(_) | Op::Return));
+            let passed: Vec<_> =
+                passed.filter_map(|(at, &value)| Some((at, constant_at(value)?))).collect();
+            for (at, name) in passed {
+                held.extend(
+                    callees(function, it).into_iter().map(|callee| ((callee, Some(at)), name)),
+                );
+                held.extend((it.op == Op::Return).then_some(((function.name, None), name)));
+            }
         }
-        let derives = ["getelementptr ", "phi ptr ", "select ", "addrspacecast "];
-        if derives.iter().any(|opcode| operation.starts_with(opcode))
-            && let Some(name) = constant_in(operation)
-        {
-            pointers.insert(result, name);
-        }
     }
-    None
-}
-
-/// The operand that says where an instruction writes.
-fn destination(operation: &str) -> Option<&str> {
-    let operand = |list, index: usize| split(list, ',').get(index).copied();
-    if let Some(operands) = operation.strip_prefix("store ") {
-        operand(operands, 1)
-    } else if operation.starts_with("atomicrmw ") || operation.starts_with("cmpxchg ") {
-        operand(operation, 0)
-    } else {
-        operand(operation.split_once("@llvm.mem")?.1.split_once('(')?.1, 0)
-    }
+    Ok(())
 }

@@ -1,9 +1,8 @@
 //! What the instructions in `asm!` need. LLVM copies their text unread, so without this check a
 //! later GPU's instruction would build, and fail only when the program loads it.
 
-use super::instruction::{Callee, Instruction};
-use super::ir::Module;
-use super::{lines, llvm};
+use super::analysis::References;
+use super::ir::{Callee, Module, Op};
 use crate::NvvmArch;
 use crate::error::{CudaBuilderError, Result};
 
@@ -109,26 +108,32 @@ pub(super) fn involves_one_thread(assembly: &str) -> bool {
     !mnemonics.is_empty() && mnemonics.iter().all(is_known)
 }
 
+/// The words of the mnemonic, if assembly is one store, load or atomic at its first operand's address.
+pub(super) fn access(assembly: &str) -> Option<Vec<&str>> {
+    let (mnemonic, operands) = assembly.trim().strip_suffix(';')?.split_once(' ')?;
+    let words: Vec<&str> = mnemonic.split('.').collect();
+    let address = if matches!(words[0], "ld" | "atom") { "${0}, [${1}]" } else { "[${0}]" };
+    let is_one = matches!(words[0], "ld" | "st" | "atom" | "red") && !operands.contains(';');
+    (is_one && operands.starts_with(address)).then_some(words)
+}
+
 /// Fails if `arch` lacks an instruction in the module's assembly. Returns the PTX version that it needs.
 pub(super) fn check(module: &Module, arch: NvvmArch) -> Result<u32> {
     let (mut latest, mut most, mut version) = (None, arch.capability_value(), 0);
-    for symbol in &module.symbols {
-        for line in symbol.body.iter().filter(|line| line.contains(" asm ")) {
-            let Some((Callee::Assembly(text), _)) = Instruction::parse(line).call() else {
-                continue;
-            };
-            for mnemonic in mnemonics(text) {
-                let needed = needs(&mnemonic);
-                version = version.max(needed.1);
-                if needed.0 > most {
-                    most = needed.0;
-                    latest = Some((needed.0, mnemonic, symbol, line));
-                }
+    let mut seen = std::collections::HashSet::new();
+    for (function, it) in module.functions.iter().flat_map(|f| f.all().map(move |it| (f, it))) {
+        let Op::Call(Callee::Assembly(text, _)) = it.op else { continue };
+        for mnemonic in seen.insert(text).then(|| mnemonics(text)).into_iter().flatten() {
+            let needed = needs(&mnemonic);
+            version = version.max(needed.1);
+            if needed.0 > most {
+                (most, latest) = (needed.0, Some((needed.0, mnemonic, function.name, it.location)));
             }
         }
     }
-    let Some((needed, mnemonic, symbol, line)) = latest else { return Ok(version) };
-    let (user, place) = (llvm::describe(symbol, module), lines::arrow(module, line));
+    let Some((needed, mnemonic, function, location)) = latest else { return Ok(version) };
+    let (user, place) =
+        (References::of(module).describe(function), module.metadata.arrow(location));
     Err(CudaBuilderError::Unsupported(if needed == ONE_GPU {
         format!(
             "`{mnemonic}` in {user} needs a target for one kind of GPU alone, such as sm_90a, and this builder has none{place}"
@@ -141,6 +146,17 @@ pub(super) fn check(module: &Module, arch: NvvmArch) -> Result<u32> {
             arch.cpu()
         )
     }))
+}
+
+/// Flushing is for `f32`, but `llc` gives `.ftz` to its 16-bit instructions too. This takes it off.
+pub(super) fn keep_subnormal_halves(ptx: &str) -> String {
+    let mut is_assembly = false;
+    let lines = ptx.split_inclusive('\n').map(|line| {
+        is_assembly ^= line.trim_end().ends_with(" inline asm");
+        let is_half = line.split_whitespace().any(|it| it.contains(".ftz") && it.contains("f16"));
+        if is_half && !is_assembly { line.replacen(".ftz", "", 1) } else { line.to_owned() }
+    });
+    lines.collect()
 }
 
 /// Raises the PTX's `.version` to at least `version`, which is 71 for 7.1.
@@ -186,7 +202,7 @@ mod tests {
             command.args(["-O0", "-arch=sm_100", "-o"]).arg(file.with_extension("cubin"));
             command.arg(&file).output().unwrap().status.success()
         };
-        let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/rewrites/instructions.txt");
+        let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/passes/instructions.txt");
         let samples = fs::read_to_string(samples).unwrap();
         let disagrees = |sample: &&str| {
             let needed = mnemonics(sample).iter().map(|it| needs(it)).max().unwrap();

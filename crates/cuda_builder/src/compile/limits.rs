@@ -39,7 +39,7 @@ pub(super) fn check(ptx: &str) -> Result<()> {
         let local = used.iter().map(|item| item.local).max().unwrap_or(0);
         within(local, LOCAL_BYTES, &who, "local variables", "pass in a buffer")?;
     }
-    refuse_local_atomics(ptx)
+    Ok(())
 }
 
 /// `root`, and all that it uses.
@@ -105,22 +105,3 @@ fn declaration(line: &str) -> Option<(&str, u64, u64)> {
     Some((space, align.max(1), element * number_after("[").unwrap_or(1)))
 }
 
-/// LLVM turns other atomics on a thread's own variables into plain code, but not this one.
-fn refuse_local_atomics(ptx: &str) -> Result<()> {
-    let mut location = None;
-    for line in ptx.lines().map(str::trim_start) {
-        location = line.strip_prefix(".loc\t").or(location);
-        if line.starts_with("atom.") && line.contains(".local.") {
-            let place = location.and_then(|location| {
-                let mut fields = location.split(' ');
-                let (_, rest) = ptx.split_once(&format!(".file\t{} \"", fields.next()?))?;
-                Some(format!("\n  --> {}:{}", rest.split('"').next()?, fields.next()?))
-            });
-            return Err(CudaBuilderError::Unsupported(format!(
-                "a kernel uses an atomic in a local variable: a GPU has atomics only in global and shared memory{}",
-                place.unwrap_or_default()
-            )));
-        }
-    }
-    Ok(())
-}

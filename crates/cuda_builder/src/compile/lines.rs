@@ -1,91 +1,17 @@
 //! Makes each `.loc` name the user's own file and line.
 //!
 //! PTX records no chain of inlined calls, so a `ptr::write` or a failed bounds check would be
-//! credited to `core`. The user's files are told from libraries' by having relative paths.
+//! credited to `core`.
 
 use std::collections::HashMap;
 
-use super::ir::{Module, split_attachments};
-
-/// A module's numbered metadata: `!7` to the text after `!7 = `.
-pub(super) struct DebugInfo<'a>(HashMap<&'a str, &'a str>);
-
-impl<'a> DebugInfo<'a> {
-    pub fn read(module: &'a Module) -> Self {
-        Self(module.metadata.iter().filter_map(|line| line.split_once(" = ")).collect())
-    }
-
-    fn field(&self, node: &str, name: &str) -> Option<&'a str> {
-        let text = *self.0.get(node)?;
-        let value =
-            ["(", ", "].iter().find_map(|before| text.split_once(&format!("{before}{name}: ")))?.1;
-        match value.strip_prefix('"') {
-            Some(string) => string.split('"').next(),
-            None => value.split([',', ')']).next(),
-        }
-    }
-
-    fn file(&self, location: &str) -> Option<&'a str> {
-        self.field(self.field(self.field(location, "scope")?, "file")?, "filename")
-    }
-
-    /// The innermost of `location` and its inlined callers that is a line of the user's.
-    fn users(&self, location: &'a str) -> Option<&'a str> {
-        std::iter::successors(Some(location), |location| self.field(location, "inlinedAt")).find(
-            |location| {
-                self.field(location, "line") != Some("0")
-                    && self.file(location).is_some_and(|file| !file.starts_with('/'))
-            },
-        )
-    }
-
-    /// An instruction's `file:line`.
-    pub fn place_of(&self, instruction: &str) -> Option<String> {
-        let location = location_of(instruction)?;
-        Some(format!("{}:{}", self.file(location)?, self.field(location, "line")?))
-    }
-}
-
-/// A message's last line, which points at the source of `instruction`. Nothing if that is unknown.
-pub(super) fn arrow(module: &Module, instruction: &str) -> String {
-    let place = DebugInfo::read(module).place_of(instruction);
-    place.map(|place| format!("\n  --> {place}")).unwrap_or_default()
-}
-
-fn location_of(instruction: &str) -> Option<&str> {
-    split_attachments(instruction).1.split_once("!dbg ")?.1.split(',').next()
-}
+use super::ir::Module;
 
 pub(super) fn credit_user_code(module: &mut Module) {
-    join_paths(module);
-    let info =
-        DebugInfo(module.metadata.iter().filter_map(|line| line.split_once(" = ")).collect());
-    for line in module.symbols.iter_mut().flat_map(|symbol| &mut symbol.body) {
-        let Some(old) = location_of(line) else { continue };
-        if let Some(new) = info.users(old).filter(|new| *new != old) {
-            let (instruction, attachments) = split_attachments(line);
-            *line = format!(
-                "{instruction}{}",
-                attachments.replacen(&format!("!dbg {old}"), &format!("!dbg {new}"), 1)
-            );
-        }
-    }
-}
-
-/// rustc splits some paths at the package's folder. Only the second part would reach the PTX.
-fn join_paths(module: &mut Module) {
-    for line in &mut module.metadata {
-        let Some((node, fields)) = line.split_once(" = !DIFile(filename: \"") else { continue };
-        let mut strings = fields.split('"').step_by(2);
-        let (Some(file), Some(directory)) = (strings.next(), strings.next()) else { continue };
-        let path = if directory.is_empty() || file.starts_with('/') {
-            file.to_owned()
-        } else {
-            format!("{directory}/{file}")
-        };
-        // LLVM writes a Windows path's `\` twice.
-        let path = path.replace("\\\\", "/");
-        *line = format!("{node} = !DIFile(filename: \"{path}\", directory: \"\")");
+    let mut credited = HashMap::new();
+    for it in module.functions.iter_mut().flat_map(|function| &mut function.instructions) {
+        it.location =
+            *credited.entry(it.location).or_insert_with(|| module.metadata.users(it.location));
     }
 }
 

@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::process::{Command, Output};
 
-use super::ir::{Module, Symbol};
+use super::analysis::References;
+use super::ir::{Module, Text};
 use crate::NvvmArch;
 use crate::error::{CudaBuilderError, Result};
 use crate::files;
@@ -17,11 +18,13 @@ pub(super) struct Llvm<'a> {
 }
 
 impl Llvm<'_> {
-    /// Reads bitcode, less what no export reaches: the one pass that is safe before any rewrite.
+    /// Reads bitcode, less what no export reaches: the one pass that is safe before ours.
     pub fn read(&self, bitcode: &Path) -> Result<Module> {
         let mut opt = Command::new(&self.compiler.opt);
         opt.args(["-S", "-passes=globaldce", "-disable-verify", "-o", "-"]).arg(bitcode);
-        Ok(Module::parse(&files::run(&mut opt)?))
+        let mut module = Module::parse(&files::run(&mut opt)?)?;
+        module.metadata.join_paths();
+        Ok(module)
     }
 
     pub fn opt(
@@ -34,7 +37,28 @@ impl Llvm<'_> {
         let passes = format!("-passes={passes}");
         let arguments = [&["-S", &passes], flags].concat();
         let output = self.run(&self.compiler.opt, stage, &arguments, module)?;
-        Ok(Module::parse(&self.printed(output, "opt", stage, module)?))
+        Module::parse(&self.printed(output, "opt", stage, module)?)
+    }
+
+    /// Runs `passes` on a copy of some kernels, into which all that can be is inlined. Checks look at
+    /// such a copy, so that helpers hide nothing from them.
+    pub fn flatten(
+        &self,
+        stage: &str,
+        passes: &str,
+        module: &Module,
+        roots: impl IntoIterator<Item = Text>,
+    ) -> Result<Module> {
+        let mut copy = module.part(&References::of(module).reached(roots));
+        for function in copy.functions.iter_mut().filter(|it| it.is_defined()) {
+            function.attributes.retain(|it| !matches!(*it, "noinline" | "optnone"));
+            function.attributes.extend((!function.has("noreturn")).then_some("alwaysinline"));
+            function
+                .instructions
+                .iter_mut()
+                .for_each(|it| it.attributes.retain(|&it| it != "noinline"));
+        }
+        if copy.functions.is_empty() { Ok(copy) } else { self.opt(stage, passes, &[], &copy) }
     }
 
     /// Writes the oldest version of PTX that will do, so that the oldest drivers can load it.
@@ -94,34 +118,16 @@ fn needed_version(output: &Output) -> Option<u32> {
 
 /// The function or static that a failure names, and the kernels that use it.
 fn culprit(stderr: &str, module: &Module) -> String {
+    let references = References::of(module);
     let named_after = |marker: &str| {
         stderr.rmatch_indices(marker).find_map(|(at, _)| {
             let rest = stderr[at + marker.len()..].trim_start_matches([' ', '\'', '"', '@']);
-            let name = rest.split([' ', '\'', '"', '\n', ':']).next()?;
-            module.symbols.iter().find(|symbol| symbol.name == name)
+            references.used.get_key_value(rest.split([' ', '\'', '"', '\n', ':']).next()?)
         })
     };
-    let markers = ["In function:", "in function", "on function", "'"];
-    let Some(symbol) = markers.into_iter().find_map(named_after) else {
-        return "the kernels".to_owned();
-    };
-    describe(symbol, module)
-}
-
-/// Names `symbol` for a message, with the kernels that use it.
-pub(super) fn describe(symbol: &Symbol, module: &Module) -> String {
-    let path = symbol.name.replace('$', "::");
-    if symbol.is_kernel() {
-        return format!("the kernel `{path}`");
-    }
-    let users = module.users_of(|other| other.name == symbol.name);
-    let kernels = module.symbols.iter().filter(|it| it.is_kernel() && users.contains(&it.name));
-    let kernels: Vec<String> = kernels.map(|kernel| format!("`{}`", kernel.name)).collect();
-    match &kernels[..] {
-        [] => format!("`{path}`"),
-        [kernel] => format!("`{path}`, which the kernel {kernel} uses"),
-        _ => format!("`{path}`, which the kernels {} use", kernels.join(", ")),
-    }
+    let named =
+        ["In function:", "in function", "on function", "'"].into_iter().find_map(named_after);
+    named.map_or("the kernels".to_owned(), |(name, _)| references.describe(name))
 }
 
 #[cfg(test)]
@@ -132,7 +138,8 @@ mod tests {
     fn with_llvm(name: &str, text: &str, test: impl FnOnce(&Llvm, &Module)) {
         let compiler = Compiler::find().unwrap().expect("the compiler is installed");
         let dir = std::env::temp_dir().join(format!("cuda_builder-{name}-{}", std::process::id()));
-        let module = Module::parse(&format!("target triple = \"nvptx64-nvidia-cuda\"\n{text}"));
+        let module =
+            Module::parse(&format!("target triple = \"nvptx64-nvidia-cuda\"\n{text}")).unwrap();
         test(&Llvm { compiler: &compiler, dir: &dir, arch: NvvmArch::default() }, &module);
         std::fs::remove_dir_all(dir).unwrap();
     }

@@ -3,27 +3,30 @@
 //! 1. [`sysroot`] builds `core` and `alloc` for the GPU, once.
 //! 2. [`stage`] has cargo link the kernels, an edited [`cuda_std`] and the support crate into one
 //!    module of unoptimised LLVM IR.
-//! 3. [`pipeline`] takes that through LLVM's `opt` and `llc`, with a [`rewrite`] wherever they need
-//!    telling what rustc cannot, or steering round a fault.
+//! 3. [`pipeline`] takes that through LLVM's `opt` and `llc`, with our own [`passes`] on a typed
+//!    [`ir`] between them.
 
+mod analysis;
 mod cache;
+mod collectives;
 mod constants;
 mod cuda_std;
-mod flow;
+#[cfg(test)]
+mod golden;
 mod inputs;
-mod instruction;
 mod ir;
 mod isa;
 mod iterators;
 mod limits;
 mod lines;
 mod llvm;
+mod passes;
 mod pipeline;
-mod rewrite;
 mod signatures;
 mod stage;
 mod symbols;
 mod sysroot;
+mod verify;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -44,7 +47,7 @@ pub(crate) struct Options {
     pub line_info: bool,
     pub panic_messages: bool,
     pub float: FloatOptions,
-    /// The name of a rewrite to leave out.
+    /// The name of a pass to leave out, or `speed` for all that are only for speed.
     pub without: Option<&'static str>,
 }
 
@@ -70,15 +73,20 @@ pub(crate) struct FloatOptions {
 }
 
 impl CudaBuilder {
-    /// Leaves out one rewrite, to show that a test needs it. `None` if there is none of that name.
+    /// Leaves out a pass, to show that a test needs it. `None` if there is none of that name.
     #[doc(hidden)]
-    pub fn without_rewrite(mut self, name: &str) -> Option<Self> {
-        self.options.without = Some(rewrite::all().find(|rewrite| rewrite.name == name)?.name);
+    pub fn without_pass(mut self, name: &str) -> Option<Self> {
+        let mut names = passes::all().map(|pass| pass.name).chain(["speed", "barrier-copies"]);
+        self.options.without = Some(names.find(|it| *it == name)?);
         Some(self)
     }
 }
 
 impl Options {
+    fn has(self, pass: &str) -> bool {
+        self.without != Some(pass)
+    }
+
     /// The flags for every crate that is compiled for the GPU, `core` included.
     fn rustflags(self) -> Vec<String> {
         let panic = if self.panic_messages { "-Cpanic=abort" } else { "-Cpanic=immediate-abort" };

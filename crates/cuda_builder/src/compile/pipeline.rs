@@ -2,10 +2,11 @@
 
 use super::llvm::Llvm;
 use super::stage::Linked;
-use super::{Options, constants, isa, iterators, limits, lines, rewrite, signatures, symbols};
+use super::ir::Module;
+use super::{Options, collectives, verify, constants, isa, iterators, limits, lines, passes, signatures, symbols};
 use crate::error::Result;
 
-/// The optimiser. It leaves loops in the form that their rewrites expect.
+/// The optimiser. It leaves loops in the form that our passes expect.
 const OPTIMISE: &str = "default<O3>,function(loop-simplify,lcssa)";
 /// Until then, it unrolls only the loops that it can unroll completely.
 const WAIT_TO_UNROLL: [&str; 2] = ["-unroll-runtime=false", "-unroll-allow-partial=false"];
@@ -14,16 +15,16 @@ const WAIT_TO_UNROLL: [&str; 2] = ["-unroll-runtime=false", "-unroll-allow-parti
 const FOLD: &str = "function(instcombine<no-verify-fixpoint>,early-cse,\
     instcombine<no-verify-fixpoint>,simplifycfg,loop-simplify,lcssa)";
 
-/// Tidies up after the rewrites, unrolls, and inlines the functions that rewrites have added.
+/// Tidies up after our passes, and unrolls.
 const FINISH: &str = "function(instcombine<no-verify-fixpoint>,simplifycfg,early-cse,adce,\
     loop-mssa(licm),loop-unroll<O3>,loop(indvars),sroa,instcombine<no-verify-fixpoint>),\
-    always-inline,function(instsimplify,simplifycfg),globaldce";
+    function(instsimplify,simplifycfg),globaldce";
 const UNROLL: [&str; 5] = [
-    // As nvcc does: four turns at a time, even of a loop that has an `exp` or a `break` in it.
+    // As nvcc does: four iterations at a time, even of a loop that has an `exp` or a `break` in it.
     "-unroll-partial-threshold=200",
     "-unroll-max-count=4",
     "-unroll-runtime-multi-exit",
-    // Where the left-over turns start is worked out after the loop, and not counted in it in 64
+    // Where the left-over iterations start is worked out after the loop, and not counted in it in 64
     // bits. The loop keeps its 32-bit test.
     "-replexitval=always",
     "-disable-lftr",
@@ -42,32 +43,52 @@ const LLC: [&str; 4] = [
 pub(super) fn to_ptx(llvm: &Llvm, linked: &Linked, options: Options) -> Result<String> {
     let mut module = llvm.read(&linked.bitcode)?;
     let signatures = signatures::take(&mut module, linked, options.float)?;
-    rewrite::apply(rewrite::LINKED, &mut module, options)?;
+    passes::run(passes::LINKED, &mut module, options)?;
     symbols::canonicalise(&mut module)?;
-    rewrite::verify(rewrite::LINKED, &module, options)?;
-    constants::refuse_writes(&module, |copy| llvm.opt("constants", "default<O1>", &[], copy))?;
-    let inline = |copy: &_| llvm.opt("spread", "default<O1>", &[], copy);
-    let spread = signatures::spread::describe(&module, &signatures.safe, inline)?;
-    options.float.give_to_kernels(&mut module);
-    rewrite::run(rewrite::REACHED, &mut module, options)?;
+    // The checks have a thread of their own. They go first in saying what is wrong.
+    let checked = module.clone();
+    let (spread, compiled) = std::thread::scope(|scope| {
+        let checks = scope.spawn(|| {
+            constants::refuse_writes(llvm, &checked)?;
+            collectives::check(llvm, &checked, &signatures)?;
+            signatures::spread::describe(llvm, &checked, &signatures.safe)
+        });
+        let compiled = compile(llvm, module, options);
+        (checks.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), compiled)
+    });
+    let (spread, (ptx, module)) = (spread?, compiled?);
+    Ok(ptx + &options.float.comment() + &signatures.comments(&module) + &spread)
+}
 
-    let module = iterators::thread(llvm, module)?;
-    let mut module = llvm.opt("threaded", OPTIMISE, &WAIT_TO_UNROLL, &module)?;
-    if rewrite::reads_a_fixed_block_size(&module) {
-        rewrite::run(rewrite::INLINED, &mut module, options)?;
+/// The PTX, and the module that `llc` made it from.
+fn compile(llvm: &Llvm, mut module: Module, options: Options) -> Result<(String, Module)> {
+    options.float.give_to_kernels(&mut module);
+    passes::run(passes::REACHED, &mut module, options)?;
+    verify::check(verify::BEFORE_OPT, &module, options)?;
+
+    if options.has("speed") {
+        module = iterators::thread(llvm, module, options)?;
+    }
+    module = llvm.opt("threaded", OPTIMISE, &WAIT_TO_UNROLL, &module)?;
+    if passes::reads_a_fixed_block_size(&module) {
+        passes::run(passes::INLINED, &mut module, options)?;
         module = llvm.opt("inlined", FOLD, &[], &module)?;
     }
-    rewrite::run(rewrite::OPTIMISED, &mut module, options)?;
+    let blocks: Vec<usize> = module.functions.iter().map(|it| it.blocks.len()).collect();
+    passes::run(passes::OPTIMISED, &mut module, options)?;
+    verify::copies_agree(&module, &blocks)?;
+    passes::run(passes::LOWERED, &mut module, options)?;
 
-    let mut module = llvm.opt("optimised", FINISH, &UNROLL, &module)?;
+    module = llvm.opt("optimised", FINISH, &UNROLL, &module)?;
     lines::credit_user_code(&mut module);
     symbols::refuse_undefined(&module)?;
     let version = isa::check(&module, options.arch)?;
-    rewrite::run(rewrite::FINISHED, &mut module, options)?;
+    passes::run(passes::FINISHED, &mut module, options)?;
     symbols::order_variables(&mut module);
+    verify::check(verify::BEFORE_LLC, &module, options)?;
 
-    let ptx = llvm.llc("finished", &LLC, &module)?;
+    let ptx = isa::keep_subnormal_halves(&llvm.llc("finished", &LLC, &module)?);
     let ptx = lines::tidy(&isa::with_version(ptx, version), options.line_info);
     limits::check(&ptx)?;
-    Ok(ptx + &options.float.comment() + &signatures.comments(&module) + &spread)
+    Ok((ptx, module))
 }

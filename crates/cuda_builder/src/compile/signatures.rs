@@ -21,13 +21,12 @@ pub(super) mod spread;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::FloatOptions;
-use super::instruction::Instruction;
-use super::ir::{Kind, Module, Symbol, references};
-use super::lines;
+use super::analysis::References;
+use super::ir::*;
 use super::stage::Linked;
 use crate::error::{CudaBuilderError, Result};
 use crate::files::digest;
-use calls::{Strings, numbers, remove_calls};
+use calls::{Strings, numbers};
 use siblings::Ambiguity;
 use spread::Safe;
 
@@ -35,7 +34,9 @@ use spread::Safe;
 pub(super) struct Signatures {
     comments: String,
     pub safe: Vec<Safe>,
-    constants: Vec<String>,
+    constants: HashSet<Text>,
+    /// The Rust name of each kernel.
+    pub labels: HashMap<Text, String>,
 }
 
 /// Removes the markers from unoptimised IR.
@@ -47,63 +48,58 @@ pub(super) fn take(
     let constants = names::shorten(module);
     let strings = Strings::read(module);
     define_shared(module, &strings)?;
-    define_shared_address(module);
-    let (mut kernels, mut copies, mut safe) = (BTreeMap::new(), Vec::new(), Vec::new());
-    let (mut labels, mut types, mut namesakes) = (Vec::new(), HashMap::new(), None);
+    let (mut kernels, mut safe, mut labels) = (BTreeMap::new(), Vec::new(), HashMap::new());
+    let (mut types, mut namesakes, mut names) = (HashMap::new(), None, HashMap::new());
     // Each kernel's symbol, as its callers still have it.
     let mut symbols = HashMap::new();
-    for symbol in &mut module.symbols {
-        let Some(call) = remove_calls(symbol, "__cuda_builder_instance").pop() else { continue };
-        let label = strings.passed_to(&call)?;
-        symbols.insert(label.clone(), symbol.name.clone());
-        if let Some(call) = remove_calls(symbol, "__cuda_builder_type").pop() {
+    for function in &mut module.functions {
+        let Some(call) = function.take_calls("__cuda_builder_instance").pop() else { continue };
+        let (label, mut kernel) = (strings.passed_to(&call)?, function.name);
+        symbols.insert(label.clone(), kernel);
+        if let Some(call) = function.take_calls("__cuda_builder_type").pop() {
             let id = strings.value_passed_to(&call)?;
-            match types.insert(label.clone(), id) {
-                Some(earlier) if earlier != id => namesakes = Some(collision(&label)),
-                // Two crates have each compiled it.
-                Some(_) => {
-                    copies.push(symbol.name.clone());
-                    continue;
-                }
-                None => symbol.rename(names::with_digest(&label)),
+            if let Some(earlier) = types.insert(label.clone(), id) {
+                // If the types are the same, two crates have each compiled it.
+                namesakes = namesakes.or((earlier != id).then(|| collision(&label)));
+                function.is_kernel = false;
+                continue;
             }
-            symbol.head = symbol.head.replacen("define internal ", "define ", 1);
+            (kernel, function.linkage) = (intern(&names::with_digest(&label)), Linkage::Visible);
+            names.insert(function.name, kernel);
         }
-        let kernel = symbol.name.clone();
         let mut lines = format!("// .instance {kernel} {label}\n");
-        for call in remove_calls(symbol, "__cuda_builder_portable") {
-            if numbers(&call)? == ["0"] {
+        for call in function.take_calls("__cuda_builder_portable") {
+            if numbers(&call)? == [0] {
                 return Err(not_portable(&label, &strings.passed_to(&call)?));
             }
         }
-        let safety = remove_calls(symbol, "__cuda_builder_safe").pop();
-        if let Some(call) = &safety {
-            lines += &format!("// .safe {kernel} {}\n", numbers(call)?.join(" "));
+        let listed =
+            |numbers: &[i128]| numbers.iter().map(|it| format!(" {it}")).collect::<String>();
+        let block =
+            function.take_calls("__cuda_builder_safe").pop().map(|it| numbers(&it)).transpose()?;
+        lines.extend(block.iter().map(|block| format!("// .safe {kernel}{}\n", listed(block))));
+        for (index, call) in function.take_calls("__cuda_builder_parameter").iter().enumerate() {
+            let (layout, name) = (listed(&numbers(call)?), strings.passed_to(call)?);
+            lines += &format!("// .signature {kernel} {index}{layout} {name}\n");
         }
-        for (index, call) in remove_calls(symbol, "__cuda_builder_parameter").iter().enumerate() {
-            let (layout, name) = (numbers(call)?.join(" "), strings.passed_to(call)?);
-            lines += &format!("// .signature {kernel} {index} {layout} {name}\n");
-        }
-        if let Some(call) = &safety {
-            safe.push((Safe::new(&kernel, numbers(call)?[0], &lines), label.clone()));
-        }
+        safe.extend(block.map(|block| Safe::new(kernel, &block, &lines)));
         kernels.insert(kernel, lines);
-        labels.push(label);
+        labels.insert(kernel, label);
     }
-    labels.sort();
-    safe.sort_by(|a, b| a.1.cmp(&b.1));
+    let mut paths: Vec<String> = labels.values().cloned().collect();
+    paths.sort();
+    safe.sort_by_key(|it| &labels[it.symbol]);
     if let Some(Ambiguity { label, problem, help }) =
-        namesakes.or(siblings::find(&labels, &linked.mir)?)
+        namesakes.or(siblings::find(&paths, &linked.mir)?)
     {
-        let place = listed_at(module, &symbols[&label]);
+        let place = listed_at(module, symbols[&label]);
         return Err(CudaBuilderError::Unsupported(format!("{problem}{place}\n  help: {help}")));
     }
-    module.symbols.retain(|symbol| !copies.contains(&symbol.name));
-    module.symbols.iter_mut().for_each(|it| drop(remove_calls(it, "__cuda_builder_keep")));
-    refuse_aligned_barriers(module, &safe)?;
+    module.functions.iter_mut().for_each(|it| drop(it.take_calls("__cuda_builder_keep")));
+    module.rename(&names);
 
     for option in float.names().split_whitespace() {
-        let users = module.users_of(|symbol| symbol.instructions().any(|it| affects(option, it)));
+        let users = References::of(module).reaching(|it| affects(option, it));
         for (kernel, lines) in kernels.iter_mut().filter(|(kernel, _)| users.contains(*kernel)) {
             *lines += &format!("// .relaxed {kernel} {option}\n");
         }
@@ -111,39 +107,49 @@ pub(super) fn take(
     let mut comments: String = kernels.into_values().collect();
     for (symbol, path) in &constants {
         comments += &format!("// .constant {symbol} {path}\n");
-        labels.push(path.clone());
+        paths.push(path.clone());
     }
-    let paths = labels.iter().flat_map(|it| it.split(|c: char| "<>()[],;&* ".contains(c)));
+    let paths = paths.iter().flat_map(|it| it.split(|c: char| "<>()[],;&* ".contains(c)));
     let mentioned: HashSet<_> = paths.filter_map(|path| Some(path.split_once("::")?.0)).collect();
     for (name, series) in linked.crates.iter().filter(|it| mentioned.contains(it.0.as_str())) {
         comments += &format!("// .crate {name} {series}\n");
     }
-    let safe = safe.into_iter().map(|(kernel, _)| kernel).collect();
-    Ok(Signatures { comments, safe, constants: constants.into_iter().map(|it| it.0).collect() })
+    Ok(Signatures {
+        comments,
+        safe,
+        labels,
+        constants: constants.into_iter().map(|it| it.0).collect(),
+    })
 }
 
 impl Signatures {
     /// The lines to append to the PTX of the optimised `module`.
-    pub fn comments(self, module: &Module) -> String {
-        let can_change = |it: &&Symbol| {
-            let is_shared = it.has_keyword("addrspace(3)");
-            it.kind == Kind::Variable && it.has_keyword("global") && !is_shared
-        };
-        let statics = module.symbols.iter().filter(can_change).map(|it| &it.name);
+    pub fn comments(&self, module: &Module) -> String {
+        let statics = module
+            .variables
+            .iter()
+            .filter(|it| it.is_mutable && it.space != SHARED)
+            .map(|it| it.name);
         let statics = statics.filter(|it| !self.constants.contains(it) && !it.starts_with("llvm."));
-        statics.fold(self.comments.clone(), |text, name| format!("{text}// .static {name}\n"))
+        statics.fold(self.comments.clone(), |text, name| text + &format!("// .static {name}\n"))
     }
 }
 
 /// Whether a float option could change what an instruction gives.
-fn affects(option: &str, it: Instruction) -> bool {
-    let is_built_in = |name: &str| name.starts_with("llvm.") || name.starts_with("__nv_");
-    let is_maths = it.callee().is_some_and(is_built_in) && it.rest.contains("float");
+fn affects(option: &str, it: &Instruction) -> bool {
+    let maths = it.callee().filter(|name| name.starts_with("llvm.") || name.starts_with("__nv_"));
+    let has_f32 = it.ty == Type::F32 || it.operands.iter().any(|it| it.ty() == Type::F32);
     match option {
-        "fma_contraction" => it.opcode == "fmul",
-        "fast_div" => it.opcode == "fdiv",
-        "fast_sqrt" => it.opcode == "call" && it.rest.contains("sqrt"),
-        _ => is_maths || (it.opcode.starts_with('f') && !matches!(it.opcode, "freeze" | "fence")),
+        "fma_contraction" => it.op == Op::FMul,
+        "fast_div" => it.op == Op::FDiv,
+        "fast_sqrt" => it.callee().is_some_and(|name| name.contains("sqrt")),
+        _ => {
+            has_f32
+                && (maths.is_some()
+                    || it.op.is_binary()
+                    || it.op.is_cast()
+                    || matches!(it.op, Op::FCmp(_) | Op::FNeg))
+        }
     }
 }
 
@@ -157,15 +163,12 @@ fn collision(label: &str) -> Ambiguity {
 }
 
 /// An arrow to a line of the user's that has this entry compiled.
-fn listed_at(module: &Module, entry: &str) -> String {
-    let mut module = module.clone();
-    lines::credit_user_code(&mut module);
-    let mentions = |line: &String, name: &str| references(line).any(|it| it.1 == name);
-    let callers = module.users_of(|symbol| symbol.body.iter().any(|line| mentions(line, entry)));
-    let calls = module.symbols.iter().flat_map(|symbol| &symbol.body);
-    let calls = calls.filter(|line| references(line).any(|it| callers.contains(it.1)));
-    let mut arrows = calls.map(|call| lines::arrow(&module, call));
-    arrows.find(|arrow| !arrow.is_empty() && !arrow.contains("--> /")).unwrap_or_default()
+fn listed_at(module: &Module, entry: Text) -> String {
+    let (callers, metadata) = (References::of(module).users([entry]), &module.metadata);
+    let calls = module.functions.iter().flat_map(|it| it.all());
+    let calls = calls.filter(|it| it.references().any(|it| it != entry && callers.contains(it)));
+    metadata
+        .arrow(calls.filter_map(|it| metadata.users(it.location)).find(|&it| metadata.is_users(it)))
 }
 
 fn not_portable(kernel: &str, data: &str) -> CudaBuilderError {
@@ -175,61 +178,47 @@ fn not_portable(kernel: &str, data: &str) -> CudaBuilderError {
     ))
 }
 
-/// Gives each type and number that `gpu_kernel::shared` is called with a variable of its own.
+/// Gives each type and number that `gpu_kernel::shared` is called with a variable of its own, and
+/// defines the cast from a pointer to its address in shared memory, which Rust cannot write.
 fn define_shared(module: &mut Module, strings: &Strings) -> Result<()> {
     let mut variables = BTreeMap::new();
-    let lines = module.symbols.iter_mut().flat_map(|symbol| &mut symbol.body);
-    for line in lines.filter(|line| line.contains("@__cuda_builder_shared(")) {
-        let (layout, ty) = (numbers(line)?, strings.passed_to(line)?);
-        let (&[size, align, _], Some((result, _))) = (&layout[..], line.split_once(" = ")) else {
-            continue;
-        };
-        let name = format!("shared_{}", &digest(format!("{layout:?} {ty}"))[..12]);
-        let head = format!(
-            "@{name} = internal global [{size} x i8] undef, section \".shared\", align {align}"
-        );
-        *line = format!("{result} = getelementptr i8, ptr @{name}, i64 0");
-        variables.insert(name, head);
-    }
-    let variable = |(name, head)| Symbol { name, kind: Kind::Variable, head, body: Vec::new() };
-    module.symbols.extend(variables.into_iter().map(variable));
-    Ok(())
-}
-
-/// Defines the cast from a pointer to its address in shared memory, which Rust cannot write.
-fn define_shared_address(module: &mut Module) {
-    const NAME: &str = "__cuda_builder_shared_address";
-    if let Some(symbol) = module.symbols.iter_mut().find(|symbol| symbol.name == NAME) {
-        symbol.kind = Kind::Definition;
-        symbol.head = format!("define internal i32 @{NAME}(ptr %generic) alwaysinline {{");
-        symbol.body = vec![
-            "  %shared = addrspacecast ptr %generic to ptr addrspace(3)".into(),
-            "  %address = ptrtoint ptr addrspace(3) %shared to i32".into(),
-            "  ret i32 %address".into(),
-        ];
-    }
-}
-
-/// `sync_threads` and its kin are safe functions, but undefined unless the whole block makes the
-/// same call. `safe` has each safe kernel and its name for the user.
-fn refuse_aligned_barriers(module: &Module, safe: &[(Safe, String)]) -> Result<()> {
-    let symbols: HashMap<&str, &Symbol> = module.symbols.iter().map(|it| (&*it.name, it)).collect();
-    let mut seen = HashSet::new();
-    for (kernel, label) in safe {
-        let mut pending = vec![kernel.symbol.as_str()];
-        while let Some(name) = pending.pop() {
-            let barrier = name.strip_prefix("llvm.nvvm.barrier");
-            if barrier.is_some_and(|rest| rest.starts_with('0') || rest.contains(".aligned")) {
-                return Err(CudaBuilderError::Unsupported(format!(
-                    "the safe kernel `{label}` reaches `thread::sync_threads` or one of its kin, \
-                     which is undefined if threads have diverged\n  \
-                     help: take a `Block` and call its `sync`, or make the kernel an `unsafe fn`"
-                )));
-            }
-            if let Some(symbol) = symbols.get(name).filter(|_| seen.insert(name)) {
-                pending.extend(symbol.lines().flat_map(|line| references(line)).map(|it| it.1));
-            }
+    for function in &mut module.functions {
+        for call in function
+            .instructions
+            .iter_mut()
+            .filter(|it| it.callee() == Some("__cuda_builder_shared"))
+        {
+            let (layout, ty) = (numbers(call)?, strings.passed_to(call)?);
+            let key: Vec<String> = layout.iter().map(i128::to_string).collect();
+            let name = intern(&format!("shared_{}", &digest(format!("{key:?} {ty}"))[..12]));
+            let (ty, align) =
+                (Type::Other(intern(&format!("[{} x i8]", layout[0]))), Some(layout[1] as u64));
+            let (value, section) = (Some(Value::Constant(ty, "undef")), Some(".shared"));
+            let variable = Variable {
+                name,
+                is_mutable: true,
+                ty,
+                value,
+                section,
+                align,
+                ..Variable::default()
+            };
+            variables.insert(name, Variable { linkage: Linkage::Internal, ..variable });
+            let address = Instruction::new(
+                Op::GetElementPtr(Type::Int(8)),
+                call.ty,
+                &[Value::symbol(name), Type::I64.int(0)],
+            );
+            let id = std::mem::replace(call, address).id;
+            call.id = id;
         }
     }
+    module.variables.extend(variables.into_values());
+    let cast = "define internal i32 @__cuda_builder_shared_address(ptr %generic) alwaysinline {
+  %shared = addrspacecast ptr %generic to ptr addrspace(3)
+  %address = ptrtoint ptr addrspace(3) %shared to i32
+  ret i32 %address\n}";
+    module.functions.retain(|it| it.name != "__cuda_builder_shared_address");
+    module.functions.extend(Module::parse(cast)?.functions);
     Ok(())
 }

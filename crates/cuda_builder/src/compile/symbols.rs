@@ -3,10 +3,10 @@
 //! rustc's names and their order come from hashes of the checkout's path and of the host. Both are
 //! replaced here, before optimisation, so that the PTX depends on the source alone.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::ir::{Kind, Module, Symbol, references};
-use super::lines::DebugInfo;
+use super::analysis::References;
+use super::ir::*;
 use crate::error::{CudaBuilderError, Result};
 
 /// `cuda_std`'s name for the start of dynamic shared memory.
@@ -33,94 +33,82 @@ const REPLACED: [(&str, &str); 12] = [
 
 /// Keeps what the exports reach, in the order reached, and makes all else internal.
 pub(super) fn canonicalise(module: &mut Module) -> Result<()> {
-    let replaced: HashMap<String, String> = (module.symbols.iter())
-        .filter_map(|symbol| {
-            let path = demangle(&symbol.name);
-            let (_, with) = REPLACED.iter().find(|(old, _)| *old == path)?;
-            Some((symbol.name.clone(), format!("@{with}")))
-        })
-        .collect();
-    let mut exports: Vec<String> =
-        module.symbols.iter().filter(|s| is_export(s)).map(|s| s.name.clone()).collect();
-    exports.sort();
-    if !module.symbols.iter().any(|symbol| symbol.has_keyword("ptx_kernel")) {
+    if module.kernels().next().is_none() {
         return Err(CudaBuilderError::Unsupported(
             "the kernel crate has no `#[kernel]` function".into(),
         ));
     }
+    let replacement =
+        |name| REPLACED.iter().find(|it| it.0 == demangle(name)).map(|it| (name, it.1));
+    let libraries = module
+        .functions
+        .iter()
+        .map(|it| it.name)
+        .filter(|it| it.contains("libm") || it.contains("half"));
+    let replaced: HashMap<Text, Text> = libraries.filter_map(replacement).collect();
+    module.replace_symbols(|name| Some(Value::symbol(replaced.get(name)?)));
 
-    let mut unreached: HashMap<String, Symbol> =
-        module.symbols.drain(..).map(|s| (s.name.clone(), s)).collect();
-    let mut pending: Vec<String> = exports.iter().rev().cloned().collect();
+    // Kernels, `#[externally_visible]` functions, and `#[no_mangle]` statics, which the host can look up.
+    let mut exports = BTreeSet::new();
+    for it in module.functions.iter_mut().filter(|it| it.is_defined()) {
+        let is_visible = it.section.take_if(|it| *it == ".visible").is_some();
+        exports.extend((it.is_kernel || is_visible).then_some(it.name));
+    }
+    let statics =
+        module.variables.iter().filter(|it| it.linkage == Linkage::Visible && it.value.is_some());
+    let is_unmangled =
+        |name: &Text| !name.starts_with("__rust") && rustc_demangle::try_demangle(name).is_err();
+    exports.extend(statics.map(|it| it.name).filter(is_unmangled));
+
+    let (used, mut rank) = (References::of(module).used, HashMap::new());
+    let mut pending: Vec<Text> = exports.iter().rev().copied().collect();
     while let Some(name) = pending.pop() {
-        let Some(mut symbol) = unreached.remove(&name) else { continue };
-        symbol.replace_references(|name| replaced.get(name).cloned());
-        pending.extend(
-            symbol.lines().flat_map(|line| references(line)).map(|(_, name)| name.to_owned()),
-        );
-        module.symbols.push(symbol);
-    }
-
-    let keeps_name = |symbol: &Symbol| is_undefined(symbol) || exports.contains(&symbol.name);
-    let mut taken: HashSet<String> =
-        module.symbols.iter().filter(|s| keeps_name(s)).map(|s| s.name.clone()).collect();
-    let mut renamed = HashMap::new();
-    for symbol in module.symbols.iter_mut().filter(|symbol| !keeps_name(symbol)) {
-        let base = plain_name(symbol);
-        let mut name = base.clone();
-        for number in 2.. {
-            if taken.insert(name.clone()) {
-                break;
-            }
-            name = format!("{base}${number}");
+        if !rank.contains_key(name) {
+            rank.insert(name, rank.len());
+            pending.extend(used.get(name).into_iter().flatten());
         }
-        renamed.insert(symbol.name.clone(), format!("@\"{name}\""));
-        symbol.rename(name);
-        make_internal(symbol);
     }
-    for symbol in &mut module.symbols {
-        symbol.replace_references(|name| renamed.get(name).cloned());
+    module.functions.retain(|it| rank.contains_key(it.name));
+    module.variables.retain(|it| rank.contains_key(it.name));
+    module.functions.sort_by_cached_key(|it| rank[it.name]);
+    module.variables.sort_by_cached_key(|it| rank[it.name]);
+
+    let functions =
+        module.functions.iter_mut().map(|it| (it.name, it.is_defined(), &mut it.linkage));
+    let variables =
+        module.variables.iter_mut().map(|it| (it.name, it.value.is_some(), &mut it.linkage));
+    let (mut inner, kept): (Vec<_>, Vec<_>) =
+        functions.chain(variables).partition(|it| it.1 && !exports.contains(it.0));
+    inner.sort_by_cached_key(|it| rank[it.0]);
+    let mut taken: HashSet<Text> = kept.iter().map(|it| it.0).collect();
+    let (mut names, mut numbers) = (HashMap::new(), HashMap::new());
+    for (name, _, linkage) in inner {
+        let base = if *linkage == Linkage::Private { "$constant".into() } else { plain_name(name) };
+        let numbers = numbers.entry(base.clone()).or_insert(1..);
+        let mut numbered =
+            numbers.map(|it| intern(&if it == 1 { base.clone() } else { format!("{base}${it}") }));
+        names.extend(numbered.find(|&it| taken.insert(it)).map(|new| (name, new)));
+        *linkage = Linkage::Internal;
     }
+    module.rename(&names);
     Ok(())
 }
 
 /// Puts each variable after those that it points to. Otherwise `llc` does, in an order that
 /// changes from one run to the next.
 pub(super) fn order_variables(module: &mut Module) {
-    fn place(name: &str, waiting: &mut HashMap<String, Symbol>, placed: &mut Vec<Symbol>) {
+    fn place(name: Text, waiting: &mut HashMap<Text, Variable>, placed: &mut Vec<Variable>) {
         let Some(variable) = waiting.remove(name) else { return };
-        references(&variable.head).for_each(|(_, name)| place(name, waiting, placed));
+        variable
+            .value
+            .into_iter()
+            .flat_map(Value::references)
+            .for_each(|it| place(it, waiting, placed));
         placed.push(variable);
     }
-    let (variables, functions): (Vec<_>, Vec<_>) =
-        module.symbols.drain(..).partition(|symbol| symbol.kind == Kind::Variable);
-    let names: Vec<String> = variables.iter().map(|variable| variable.name.clone()).collect();
-    let mut waiting = names.iter().cloned().zip(variables).collect();
-    names.iter().for_each(|name| place(name, &mut waiting, &mut module.symbols));
-    module.symbols.extend(functions);
-}
-
-/// Kernels, `#[externally_visible]` functions, and `#[no_mangle]` statics, which the host can look up.
-fn is_export(symbol: &Symbol) -> bool {
-    match symbol.kind {
-        Kind::Definition => {
-            symbol.has_keyword("ptx_kernel") || symbol.head.contains("section \".visible\"")
-        }
-        Kind::Variable => {
-            let hidden = ["internal", "private", "appending", "external"]
-                .iter()
-                .any(|word| symbol.has_keyword(word));
-            !hidden
-                && !symbol.name.starts_with("__rust")
-                && rustc_demangle::try_demangle(&symbol.name).is_err()
-        }
-        Kind::Declaration => false,
-    }
-}
-
-fn is_undefined(symbol: &Symbol) -> bool {
-    symbol.kind == Kind::Declaration
-        || (symbol.kind == Kind::Variable && symbol.has_keyword("external"))
+    let names: Vec<Text> = module.variables.iter().map(|it| it.name).collect();
+    let mut waiting = module.variables.drain(..).map(|it| (it.name, it)).collect();
+    names.into_iter().for_each(|name| place(name, &mut waiting, &mut module.variables));
 }
 
 fn demangle(name: &str) -> String {
@@ -128,77 +116,40 @@ fn demangle(name: &str) -> String {
 }
 
 /// The Rust path without hashes, as a PTX identifier: `core::fmt::write` is `core$fmt$write`.
-fn plain_name(symbol: &Symbol) -> String {
+fn plain_name(symbol: &str) -> String {
     const LONGEST: usize = 100;
-    if symbol.has_keyword("private") {
-        return "$constant".into();
-    }
     // LLVM adds `.7` where two crates have an internal symbol of one name.
-    let name = symbol.name.rsplit_once('.').filter(|(_, end)| end.parse::<u64>().is_ok());
-    let path = demangle(name.map_or(&symbol.name, |(name, _)| name));
+    let name = symbol.rsplit_once('.').filter(|(_, end)| end.parse::<u64>().is_ok());
+    let path = demangle(name.map_or(symbol, |(name, _)| name));
     let words = path
         .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
         .filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("$").chars().take(LONGEST).collect()
 }
 
-fn make_internal(symbol: &mut Symbol) {
-    const LINKAGE: [&str; 9] = [
-        "internal",
-        "private",
-        "dso_local",
-        "hidden",
-        "protected",
-        "weak",
-        "weak_odr",
-        "linkonce_odr",
-        "available_externally",
-    ];
-    let marker = if symbol.kind == Kind::Variable { " = " } else { "define " };
-    let Some((start, mut rest)) = symbol.head.split_once(marker) else { return };
-    while let Some((_, after)) = rest.split_once(' ').filter(|(word, _)| LINKAGE.contains(word)) {
-        rest = after;
-    }
-    symbol.head = format!("{start}{marker}internal {rest}");
-}
-
 /// Fails if optimised code still needs a symbol that nothing defines. It would fail only at load.
 pub(super) fn refuse_undefined(module: &Module) -> Result<()> {
-    let is_supplied = |name: &str| {
-        name.starts_with("llvm.") || name == DYNAMIC_SHARED || SUPPLIED.contains(&name)
+    let functions = module.functions.iter().filter(|it| !it.is_defined()).map(|it| it.name);
+    let undefined =
+        functions.chain(module.variables.iter().filter(|it| it.value.is_none()).map(|it| it.name));
+    let is_supplied = |name: &Text| {
+        name.starts_with("llvm.") || *name == DYNAMIC_SHARED || SUPPLIED.contains(name)
     };
-    let mut messages = Vec::new();
-    for symbol in
-        module.symbols.iter().filter(|symbol| is_undefined(symbol) && !is_supplied(&symbol.name))
-    {
-        let mut lines = module.symbols.iter().flat_map(|symbol| &symbol.body);
-        let Some(usage) = lines.find(|line| references(line).any(|(_, name)| name == symbol.name))
-        else {
-            if module
-                .symbols
-                .iter()
-                .any(|other| references(&other.head).skip(1).any(|(_, name)| name == symbol.name))
-            {
-                messages.push(format!(
-                    "a static refers to `{}`, which nothing defines for the GPU",
-                    demangle(&symbol.name)
-                ));
-            }
-            continue;
+    let message = |name: Text| {
+        let what = format!("`{}`, which nothing defines for the GPU", demangle(name));
+        let mut instructions = module.functions.iter().flat_map(|it| it.all());
+        let Some(usage) = instructions.find(|it| it.references().any(|it| it == name)) else {
+            let mut values = module.variables.iter().filter_map(|it| it.value);
+            return values
+                .any(|it| it.references().contains(&name))
+                .then(|| format!("a static refers to {what}"));
         };
-        let mut message = format!(
-            "a kernel uses `{}`, which nothing defines for the GPU",
-            demangle(&symbol.name)
-        );
-        if let Some(place) = DebugInfo::read(module).place_of(usage) {
-            message += &format!("\n  --> {place}");
-        }
-        if symbol.name.starts_with("__nv_") {
-            message +=
-                "\n  it is a function of NVIDIA's libdevice that this builder does not supply";
-        }
-        messages.push(message);
-    }
+        let note = "\n  it is a function of NVIDIA's libdevice that this builder does not supply";
+        let note = if name.starts_with("__nv_") { note } else { "" };
+        Some(format!("a kernel uses {what}{}{note}", module.metadata.arrow(usage.location)))
+    };
+    let messages: Vec<String> =
+        undefined.filter(|it| !is_supplied(it)).filter_map(message).collect();
     if messages.is_empty() {
         Ok(())
     } else {

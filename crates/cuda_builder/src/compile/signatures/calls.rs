@@ -2,49 +2,42 @@
 
 use std::collections::HashMap;
 
-use crate::compile::ir::{Kind, Module, Symbol, references};
+use crate::compile::ir::*;
 use crate::error::{CudaBuilderError, Result};
 
-/// Takes the calls of `marker` out of a function.
-pub(super) fn remove_calls(function: &mut Symbol, marker: &str) -> Vec<String> {
-    let callee = format!("@{marker}(");
-    function.body.extract_if(.., |line| line.contains(&callee)).collect()
-}
-
 /// A marker call's integer arguments.
-pub(super) fn numbers(call: &str) -> Result<Vec<&str>> {
-    let (_, arguments) = call.split_once("@__cuda_builder_").ok_or_else(|| unreadable(call))?;
-    let arguments = arguments.split(['(', ')']).nth(1).unwrap_or_default().split(", ");
-    let values = arguments.filter(|it| it.starts_with('i')).filter_map(|it| it.rsplit(' ').next());
-    values.map(|value| value.parse::<u64>().map(|_| value).map_err(|_| unreadable(call))).collect()
+pub(super) fn numbers(call: &Instruction) -> Result<Vec<i128>> {
+    let integers = call.operands.iter().filter(|it| matches!(it.ty(), Type::Int(_)));
+    integers.map(|it| it.int().ok_or_else(|| unreadable(call))).collect()
 }
 
-fn unreadable(call: &str) -> CudaBuilderError {
-    CudaBuilderError::Tool(format!("a marker's arguments are not constants:\n{call}"))
+fn unreadable(call: &Instruction) -> CudaBuilderError {
+    CudaBuilderError::Tool(format!(
+        "the arguments of `{}` are not constants",
+        call.callee().unwrap_or_default()
+    ))
 }
 
-/// The module's constants, by their names: each one's type and value as LLVM writes them.
-pub(super) struct Strings(HashMap<String, String>);
+/// The values of the module's constants, by their names.
+pub(super) struct Strings(HashMap<Text, Value>);
 
 impl Strings {
     pub fn read(module: &Module) -> Self {
-        let variables = module.symbols.iter().filter(|symbol| symbol.kind == Kind::Variable);
-        let value = |variable: &Symbol| {
-            Some((variable.name.clone(), variable.head.split_once(" constant ")?.1.to_owned()))
-        };
-        Self(variables.filter_map(value).collect())
+        Self(module.variables.iter().filter_map(|it| Some((it.name, it.value?))).collect())
     }
 
-    /// The constant that a marker call's last argument points to.
-    pub fn value_passed_to(&self, call: &str) -> Result<&str> {
-        let value = references(call).last().and_then(|(_, name)| self.0.get(name));
-        value.map(String::as_str).ok_or_else(|| unreadable(call))
+    /// The constant that a marker call's last address points to.
+    pub fn value_passed_to(&self, call: &Instruction) -> Result<Value> {
+        call.references()
+            .last()
+            .and_then(|name| self.0.get(name).copied())
+            .ok_or_else(|| unreadable(call))
     }
 
-    /// The text that a marker call's last argument points to.
-    pub fn passed_to(&self, call: &str) -> Result<String> {
-        let text = self.value_passed_to(call)?.split('"').nth(1);
-        text.map(unescape).ok_or_else(|| unreadable(call))
+    /// The text that it points to.
+    pub fn passed_to(&self, call: &Instruction) -> Result<String> {
+        let value = self.value_passed_to(call)?.to_string();
+        value.split('"').nth(1).map(unescape).ok_or_else(|| unreadable(call))
     }
 }
 

@@ -1,5 +1,7 @@
 //! What is known of an integer: whether it is linear in a thread's place `p` and in one parameter.
 
+use crate::compile::ir::Op;
+
 /// A constant limit from here on is a test for overflow, and not a size.
 pub(super) const LARGEST_SIZE: f64 = (1 << 30) as f64;
 
@@ -13,7 +15,7 @@ pub(super) struct Linear {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Value {
+pub(super) enum Known {
     Linear(Linear),
     /// Whether it comes from the thread's place, and whether from the size of the grid.
     Other {
@@ -39,7 +41,7 @@ impl Linear {
     }
 }
 
-impl Value {
+impl Known {
     pub const DATA: Self = Self::Other { place: false, grid: false };
 
     pub fn number(constant: f64) -> Self {
@@ -82,18 +84,18 @@ impl Value {
         }
     }
 
-    pub fn operate(opcode: &str, left: Self, right: Self) -> Option<Self> {
-        let linear = match (opcode, left.constant(), right.constant()) {
-            ("mul", Some(0.0), _) | ("mul", _, Some(0.0)) => Linear::default(),
-            ("mul", Some(by), _) => right.linear()?.times(by),
-            ("mul", _, Some(by)) => left.linear()?.times(by),
-            ("shl", _, Some(by)) => left.linear()?.times(by.exp2()),
-            ("lshr" | "ashr", _, Some(by)) => left.linear()?.times((-by).exp2()),
-            ("udiv" | "sdiv", _, Some(by)) if by > 0.0 => left.linear()?.times(by.recip()),
+    pub fn operate(op: Op, left: Self, right: Self) -> Option<Self> {
+        let linear = match (op, left.constant(), right.constant()) {
+            (Op::Mul, Some(0.0), _) | (Op::Mul, _, Some(0.0)) => Linear::default(),
+            (Op::Mul, Some(by), _) => right.linear()?.times(by),
+            (Op::Mul, _, Some(by)) => left.linear()?.times(by),
+            (Op::Shl, _, Some(by)) => left.linear()?.times(by.exp2()),
+            (Op::LShr | Op::AShr, _, Some(by)) => left.linear()?.times((-by).exp2()),
+            (Op::UDiv | Op::SDiv, _, Some(by)) if by > 0.0 => left.linear()?.times(by.recip()),
             // Masks that only drop the bits that a cast would.
-            ("and", _, Some(mask)) if mask >= LARGEST_SIZE => left.linear()?,
-            ("add", ..) => left.linear()?.plus(right.linear()?)?,
-            ("sub", ..) => left.linear()?.plus(right.linear()?.times(-1.0))?,
+            (Op::And, _, Some(mask)) if mask >= LARGEST_SIZE => left.linear()?,
+            (Op::Add, ..) => left.linear()?.plus(right.linear()?)?,
+            (Op::Sub, ..) => left.linear()?.plus(right.linear()?.times(-1.0))?,
             _ => return None,
         };
         Some(Self::Linear(linear))

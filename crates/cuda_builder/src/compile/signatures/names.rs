@@ -6,27 +6,23 @@
 use std::collections::HashMap;
 
 use super::calls::unescape;
-use crate::compile::ir::{Kind, Module};
+use crate::compile::ir::*;
 use crate::files::digest;
 
 /// Renames those exports, and gives the symbol and the Rust name of each constant.
-pub(super) fn shorten(module: &mut Module) -> Vec<(String, String)> {
+pub(super) fn shorten(module: &mut Module) -> Vec<(Text, String)> {
+    let variables = || module.variables.iter().map(|it| it.name);
+    let all = || module.functions.iter().map(|it| it.name).chain(variables());
     let mut bearers = HashMap::<String, usize>::new();
-    module.symbols.iter().for_each(|it| *bearers.entry(bare(&it.name)).or_default() += 1);
-    let (mut renamed, mut constants) = (HashMap::new(), Vec::new());
-    for symbol in module.symbols.iter_mut().filter(|symbol| symbol.name.contains("::")) {
-        let (name, path) = (bare(&symbol.name), unescape(&symbol.name));
-        let name = if bearers[&name] == 1 { name } else { with_digest(&path) };
-        if symbol.kind == Kind::Variable {
-            constants.push((name.clone(), path));
-        }
-        renamed.insert(symbol.name.clone(), format!("@\"{name}\""));
-        symbol.rename(name);
-    }
-    for symbol in &mut module.symbols {
-        symbol.replace_references(|name| renamed.get(name).cloned());
-    }
+    all().for_each(|name| *bearers.entry(bare(name)).or_default() += 1);
+    let short =
+        |name| if bearers[&bare(name)] == 1 { bare(name) } else { with_digest(&unescape(name)) };
+    let names: HashMap<Text, Text> =
+        all().filter(|it| it.contains("::")).map(|it| (it, intern(&short(it)))).collect();
+    let mut constants: Vec<_> =
+        variables().filter_map(|it| Some((*names.get(it)?, unescape(it)))).collect();
     constants.sort();
+    module.rename(&names);
     constants
 }
 

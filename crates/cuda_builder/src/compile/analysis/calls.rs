@@ -1,0 +1,70 @@
+//! Which functions and variables use which.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::compile::ir::*;
+
+/// A module's call graph, with its variables and the functions whose addresses are taken.
+pub struct References<'a> {
+    module: &'a Module,
+    /// What each one uses, in order, and what uses it.
+    pub used: HashMap<Text, Vec<Text>>,
+    users: HashMap<Text, Vec<Text>>,
+}
+
+impl<'a> References<'a> {
+    pub fn of(module: &'a Module) -> Self {
+        let functions = module.functions.iter().map(|it| (it.name, it.references().collect()));
+        let variables = module
+            .variables
+            .iter()
+            .map(|it| (it.name, it.value.map_or(vec![], |it| it.references())));
+        let used: HashMap<Text, Vec<Text>> = functions.chain(variables).collect();
+        let mut users: HashMap<Text, Vec<Text>> = HashMap::new();
+        for (user, used) in &used {
+            used.iter().for_each(|name| users.entry(name).or_default().push(user));
+        }
+        Self { module, used, users }
+    }
+
+    /// These, and all that they use, however indirectly.
+    pub fn reached(&self, names: impl IntoIterator<Item = Text>) -> HashSet<Text> {
+        closure(&self.used, names)
+    }
+
+    /// These, and all that use them, however indirectly.
+    pub fn users(&self, names: impl IntoIterator<Item = Text>) -> HashSet<Text> {
+        closure(&self.users, names)
+    }
+
+    /// All that can come to an instruction that passes `test`.
+    pub fn reaching(&self, test: impl Fn(&Instruction) -> bool) -> HashSet<Text> {
+        self.users(self.module.functions.iter().filter(|it| it.all().any(&test)).map(|it| it.name))
+    }
+
+    /// Names a function or a variable for a message, with the kernels that use it.
+    pub fn describe(&self, name: Text) -> String {
+        let (path, users) = (name.replace('$', "::"), self.users([name]));
+        let kernels = self.module.kernels().filter(|it| users.contains(it.name));
+        let kernels: Vec<String> = kernels.map(|kernel| format!("`{}`", kernel.name)).collect();
+        match &kernels[..] {
+            [] => format!("`{path}`"),
+            [kernel] if kernel.trim_matches('`') == name => format!("the kernel {kernel}"),
+            [kernel] => format!("`{path}`, which the kernel {kernel} uses"),
+            _ => format!("`{path}`, which the kernels {} use", kernels.join(", ")),
+        }
+    }
+}
+
+fn closure(
+    edges: &HashMap<Text, Vec<Text>>,
+    from: impl IntoIterator<Item = Text>,
+) -> HashSet<Text> {
+    let (mut found, mut pending) = (HashSet::new(), Vec::from_iter(from));
+    while let Some(name) = pending.pop() {
+        if found.insert(name) {
+            pending.extend(edges.get(name).into_iter().flatten());
+        }
+    }
+    found
+}

@@ -1,0 +1,170 @@
+//! Loops in their simple form: their induction variables, their exits, and what is known inside them.
+
+use std::collections::BTreeSet;
+
+use super::flow::Flow;
+use crate::compile::ir::*;
+
+/// A loop as LLVM's `loop-simplify` leaves it: one block leads in, and one goes back.
+pub struct Loop<'a> {
+    pub flow: &'a Flow<'a>,
+    pub function: &'a Function,
+    pub preheader: BlockId,
+    pub header: BlockId,
+    pub latch: BlockId,
+    pub blocks: BTreeSet<BlockId>,
+    pub is_innermost: bool,
+}
+
+/// An induction variable: an integer to which each iteration adds the same amount.
+#[derive(Clone, Copy)]
+pub struct Counter {
+    /// Its value in this iteration, and in the next.
+    pub now: Value,
+    pub next: Value,
+    pub start: Value,
+    pub step: Value,
+}
+
+/// A branch that can leave a loop.
+#[derive(Clone, Copy)]
+pub struct Exit {
+    pub block: BlockId,
+    pub condition: Value,
+    /// The value of the condition that stays in the loop.
+    pub stays: bool,
+    /// Whether the other value ends the kernel with a panic.
+    pub is_check: bool,
+}
+
+impl<'a> Loop<'a> {
+    /// Those of a function's loops that have this form. A loop comes before those that it is in.
+    pub fn all(flow: &'a Flow<'a>) -> Vec<Self> {
+        let (mut loops, mut headers) = (Vec::new(), BTreeSet::new());
+        for natural in flow.loops() {
+            let (header, blocks, function) = (natural.header, natural.blocks, flow.function);
+            let is_innermost = blocks.is_disjoint(&headers);
+            headers.insert(header);
+            if let (&[latch], &[a, b]) = (&natural.latches[..], &flow.predecessors[header][..]) {
+                let preheader = if a == latch { b } else { a };
+                loops.push(Self { flow, function, preheader, header, latch, blocks, is_innermost });
+            }
+        }
+        loops.retain(|it| flow.successors(it.preheader).len() == 1);
+        loops
+    }
+
+    /// The instruction of this loop that computes `value`.
+    pub fn source(&self, value: Value) -> Option<&'a Instruction> {
+        self.function.source(value).filter(|it| self.blocks.contains(&self.flow.block_of[it.id]))
+    }
+
+    pub fn is_invariant(&self, value: Value) -> bool {
+        self.source(value).is_none()
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = &'a Instruction> {
+        self.blocks.iter().flat_map(|&block| self.function.block(block))
+    }
+
+    /// The values that it carries from one iteration to the next.
+    pub fn phis(&self) -> impl Iterator<Item = &'a Instruction> + use<'a> {
+        self.function.block(self.header).take_while(|it| it.op == Op::Phi)
+    }
+
+    /// The first and the next value of a `phi`, if it is one of the header's.
+    pub fn ends(&self, phi: &Instruction) -> Option<(Value, Value)> {
+        let from = |block| phi.incoming().find(|it| phi.op == Op::Phi && it.1 == block);
+        Some((from(self.preheader)?.0, from(self.latch)?.0))
+    }
+
+    pub fn counters(&self) -> Vec<Counter> {
+        let counter = |phi: &Instruction| {
+            let (now, (start, next)) = (phi.value(), self.ends(phi)?);
+            match self.function.operands(next, Op::Add)? {
+                [same, step] | [step, same] if same == now && self.is_invariant(step) => {
+                    Some(Counter { now, next, start, step })
+                }
+                _ => None,
+            }
+        };
+        self.phis().filter_map(counter).collect()
+    }
+
+    /// Whether a block ends the kernel with a panic.
+    fn only_traps(&self, block: BlockId) -> bool {
+        // `loop-simplify` may have put a block of its own in the way.
+        let next =
+            |&block: &BlockId| <[_; 1]>::try_from(self.flow.successors(block)).ok().map(|[it]| it);
+        let mut path = std::iter::successors(Some(block), next).take(3);
+        path.any(|block| self.function.end(block).op == Op::Unreachable)
+    }
+
+    /// The exit at the end of a block, if it has one.
+    pub fn exit(&self, block: BlockId) -> Option<Exit> {
+        let (condition, yes, no) =
+            self.flow.branch(block).filter(|_| self.blocks.contains(&block))?;
+        let stays = self.blocks.contains(&yes);
+        let is_check = self.only_traps(if stays { no } else { yes });
+        (stays != self.blocks.contains(&no)).then_some(Exit { block, condition, stays, is_check })
+    }
+
+    /// What the `if`s around `block` have found in this iteration. Checks are left out.
+    pub fn guards(&self, block: BlockId) -> Vec<Comparison> {
+        let is_inside = |block| block != self.header && self.blocks.contains(&block);
+        let taken = self.flow.taken(block).take_while(|it| is_inside(it.0));
+        let ifs =
+            taken.filter(|&(.., other)| self.blocks.contains(&other) || !self.only_traps(other));
+        let parts =
+            ifs.flat_map(|(_, (condition, value), _)| parts(self.function, condition, value));
+        parts.filter_map(|(it, value)| Comparison::of(self.function, it, value)).collect()
+    }
+}
+
+/// Conditions with their values, which are all so just when `condition` has this `value`.
+pub fn parts(
+    function: &Function,
+    condition: Value,
+    value: bool,
+) -> Vec<(Value, bool)> {
+    let both = |a, b| [parts(function, a, value), parts(function, b, value)].concat();
+    match (value, function.source(condition).map(|it| (it.op, &it.operands[..]))) {
+        (_, Some((Op::Xor, &[a, Value::TRUE]))) => parts(function, a, !value),
+        (true, Some((Op::And, &[a, b]) | (Op::Select, &[a, b, Value::FALSE]))) => both(a, b),
+        (false, Some((Op::Or, &[a, b]) | (Op::Select, &[a, Value::TRUE, b]))) => both(a, b),
+        _ => vec![(condition, value)],
+    }
+}
+
+/// A comparison of integers or pointers.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Comparison {
+    pub predicate: Predicate,
+    pub left: Value,
+    pub right: Value,
+}
+
+impl Comparison {
+    /// What is so when `condition` has this `value`.
+    pub fn of(function: &Function, condition: Value, value: bool) -> Option<Self> {
+        let it = function.source(condition)?;
+        let (Op::ICmp(predicate), &[left, right]) = (it.op, &it.operands[..]) else { return None };
+        Some(Self { predicate: if value { predicate } else { predicate.negated() }, left, right })
+    }
+
+    /// Both ways of writing it.
+    pub fn forms(self) -> [Self; 2] {
+        [self, Self { predicate: self.predicate.swapped(), left: self.right, right: self.left }]
+    }
+
+    /// Whether it bounds its left from above, and what takes its right to the last value that passes.
+    pub fn limit(self) -> Option<(bool, i32)> {
+        match self.predicate.unsigned() {
+            Predicate::Ult => Some((true, -1)),
+            Predicate::Ule => Some((true, 0)),
+            Predicate::Ugt => Some((false, 1)),
+            Predicate::Uge => Some((false, 0)),
+            _ => None,
+        }
+    }
+}

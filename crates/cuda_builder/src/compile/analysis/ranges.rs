@@ -1,0 +1,183 @@
+//! Finds, before a loop, the least and the greatest that its indices will be.
+
+use super::loops::{Comparison, Exit, parts};
+use super::prover::{Prover, number};
+use crate::compile::ir::*;
+
+/// Two `i64` values, between which a value stays, both included.
+#[derive(Clone, Copy)]
+pub struct Range {
+    pub(super) least: Value,
+    pub(super) most: Value,
+}
+
+impl Range {
+    fn of(least: i32, most: i32) -> Self {
+        Self { least: number(least), most: number(most) }
+    }
+}
+
+impl Prover<'_, '_> {
+    /// Requires what it takes for the loop never to leave by `exit`.
+    pub fn prove(&mut self, exit: Exit) -> Option<()> {
+        let mut parts = parts(self.looped.function, exit.condition, exit.stays).into_iter();
+        parts.try_for_each(|(condition, value)| self.prove_part(condition, value, exit.block))
+    }
+
+    fn prove_part(&mut self, condition: Value, value: bool, at: BlockId) -> Option<()> {
+        let looped = self.looped;
+        if looped.is_invariant(condition) {
+            let frozen = self.code.freeze(condition);
+            self.require(Predicate::Eq, frozen, Type::BOOL.int(value));
+            return Some(());
+        }
+        let forms = Comparison::of(looped.function, condition, value)?.forms();
+        let test = forms.into_iter().find(|it| looped.is_invariant(it.right))?;
+        let range = self.range(test.left, at)?;
+        let is_unsigned = test.limit().is_some() && !test.predicate.is_signed();
+        if is_unsigned {
+            self.require_natural(range.least);
+        }
+        let bound = self.widened(test.right, if is_unsigned { Op::ZExt } else { Op::SExt })?;
+        if test.predicate == Predicate::Ne {
+            let below = self.code.compare(Predicate::Slt, range.most, bound);
+            let above = self.code.compare(Predicate::Sgt, range.least, bound);
+            let apart = self.code.binary(Op::Or, below, above);
+            self.assume(apart);
+        } else {
+            self.require(
+                test.predicate,
+                if test.limit()?.0 { range.most } else { range.least },
+                bound,
+            );
+        }
+        Some(())
+    }
+
+    /// The range of `value` in the block `at`.
+    pub fn range(&mut self, value: Value, at: BlockId) -> Option<Range> {
+        let looped = self.looped;
+        if !matches!(value.ty(), Type::I32 | Type::I64) {
+            return None;
+        }
+        let Some(source) = looped.source(value) else {
+            return self.point(value).map(|it| Range { least: it, most: it });
+        };
+        let mut range = self.ranges.get(&value).copied();
+        if range.is_none() {
+            range = self.attempt(|it| it.computed(source, looped.flow.block_of[source.id]));
+            self.ranges.extend(range.map(|range| (value, range)));
+        }
+        let guards = looped.guards(at).into_iter().flat_map(Comparison::forms);
+        for guard in guards.filter(|it| it.left == value && looped.is_invariant(it.right)) {
+            range = self.attempt(|it| it.guarded(range, guard)).or(range);
+        }
+        range
+    }
+
+    /// The part of a range that passes `guard`. If none does, the result's least is over its most,
+    /// and it stands for values that the loop never has.
+    fn guarded(&mut self, range: Option<Range>, guard: Comparison) -> Option<Range> {
+        let ((is_upper, inward), is_unsigned) = (guard.limit()?, !guard.predicate.is_signed());
+        let is_enough = guard.left.ty() == Type::I32 || (is_unsigned && is_upper);
+        let Range { mut least, mut most } =
+            range.or(is_enough.then(|| Range::of(i32::MIN, i32::MAX)))?;
+        let bound = self.point(guard.right)?;
+        if is_unsigned {
+            self.require_natural(bound);
+            match is_upper {
+                true => least = self.code.intrinsic("smax", least, number(0)),
+                // A negative number would pass, as a large one.
+                false => self.require_natural(least),
+            }
+        }
+        let passing = self.op(Op::Add, bound, number(inward));
+        match is_upper {
+            true => most = self.code.intrinsic("smin", most, passing),
+            false => least = self.code.intrinsic("smax", least, passing),
+        }
+        Some(Range { least, most })
+    }
+
+    /// The range of a value that must not be negative.
+    fn natural(&mut self, value: Value, at: BlockId) -> Option<Range> {
+        self.range(value, at).inspect(|range| self.require_natural(range.least))
+    }
+
+    fn computed(&mut self, it: &Instruction, at: BlockId) -> Option<Range> {
+        let op = if it.has(Flag::Disjoint) { Op::Add } else { it.op };
+        let (a, b) = match (op, &it.operands[..]) {
+            (Op::Phi, _) => return self.counted(it.value()),
+            (Op::ZExt, &[value]) => return self.natural(value, at),
+            (Op::SExt | Op::Trunc, &[value]) => return self.range(value, at),
+            (Op::Select, &[_, yes, no]) => {
+                let (a, b) = (self.range(yes, at)?, self.range(no, at)?);
+                return Some(self.extremes(["smin", "smax"], a, b));
+            }
+            (_, &[a, b]) => (a, b),
+            _ => return None,
+        };
+        let intrinsic = it.intrinsic().unwrap_or_default();
+        let commutes = matches!(op, Op::Add | Op::Mul | Op::And)
+            || matches!(intrinsic, "umin" | "smin" | "smax");
+        let (a, b) = if commutes && self.looped.is_invariant(a) { (b, a) } else { (a, b) };
+        match (op, intrinsic) {
+            // These are there to keep an index in bounds, whatever it was.
+            (Op::And | Op::URem, _) | (_, "umin") if self.looped.is_invariant(b) => {
+                let most = self.natural(b, at)?.most;
+                let most = if op == Op::URem { self.op(Op::Sub, most, number(1)) } else { most };
+                Some(Range { least: number(0), most })
+            }
+            (_, "usub.sat") => {
+                self.natural(a, at).and_then(|_| self.natural(b, at))?;
+                let difference = self.arithmetic(Op::Sub, a, b, at)?;
+                Some(self.extremes(["smax"; 2], difference, Range::of(0, 0)))
+            }
+            (_, "smin" | "smax") => {
+                let anything = (a.ty() == Type::I32).then(|| Range::of(i32::MIN, i32::MAX));
+                let (a, b) = (self.attempt(|it| it.range(a, at)).or(anything)?, self.range(b, at)?);
+                Some(self.extremes([intrinsic; 2], a, b))
+            }
+            _ => self.arithmetic(op, a, b, at),
+        }
+    }
+
+    /// One intrinsic of two ranges' least values, and another of their greatest.
+    fn extremes(&mut self, [low, high]: [&str; 2], a: Range, b: Range) -> Range {
+        Range {
+            least: self.code.intrinsic(low, a.least, b.least),
+            most: self.code.intrinsic(high, a.most, b.most),
+        }
+    }
+
+    fn arithmetic(&mut self, op: Op, a: Value, b: Value, at: BlockId) -> Option<Range> {
+        let (a, b) = match (op, b.int()) {
+            (Op::Add | Op::Sub, _) => (self.range(a, at)?, self.range(b, at)?),
+            (Op::Mul, _) => (self.natural(a, at)?, self.natural(b, at)?),
+            (Op::Shl | Op::LShr, Some(by @ 0..32)) | (Op::UDiv, Some(by @ 1..0x8000_0000)) => {
+                (self.natural(a, at)?, Range { least: number(by), most: number(by) })
+            }
+            _ => return None,
+        };
+        let (low, high) = if op == Op::Sub { (b.most, b.least) } else { (b.least, b.most) };
+        let (least, most) = (self.op(op, a.least, low), self.op(op, a.most, high));
+        Some(self.fitting(least, most))
+    }
+
+    /// The range of a counter, over the iterations that the loop can make.
+    fn counted(&mut self, counter: Value) -> Option<Range> {
+        let affine = self.affine(counter)?;
+        let (start, step) = (self.fit(affine.start), self.fit(affine.step));
+        let repeats = self.count_trips()?.repeats;
+        let distance = self.op(Op::Mul, repeats, step);
+        let last = self.op(Op::Add, start, distance);
+        let (least, most) = match step.int() {
+            Some(0..) => (start, last),
+            Some(_) => (last, start),
+            None => {
+                (self.code.intrinsic("smin", start, last), self.code.intrinsic("smax", start, last))
+            }
+        };
+        Some(self.fitting(least, most))
+    }
+}

@@ -1,0 +1,156 @@
+//! Finds a loop's trip count before it starts.
+
+use super::loops::{Comparison, Exit};
+use super::prover::{Prover, number};
+use crate::compile::ir::*;
+
+/// A value that is `start + iteration * step`, but for wrapping in its own type. Both are `i64`s.
+pub(super) struct Affine {
+    pub start: Value,
+    pub step: Value,
+}
+
+/// When a loop will leave by one of its exits, unless it has left by another.
+#[derive(Clone, Copy)]
+pub struct Trips {
+    pub exit: Exit,
+    /// How often it passes that exit first: an `i64` below 2³¹.
+    pub repeats: Value,
+    /// Whether what the exit tests has a constant step, so that LLVM can count the trips too.
+    pub is_plain: bool,
+}
+
+impl Prover<'_, '_> {
+    /// By the last exit that every iteration passes and that can be foreseen.
+    pub fn count_trips(&mut self) -> Option<Trips> {
+        if self.trips.is_none() {
+            let looped = self.looped;
+            let passed =
+                looped.flow.tree.above(looped.latch).take_while(|&it| it != looped.preheader);
+            // A check that is to be dropped cannot be what ends the loop.
+            let mut ends = passed.filter_map(|block| looped.exit(block)).filter(|it| !it.is_check);
+            self.trips = ends.find_map(|exit| self.attempt(|it| it.trips_to(exit)));
+        }
+        self.trips
+    }
+
+    fn trips_to(&mut self, exit: Exit) -> Option<Trips> {
+        let looped = self.looped;
+        let forms = Comparison::of(looped.function, exit.condition, exit.stays)?.forms();
+        let test = forms.into_iter().find(|it| looped.is_invariant(it.right))?;
+        // A slice's iterator finds how many items are left by dividing their bytes exactly.
+        let quotient = looped.function.source(test.left).filter(|it| it.has(Flag::Exact));
+        let affine = match quotient.and_then(|it| it.of(Op::LShr)) {
+            Some([bytes, shift])
+                if bytes.ty() == Type::I64
+                    && test.limit().is_some()
+                    && !test.predicate.is_signed() =>
+            {
+                shift.int().filter(|shift| (0..32).contains(shift))?;
+                let Affine { start, step } = self.affine(bytes)?;
+                Affine {
+                    start: self.op(Op::LShr, start, shift),
+                    step: self.op(Op::AShr, step, shift),
+                }
+            }
+            _ => self.affine(test.left)?,
+        };
+        let is_plain = affine.step.int().is_some();
+        let (distance, size) = match test.predicate {
+            Predicate::Ne => self.distance_to(affine, test)?,
+            _ => self.distance_past(affine, test)?,
+        };
+        self.require(Predicate::Ule, distance, number(i32::MAX));
+        let (distance, size) = (self.narrowed(distance), self.narrowed(size));
+        let size = self.code.intrinsic("umax", size, Type::I32.int(1));
+        let repeats = self.code.binary(Op::UDiv, distance, size);
+        Some(Trips { exit, repeats: self.code.op(Op::ZExt, Type::I64, &[repeats]), is_plain })
+    }
+
+    /// A distance and a step's size, whose quotient is the steps that take `affine` to the bound.
+    fn distance_to(&mut self, affine: Affine, test: Comparison) -> Option<(Value, Value)> {
+        let step = affine.step.int().filter(|step| (1..=i32::MAX.into()).contains(&step.abs()))?;
+        let (size, bound) = (number(step.abs()), self.widened(test.right, Op::SExt)?);
+        let (from, to) = if step > 0 { (affine.start, bound) } else { (bound, affine.start) };
+        let distance = self.op(Op::Sub, to, from);
+        let over = self.op(Op::URem, distance, size);
+        self.require(Predicate::Eq, over, number(0));
+        Some((distance, size))
+    }
+
+    /// The same, for the steps that take it past the bound.
+    fn distance_past(&mut self, affine: Affine, test: Comparison) -> Option<(Value, Value)> {
+        let (rises, inward) = test.limit().filter(|_| matches!(test.left.ty(), Type::Int(_)))?;
+        let (start, step) = (self.fit(affine.start), self.fit(affine.step));
+        let size = if rises { step } else { self.op(Op::Sub, number(0), step) };
+        self.require(Predicate::Sgt, size, number(0));
+        let bound = self.point(test.right)?;
+        // No value that is tested may wrap, and none is beyond a step from the last that stays.
+        let staying = self.op(Op::Add, bound, number(inward));
+        let past = self.op(Op::Add, staying, step);
+        let past = self.fit(past);
+        if !test.predicate.is_signed() {
+            [start, bound, past].into_iter().for_each(|it| self.require_natural(it));
+        }
+        let (from, to) = if rises { (start, past) } else { (past, start) };
+        let distance = self.op(Op::Sub, to, from);
+        Some((self.code.intrinsic("smax", distance, number(0)), size))
+    }
+
+    pub(super) fn affine(&mut self, value: Value) -> Option<Affine> {
+        let looped = self.looped;
+        let Some(it) = looped.source(value) else {
+            return Some(Affine { start: self.widened(value, Op::SExt)?, step: number(0) });
+        };
+        match it.op {
+            Op::PtrToInt if it.ty == Type::I64 => self.affine(it.operands[0]),
+            Op::Phi => {
+                let (start, next) = looped.ends(it)?;
+                let (op, unit, step) = match sum(looped.function.source(next)?)? {
+                    (op, unit, same, step) if same == value => (op, unit, step),
+                    (Op::Add, None, step, same) if same == value => (Op::Add, None, step),
+                    _ => return None,
+                };
+                let step = self.term(unit, looped.is_invariant(step).then_some(step)?)?.start;
+                Some(Affine {
+                    start: self.affine(start)?.start,
+                    step: self.op(op, number(0), step),
+                })
+            }
+            _ => {
+                let (op, unit, a, b) = sum(it)?;
+                let (a, b) = (self.affine(a)?, self.term(unit, b)?);
+                Some(Affine {
+                    start: self.op(op, a.start, b.start),
+                    step: self.op(op, a.step, b.step),
+                })
+            }
+        }
+    }
+
+    /// What is added to an integer, or to a pointer in bytes.
+    fn term(&mut self, unit: Option<Type>, value: Value) -> Option<Affine> {
+        let Affine { start, step } = self.affine(value)?;
+        let [start, step] = [start, step].map(|count| match unit {
+            Some(unit) if unit != Type::Int(8) && count != number(0) => {
+                let null = Value::Constant(Type::Pointer(0), "null");
+                let address = self.code.op(Op::GetElementPtr(unit), null.ty(), &[null, count]);
+                self.code.op(Op::PtrToInt, Type::I64, &[address])
+            }
+            _ => count,
+        });
+        Some(Affine { start, step })
+    }
+}
+
+/// `add` or `sub`, the type that a pointer's offset counts, and the two operands.
+fn sum(it: &Instruction) -> Option<(Op, Option<Type>, Value, Value)> {
+    match (it.op, &it.operands[..]) {
+        (Op::Add | Op::Sub, &[a, b]) => Some((it.op, None, a, b)),
+        (Op::Or, &[a, b]) if it.has(Flag::Disjoint) => Some((Op::Add, None, a, b)),
+        (Op::GetElementPtr(unit), &[base, offset]) if offset.ty() == Type::I64 => {
+            Some((Op::Add, Some(unit), base, offset))
+        }
+        _ => None,
+    }
+}

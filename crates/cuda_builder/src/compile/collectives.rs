@@ -1,0 +1,214 @@
+//! Refuses a block's or a warp's call that only some of its threads may reach.
+//!
+//! It looks at a copy of each kernel with all helpers and closures inlined, for the barriers and
+//! the `match` instructions that those calls are made of. The copy is first only tidied, so that its
+//! branches are those of the source. If [`Uniformity`] cannot prove that form, it tries an
+//! optimised one. Threads make the same calls in both, so a proof of either will do.
+//!
+//! A warp's call combines the lanes that have not returned. So a lane may skip one, if it makes no
+//! call of a block's or a warp's afterwards.
+//!
+//! A raw kernel's own barriers are its author's promise. But that cannot cover a closure or a type
+//! from another crate, such as an algorithm's operator, so barriers in those are checked too.
+
+use std::collections::{HashMap, HashSet};
+
+use super::analysis::{Flow, Group, References, Threads, Uniformity, is_barrier};
+use super::ir::*;
+use super::llvm::Llvm;
+use super::signatures::Signatures;
+use crate::error::{CudaBuilderError, Result};
+
+const TIDY: &str = "always-inline,function(sroa,early-cse,sccp,instsimplify,sroa,early-cse,sccp,instsimplify,adce),globaldce";
+/// The crates between a user's call and its instructions.
+const OURS: [&str; 5] = ["core", "cuda_builder_support", "cuda_std", "cuda_std_macros", "gpu_kernel"];
+
+/// A kernel to check.
+struct Subject<'a> {
+    label: &'a str,
+    /// The size of a safe kernel's block. `None` for a raw kernel.
+    block: Option<[usize; 2]>,
+    /// The other crates that a raw kernel's type parameters name.
+    guests: Vec<&'a str>,
+}
+
+pub fn check(llvm: &Llvm, module: &Module, signatures: &Signatures) -> Result<()> {
+    let subjects = subjects(module, signatures);
+    let mut copy = module.part(&References::of(module).reached(subjects.iter().map(|it| it.0)));
+    // Calls on two sides of a branch are to stay two.
+    let calls = copy.functions.iter_mut().flat_map(|it| &mut it.instructions).filter(|it| group_of(it).is_some());
+    calls.for_each(|it| it.attributes.push("nomerge"));
+    copy.functions.iter_mut().filter(|it| it.is_defined()).for_each(|it| it.attributes.push("convergent"));
+
+    let (mut unproved, mut found) = (Vec::from_iter(&subjects), HashMap::<Text, Vec<String>>::new());
+    for passes in [TIDY, "default<O3>"] {
+        copy = llvm.flatten("collectives", passes, &copy, unproved.iter().map(|it| it.0))?;
+        let checker = Checker::new(&copy);
+        unproved.retain(|(kernel, subject)| {
+            let (now, before) = (checker.faults(kernel, subject), found.entry(kernel).or_default());
+            // The source's form has the better messages. One for a call that is still at fault goes first.
+            before.sort_by_key(|old| !now.iter().any(|new| new.lines().take(2).eq(old.lines().take(2))));
+            before.extend_from_slice(&now);
+            !now.is_empty()
+        });
+    }
+    unproved.first().map_or(Ok(()), |it| Err(CudaBuilderError::Unsupported(found[it.0][0].clone())))
+}
+
+/// The safe kernels that make such calls, and the raw ones whose guests' code has barriers.
+fn subjects<'a>(module: &Module, signatures: &'a Signatures) -> Vec<(Text, Subject<'a>)> {
+    let references = References::of(module);
+    let (meeting, functions) = (references.reaching(|it| group_of(it).is_some()), module.functions_by_name());
+    let waiting = references.reaching(is_barrier);
+    let blocks: HashMap<Text, [usize; 2]> = signatures.safe.iter().map(|it| (it.symbol, it.block)).collect();
+    let subject = |kernel: &Function| {
+        let (label, block) = (signatures.labels.get(kernel.name)?.as_str(), blocks.get(kernel.name).copied());
+        let paths = label.split(|c: char| !c.is_alphanumeric() && !"_:".contains(c));
+        let mut guests: Vec<&str> = paths.filter_map(|path| Some(path.split_once("::")?.0)).collect();
+        let own = *guests.first()?;
+        guests.retain(|it| *it != own && !it.is_empty() && !OURS.contains(it));
+        let has_guest_barrier = || {
+            let calls = references.reached([kernel.name]).into_iter().filter_map(|it| functions.get(it)).flat_map(|it| it.all());
+            let mut calls = calls.filter(|it| is_barrier(it) || it.references().any(|it| waiting.contains(it)));
+            calls.any(|it| crates(&module.metadata, it).any(|it| guests.contains(&it.1)))
+        };
+        (block.is_some() || (!guests.is_empty() && has_guest_barrier())).then_some((kernel.name, Subject { label, block, guests }))
+    };
+    module.kernels().filter(|it| meeting.contains(it.name)).filter_map(subject).collect()
+}
+
+/// The threads that an instruction needs, if it is what a block's or a warp's call is made of.
+fn group_of(it: &Instruction) -> Option<Group> {
+    if is_barrier(it) { Some(Group::Block) } else { (it.intrinsic()? == "nvvm.match.any.sync").then_some(Group::Warp) }
+}
+
+/// The calls that an instruction was inlined through, from the innermost, each with its crate.
+fn crates<'a>(metadata: &'a Metadata, it: &Instruction) -> impl Iterator<Item = (Node, &'a str)> + use<'a> {
+    metadata.frames(it.location).map(|frame| (frame, metadata.path(frame).last().unwrap_or_default()))
+}
+
+struct Checker<'a> {
+    metadata: &'a Metadata,
+    functions: HashMap<Text, &'a Function>,
+    /// The functions that can come to a block's or a warp's call.
+    meeting: HashSet<Text>,
+    /// Those of them that a pointer may lead to.
+    pointed_to: Vec<Text>,
+}
+
+/// One way in which a function is called.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Context {
+    function: Text,
+    varying: Vec<bool>,
+    /// Where the threads have parted, if they have.
+    parted: Option<Option<Node>>,
+    /// Whether a barrier here is one to check.
+    is_checked: bool,
+}
+
+impl<'a> Checker<'a> {
+    fn new(module: &'a Module) -> Self {
+        let meeting = References::of(module).reaching(|it| group_of(it).is_some());
+        let operands = module.functions.iter().flat_map(|it| it.all()).flat_map(|it| it.operands.iter().copied());
+        let values = operands.chain(module.variables.iter().filter_map(|it| it.value));
+        let mut pointed_to: Vec<Text> = values.flat_map(Value::references).filter(|it| meeting.contains(it)).collect();
+        let functions = module.functions_by_name();
+        pointed_to.retain(|it| functions.contains_key(it));
+        Self { metadata: &module.metadata, functions, meeting, pointed_to }
+    }
+
+    /// The functions with such calls that an instruction may call. Only recursion and pointers leave any.
+    fn callees(&self, it: &Instruction) -> Vec<Text> {
+        match it.op {
+            Op::Call(Callee::Pointer) => self.pointed_to.clone(),
+            _ => Vec::from_iter(it.callee().filter(|it| self.meeting.contains(it))),
+        }
+    }
+
+    /// A message for each call of a kernel's that is at fault.
+    fn faults(&self, kernel: Text, subject: &Subject) -> Vec<String> {
+        let mut faults = Vec::new();
+        for group in [Group::Block, Group::Warp] {
+            let first = Context { function: kernel, varying: vec![], parted: None, is_checked: subject.block.is_some() };
+            let (mut seen, mut pending) = (HashSet::new(), vec![first]);
+            while let Some(context) = pending.pop() {
+                if seen.insert(context.clone()) {
+                    pending.extend(self.visit(&context, Threads { group, block: subject.block }, subject, &mut faults));
+                }
+            }
+        }
+        faults
+    }
+
+    /// Adds the faults in one function, and gives the calls that it makes.
+    fn visit(&self, context: &Context, threads: Threads, subject: &Subject, faults: &mut Vec<String>) -> Vec<Context> {
+        let function = self.functions[context.function];
+        let is_call = |it: &&Instruction| group_of(it) == Some(threads.group) || !self.callees(it).is_empty();
+        if !function.all().any(|it| is_call(&it)) {
+            return Vec::new();
+        }
+        let flow = Flow::of(function);
+        let counts = self.counting(&flow, threads.group == Group::Warp && function.is_kernel);
+        let (uniformity, mut calls) = (Uniformity::of(&flow, threads, &context.varying, &counts), Vec::new());
+        for it in flow.tree.order.iter().flat_map(|&block| function.block(block)).filter(is_call) {
+            let is_checked = context.is_checked || crates(self.metadata, it).any(|it| subject.guests.contains(&it.1));
+            let pointer = it.operands.last().filter(|_| it.op == Op::Call(Callee::Pointer));
+            let branch = uniformity.divergence(flow.block_of[it.id]).or(pointer.filter(|&&it| !uniformity.is_uniform(it)).map(|_| it));
+            let parted = context.parted.or(branch.map(|it| it.location));
+            let varying: Vec<bool> = it.operands.iter().map(|&it| !uniformity.is_uniform(it)).collect();
+            calls.extend(self.callees(it).into_iter().map(|function| Context { function, varying: varying.clone(), parted, is_checked }));
+            if is_checked && group_of(it).is_some() {
+                faults.extend(self.message(it, parted, subject));
+            }
+        }
+        calls
+    }
+
+    /// For each block, whether the threads that go there still count. They do not if all that is left
+    /// for them is to panic or, if they `may_leave`, to return.
+    fn counting(&self, flow: &Flow, may_leave: bool) -> Vec<bool> {
+        let function = flow.function;
+        let meets = |it: &Instruction| group_of(it).is_some() || !self.callees(it).is_empty();
+        let goes_on = |block| function.block(block).any(meets) || (!may_leave && function.end(block).op == Op::Return);
+        let mut pending: Vec<BlockId> = function.block_ids().filter(|&it| goes_on(it)).collect();
+        let mut counts = vec![false; function.blocks.len()];
+        while let Some(block) = pending.pop() {
+            if !std::mem::replace(&mut counts[block], true) {
+                pending.extend(&flow.predecessors[block]);
+            }
+        }
+        counts
+    }
+
+    fn message(&self, it: &Instruction, parted: Option<Option<Node>>, subject: &Subject) -> Option<String> {
+        let (metadata, label) = (self.metadata, subject.label);
+        let frames: Vec<_> = crates(metadata, it).collect();
+        let (ours, theirs) = frames.split_at(frames.iter().take_while(|it| OURS.contains(&it.1)).count());
+        let arrow = metadata.arrow(theirs.first().map(|it| it.0).or(it.location));
+        if subject.block.is_some() && it.intrinsic()?.contains("aligned") {
+            return Some(format!(
+                "the safe kernel `{label}` reaches `thread::sync_threads` or one of its kin, which is \
+                 undefined if threads have diverged{arrow}\n  \
+                 help: take a `Block` and call its `sync`, or make the kernel an `unsafe fn`"
+            ));
+        }
+        let branch = metadata.place(parted?).unwrap_or("an unknown line".to_owned());
+        let name = ours.last().and_then(|it| metadata.path(it.0).next()?.split('<').next()).unwrap_or("sync");
+        let (owner, whose, help) = match (name, group_of(it)?) {
+            _ if subject.block.is_none() => ("thread::", "block", "the kernel calls this code for some threads and not others, so take the barrier out of it"),
+            // What `unsafe` code does with a warp is its author's promise.
+            (_, Group::Warp) if ours.iter().all(|it| it.1 != "gpu_kernel") => return None,
+            (_, Group::Warp) => ("block.", "warp", "call it outside that branch, and give the lanes that have no work a neutral value, such as 0 for a sum"),
+            ("fill" | "fill_2d", _) => ("tile.", "block", "call it outside that branch and before any early `return`, and test each slot's index in the closure"),
+            ("sync", _) => ("block.", "block", "call it outside that branch and before any early `return`, and keep only the work inside"),
+            _ => ("block.", "block", "call it outside that branch and before any early `return`, and give the threads that have no work a neutral value, such as 0 for a sum"),
+        };
+        let more = "\n  help: a whole block does take a branch on a parameter, on `block.index()`, or on the result of `block.reduce`";
+        Some(format!(
+            "`{owner}{name}` may be called by only some of the {whose}'s threads, in kernel `{label}`{arrow}\n  \
+             it depends on the branch at {branch}, which can differ between threads\n  help: {help}{}",
+            if subject.block.is_some() { more } else { "" }
+        ))
+    }
+}

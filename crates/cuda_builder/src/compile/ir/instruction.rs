@@ -1,0 +1,310 @@
+//! Types, values and instructions.
+
+use super::parse::symbols;
+use super::{BlockId, Id, Node, Text, intern};
+
+/// Declares an enum whose plain variants are LLVM's words.
+macro_rules! words {
+    ($(#[$meta:meta])* $name:ident { $($(#[$default:meta])? $variant:ident $word:literal)* } $({ $($more:tt)* })?) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name { $($(#[$default])? $variant,)* $($($more)*)? }
+
+        #[allow(unreachable_patterns)]
+        impl $name {
+            pub fn parse(word: &str) -> Option<Self> {
+                match word { $($word => Some(Self::$variant),)* _ => None }
+            }
+
+            /// Nothing, for a variant that holds more.
+            pub(super) fn word(self) -> Text {
+                match self { $(Self::$variant => $word,)* _ => "" }
+            }
+        }
+    };
+}
+
+words! {
+    /// What an instruction does. Its operands are in LLVM's order, and a call's are its arguments.
+    #[derive(Default)]
+    Op {
+        Add "add" Sub "sub" Mul "mul" UDiv "udiv" SDiv "sdiv" URem "urem" SRem "srem"
+        Shl "shl" LShr "lshr" AShr "ashr" And "and" Or "or" Xor "xor"
+        FAdd "fadd" FSub "fsub" FMul "fmul" FDiv "fdiv" FRem "frem" FNeg "fneg"
+        Trunc "trunc" ZExt "zext" SExt "sext" FpTrunc "fptrunc" FpExt "fpext" BitCast "bitcast"
+        FpToUi "fptoui" FpToSi "fptosi" UiToFp "uitofp" SiToFp "sitofp"
+        PtrToInt "ptrtoint" PtrToAddr "ptrtoaddr" IntToPtr "inttoptr" AddrSpaceCast "addrspacecast"
+        Select "select" Phi "phi" Freeze "freeze"
+        ExtractValue "extractvalue" InsertValue "insertvalue"
+        ExtractElement "extractelement" InsertElement "insertelement" ShuffleVector "shufflevector"
+        Load "load" Store "store" CmpXchg "cmpxchg" Fence "fence"
+        Branch "br" Switch "switch" Return "ret"  #[default] Unreachable "unreachable"
+    } {
+        ICmp(Predicate),
+        /// With a predicate such as `oge`.
+        FCmp(Text),
+        /// With the type that its first index counts.
+        GetElementPtr(Type),
+        Alloca(Type),
+        /// With an operation such as `add` or `xchg`.
+        AtomicRmw(Text),
+        Call(Callee),
+    }
+}
+
+words! {
+    Predicate {
+        Eq "eq" Ne "ne" Ult "ult" Ule "ule" Ugt "ugt" Uge "uge" Slt "slt" Sle "sle" Sgt "sgt" Sge "sge"
+    }
+}
+
+words! {
+    /// A word that stands beside an opcode.
+    Flag {
+        Tail "tail" MustTail "musttail" NoTail "notail" Weak "weak" Atomic "atomic" Volatile "volatile"
+        InBounds "inbounds" Nusw "nusw" Nuw "nuw" Nsw "nsw" Exact "exact" Disjoint "disjoint"
+        SameSign "samesign" NNeg "nneg" Fast "fast" Reassoc "reassoc" NNan "nnan" NInf "ninf"
+        Nsz "nsz" Arcp "arcp" Contract "contract" Afn "afn"
+    }
+}
+
+words! {
+    Ordering {
+        Unordered "unordered" Relaxed "monotonic" Acquire "acquire" Release "release"
+        AcqRel "acq_rel" SeqCst "seq_cst"
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Callee {
+    Named(Text),
+    /// The call's last operand.
+    Pointer,
+    /// Inline assembly's text, with LLVM's escapes, and its constraints.
+    Assembly(Text, Text),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Type {
+    #[default]
+    Void,
+    /// Of this many bits.
+    Int(u32),
+    F32,
+    F64,
+    /// Into this address space.
+    Pointer(u32),
+    Other(Text),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Value {
+    Result(Type, Id),
+    Parameter(Type, usize),
+    /// As a signed number, but for `true`, which is 1.
+    Int(Type, i128),
+    /// The address of a function or a variable.
+    Symbol(Type, Text),
+    /// Any other constant. It may hold addresses.
+    Constant(Type, Text),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Instruction {
+    pub id: Id,
+    pub op: Op,
+    /// The type of its result.
+    pub ty: Type,
+    pub flags: Vec<Flag>,
+    pub operands: Vec<Value>,
+    /// Where a terminator goes, with a `switch`'s default first; or whence a `phi`'s operands come.
+    pub blocks: Vec<BlockId>,
+    /// An atomic's ordering, and a `cmpxchg`'s on failure.
+    pub orderings: Vec<Ordering>,
+    /// An atomic's `syncscope("..")`.
+    pub scope: Text,
+    /// A call's own attributes, and those of each of its arguments.
+    pub attributes: Vec<Text>,
+    pub marks: Vec<Text>,
+    pub location: Option<Node>,
+    /// The rest of its syntax: what comes before a call's type, and after that or the operands.
+    pub prefix: Text,
+    pub suffix: Text,
+    /// Its other metadata.
+    pub attachments: Text,
+}
+
+impl Op {
+    /// Whether it takes two numbers, and gives one of their type.
+    pub fn is_binary(self) -> bool {
+        use Op::*;
+        matches!(self, Add | Sub | Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr)
+            || matches!(self, And | Or | Xor | FAdd | FSub | FMul | FDiv | FRem)
+    }
+
+    pub fn is_cast(self) -> bool {
+        use Op::*;
+        matches!(self, Trunc | ZExt | SExt | FpTrunc | FpExt | BitCast | FpToUi | FpToSi | UiToFp)
+            || matches!(self, SiToFp | PtrToInt | PtrToAddr | IntToPtr | AddrSpaceCast)
+    }
+}
+
+impl Predicate {
+    /// The other of the pair that has this one, or this one if none has.
+    fn partner(self, pairs: &[(Self, Self)]) -> Self {
+        let mut both_ways = pairs.iter().flat_map(|&(a, b)| [(a, b), (b, a)]);
+        both_ways.find(|pair| pair.0 == self).map_or(self, |pair| pair.1)
+    }
+
+    pub fn negated(self) -> Self {
+        use Predicate::*;
+        self.partner(&[(Eq, Ne), (Ult, Uge), (Ugt, Ule), (Slt, Sge), (Sgt, Sle)])
+    }
+
+    /// The same test, of operands that have changed places.
+    pub fn swapped(self) -> Self {
+        use Predicate::*;
+        self.partner(&[(Ult, Ugt), (Ule, Uge), (Slt, Sgt), (Sle, Sge)])
+    }
+
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::Slt | Self::Sle | Self::Sgt | Self::Sge)
+    }
+
+    /// The same order, of unsigned numbers.
+    pub fn unsigned(self) -> Self {
+        use Predicate::*;
+        let pairs = [(Slt, Ult), (Sle, Ule), (Sgt, Ugt), (Sge, Uge)];
+        if self.is_signed() { self.partner(&pairs) } else { self }
+    }
+}
+
+impl Type {
+    pub const BOOL: Self = Self::Int(1);
+    pub const I32: Self = Self::Int(32);
+    pub const I64: Self = Self::Int(64);
+
+    /// A constant of this integer type.
+    pub fn int(self, number: impl Into<i128>) -> Value {
+        Value::Int(self, number.into())
+    }
+}
+
+impl Value {
+    pub const TRUE: Self = Self::Int(Type::BOOL, 1);
+    pub const FALSE: Self = Self::Int(Type::BOOL, 0);
+
+    pub fn symbol(name: Text) -> Self {
+        Self::Symbol(Type::Pointer(0), name)
+    }
+
+    pub fn ty(self) -> Type {
+        use Value::*;
+        let (Result(ty, _) | Parameter(ty, _) | Int(ty, _) | Symbol(ty, _) | Constant(ty, _)) =
+            self;
+        ty
+    }
+
+    pub fn id(self) -> Option<Id> {
+        if let Self::Result(_, id) = self { Some(id) } else { None }
+    }
+
+    pub fn int(self) -> Option<i128> {
+        if let Self::Int(_, number) = self { Some(number) } else { None }
+    }
+
+    pub fn is_constant(self) -> bool {
+        !matches!(self, Self::Result(..) | Self::Parameter(..))
+    }
+
+    /// The functions and variables whose addresses it is, or is made of.
+    pub fn references(self) -> Vec<Text> {
+        match self {
+            Self::Symbol(_, name) => vec![name],
+            Self::Constant(_, text) => symbols(text).map(|(_, name)| name).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub(super) fn replace_symbols(&mut self, replace: &impl Fn(Text) -> Option<Self>) {
+        match *self {
+            Self::Symbol(_, name) => *self = replace(name).unwrap_or(*self),
+            Self::Constant(ty, text) if text.contains('@') => {
+                let (mut new, mut copied) = (String::new(), 0);
+                for (at, value) in symbols(text).filter_map(|(at, it)| Some((at, replace(it)?))) {
+                    new += &format!("{}{value}", &text[copied..at.start]);
+                    copied = at.end;
+                }
+                *self = Self::Constant(ty, intern(&(new + &text[copied..])));
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Instruction {
+    pub fn new(op: Op, ty: Type, operands: &[Value]) -> Self {
+        Self { op, ty, operands: operands.to_vec(), ..Self::default() }
+    }
+
+    pub fn value(&self) -> Value {
+        Value::Result(self.ty, self.id)
+    }
+
+    pub fn has(&self, flag: Flag) -> bool {
+        self.flags.contains(&flag)
+    }
+
+    /// Its operands, if it is an `op` and has that many.
+    pub fn of<const N: usize>(&self, op: Op) -> Option<[Value; N]> {
+        self.operands[..].try_into().ok().filter(|_| self.op == op)
+    }
+
+    /// A `phi`'s operands, each with the block that it comes from.
+    pub fn incoming(&self) -> impl Iterator<Item = (Value, BlockId)> {
+        self.operands.iter().copied().zip(self.blocks.iter().copied())
+    }
+
+    /// The function that it calls by name.
+    pub fn callee(&self) -> Option<Text> {
+        if let Op::Call(Callee::Named(name)) = self.op { Some(name) } else { None }
+    }
+
+    /// The intrinsic that it calls, without the types in its name: `umin` for `llvm.umin.i32`.
+    pub fn intrinsic(&self) -> Option<Text> {
+        let is_type =
+            |word: &str| matches!(word.as_bytes(), [b'i' | b'f' | b'p' | b'v', b'0'..=b'9', ..]);
+        let mut name = self.callee()?.strip_prefix("llvm.")?;
+        while let Some((start, _)) = name.rsplit_once('.').filter(|it| is_type(it.1)) {
+            name = start;
+        }
+        Some(name)
+    }
+
+    /// The special register that it reads, such as `tid.x`.
+    pub fn register(&self) -> Option<Text> {
+        self.callee()?.strip_prefix("llvm.nvvm.read.ptx.sreg.")
+    }
+
+    /// The alignment that a call promises for one of its arguments.
+    pub fn alignment(&self, argument: usize) -> u64 {
+        let words = self.marks.get(argument).into_iter().flat_map(|marks| marks.split(' '));
+        words.skip_while(|&it| it != "align").nth(1).and_then(|it| it.parse().ok()).unwrap_or(1)
+    }
+
+    /// Sets a load's or a store's alignment.
+    pub fn set_alignment(&mut self, bytes: u64) -> &Self {
+        self.suffix = intern(&format!(", align {bytes}"));
+        self
+    }
+
+    /// The names of the functions and variables that it uses.
+    pub fn references(&self) -> impl Iterator<Item = Text> {
+        self.callee().into_iter().chain(self.operands.iter().flat_map(|it| it.references()))
+    }
+
+    /// Makes `node` the metadata of the loop that this branch closes.
+    pub fn set_loop(&mut self, node: Node) {
+        self.attachments = intern(&format!(", !llvm.loop {node}"));
+    }
+}

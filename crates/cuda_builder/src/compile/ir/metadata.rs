@@ -1,0 +1,140 @@
+//! Metadata, which holds the places in the source and the settings of loops.
+//!
+//! The user's files are told from libraries' by having relative paths.
+
+use std::fmt::{self, Display, Formatter};
+
+/// The 7 of `!7`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Node(usize);
+
+impl Node {
+    pub(super) fn parse(word: &str) -> Option<Self> {
+        word.strip_prefix('!')?.parse().ok().map(Self)
+    }
+}
+
+impl Display for Node {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "!{}", self.0)
+    }
+}
+
+/// Most of a module's text is here, and little of it is looked at, so it is not parsed beforehand.
+#[derive(Clone, Default)]
+pub struct Metadata {
+    /// What follows each `!7 = `.
+    nodes: Vec<String>,
+    /// Lines such as `!llvm.ident = ..`.
+    named: Vec<String>,
+}
+
+impl Display for Metadata {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        self.named.iter().try_for_each(|line| writeln!(f, "{line}"))?;
+        let mut nodes = self.nodes.iter().enumerate().filter(|it| !it.1.is_empty());
+        nodes.try_for_each(|(number, text)| writeln!(f, "!{number} = {text}"))
+    }
+}
+
+impl Metadata {
+    pub(super) fn read(&mut self, line: &str) {
+        let (name, text) = line.split_once(' ').unwrap_or_default();
+        let Some(Node(number)) = Node::parse(name) else { return self.named.push(line.into()) };
+        self.nodes.resize(self.nodes.len().max(number + 1), String::new());
+        text.trim_start_matches("= ").clone_into(&mut self.nodes[number]);
+    }
+
+    fn field(&self, node: Node, name: &str) -> Option<&str> {
+        let text = self.nodes.get(node.0)?;
+        let is_whole = |&(at, _): &(usize, &str)| {
+            text[..at].ends_with(['(', ' ']) && text[at + name.len()..].starts_with(": ")
+        };
+        let value = &text[text.match_indices(name).find(is_whole)?.0 + name.len() + 2..];
+        match value.strip_prefix('"') {
+            Some(string) => string.split('"').next(),
+            None => value.split([',', ')']).next(),
+        }
+    }
+
+    fn link(&self, node: Node, name: &str) -> Option<Node> {
+        Node::parse(self.field(node, name)?)
+    }
+
+    /// A location, and then those of the calls that it was inlined through.
+    pub fn frames(&self, location: Option<Node>) -> impl Iterator<Item = Node> {
+        std::iter::successors(location, |&location| self.link(location, "inlinedAt"))
+    }
+
+    /// The names of the function that a location is in, and of the items round that, up to its crate.
+    pub fn path(&self, location: Node) -> impl Iterator<Item = &str> {
+        let scopes = std::iter::successors(Some(location), |&scope| self.link(scope, "scope"));
+        scopes.filter_map(|scope| self.field(scope, "name"))
+    }
+
+    fn file(&self, location: Node) -> Option<&str> {
+        self.field(self.link(self.link(location, "scope")?, "file")?, "filename")
+    }
+
+    pub fn is_users(&self, location: Node) -> bool {
+        self.file(location).is_some_and(|file| !file.starts_with('/'))
+            && self.field(location, "line") != Some("0")
+    }
+
+    /// The innermost of a location's frames that is the user's, or else the location itself.
+    pub fn users(&self, location: Option<Node>) -> Option<Node> {
+        self.frames(location).find(|&frame| self.is_users(frame)).or(location)
+    }
+
+    /// The `file:line` of [`users`](Self::users).
+    pub fn place(&self, location: Option<Node>) -> Option<String> {
+        let location = self.users(location)?;
+        Some(format!("{}:{}", self.file(location)?, self.field(location, "line")?))
+    }
+
+    /// A line for a message that points at that place. Nothing if it is unknown.
+    pub fn arrow(&self, location: Option<Node>) -> String {
+        self.place(location).map(|place| format!("\n  --> {place}")).unwrap_or_default()
+    }
+
+    /// rustc splits some paths at the package's folder. Only the second part would reach the PTX.
+    pub fn join_paths(&mut self) {
+        for text in &mut self.nodes {
+            let Some(fields) = text.strip_prefix("!DIFile(filename: \"") else { continue };
+            let mut strings = fields.split('"').step_by(2);
+            let (Some(file), Some(directory)) = (strings.next(), strings.next()) else { continue };
+            let is_whole = directory.is_empty() || file.starts_with('/');
+            let path = if is_whole { file.to_owned() } else { format!("{directory}/{file}") };
+            // LLVM writes a Windows path's `\` twice.
+            *text =
+                format!("!DIFile(filename: \"{}\", directory: \"\")", path.replace("\\\\", "/"));
+        }
+    }
+
+    /// Adds a node for a loop with these settings, each a name in quotes and perhaps a value.
+    pub fn add_loop(&mut self, settings: &[&str]) -> Node {
+        let node = Node(self.nodes.len());
+        let settings: String = settings.iter().map(|it| format!(", !{{!{it}}}")).collect();
+        self.nodes.push(format!("distinct !{{{node}{settings}}}"));
+        node
+    }
+
+    /// Renames a setting of loops, and takes the setting `instead_of` from the loops that have it.
+    pub fn rename_setting(&mut self, old: &str, new: &str, instead_of: &str) {
+        let nodes = |setting: &str| -> Vec<String> {
+            let start = format!("!{{!{setting}");
+            let found = self.nodes.iter().enumerate().filter(|it| it.1.starts_with(&start));
+            found.map(|it| Node(it.0).to_string()).collect()
+        };
+        let (renamed, dropped) = (nodes(old), nodes(instead_of));
+        for text in self.nodes.iter_mut().filter(|_| !renamed.is_empty()) {
+            *text = text.replace(old, new);
+            let Some(items) = text.strip_prefix("distinct !{") else { continue };
+            let items = items.trim_end_matches('}').split(", ").map(str::to_owned);
+            if items.clone().any(|item| renamed.contains(&item)) {
+                let kept: Vec<String> = items.filter(|item| !dropped.contains(item)).collect();
+                *text = format!("distinct !{{{}}}", kept.join(", "));
+            }
+        }
+    }
+}

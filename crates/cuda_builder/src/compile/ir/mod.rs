@@ -1,0 +1,259 @@
+//! A typed form of LLVM IR. Only this module reads or writes its text.
+//!
+//! A [`Function`] owns its instructions and blocks, which name each other by [`Id`] and
+//! [`BlockId`]. Functions and variables go by name. Syntax that no pass looks at is kept as [`Text`].
+
+mod edit;
+mod instruction;
+mod metadata;
+mod parse;
+mod print;
+
+use std::collections::{HashMap, HashSet};
+use std::ops::{Index, IndexMut};
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+pub use edit::Editor;
+pub use instruction::*;
+pub use metadata::{Metadata, Node};
+
+/// A string from [`intern`], or a literal.
+pub type Text = &'static str;
+
+/// Keeps one copy of each string for as long as the process runs, so that values can be `Copy`.
+pub fn intern(text: &str) -> Text {
+    static KEPT: LazyLock<Mutex<fnv::FnvHashSet<Text>>> = LazyLock::new(Mutex::default);
+    if text.is_empty() {
+        return "";
+    }
+    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+    kept.get(text).copied().unwrap_or_else(|| {
+        let text: Text = text.to_owned().leak();
+        kept.insert(text);
+        text
+    })
+}
+
+macro_rules! ids {
+    ($($(#[$docs:meta])* $name:ident)*) => {$(
+        $(#[$docs])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub usize);
+
+        impl<T> Index<$name> for Vec<T> {
+            type Output = T;
+            fn index(&self, id: $name) -> &T {
+                &self[id.0]
+            }
+        }
+
+        impl<T> IndexMut<$name> for Vec<T> {
+            fn index_mut(&mut self, id: $name) -> &mut T {
+                &mut self[id.0]
+            }
+        }
+    )*};
+}
+
+ids! {
+    /// An instruction of a function, and its result.
+    Id
+    /// A block of a function. The first is its entry.
+    BlockId
+}
+
+// LLVM's numbers for the address spaces. 0 is the generic one.
+pub const GLOBAL: u32 = 1;
+pub const SHARED: u32 = 3;
+pub const CONSTANT: u32 = 4;
+
+#[derive(Clone, Default)]
+pub struct Module {
+    /// The target's name, if LLVM is to know it.
+    pub triple: Option<Text>,
+    /// The data layout, and named types.
+    preamble: Vec<String>,
+    pub variables: Vec<Variable>,
+    pub functions: Vec<Function>,
+    pub metadata: Metadata,
+}
+
+/// Who else can name a function or a variable.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Linkage {
+    #[default]
+    Visible,
+    Internal,
+    /// Internal, and made by rustc for a constant that has no name.
+    Private,
+    /// One of LLVM's own lists, such as `llvm.used`.
+    Appending,
+}
+
+#[derive(Clone, Default)]
+pub struct Variable {
+    pub name: Text,
+    pub linkage: Linkage,
+    pub space: u32,
+    pub is_mutable: bool,
+    /// Words such as `unnamed_addr`.
+    pub attributes: Vec<Text>,
+    pub ty: Type,
+    /// `None` if the module only declares it.
+    pub value: Option<Value>,
+    pub section: Option<Text>,
+    pub align: Option<u64>,
+}
+
+#[derive(Clone, Default)]
+pub struct Function {
+    pub name: Text,
+    pub linkage: Linkage,
+    pub is_kernel: bool,
+    /// The type of its result, with that one's attributes.
+    returns: Text,
+    /// Each one's type and attributes.
+    pub parameters: Vec<(Type, Vec<Text>)>,
+    /// `unnamed_addr` or its like.
+    address: Text,
+    /// Such as `convergent` or `"key"="value"`.
+    pub attributes: Vec<Text>,
+    pub section: Option<Text>,
+    /// Its place in the source, without which its instructions may have none.
+    pub scope: Option<Node>,
+    /// None, if the module only declares it.
+    pub blocks: Vec<Block>,
+    /// Those that no block has any more stay here, so that ids keep their meaning.
+    pub instructions: Vec<Instruction>,
+}
+
+#[derive(Clone, Default)]
+pub struct Block {
+    pub body: Vec<Id>,
+    /// The terminator.
+    pub end: Id,
+}
+
+impl Function {
+    pub fn is_defined(&self) -> bool {
+        !self.blocks.is_empty()
+    }
+
+    /// Takes its body away, so that the optimiser knows only these attributes.
+    pub fn declare(&mut self, attributes: &[Text]) {
+        (self.linkage, self.attributes, self.blocks) =
+            (Linkage::Visible, attributes.into(), vec![]);
+    }
+
+    pub fn has(&self, attribute: &str) -> bool {
+        self.attributes.contains(&attribute)
+    }
+
+    /// The value of the attribute `"key"="value"`.
+    pub fn attribute(&self, key: &str) -> Option<Text> {
+        let mut pairs = self.attributes.iter().filter_map(|it| it.split_once('='));
+        Some(pairs.find(|it| it.0.trim_matches('"') == key)?.1.trim_matches('"'))
+    }
+
+    pub fn set_attribute(&mut self, key: &str, value: &str) {
+        self.attributes.push(intern(&format!("\"{key}\"=\"{value}\"")));
+    }
+
+    pub fn block_ids(&self) -> impl Iterator<Item = BlockId> + use<> {
+        (0..self.blocks.len()).map(BlockId)
+    }
+
+    /// A block's instructions, with its terminator.
+    pub fn block(&self, id: BlockId) -> impl Iterator<Item = &Instruction> {
+        let Block { body, end } = &self.blocks[id];
+        body.iter().chain([end]).map(|&id| &self.instructions[id])
+    }
+
+    /// A block's terminator.
+    pub fn end(&self, id: BlockId) -> &Instruction {
+        &self.instructions[self.blocks[id].end]
+    }
+
+    /// The instructions of all its blocks.
+    pub fn all(&self) -> impl Iterator<Item = &Instruction> {
+        self.block_ids().flat_map(|id| self.block(id))
+    }
+
+    /// The instruction that computes `value`.
+    pub fn source(&self, value: Value) -> Option<&Instruction> {
+        Some(&self.instructions[value.id()?])
+    }
+
+    /// The operands of the instruction that computes `value`, if that is an `op`.
+    pub fn operands<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
+        self.source(value)?.of(op)
+    }
+
+    /// The names of the functions and variables that it uses.
+    pub fn references(&self) -> impl Iterator<Item = Text> {
+        self.all().flat_map(Instruction::references)
+    }
+
+    /// Takes the calls of a function with no result out of this one.
+    pub fn take_calls(&mut self, callee: &str) -> Vec<Instruction> {
+        let is_one = |id: &mut Id| self.instructions[*id].callee() == Some(callee);
+        let ids = self.blocks.iter_mut().flat_map(|block| block.body.extract_if(.., is_one));
+        ids.map(|id| self.instructions[id].clone()).collect()
+    }
+
+    /// Replaces each function or variable that it uses, for which `replace` has a value.
+    pub fn replace_symbols(&mut self, replace: &impl Fn(Text) -> Option<Value>) {
+        for it in &mut self.instructions {
+            if let Some(Value::Symbol(_, name)) = it.callee().and_then(replace) {
+                it.op = Op::Call(Callee::Named(name));
+            }
+            it.operands.iter_mut().for_each(|operand| operand.replace_symbols(replace));
+        }
+    }
+}
+
+impl Module {
+    pub fn kernels(&self) -> impl Iterator<Item = &Function> {
+        self.functions.iter().filter(|function| function.is_kernel)
+    }
+
+    pub fn functions_by_name(&self) -> HashMap<Text, &Function> {
+        self.functions.iter().map(|function| (function.name, function)).collect()
+    }
+
+    /// As [`Function::replace_symbols`], in all functions and variables.
+    pub fn replace_symbols(&mut self, replace: impl Fn(Text) -> Option<Value>) {
+        self.functions.iter_mut().for_each(|function| function.replace_symbols(&replace));
+        let values = self.variables.iter_mut().filter_map(|variable| variable.value.as_mut());
+        values.for_each(|value| value.replace_symbols(&replace));
+    }
+
+    /// Gives functions and variables the new names that `names` has for them.
+    pub fn rename(&mut self, names: &HashMap<Text, Text>) {
+        self.replace_symbols(|name| Some(Value::symbol(names.get(name)?)));
+        let functions = self.functions.iter_mut().map(|function| &mut function.name);
+        let all = functions.chain(self.variables.iter_mut().map(|variable| &mut variable.name));
+        all.for_each(|name| *name = names.get(name).unwrap_or(name));
+    }
+
+    /// A copy that has only the functions and variables with these names.
+    pub fn part(&self, names: &HashSet<Text>) -> Self {
+        Self {
+            triple: self.triple,
+            preamble: self.preamble.clone(),
+            variables: self
+                .variables
+                .iter()
+                .filter(|it| names.contains(it.name))
+                .cloned()
+                .collect(),
+            functions: self
+                .functions
+                .iter()
+                .filter(|it| names.contains(it.name))
+                .cloned()
+                .collect(),
+            metadata: self.metadata.clone(),
+        }
+    }
+}

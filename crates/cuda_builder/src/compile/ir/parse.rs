@@ -1,0 +1,440 @@
+//! Reads LLVM IR in the form that LLVM prints it.
+
+use std::ops::Range;
+
+use fnv::FnvHashMap;
+
+use super::*;
+use crate::error::{CudaBuilderError, Result};
+
+impl Module {
+    pub fn parse(text: &str) -> Result<Self> {
+        let mut lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with(';'));
+        let (mut module, mut groups, mut functions) = (Self::default(), Groups::default(), vec![]);
+        while let Some(line) = lines.next() {
+            let mut cursor = Cursor(line);
+            if line.starts_with('!') {
+                module.metadata.read(line);
+            } else if line.starts_with('@') {
+                module.variables.push(cursor.variable().ok_or_else(|| unreadable(line))?);
+            } else if cursor.eat("define ") {
+                functions.push((cursor, lines.by_ref().take_while(|&it| it != "}").collect()));
+            } else if cursor.eat("declare ") {
+                functions.push((cursor, Vec::new()));
+            } else if let Some((name, words)) = line.strip_suffix('}').and_then(group) {
+                let mut words = Cursor(words);
+                groups.insert(name, std::iter::from_fn(|| words.token().map(intern)).collect());
+            } else if cursor.eat("target triple = ") {
+                module.triple = Some(intern(cursor.0));
+            } else {
+                module.preamble.push(line.to_owned());
+            }
+        }
+        for (head, body) in functions {
+            let mut parser = Parser {
+                groups: &groups,
+                names: Default::default(),
+                blocks: Default::default(),
+                function: Function::default(),
+            };
+            parser.head(head).ok_or_else(|| unreadable(head.0))?;
+            parser.body(&body)?;
+            module.functions.push(parser.function);
+        }
+        Ok(module)
+    }
+}
+
+fn unreadable(line: &str) -> CudaBuilderError {
+    CudaBuilderError::Tool(format!("the builder cannot read this line of LLVM IR:\n{line}"))
+}
+
+/// The attributes that each `#7` stands for.
+type Groups<'a> = FnvHashMap<&'a str, Vec<Text>>;
+
+fn group(line: &str) -> Option<(&str, &str)> {
+    line.strip_prefix("attributes ")?.split_once(" = { ")
+}
+
+/// Each `@name` or `@"name"` in a constant, outside its strings: where it is, and the bare name.
+pub(super) fn symbols(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
+    let mut cursor = Cursor(text);
+    std::iter::from_fn(move || {
+        loop {
+            cursor.0 = &cursor.0[cursor.0.find(['@', '"'])?..];
+            let (start, is_symbol) = (text.len() - cursor.0.len(), cursor.eat("@"));
+            let name = cursor.name()?;
+            if is_symbol {
+                return Some((start..text.len() - cursor.0.len(), name));
+            }
+        }
+    })
+}
+
+/// What is left of a line.
+#[derive(Clone, Copy)]
+struct Cursor<'a>(&'a str);
+
+impl<'a> Cursor<'a> {
+    fn eat(&mut self, start: &str) -> bool {
+        self.0.strip_prefix(start).map(|rest| self.0 = rest).is_some()
+    }
+
+    /// Takes what comes before a space, a comma or a closing bracket that is outside brackets and
+    /// strings, and skips the space.
+    fn token(&mut self) -> Option<&'a str> {
+        let (bytes, mut at, mut depth, mut quoted) = (self.0.as_bytes(), 0, 0, false);
+        while at < bytes.len() {
+            match bytes[at] {
+                b'"' => quoted = !quoted,
+                _ if quoted => {}
+                b' ' | b',' | b')' | b']' if depth == 0 => break,
+                b'(' | b'[' | b'{' | b'<' => depth += 1,
+                b')' | b']' | b'}' | b'>' => depth -= 1,
+                _ => {}
+            }
+            at += 1;
+        }
+        let (token, rest) = self.0.split_at(at);
+        self.0 = rest.trim_ascii_start();
+        (at > 0).then_some(token)
+    }
+
+    /// Takes a token if `read` makes something of it.
+    fn take<T>(&mut self, read: impl FnOnce(&'a str) -> Option<T>) -> Option<T> {
+        let mut ahead = *self;
+        read(ahead.token()?).inspect(|_| *self = ahead)
+    }
+
+    /// Takes tokens for as long as they pass `test`.
+    fn words(&mut self, test: impl Fn(&str) -> bool) -> Text {
+        let start = self.0;
+        while let Some(word) = self.take(|it| test(it).then_some(it)) {
+            if word == "align" {
+                self.token();
+            }
+        }
+        intern(start[..start.len() - self.0.len()].trim_ascii_end())
+    }
+
+    /// Takes a string, in which a quote is written `\22`, or a name that needs no quotes.
+    fn name(&mut self) -> Option<&'a str> {
+        let is_end = |c: u8| !c.is_ascii_alphanumeric() && !matches!(c, b'-' | b'$' | b'.' | b'_');
+        let name;
+        (name, self.0) = match self.eat("\"") {
+            true => self.0.split_once('"')?,
+            false => self.0.split_at(self.0.bytes().position(is_end).unwrap_or(self.0.len())),
+        };
+        Some(name)
+    }
+
+    fn space(&mut self) -> u32 {
+        self.take(|it| it.strip_prefix("addrspace(")?.strip_suffix(')')?.parse().ok()).unwrap_or(0)
+    }
+
+    fn ty(&mut self) -> Option<Type> {
+        Some(match self.token()? {
+            "ptr" => Type::Pointer(self.space()),
+            "void" => Type::Void,
+            "float" => Type::F32,
+            "double" => Type::F64,
+            other => bits(other).map_or_else(|| Type::Other(intern(other)), Type::Int),
+        })
+    }
+
+    fn constant(&mut self, ty: Type) -> Option<Value> {
+        if self.eat("@") {
+            let name = intern(self.name()?);
+            self.eat(" ");
+            return Some(Value::Symbol(ty, name));
+        }
+        let (start, mut token) = (self.0, self.token()?);
+        match (ty, token) {
+            (_, "true" | "false") => return Some(ty.int(token == "true")),
+            (Type::Int(_), _) if let Ok(number) = token.parse::<i128>() => {
+                return Some(ty.int(number));
+            }
+            _ if is_expression(token) => {
+                while !token.starts_with('(') {
+                    token = self.token()?;
+                }
+            }
+            _ => {}
+        }
+        Some(Value::Constant(ty, intern(start[..start.len() - self.0.len()].trim_ascii_end())))
+    }
+
+    /// One module is the whole program, so nothing else can define or replace a symbol.
+    fn linkage(&mut self) -> Linkage {
+        const MOOT: &str =
+            "external weak weak_odr linkonce_odr available_externally dso_local hidden protected";
+        let linkage = self.take(|word| match word {
+            "internal" => Some(Linkage::Internal),
+            "private" => Some(Linkage::Private),
+            "appending" => Some(Linkage::Appending),
+            _ => None,
+        });
+        self.words(|word| MOOT.split(' ').any(|it| it == word));
+        linkage.unwrap_or_default()
+    }
+
+    fn variable(&mut self) -> Option<Variable> {
+        self.eat("@");
+        let mut it = Variable { name: intern(self.name()?), ..Variable::default() };
+        it.linkage = self.eat(" = ").then(|| self.linkage())?;
+        loop {
+            it.space = it.space.max(self.space());
+            match self.token()? {
+                word @ ("global" | "constant") => break it.is_mutable = word == "global",
+                word => it.attributes.push(intern(word)),
+            }
+        }
+        it.ty = self.ty()?;
+        it.value = self.constant(it.ty);
+        it.section = self.eat(", section ").then(|| self.name()).flatten().map(intern);
+        it.align = self.eat(", align ").then(|| self.token()?.parse().ok()).flatten();
+        Some(it)
+    }
+}
+
+fn bits(word: &str) -> Option<u32> {
+    word.strip_prefix('i')?.parse().ok()
+}
+
+fn is_type(word: &str) -> bool {
+    matches!(word, "void" | "ptr" | "float" | "double" | "half" | "bfloat" | "fp128")
+        || word.starts_with(['{', '[', '<', '%'])
+        || bits(word).is_some()
+}
+
+/// Whether a constant that starts with this word goes on to operands in brackets.
+fn is_expression(word: &str) -> bool {
+    matches!(word, "getelementptr" | "splat") || Op::parse(word).is_some()
+}
+
+/// Whether this word, after an operand's type, is an attribute and not yet the value.
+fn is_mark(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_lowercase())
+        && !matches!(word, "true" | "false" | "null" | "undef" | "poison" | "zeroinitializer")
+        && !word.starts_with("c\"")
+        && !is_expression(word)
+}
+
+/// Reads one function.
+struct Parser<'a> {
+    groups: &'a Groups<'a>,
+    /// The parameters and results, by name. An instruction's id is its place in the function.
+    names: FnvHashMap<&'a str, Value>,
+    blocks: FnvHashMap<&'a str, BlockId>,
+    function: Function,
+}
+
+impl<'a> Parser<'a> {
+    fn head(&mut self, mut line: Cursor<'a>) -> Option<()> {
+        let it = &mut self.function;
+        (it.linkage, it.is_kernel) = (line.linkage(), line.eat("ptx_kernel "));
+        it.returns = line.words(|word| !word.starts_with('@'));
+        it.name = intern(line.eat("@").then(|| line.name())??);
+        while (line.eat("(") || line.eat(", ")) && !line.0.starts_with(')') {
+            let (ty, marks) = (line.ty()?, line.words(|word| !word.starts_with('%')));
+            if line.eat("%") {
+                self.names.insert(line.name()?, Value::Parameter(ty, it.parameters.len()));
+            }
+            let mut marks = Cursor(marks);
+            it.parameters.push((ty, std::iter::from_fn(|| marks.token()).collect()));
+        }
+        line = Cursor(line.0.strip_prefix(')')?.trim_end_matches('{').trim_ascii());
+        while let Some(word) = line.token() {
+            match word {
+                "unnamed_addr" | "local_unnamed_addr" => it.address = intern(word),
+                "section" => it.section = Some(intern(line.token()?.trim_matches('"'))),
+                "!dbg" => it.scope = Node::parse(line.token()?),
+                _ if word == "align" || word.starts_with('!') => drop(line.token()),
+                _ => add_attribute(&mut it.attributes, word, self.groups),
+            }
+        }
+        Some(())
+    }
+
+    fn body(&mut self, lines: &[&'a str]) -> Result<()> {
+        // Names may be used before they are defined, so they are all found first.
+        let mut statements: Vec<(&str, bool, &[&str])> = Vec::new();
+        let (mut at, mut block) = (0, 0);
+        while let Some(&line) = lines.get(at) {
+            let mut cursor = Cursor(line.trim_ascii_start());
+            at += 1;
+            if !line.starts_with(' ') {
+                let name = cursor.name().ok_or_else(|| unreadable(line))?;
+                block += usize::from(!statements.is_empty());
+                self.blocks.insert(name, BlockId(block));
+                continue;
+            }
+            let name = cursor.eat("%").then(|| cursor.name()).flatten();
+            let result = Value::Result(Type::Void, Id(statements.len()));
+            self.names.extend(name.filter(|_| cursor.eat(" = ")).map(|name| (name, result)));
+            // A `switch` goes on to a line that starts with its closing bracket.
+            let close = || lines[at..].iter().position(|it| it.starts_with("  ]"));
+            let cases = line.ends_with('[').then(close).flatten().map_or(0, |last| last + 1);
+            statements.push((cursor.0, name.is_some(), &lines[at..at + cases]));
+            at += cases;
+        }
+        let mut body = Vec::new();
+        for (id, (line, has_result, cases)) in statements.into_iter().enumerate() {
+            let it = self.instruction(Cursor(line), has_result, cases);
+            let it = Instruction { id: Id(id), ..it.ok_or_else(|| unreadable(line))? };
+            match it.op {
+                Op::Branch | Op::Switch | Op::Return | Op::Unreachable => {
+                    self.function
+                        .blocks
+                        .push(Block { body: std::mem::take(&mut body), end: it.id });
+                }
+                _ => body.push(it.id),
+            }
+            self.function.instructions.push(it);
+        }
+        // Some results' types are written only where they are used.
+        let instructions = &mut self.function.instructions;
+        let operands = instructions.iter().flat_map(|it| &it.operands);
+        let used: Vec<_> = operands.filter_map(|it| Some((it.id()?, it.ty()))).collect();
+        used.into_iter().for_each(|(id, ty)| instructions[id].ty = ty);
+        Ok(())
+    }
+
+    fn value(&self, line: &mut Cursor<'a>, ty: Type) -> Option<Value> {
+        if !line.eat("%") {
+            return line.constant(ty);
+        }
+        let value = *self.names.get(line.name()?)?;
+        line.eat(" ");
+        Some(value.id().map_or(value, |id| Value::Result(ty, id)))
+    }
+
+    fn operand(&self, line: &mut Cursor<'a>) -> Option<Value> {
+        let ty = line.ty()?;
+        self.value(line, ty)
+    }
+
+    /// An entry with no label has a number that nothing else has.
+    fn block(&self, line: &mut Cursor<'a>) -> Option<BlockId> {
+        line.eat("label ");
+        let name = line.eat("%").then(|| line.name())??;
+        line.eat(" ");
+        Some(self.blocks.get(name).copied().unwrap_or_default())
+    }
+
+    fn instruction(
+        &self,
+        mut line: Cursor<'a>,
+        has_result: bool,
+        cases: &[&'a str],
+    ) -> Option<Instruction> {
+        let line = &mut line;
+        let mut flags: Vec<Flag> = line.take(Flag::parse).into_iter().collect();
+        let opcode = line.token()?;
+        flags.extend(std::iter::from_fn(|| line.take(Flag::parse)));
+        let op = match opcode {
+            "icmp" => Op::ICmp(line.take(Predicate::parse)?),
+            "fcmp" => Op::FCmp(intern(line.token()?)),
+            "atomicrmw" => Op::AtomicRmw(intern(line.token()?)),
+            "getelementptr" => Op::GetElementPtr(line.ty().filter(|_| line.eat(", "))?),
+            "alloca" => Op::Alloca(line.ty()?),
+            "call" => Op::Call(Callee::Pointer),
+            _ => Op::parse(opcode)?,
+        };
+        let mut it = Instruction { flags, ..Instruction::new(op, Type::Void, &[]) };
+        match op {
+            Op::Call(_) => self.call(line, &mut it)?,
+            Op::Phi => {
+                it.ty = line.ty()?;
+                while line.eat("[ ") || line.eat(", [ ") {
+                    it.operands.push(self.value(line, it.ty).filter(|_| line.eat(", "))?);
+                    it.blocks.push(self.block(line).filter(|_| line.eat("]"))?);
+                }
+            }
+            Op::Alloca(_) => it.ty = Type::Pointer(0),
+            Op::Unreachable | Op::Fence => {}
+            Op::Return if line.eat("void") => {}
+            _ if op.is_binary() || matches!(op, Op::ICmp(_) | Op::FCmp(_)) => {
+                let left = self.operand(line).filter(|_| line.eat(", "))?;
+                it.operands = vec![left, self.value(line, left.ty())?];
+            }
+            _ => {
+                if op == Op::Load {
+                    it.ty = line.ty().filter(|_| line.eat(", "))?;
+                }
+                self.operands(line, &mut it)?;
+                for case in cases {
+                    *line = Cursor(case.trim_ascii_start());
+                    if !line.eat("]") {
+                        self.operands(line, &mut it)?;
+                    }
+                }
+                if op.is_cast() {
+                    it.ty = line.eat("to ").then(|| line.ty())??;
+                }
+            }
+        }
+        if has_result && it.ty == Type::Void {
+            it.ty = it.operands.first()?.ty();
+        }
+        it.scope = line.words(|word| word.starts_with("syncscope("));
+        it.orderings = std::iter::from_fn(|| line.take(Ordering::parse)).collect();
+        let (suffix, attachments) = line.0.split_at(line.0.find(", !").unwrap_or(line.0.len()));
+        it.suffix = if suffix.is_empty() { it.suffix } else { intern(suffix) };
+        *line = Cursor(attachments);
+        it.location = line.eat(", !dbg ").then(|| Node::parse(line.token()?)).flatten();
+        it.attachments = intern(line.0);
+        Some(it)
+    }
+
+    /// Reads a list of labels, and of values that each have their type.
+    fn operands(&self, line: &mut Cursor<'a>, it: &mut Instruction) -> Option<()> {
+        loop {
+            match line.0.starts_with("label ") {
+                true => it.blocks.push(self.block(line)?),
+                false => it.operands.push(self.operand(line)?),
+            }
+            let mut ahead = *line;
+            if !ahead.eat(", ") || !{ ahead }.token().is_some_and(|it| it == "label" || is_type(it))
+            {
+                return Some(());
+            }
+            *line = ahead;
+        }
+    }
+
+    fn call(&self, line: &mut Cursor<'a>, it: &mut Instruction) -> Option<()> {
+        (it.prefix, it.ty) = (line.words(|word| !is_type(word)), line.ty()?);
+        it.suffix = line.words(|word| {
+            !word.starts_with(['@', '%', '"']) && (word.starts_with('(') || is_mark(word))
+        });
+        let mut pointer = None;
+        it.op = Op::Call(if line.eat("@") {
+            Callee::Named(intern(line.name()?))
+        } else if line.0.starts_with('"') {
+            Callee::Assembly(intern(line.name().filter(|_| line.eat(", "))?), intern(line.name()?))
+        } else {
+            pointer = Some(self.value(line, Type::Pointer(0))?);
+            Callee::Pointer
+        });
+        while (line.eat("(") || line.eat(", ")) && !line.0.starts_with(')') {
+            let ty = line.ty()?;
+            it.marks.push(line.words(is_mark));
+            it.operands.push(self.value(line, ty)?);
+        }
+        it.operands.extend(pointer);
+        *line = Cursor(line.0.strip_prefix(')')?.trim_ascii_start());
+        // An operand bundle only adds to what an `assume` says.
+        while let Some(word) = line.token().filter(|word| !word.starts_with('[')) {
+            add_attribute(&mut it.attributes, word, self.groups);
+        }
+        Some(())
+    }
+}
+
+fn add_attribute(attributes: &mut Vec<Text>, word: &str, groups: &Groups) {
+    match groups.get(word) {
+        Some(group) => attributes.extend(group),
+        None => attributes.push(intern(word)),
+    }
+}

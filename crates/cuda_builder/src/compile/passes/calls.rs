@@ -1,0 +1,35 @@
+//! Attributes of functions and calls.
+
+use crate::compile::ir::*;
+use crate::compile::isa;
+
+/// Any function may reach a barrier or a shuffle, and so may assembly and function pointers. All
+/// are `convergent`, lest they be copied into both sides of a branch. LLVM drops it where it can.
+pub fn mark_convergent(module: &mut Module) {
+    for function in module.functions.iter_mut().filter(|it| it.is_defined()) {
+        function.attributes.push("convergent");
+        for it in &mut function.instructions {
+            match it.op {
+                Op::Call(Callee::Assembly(text, _)) if isa::involves_one_thread(text) => {}
+                Op::Call(Callee::Assembly(..) | Callee::Pointer) => {
+                    it.attributes.push("convergent")
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// Gives each trap its own line: no two are merged, and a function that only traps is inlined.
+pub fn separate_traps(module: &mut Module) {
+    // Panics that format their messages are too much code to copy.
+    let only_trap = module.functions.iter().all(|it| it.name != "__cuda_builder_panic");
+    for function in module.functions.iter_mut().filter(|it| it.is_defined()) {
+        let traps = function.instructions.iter_mut().filter(|it| it.intrinsic() == Some("trap"));
+        traps.for_each(|trap| trap.attributes.push("nomerge"));
+        if only_trap && function.has("noreturn") {
+            function.attributes.retain(|&it| it != "noinline");
+            function.attributes.push("alwaysinline");
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Fused, approximate and flushing arithmetic, for the kernels that ask for it.
+//!
+//! A kernel's options hold for all that it calls by name, but for the maths library, whose error
+//! bounds depend on each rounding. A function that is needed with two sets of options is copied.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::numbers;
+use crate::compile::FloatOptions;
+use crate::compile::ir::*;
+
+/// A call of this in a kernel's body turns on the options whose bits it passes.
+const MARKER: &str = "__cuda_builder_float_options";
+
+impl FloatOptions {
+    /// Each option's name and whether it is on, from the marker's lowest bit.
+    fn all(self) -> [(&'static str, bool); 4] {
+        let Self { fma_contraction, fast_div, fast_sqrt, ftz } = self;
+        [
+            ("fma_contraction", fma_contraction),
+            ("fast_div", fast_div),
+            ("fast_sqrt", fast_sqrt),
+            ("ftz", ftz),
+        ]
+    }
+
+    fn from_bits(bits: u32) -> Self {
+        let [fma_contraction, fast_div, fast_sqrt, ftz] = [1, 2, 4, 8].map(|bit| bits & bit != 0);
+        Self { fma_contraction, fast_div, fast_sqrt, ftz }
+    }
+
+    /// Makes every kernel ask for these options.
+    pub fn give_to_kernels(self, module: &mut Module) {
+        let bits = self.all().iter().rev().fold(0, |bits, (_, on)| 2 * bits + u32::from(*on));
+        let mut ask = |code: &mut Editor| {
+            code.at(code.function.end(BlockId(0))).call(Type::Void, MARKER, &[Type::I32.int(bits)]);
+        };
+        module.functions.iter_mut().filter(|it| it.is_kernel).for_each(|it| it.edit(&mut ask));
+    }
+
+    /// The names of those that are on, each after a space.
+    pub fn names(self) -> String {
+        self.all().iter().filter(|it| it.1).map(|it| format!(" {}", it.0)).collect()
+    }
+
+    /// A line for the PTX that lists those that are on, or nothing.
+    pub fn comment(self) -> String {
+        let names = self.names();
+        if names.is_empty() { names } else { format!("// .options{names}\n") }
+    }
+
+    /// The options for a function that is called under these.
+    fn within(self, callee: &str) -> Self {
+        let libraries = ["__nv_", "__cuda_builder", "libm$", "cuda_maths$"];
+        // Flushing belongs to a whole function, and LLVM inlines only like into like.
+        let exact = Self { ftz: self.ftz, ..Self::default() };
+        if libraries.iter().any(|it| callee.starts_with(it)) { exact } else { self }
+    }
+}
+
+const FLUSHING: &str = "denormal-fp-math-f32";
+
+pub fn specialise(module: &mut Module) {
+    let mut pending = Vec::new();
+    for (at, it) in module
+        .functions
+        .iter_mut()
+        .enumerate()
+        .filter(|it| it.1.is_kernel || it.1.linkage == Linkage::Visible)
+    {
+        let calls = it.take_calls(MARKER);
+        pending.push((
+            at,
+            FloatOptions::from_bits(calls.iter().flat_map(numbers).fold(0, |a, b| a | b)),
+        ));
+    }
+    if pending.iter().all(|(_, options)| *options == FloatOptions::default()) {
+        return;
+    }
+    let helpers =
+        module.functions.iter().enumerate().filter(|(_, it)| it.is_defined() && !it.is_kernel);
+    let helpers: HashMap<Text, usize> = helpers.map(|(at, it)| (it.name, at)).collect();
+    // What a static points to, like what the host can look up, keeps its name and has no options.
+    let held = module.variables.iter().filter_map(|it| it.value).flat_map(Value::references);
+    pending.extend(held.filter_map(|name| Some((*helpers.get(name)?, FloatOptions::default()))));
+
+    // The sets of options that each function is needed with.
+    let mut needed: BTreeMap<usize, Vec<FloatOptions>> = BTreeMap::new();
+    while let Some((at, options)) = pending.pop() {
+        let sets = needed.entry(at).or_default();
+        if let Err(place) = sets.binary_search(&options) {
+            sets.insert(place, options);
+            let used = module.functions[at].references();
+            pending
+                .extend(used.filter_map(|name| Some((*helpers.get(name)?, options.within(name)))));
+        }
+    }
+    // The fewest options keep the name.
+    let name_of = |name: Text, options: FloatOptions| {
+        let at = needed.get(helpers.get(name)?)?.iter().position(|it| *it == options)?;
+        (at > 0).then(|| intern(&format!("{name}$options{at}")))
+    };
+    for (&at, sets) in &needed {
+        let original = module.functions[at].clone();
+        for &options in sets {
+            let mut copy = original.clone();
+            copy.rewrite(|it, code| relax(it, options, code));
+            copy.replace_symbols(&|name| name_of(name, options.within(name)).map(Value::symbol));
+            if options.ftz {
+                copy.set_attribute(FLUSHING, "preserve-sign,preserve-sign");
+            }
+            let Some(name) = name_of(copy.name, options) else {
+                module.functions[at] = copy;
+                continue;
+            };
+            // Two functions may not share their source lines, so a copy takes its callers'.
+            (copy.name, copy.scope) = (name, None);
+            copy.instructions.iter_mut().for_each(|it| it.location = None);
+            module.functions.push(copy);
+        }
+    }
+}
+
+/// Gives an instruction the flags that `options` allow. `afn` marks it for [`approximation`].
+fn relax(it: &Instruction, options: FloatOptions, code: &mut Editor) -> Option<Value> {
+    let flag = match it.op {
+        Op::FAdd | Op::FSub | Op::FMul if options.fma_contraction => Flag::Contract,
+        Op::FDiv if options.fast_div && it.ty == Type::F32 => Flag::Afn,
+        Op::Call(Callee::Named("__nv_sqrtf" | "llvm.sqrt.f32")) if options.fast_sqrt => {
+            return Some(code.flagged(Op::Call(Callee::Named("llvm.sqrt.f32")), &[Flag::Afn], &it.operands));
+}
+_ => return None,
+    };
+    code.change(it.id).flags.push(flag);
+    None
+}
+
+/// Picks the instructions for what is marked as approximate, once constants have been folded.
+/// Left alone, `llc` would take `div.approx`, which gives 0 for a divisor above 2¹²⁶.
+pub fn approximation(it: &Instruction, code: &mut Editor) -> Option<Value> {
+    let function = code.function;
+    let [x, y] = it.of(Op::FDiv).filter(|_| it.has(Flag::Afn) && it.ty == Type::F32)?;
+    let ftz = if function.attribute(FLUSHING).is_some() { ".ftz" } else { "" };
+    Some(
+        match function.source(y).filter(|it| it.has(Flag::Afn) && it.intrinsic() == Some("sqrt")) {
+            Some(root) if x == Value::Constant(Type::F32, "1.000000e+00") => {
+                code.call(it.ty, &format!("llvm.nvvm.rsqrt.approx{ftz}.f"), &root.operands)
+            }
+            _ => code.call(it.ty, &format!("llvm.nvvm.div.full{ftz}"), &[x, y]),
+        },
+    )
+}

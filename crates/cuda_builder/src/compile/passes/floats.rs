@@ -1,0 +1,116 @@
+//! Float operations that the back end lacks, or computes wrongly.
+
+use std::collections::HashSet;
+
+use crate::compile::analysis::users;
+use crate::compile::ir::*;
+
+/// Intrinsics that abort code generation, or become approximations. Each has a support function.
+const FUNCTIONS: [&str; 11] =
+    ["sin", "cos", "tan", "exp", "exp2", "exp10", "log", "log2", "log10", "pow", "powi"];
+
+pub fn library_maths(module: &mut Module) {
+    module.replace_symbols(|intrinsic| {
+        let (function, types) = intrinsic.strip_prefix("llvm.")?.split_once('.')?;
+        Some(Value::symbol(intern(&match (function, types) {
+            ("fptoui" | "fptosi", "sat.i128.f32" | "sat.i128.f64") => {
+                format!("__cuda_builder.{function}.{types}")
+            }
+            _ if !FUNCTIONS.contains(&function) => return None,
+            (_, "f32" | "f32.i32") => format!("__nv_{function}f"),
+            (_, "f64" | "f64.i32") => format!("__nv_{function}"),
+            _ => return None,
+        })))
+    });
+}
+
+/// The back end computes `x % y` as `x - trunc(x / y) * y`, which is wrong for large quotients.
+pub fn remainder(it: &Instruction, code: &mut Editor) -> Option<Value> {
+    match (it.op, it.ty) {
+        (Op::FRem, Type::F32) => Some(code.call(it.ty, "__nv_fmodf", &it.operands)),
+        (Op::FRem, Type::F64) => Some(code.call(it.ty, "__nv_fmod", &it.operands)),
+        _ => None,
+    }
+}
+
+/// The back end converts a float to one bit by asking whether it is 0, the wrong way round.
+pub fn to_bit(it: &Instruction, code: &mut Editor) -> Option<Value> {
+    let (predicate, bound) = match (it.op, it.ty) {
+        (Op::FpToUi, Type::BOOL) => ("oge", "1.0"),
+        (Op::FpToSi, Type::BOOL) => ("ole", "-1.0"),
+        _ => return None,
+    };
+    let x = it.operands[0];
+    Some(code.op(Op::FCmp(predicate), it.ty, &[x, Value::Constant(x.ty(), bound)]))
+}
+
+/// `-x` and `x.abs()` change one bit, even of a NaN, and LLVM makes them out of integer code that
+/// does so. PTX's `neg` and `abs` may give any NaN. Where the bits could be seen, assembly does it.
+pub fn sign_bits(code: &mut Editor) {
+    let function = code.function;
+    let users = users(function);
+    let is_seen = |change: &Instruction| {
+        let (mut visited, mut pending) = (HashSet::new(), vec![change.id]);
+        while let Some(id) = pending.pop() {
+            for user in users[id].iter().filter(|it| !is_arithmetic(it)) {
+                if !matches!(user.op, Op::Phi | Op::Select | Op::Freeze) && !changes_sign(user) {
+                    return true;
+                }
+                pending.extend(visited.insert(user.id).then_some(user.id));
+            }
+        }
+        false
+    };
+    for it in function.all().filter(|it| changes_sign(it)) {
+ let x = it.operands[0];
+        // An `f64` NaN from arithmetic can be negative, and `abs` would leave it so.
+        let is_exact = (it.ty == Type::F64 && it.op != Op::FNeg)
+            || !function.source(x).is_some_and(is_arithmetic);
+        let (width, class) = if it.ty == Type::F32 { (32, "f") } else { (64, "d") };
+        let sign = 1_u64 << (width - 1);
+        let (opcode, mask) = if it.op == Op::FNeg { ("xor", sign) } else { ("and", sign - 1) };
+        if is_exact && is_seen(it) {
+            let text = format!("{opcode}.b{width} $0, $1, {mask:#x};");
+            let on_bits = code.at(it).assembly(&text, &format!("={class},{class}"), Some(x));
+            on_bits.attributes.push("memory(none)");
+            let on_bits = on_bits.value();
+code.replace(it.id, on_bits);
+}}
+}
+
+/// Whether this is a negation or an absolute value of an `f32` or an `f64` that may be a NaN.
+fn changes_sign(it: &Instruction) -> bool {
+    matches!(it.ty, Type::F32 | Type::F64)
+        && (it.op == Op::FNeg || it.intrinsic() == Some("fabs"))
+        && !it.has(Flag::NNan)
+}
+
+/// Whether a NaN that goes into this instruction, or comes out of it, may be any NaN.
+fn is_arithmetic(it: &Instruction) -> bool {
+    (it.op.is_binary() || matches!(it.op, Op::FCmp(_)) || (it.op.is_cast() && it.op != Op::BitCast))
+        || it.intrinsic().is_some_and(|name| !matches!(name, "fabs" | "copysign"))
+}
+
+/// Rust's cast saturates, and so does PTX's `cvt`, but `llc` adds two or three tests of its own.
+pub fn saturating_cast(it: &Instruction, code: &mut Editor) -> Option<Value> {
+    let sign = it.intrinsic()?.strip_prefix("fpto")?.strip_suffix("i.sat")?;
+    let (Type::Int(width @ (8 | 16 | 32 | 64)), x) = (it.ty, it.operands[0]) else { return None };
+    let (_, source) = [(Type::F32, "f"), (Type::F64, "d")].into_iter().find(|it| it.0 == x.ty())?;
+    let (ty, target) = if width == 64 { (Type::I64, "ll") } else { (Type::I32, "i") };
+    let convert = format!("llvm.nvvm.{source}2{}{target}.rz", sign.trim_matches('s'));
+
+    // A NaN must give 0. `cvt` gives the top bit instead, when either type has 64 bits.
+    let is_nan = (width == 64 || x.ty() == Type::F64)
+        .then(|| code.op(Op::FCmp("uno"), Type::BOOL, &[x, Value::Constant(x.ty(), "0.0")]));
+    let number = code.call(ty, &convert, &[x]);
+    let number =
+        is_nan.map_or(number, |is_nan| code.op(Op::Select, ty, &[is_nan, ty.int(0), number]));
+    let limits: &[(&str, i32)] = match (width, sign) {
+        (32.., _) => return Some(number),
+        (_, "u") => &[("umin", (1 << width) - 1)],
+        _ => &[("smin", (1 << (width - 1)) - 1), ("smax", -1 << (width - 1))],
+    };
+    let within =
+        limits.iter().fold(number, |x, &(keep, limit)| code.intrinsic(keep, x, ty.int(limit)));
+    Some(code.op(Op::Trunc, it.ty, &[within]))
+}

@@ -1,0 +1,25 @@
+//! Gives a loop with a `continue` one latch, as C's `for` has.
+//!
+//! LLVM takes two ways back for two loops, one inside the other. It can count the trips of neither.
+
+use crate::compile::analysis::{Flow, NaturalLoop};
+use crate::compile::ir::*;
+
+pub fn join(module: &mut Module) {
+    for function in module.functions.iter_mut().filter(|it| it.is_defined()) {
+        for NaturalLoop { header, latches, .. } in Flow::of(function).loops() {
+            // No optimiser has run, so a loop of the user's keeps its variables in memory.
+            if latches.len() > 1 && function.block(header).all(|it| it.op != Op::Phi) {
+                let (id, latch) = (Id(function.instructions.len()), BlockId(function.blocks.len()));
+                let jump = Instruction::new(Op::Branch, Type::Void, &[]);
+                let (blocks, location) = (vec![header], function.end(latches[0]).location);
+                function.instructions.push(Instruction { id, blocks, location, ..jump });
+                function.blocks.push(Block { body: Vec::new(), end: id });
+                for block in latches {
+                    let targets = &mut function.instructions[function.blocks[block].end].blocks;
+                    targets.iter_mut().filter(|it| **it == header).for_each(|it| *it = latch);
+                }
+            }
+        }
+    }
+}
