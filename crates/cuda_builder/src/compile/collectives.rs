@@ -35,24 +35,43 @@ struct Subject<'a> {
 pub fn check(llvm: &Llvm, module: &Module, signatures: &Signatures) -> Result<()> {
     let subjects = subjects(module, signatures);
     let mut copy = module.part(&References::of(module).reached(subjects.iter().map(|it| it.0)));
-    // Calls on two sides of a branch are to stay two.
-    let calls = copy.functions.iter_mut().flat_map(|it| &mut it.instructions).filter(|it| group_of(it).is_some());
-    calls.for_each(|it| it.attributes.push("nomerge"));
-    copy.functions.iter_mut().filter(|it| it.is_defined()).for_each(|it| it.attributes.push("convergent"));
+    prepare(&mut copy);
 
-    let (mut unproved, mut found) = (Vec::from_iter(&subjects), HashMap::<Text, Vec<String>>::new());
+let (mut unproved, mut found) = (Vec::from_iter(&subjects), HashMap::<Text, Vec<String>>::new());
     for passes in [TIDY, "default<O3>"] {
         copy = llvm.flatten("collectives", passes, &copy, unproved.iter().map(|it| it.0))?;
-        let checker = Checker::new(&copy);
+        let references = References::of(&copy);
+let mut checker = Checker::new(&copy, &references);
         unproved.retain(|(kernel, subject)| {
-            let (now, before) = (checker.faults(kernel, subject), found.entry(kernel).or_default());
+            checker.reached = references.reached([*kernel]);
+let (now, before) = (checker.faults(kernel, subject), found.entry(kernel).or_default());
             // The source's form has the better messages. One for a call that is still at fault goes first.
             before.sort_by_key(|old| !now.iter().any(|new| new.lines().take(2).eq(old.lines().take(2))));
             before.extend_from_slice(&now);
             !now.is_empty()
         });
     }
-    unproved.first().map_or(Ok(()), |it| Err(CudaBuilderError::Unsupported(found[it.0][0].clone())))
+    let messages: Vec<&str> = unproved.iter().map(|it| found[it.0][0].as_str()).collect();
+    if messages.is_empty() { Ok(()) } else { Err(CudaBuilderError::Unsupported(messages.join("\n"))) }
+}
+
+fn prepare(copy: &mut Module) {
+    for function in copy.functions.iter_mut().filter(|it| it.is_defined()) {
+        function.attributes.push("convergent");
+        for it in &mut function.instructions {
+            // Calls on two sides of a branch are to stay two.
+            it.attributes.extend(group_of(it).map(|_| "nomerge"));
+            // Printing cannot change numbers, so their addresses need not count as having got away.
+            let is_pointer = it.op == Op::Store && it.operands[0].ty() == Type::Pointer(0);
+            let path = it.location.filter(|_| is_pointer).map(|it| copy.metadata.path(it).collect::<Vec<_>>());
+            if let Some([new, "Argument", "rt", "fmt", "core"]) = path.as_deref()
+                && !new.contains("::")
+                && !it.operands[0].is_constant()
+            {
+                it.operands[0] = Value::Constant(Type::Pointer(0), "inttoptr (i64 64 to ptr)");
+            }
+        }
+    }
 }
 
 /// The safe kernels that make such calls, and the raw ones whose guests' code has barriers.
@@ -94,6 +113,8 @@ struct Checker<'a> {
     meeting: HashSet<Text>,
     /// Those of them that a pointer may lead to.
     pointed_to: Vec<Text>,
+    /// All that the kernel in hand uses.
+    reached: HashSet<Text>,
 }
 
 /// One way in which a function is called.
@@ -108,20 +129,24 @@ struct Context {
 }
 
 impl<'a> Checker<'a> {
-    fn new(module: &'a Module) -> Self {
-        let meeting = References::of(module).reaching(|it| group_of(it).is_some());
+    fn new(module: &'a Module, references: &References) -> Self {
+ let meeting = references.reaching(|it| group_of(it).is_some());
         let operands = module.functions.iter().flat_map(|it| it.all()).flat_map(|it| it.operands.iter().copied());
         let values = operands.chain(module.variables.iter().filter_map(|it| it.value));
         let mut pointed_to: Vec<Text> = values.flat_map(Value::references).filter(|it| meeting.contains(it)).collect();
         let functions = module.functions_by_name();
         pointed_to.retain(|it| functions.contains_key(it));
-        Self { metadata: &module.metadata, functions, meeting, pointed_to }
+        Self { metadata: &module.metadata, functions, meeting, pointed_to, reached: HashSet::new() }
     }
 
     /// The functions with such calls that an instruction may call. Only recursion and pointers leave any.
     fn callees(&self, it: &Instruction) -> Vec<Text> {
         match it.op {
-            Op::Call(Callee::Pointer) => self.pointed_to.clone(),
+            Op::Call(Callee::Pointer) => {
+                let types = it.operands[..it.operands.len() - 1].iter().map(|it| it.ty());
+                let fits = |name: &Text| self.functions[name].parameters.iter().map(|it| it.0).eq(types.clone());
+                self.pointed_to.iter().copied().filter(|it| self.reached.contains(it)).filter(fits).collect()
+            }
             _ => Vec::from_iter(it.callee().filter(|it| self.meeting.contains(it))),
         }
     }
@@ -194,7 +219,7 @@ impl<'a> Checker<'a> {
             ));
         }
         let branch = metadata.place(parted?).unwrap_or("an unknown line".to_owned());
-        let name = ours.last().and_then(|it| metadata.path(it.0).next()?.split('<').next()).unwrap_or("sync");
+        let name = ours.last().and_then(|it| metadata.name(it.0)).unwrap_or("sync");
         let (owner, whose, help) = match (name, group_of(it)?) {
             _ if subject.block.is_none() => ("thread::", "block", "the kernel calls this code for some threads and not others, so take the barrier out of it"),
             // What `unsafe` code does with a warp is its author's promise.

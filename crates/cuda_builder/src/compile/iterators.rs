@@ -1,12 +1,20 @@
 //! Turns iterators into plain loops, before the optimiser runs.
 //!
 //! Each `Some` and `None` must go straight to the code that handles it, or a loop rebuilds and tests
-//! its `Option` on each turn. That is LLVM's jump threading, which copies no `convergent` call. It is
-//! off for a GPU, since in arithmetic it makes branches at which a warp's threads part. So it runs
-//! here for no target, and the functions that have nothing to do with loops are held back from it.
+//! its `Option` in each iteration. That is LLVM's jump threading. It is off for a GPU, so it runs here
+//! for no target, and is kept from where it would do harm:
+//!
+//! - In arithmetic, it makes branches at which a warp's threads part. So the functions that have
+//!   nothing to do with loops are held back from it.
+//! - It can lead some threads round the block in which they were to meet the rest, before a barrier,
+//!   a shuffle or a vote. So in a function that reaches one of those, each branch but an iterator's
+//!   own is *pinned*: it gets a `convergent` call, and LLVM threads through no block that has one.
 
-use super::analysis::Flow;
-use super::ir::{Function, Module};
+use std::collections::{HashMap, HashSet};
+
+use super::Options;
+use super::analysis::{Flow, References};
+use super::ir::*;
 use super::llvm::Llvm;
 use crate::error::Result;
 
@@ -24,22 +32,27 @@ const FLAGS: [&str; 5] = [
     "-speculate-one-expensive-inst=false",
 ];
 
-pub(super) fn thread(llvm: &Llvm, mut module: Module, _options: super::Options) -> Result<Module> {
-    let (triple, mut held) = (module.triple.take(), std::collections::HashMap::new());
+const PIN: &str = "__cuda_builder_pin";
+
+pub(super) fn thread(llvm: &Llvm, mut module: Module, options: Options) -> Result<Module> {
+    if options.has("barrier-copies") {
+        pin_branches(&mut module)?;
+    }
+    let (triple, mut held) = (module.triple.take(), HashMap::new());
     for function in module.functions.iter_mut().filter(|it| it.is_defined() && !takes_part(it)) {
         // These cannot stand beside `optnone`.
-        let clashes =
-            |it: &mut &str| matches!(*it, "alwaysinline" | "noinline" | "optsize" | "minsize");
-        held.insert(function.name, function.attributes.extract_if(.., clashes).collect::<Vec<_>>());
+        let clashes = |it: &mut _| matches!(*it, "alwaysinline" | "noinline" | "optsize" | "minsize");
+        held.insert(function.name, Vec::from_iter(function.attributes.extract_if(.., clashes)));
         function.attributes.extend(["noinline", "optnone"]);
     }
-    let mut module = llvm.opt("rewritten", PASSES, &FLAGS, &module)?;
+    module = llvm.opt("rewritten", PASSES, &FLAGS, &module)?;
+    module.triple = triple;
     for function in &mut module.functions {
+        function.take_calls(PIN);
         let Some(own) = held.get(function.name) else { continue };
         function.attributes.retain(|it| !matches!(*it, "noinline" | "optnone"));
         function.attributes.extend(own);
     }
-    module.triple = triple;
     Ok(module)
 }
 
@@ -48,4 +61,34 @@ fn takes_part(function: &Function) -> bool {
     ["core$", "$closure$"].iter().any(|part| function.name.contains(part))
         || function.name.starts_with("gpu_kernel$")
         || !Flow::of(function).loops().is_empty()
+}
+
+fn pin_branches(module: &mut Module) -> Result<()> {
+    let (functions, metadata) = (module.functions.iter(), &module.metadata);
+    let intrinsics = functions.clone().filter(|it| !it.is_defined() && it.has("convergent"));
+    let references = References::of(module);
+    let opaque = references.reaching(|it| it.attributes.contains(&"convergent"));
+    let meeting = references.users(intrinsics.map(|it| it.name).chain(opaque));
+    let is_next = |node| matches!(metadata.name(node), Some("next" | "next_back"));
+    let nexts: HashSet<Text> = functions.filter(|it| it.scope.is_some_and(is_next)).map(|it| it.name).collect();
+    // The last frame is the function's own.
+    let iterates = |it: &Instruction| {
+        let frames: Vec<Node> = metadata.frames(it.location).collect();
+        it.callee().is_some_and(|it| nexts.contains(it))
+            || (frames.iter().rev().skip(1).any(|&it| is_next(it)) && !metadata.is_users(frames[0]))
+    };
+    for function in module.functions.iter_mut().filter(|it| meeting.contains(it.name)) {
+        function.edit(|code| {
+            let (function, flow) = (code.function, Flow::of(code.function));
+            for block in function.block_ids().filter(|&it| flow.successors(it).len() > 1) {
+                let before = flow.predecessors[block].iter().filter(|&&it| flow.successors(it).len() == 1);
+                if !before.chain([&block]).any(|&it| function.block(it).any(iterates)) {
+                    code.at(function.end(block)).call(Type::Void, PIN, &[]);
+                }
+            }
+        });
+    }
+    let pin = format!("declare void @{PIN}() convergent nounwind willreturn memory(inaccessiblemem: readwrite)");
+    module.functions.extend(Module::parse(&pin)?.functions);
+    Ok(())
 }

@@ -36,7 +36,7 @@ impl Llvm<'_> {
     ) -> Result<Module> {
         let passes = format!("-passes={passes}");
         let arguments = [&["-S", &passes], flags].concat();
-        let output = self.run(&self.compiler.opt, stage, &arguments, module)?;
+let output = self.run(&self.compiler.opt, stage, &arguments, module)?;
         Module::parse(&self.printed(output, "opt", stage, module)?)
     }
 

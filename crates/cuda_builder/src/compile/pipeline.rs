@@ -11,6 +11,10 @@ const OPTIMISE: &str = "default<O3>,function(loop-simplify,lcssa)";
 /// Until then, it unrolls only the loops that it can unroll completely.
 const WAIT_TO_UNROLL: [&str; 2] = ["-unroll-runtime=false", "-unroll-allow-partial=false"];
 
+/// SimplifyCFG too leads threads round a block whose branch it can foresee. If that is a loop's
+/// header, the loop becomes two, and so do its barriers.
+const NO_THREADING: &str = "-simplifycfg-max-small-block-size=-1";
+
 /// Spreads new constants, and leaves loops in the same form.
 const FOLD: &str = "function(instcombine<no-verify-fixpoint>,early-cse,\
     instcombine<no-verify-fixpoint>,simplifycfg,loop-simplify,lcssa)";
@@ -69,17 +73,19 @@ fn compile(llvm: &Llvm, mut module: Module, options: Options) -> Result<(String,
     if options.has("speed") {
         module = iterators::thread(llvm, module, options)?;
     }
-    module = llvm.opt("threaded", OPTIMISE, &WAIT_TO_UNROLL, &module)?;
+    let safely: &[&str] = if options.has("barrier-copies") { &[NO_THREADING] } else { &[] };
+    let opt = |stage, passes, flags, module: &_| llvm.opt(stage, passes, &[flags, safely].concat(), module);
+    module = opt("threaded", OPTIMISE, &WAIT_TO_UNROLL, &module)?;
     if passes::reads_a_fixed_block_size(&module) {
         passes::run(passes::INLINED, &mut module, options)?;
-        module = llvm.opt("inlined", FOLD, &[], &module)?;
+        module = opt("inlined", FOLD, &[], &module)?;
     }
     let blocks: Vec<usize> = module.functions.iter().map(|it| it.blocks.len()).collect();
     passes::run(passes::OPTIMISED, &mut module, options)?;
     verify::copies_agree(&module, &blocks)?;
     passes::run(passes::LOWERED, &mut module, options)?;
 
-    module = llvm.opt("optimised", FINISH, &UNROLL, &module)?;
+    module = opt("optimised", FINISH, &UNROLL, &module)?;
     lines::credit_user_code(&mut module);
     symbols::refuse_undefined(&module)?;
     let version = isa::check(&module, options.arch)?;

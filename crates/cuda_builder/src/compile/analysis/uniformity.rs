@@ -38,6 +38,8 @@ pub struct Uniformity<'a> {
     tainted: HashSet<Value>,
     /// For each block in a region, the block whose branch begins it.
     regions: HashMap<BlockId, BlockId>,
+    /// The blocks that threads may come to by different ways.
+    joins: HashSet<BlockId>,
 }
 
 impl<'a> Uniformity<'a> {
@@ -46,8 +48,8 @@ impl<'a> Uniformity<'a> {
         let edges = |block| flow.successors(block).iter().copied().filter(|it| counts[it.0]).collect();
         let edges: Vec<Vec<BlockId>> = flow.function.block_ids().map(edges).collect();
         let (meetings, bases) = (post_dominators(flow, &edges), vec![None; flow.function.instructions.len()]);
-        let (varying, tainted, regions) = Default::default();
-        let mut this = Self { flow, threads, parameters, edges, meetings, bases, varying, tainted, regions };
+        let (varying, tainted, regions, joins) = Default::default();
+        let mut this = Self { flow, threads, parameters, edges, meetings, bases, varying, tainted, regions, joins };
         let mut known = usize::MAX;
         while std::mem::replace(&mut known, this.facts()) != this.facts() {
             this.sweep(counts);
@@ -65,7 +67,7 @@ impl<'a> Uniformity<'a> {
     }
 
     fn facts(&self) -> usize {
-        self.varying.len() + self.tainted.len() + self.regions.len()
+        self.varying.len() + self.tainted.len() + self.regions.len() + self.joins.len()
     }
 
     fn base(&self, value: Value) -> Option<Value> {
@@ -123,7 +125,8 @@ impl<'a> Uniformity<'a> {
                 pending.extend(&self.edges[block]);
             }
         }
-        for phi in meeting.into_iter().flat_map(|it| self.flow.function.block(it)).filter(|it| it.op == Op::Phi) {
+        self.joins.extend(region.iter().chain(&meeting));
+for phi in meeting.into_iter().flat_map(|it| self.flow.function.block(it)).filter(|it| it.op == Op::Phi) {
             let values: HashSet<Value> = defined(phi, |from| from == branch || region.contains(&from)).collect();
             self.varying.extend((values.len() > 1).then(|| phi.value()));
         }
@@ -176,6 +179,7 @@ impl<'a> Uniformity<'a> {
             (Op::Call(_), _) => self.call_is_uniform(it, &bases),
             _ if has_uniform_inputs => true,
             (Op::Sub | Op::ICmp(Predicate::Eq | Predicate::Ne), [a, b]) if a == b => true,
+            (Op::ICmp(Predicate::Eq | Predicate::Ne), _) if matches!(it.operands[1], Value::Constant(_, "null")) => self.is_null_alike(it.operands[0]),
             (Op::Add, &[base, None] | &[None, base]) | (Op::Sub, &[base, None]) => return base,
             (Op::GetElementPtr(_), [base, rest @ ..]) if rest.iter().all(Option::is_none) => return *base,
             (Op::PtrToInt, &[base]) if it.ty == Type::I64 => return base,
@@ -183,6 +187,22 @@ impl<'a> Uniformity<'a> {
             _ => self.threads.drops_position(self.flow.function, it, &|it| self.is_uniform(it)),
         };
         (!is_uniform).then(|| it.value())
+    }
+
+    /// Whether a pointer is null in all threads or in none, as an `Option<&T>` may be.
+    fn is_null_alike(&self, pointer: Value) -> bool {
+        let (mut seen, mut pending) = (HashSet::new(), vec![pointer]);
+        while let Some(value) = pending.pop() {
+            match self.flow.function.source(value) {
+                Some(it) if !seen.insert(it.id) => {}
+                Some(it) if it.has(Flag::InBounds) => pending.push(it.operands[0]),
+                Some(it) if it.op == Op::Select && self.is_uniform(it.operands[0]) => pending.extend(&it.operands[1..]),
+                Some(it) if it.op == Op::Phi && !self.joins.contains(&self.flow.block_of[it.id]) => pending.extend(&it.operands),
+                _ if self.is_uniform(value) => {}
+                _ => return false,
+            }
+        }
+        true
     }
 
     fn call_is_uniform(&self, it: &Instruction, bases: &[Option<Value>]) -> bool {

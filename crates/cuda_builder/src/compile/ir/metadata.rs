@@ -72,6 +72,11 @@ impl Metadata {
         scopes.filter_map(|scope| self.field(scope, "name"))
     }
 
+    /// The name of the function that a location is in, without its type parameters.
+    pub fn name(&self, location: Node) -> Option<&str> {
+        self.path(location).next()?.split('<').next()
+    }
+
     fn file(&self, location: Node) -> Option<&str> {
         self.field(self.link(self.link(location, "scope")?, "file")?, "filename")
     }
