@@ -50,18 +50,15 @@ fn expand(input: &DeriveInput, root: &TokenStream) -> Result<TokenStream> {
     let (params, arguments, bounds) = generics.split_for_impl();
     let field_checks = types.iter().map(|ty| quote_spanned!(ty.span()=> field_is_plain::<#ty>();));
     // The impls are sound since the fields are `Pod`, in a fixed order, with nothing between them.
-    // The host checks the fields for both sides: `f16` and glam are `Pod` only by its features.
     Ok(quote! {
         #[allow(dead_code, clippy::undocumented_unsafe_blocks)]
         const _: () = {
             #padding_checks
             unsafe impl #params #root::Zeroable for #name #arguments #bounds {}
             unsafe impl #params #root::Pod for #name #arguments #bounds {}
-            #root::on_host! {
-                fn field_is_plain<T: #root::Pod>() {}
-                fn check_fields #params () #bounds { #(#field_checks)* }
-                unsafe impl #params #root::DeviceCopy for #name #arguments #bounds {}
-            }
+            fn field_is_plain<T: #root::Pod>() {}
+            fn check_fields #params () #bounds { #(#field_checks)* }
+            #root::on_host! { unsafe impl #params #root::DeviceCopy for #name #arguments #bounds {} }
         };
     })
 }
