@@ -89,6 +89,30 @@ unsafe impl<T: Pod> Zeroed<()> for T {}
 // SAFETY: `SharedAtomic` promises it.
 unsafe impl<T: SharedAtomic> Zeroed<bool> for T {}
 
+/// Nothing has it. `#[kernel]` asks it of the types below where it takes them for plain values.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is only for safe kernels",
+    label = "remove `unsafe` from the kernel, and write this type with no alias",
+    note = "an `unsafe fn` kernel has `*mut T` for an `Out`, `cuda_std::thread` for a `Block`, and \
+            `gpu_kernel::shared` for a `Tile`"
+)]
+pub trait RawParameter {}
+
+macro_rules! only_for_safe_kernels {
+    ($([$($generics:tt)*] $type:ty;)*) => {$(
+        impl<$($generics)*> $type {
+            #[doc(hidden)]
+            pub fn kernel_parameters_must_be_copy() where Self: RawParameter {}
+        }
+    )*};
+}
+
+only_for_safe_kernels! {
+    [const X: usize, const Y: usize] Block<X, Y>;
+    [T, const W: usize, const H: usize] Tile<'_, T, W, H>;
+    [T, By] Out<'_, T, By>;
+}
+
 /// `false`, which the GPU's compiler does not know until it has collected what follows.
 #[inline(always)]
 pub fn never() -> bool {

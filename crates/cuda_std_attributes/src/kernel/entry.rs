@@ -106,7 +106,9 @@ impl<'a> Entry<'a> {
         let (layouts, markers, call) = (layouts(), self.markers(), self.call(callee));
         quote! {
             #layouts
-            const fn kernel_parameters_must_be_copy<T: ::core::marker::Copy>() {}
+            // `Block`, `Tile` and `Out` hide this function with one that has a message of its own.
+            trait __Value { fn kernel_parameters_must_be_copy() where Self: ::core::marker::Copy {} }
+            impl<T> __Value for T {}
             const fn kernel_inputs_must_be_sync<T: ::core::marker::Sync>() {}
             #checks
 

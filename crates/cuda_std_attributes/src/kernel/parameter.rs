@@ -149,7 +149,7 @@ impl Parameter {
                 };
                 let assertions =
                     if is_generic { quote!(const { #assertions };) } else { assertions };
-                quote_spanned!(self.span=> kernel_parameters_must_be_copy::<#ty>(); #assertions)
+                quote_spanned!(self.span=> let _ = <#ty>::kernel_parameters_must_be_copy; #assertions)
             }
             _ => TokenStream::new(),
         }
