@@ -1,14 +1,15 @@
 //! Cargo features on the GPU: those of `build_args`, and those that the host's build has.
+//! `cuda_std_attributes` checks the result against what the host really got.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
-use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::error::{CudaBuilderError, Result};
 use crate::files;
-use crate::project::{self, Project, list, package_dir, text};
+use crate::project::{self, Project, is_library, list, package_dir, text};
 
 /// Each package's features, by its name.
 type Enabled = BTreeMap<String, BTreeSet<String>>;
@@ -17,22 +18,14 @@ type Enabled = BTreeMap<String, BTreeSet<String>>;
 pub(crate) struct Features {
     pub default: bool,
     pub names: Vec<String>,
-    /// What was taken over from the host, for the kernel crate and the local crates that it uses.
-    pub from_host: Vec<Inherited>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Inherited {
-    pub package: String,
-    /// The way to the package from the kernel crate.
-    pub path: String,
-    pub names: Vec<String>,
+    /// For each local crate, the way to it from the kernel crate, and the features it took over.
+    pub from_host: BTreeMap<String, (String, Vec<String>)>,
 }
 
 impl Features {
     /// Reads cargo's own flags. Any other argument is an error.
     pub fn parse(arguments: &[String]) -> Result<Self> {
-        let mut features = Self { default: true, names: Vec::new(), from_host: Vec::new() };
+        let mut features = Self { default: true, names: Vec::new(), from_host: BTreeMap::new() };
         let mut arguments = arguments.iter().map(String::as_str);
         while let Some(argument) = arguments.next() {
             let list = match argument {
@@ -43,11 +36,9 @@ impl Features {
                 "--features" | "-F" => arguments.next(),
                 _ => argument.strip_prefix("--features="),
             };
-            let Some(list) = list else {
-                return Err(CudaBuilderError::Unsupported(format!(
-                    "`build_args` cannot honour `{argument}`: it takes `--features LIST` and `--no-default-features`"
-                )));
-            };
+            let list = list.ok_or_else(|| CudaBuilderError::Unsupported(format!(
+                "`build_args` cannot honour `{argument}`: it takes `--features LIST` and `--no-default-features`"
+            )))?;
             let names = list.split([',', ' ']).filter(|name| !name.is_empty());
             features.names.extend(names.map(str::to_owned));
         }
@@ -57,69 +48,126 @@ impl Features {
     /// Adds what cargo turns on for the package whose build script is running, so that both builds
     /// see the same types. `--no-default-features` leaves the whole choice to `build_args`.
     pub fn with_the_hosts(&self, project: &Project) -> Result<Self> {
-        let mut features = self.clone();
-        let in_build_script = env::var_os("CARGO_CFG_TARGET_OS").is_some();
-        if !self.default || !in_build_script {
+        let (mut features, packages) = (self.clone(), local_packages(project)?);
+        if !self.follow_host() || packages.iter().all(|it| it["features"] == json!({})) {
             return Ok(features);
         }
-        let packages = local_packages(project)?;
-        if packages.iter().all(|package| package["features"] == serde_json::json!({})) {
-            return Ok(features);
-        }
-        let variable = |name| env::var(name).unwrap_or_default();
-        for manifest in project.manifests().chain([&*variable("CARGO_MANIFEST_PATH")]) {
-            println!("cargo::rerun-if-changed={manifest}");
-        }
-        let (host, own) = (variable("CARGO_PKG_NAME"), variable("CARGO_CFG_FEATURE"));
-        let on_host =
-            enabled(&["-p", &host, "--no-default-features", "-F", &own, "--edges=normal"])?;
-        // This needs the other members' dependencies, which may not have been fetched.
-        let anywhere = enabled(&["--workspace", "--edges=normal,dev"]).unwrap_or_default();
-
+        println!("cargo::rerun-if-changed={}", variable("CARGO_MANIFEST_PATH"));
+        let on_host = enabled(&["--no-default-features"])?;
         for package in &packages {
             let name = text(&package["name"]);
-            let Some(on_host) = on_host.get(name) else { continue };
-            let is_kernel_crate = name == project.name;
-            features.default &= !is_kernel_crate;
-            // In a shared crate, a feature that brings in a dependency is taken to be the host's own.
-            let suits_gpu = |feature: &&String| {
-                implied(package, feature).iter().all(|entry| {
-                    let needs_std = entry.rsplit('/').next() == Some("std");
-                    !needs_std && (is_kernel_crate || !entry.starts_with("dep:"))
-                })
-            };
-            let others = anywhere.get(name).into_iter().flat_map(|all| all.difference(on_host));
-            for feature in others.filter(suits_gpu).filter(|other| !self.names.contains(other)) {
-                if feature != "default" {
-                    println!(
-                        "cargo::warning=the workspace may turn on `{name}/{feature}` for the host, \
-                         and the GPU's build lacks it: turn it on in `{host}`'s [dependencies]"
-                    );
-                }
-            }
-            let names: Vec<String> = on_host.iter().filter(suits_gpu).cloned().collect();
+            let Some(all) = on_host.get(name) else { continue };
+            features.default &= name != project.name;
+            let names = all.iter().filter(|it| !needs_std(project, package, it, &on_host));
+            let names: Vec<String> = names.cloned().collect();
             if !names.is_empty() {
                 let path = files::relative(&files::canonical(package_dir(package))?, &project.dir);
-                features.from_host.push(Inherited { package: name.to_owned(), path, names });
+                features.from_host.insert(name.to_owned(), (path, names));
             }
         }
         Ok(features)
     }
 
+    fn follow_host(&self) -> bool {
+        self.default && env::var_os("CARGO_CFG_TARGET_OS").is_some()
+    }
+
+    /// Leaves those of each crate's [`states`] that the host must share where rustc will find them.
+    pub fn demand<'a>(&self, project: &Project, all: impl Iterator<Item = &'a str>) -> Result<()> {
+        let local = local_packages(project)?;
+        // Each try needs fewer packages fetched. What has not been fetched is not being built.
+        let all_members = ["--workspace", "--edges=dev", "--all-features"];
+        let first = || [3, 2, 0].into_iter().find_map(|n| enabled(&all_members[..n]).ok());
+        let anywhere = LazyCell::new(|| first().unwrap_or_default());
+        let users = project.members().iter().filter(|it| !is_library(it) && it["name"] != "gpu");
+        for (name, states) in all.filter(|_| self.follow_host()).flat_map(|it| it.split_once(' ')) {
+            let package = local.iter().find(|it| it["name"] == name);
+            let asked: Vec<_> = users.clone().filter_map(|user| asked_of(user, name)).collect();
+            let matters = |state: &&str| match (state.split_at(1), package) {
+                (("+", _), _) if !self.names.is_empty() => false,
+                ((_, it), Some(package)) => !needs_std(project, package, it, &anywhere),
+                // What a downloaded crate turns on in another is no choice of the user's.
+                ((_, it), _) => asked.iter().any(|by| by.contains(it) || !has(&anywhere, name, it)),
+            };
+            let states = states.split(' ').filter(matters).collect::<Vec<_>>().join(" ");
+            let kind = if package.is_some() { "local" } else { "downloaded" };
+            let line = format!("{} {kind} {name} {states}", variable("CARGO_PKG_NAME"));
+            if !states.is_empty() {
+                println!("cargo::rustc-env=CUDA_BUILDER_FEATURES_{}={line}", files::digest(&line));
+            }
+        }
+        Ok(())
+    }
+
     /// What to add to a failed build's errors, if the host's features may be the cause.
     pub fn help(&self) -> Option<String> {
-        let names = self.from_host.iter().flat_map(|Inherited { package, names, .. }| {
-            let chosen = names.iter().filter(|name| *name != "default");
-            chosen.map(move |name| format!("`{package}/{name}`"))
-        });
+        let all = self.from_host.iter().flat_map(|(of, it)| it.1.iter().map(move |it| (of, it)));
+        let names = all.filter(|it| it.1 != "default").map(|(of, it)| format!("`{of}/{it}`"));
         let names = names.collect::<Vec<_>>().join(", ");
         (!names.is_empty()).then(|| {
             format!(
-                "note: the GPU's build has the host's features: {names}\n  to choose others, give \
-                 `build_args` `--no-default-features` and `--features LIST`\n"
+                "note: the GPU's build has the host's features: {names}\n  to keep one from the GPU, \
+                 have it turn on a feature named `std`, or give `build_args` `--no-default-features`\n"
             )
         })
     }
+}
+
+/// A crate's name, then `-feature` for each that the GPU's build lacks, and `+feature` for each that
+/// it has in the kernel crate. Left out are those that only give a downloaded crate `std` or another crate.
+pub(crate) fn states(project: &Project, package: &Value, on: &[Value]) -> Option<String> {
+    let optional = list(&package["dependencies"]).iter().filter(|it| it["optional"] == true);
+    let only_adds = |feature: &str| {
+        let is_std = implied(package, feature).iter().any(|it| it.ends_with("std"));
+        is_std
+            || feature.ends_with("alloc")
+            || optional.clone().any(|it| key(it).ends_with(feature))
+    };
+    let (name, mut states) = (text(&package["name"]), String::new());
+    for feature in package["features"].as_object()?.keys().filter(|it| *it != "default") {
+        let is_on = on.iter().any(|it| it == feature);
+        if is_on && name == project.name {
+            states += &format!(" +{feature}");
+        } else if !is_on && (package["source"].is_null() || !only_adds(feature)) {
+            states += &format!(" -{feature}");
+        }
+    }
+    // Many crates turn on features of bytemuck, and those only add trait implementations.
+    (!states.is_empty() && name != "bytemuck").then(|| format!("{name}{states}"))
+}
+
+/// Whether a local crate's feature leads to `std`, or a shared crate's to a dependency that has it.
+fn needs_std(project: &Project, package: &Value, feature: &str, on_host: &Enabled) -> bool {
+    let entries = implied(package, feature);
+    let brings_std = |it: &Value| {
+        (it["uses_default_features"] == true || list(&it["features"]).contains(&"std".into()))
+            && entries.contains(&*format!("dep:{}", key(it)))
+            && has(on_host, text(&it["name"]), "std")
+    };
+    entries.iter().any(|entry| entry.rsplit('/').next() == Some("std"))
+        || package["name"] != *project.name && list(&package["dependencies"]).iter().any(brings_std)
+}
+
+/// The features of the package `name` that this manifest names, if it depends on that package.
+fn asked_of<'a>(user: &'a Value, name: &str) -> Option<BTreeSet<&'a str>> {
+    let uses = list(&user["dependencies"]).iter().filter(|it| it["name"] == name);
+    let key = key(uses.clone().next()?);
+    let entries = user["features"].as_object()?.values().flat_map(list);
+    let passed = entries.filter_map(|it| text(it).strip_prefix(key)?.rsplit('/').next());
+    Some(uses.flat_map(|it| list(&it["features"])).map(text).chain(passed).collect())
+}
+
+/// What a manifest calls a dependency.
+fn key(dependency: &Value) -> &str {
+    dependency["rename"].as_str().unwrap_or(text(&dependency["name"]))
+}
+
+fn has(enabled: &Enabled, package: &str, feature: &str) -> bool {
+    enabled.get(package).is_some_and(|all| all.contains(feature))
+}
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_default()
 }
 
 /// The kernel crate, and the crates that it reaches through `path` dependencies.
@@ -127,7 +175,7 @@ fn local_packages(project: &Project) -> Result<Vec<Value>> {
     let (mut pending, mut found) = (vec![project.dir.clone()], Vec::new());
     while let Some(dir) = pending.pop() {
         let package = project.package(&dir)?;
-        if !found.contains(&package) && !project::is_library(&package) {
+        if !found.contains(&package) && !is_library(&package) {
             let normal = list(&package["dependencies"]).iter().filter(|it| it["kind"].is_null());
             pending.extend(normal.filter_map(|it| Some(it["path"].as_str()?.into())));
             found.push(package);
@@ -149,16 +197,14 @@ fn implied<'a>(package: &'a Value, feature: &'a str) -> BTreeSet<&'a str> {
 
 /// Asks cargo which features it resolves, for the package whose build script is running.
 fn enabled(arguments: &[&str]) -> Result<Enabled> {
-    let variable = |name| env::var(name).unwrap_or_default();
-    let mut cargo = project::cargo(Path::new(&variable("CARGO_MANIFEST_DIR")));
-    cargo.args(["tree", "--offline", "--prefix=none", "--format={f} {p}"]);
+    let mut cargo = project::cargo(variable("CARGO_MANIFEST_DIR").as_ref());
+    cargo.args(["tree", "--offline", "--edges=normal", "--prefix=none", "--format={f} {p}"]);
+    cargo.args(["-p", &variable("CARGO_PKG_NAME"), "-F", &variable("CARGO_CFG_FEATURE")]);
     let tree = files::run(cargo.args(["--target", &variable("TARGET")]).args(arguments))?;
     let mut enabled = Enabled::new();
-    for line in tree.lines() {
-        let mut words = line.split(' ');
-        let (Some(features), Some(package)) = (words.next(), words.next()) else { continue };
-        let features = features.split(',').filter(|name| !name.is_empty()).map(str::to_owned);
-        enabled.entry(package.to_owned()).or_default().extend(features);
+    for (features, package) in tree.lines().filter_map(|line| line.split_once(' ')) {
+        let name = package.split(' ').next().unwrap_or_default().to_owned();
+        enabled.entry(name).or_default().extend(features.split_terminator(',').map(Into::into));
     }
     Ok(enabled)
 }

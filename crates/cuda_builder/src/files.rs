@@ -1,5 +1,6 @@
 //! Files and child processes, with errors that name them.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Component, Path, PathBuf};
@@ -35,20 +36,33 @@ pub(crate) fn lock(dir: &Path) -> Result<File> {
     File::create(&path).and_then(|file| file.lock().map(|()| file)).map_err(at(&path))
 }
 
-/// The file at `path`, or all files under it but hidden ones, in a fixed order.
+/// The file at `path`, or all files under it that [`inside`] gives, in a fixed order.
 pub(crate) fn walk(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    let mut found = Vec::new();
-    for entry in fs::read_dir(path).map_err(at(path))? {
-        let entry = entry.map_err(at(path))?;
-        if !entry.file_name().as_encoded_bytes().starts_with(b".") {
-            found.extend(walk(&entry.path())?);
-        }
-    }
-    found.sort();
-    Ok(found)
+    Ok(inside(path)?.iter().map(|it| walk(it)).collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// What a folder holds, but for hidden files and cargo's output.
+pub(crate) fn inside(dir: &Path) -> Result<BTreeSet<PathBuf>> {
+    let is_source = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+        let is_target = name == b"target" && dir.join("Cargo.toml").exists();
+        !(is_target || name.starts_with(b".") || path.join("CACHEDIR.TAG").exists())
+    };
+    let entries = fs::read_dir(dir).map_err(at(dir))?.flatten();
+    Ok(entries.map(|entry| entry.path()).filter(is_source).collect())
+}
+
+/// A folder in `scratch` that looks old to cargo until `path` exists, since it holds a link to it.
+pub(crate) fn link_to_missing(path: &Path, scratch: &Path) -> io::Result<PathBuf> {
+    let dir = scratch.join("missing").join(digest(path.as_os_str().as_encoded_bytes()));
+    fs::create_dir_all(&dir)?;
+    #[cfg(unix)]
+    let _ = std::os::unix::fs::symlink(path, dir.join("link"));
+    dir.join("link").read_link()?;
+    File::open(&dir)?.set_modified(std::time::UNIX_EPOCH).map(|()| dir)
 }
 
 /// The way from the folder `base` to `path`, with `/` between the parts. Both are absolute.

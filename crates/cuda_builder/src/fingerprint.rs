@@ -4,10 +4,10 @@
 //! input can only be added by changing one that is listed already.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
-use std::{env, fmt, fs};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::compile::Options;
 use crate::embedded::{BUILDER, LIBRARIES};
@@ -15,78 +15,65 @@ use crate::error::Result;
 use crate::files::{self, digest};
 use crate::project::{self, Project, list, text};
 
-/// Paths start at the kernel crate.
+/// A kind of input, and its name. Paths start at the kernel crate.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Input {
-    Options,
+pub(crate) struct Input(pub Kind, pub String);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Kind {
     Builder,
+    Options,
     /// A crate that ships with the builder, wherever the project keeps it.
-    Library(String),
+    Library,
     /// A downloaded package, as `name version`.
-    Package(String),
+    Package,
     /// A local package's `Cargo.toml`. Only what affects compilation counts.
-    Manifest(String),
-    /// A variable read by `env!`.
-    Variable(String),
-    File(String),
+    Manifest,
+    Variable,
+    /// A file or a folder, which need not exist.
+    File,
+    /// A crate's [features](crate::features::states). They follow from the other inputs.
+    Features,
+}
+
+impl Kind {
+    fn word(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    fn parse(word: &str) -> Option<Self> {
+        use Kind::*;
+        let all = [Builder, Options, Library, Package, Manifest, Variable, File, Features];
+        all.into_iter().find(|kind| kind.word() == word)
+    }
 }
 
 impl Input {
-    fn parse(line: &str) -> Option<Self> {
-        let (kind, name) = line.split_once(' ').unwrap_or((line, ""));
-        Some(match kind {
-            "options" => Self::Options,
-            "builder" => Self::Builder,
-            "library" => Self::Library(name.into()),
-            "package" => Self::Package(name.into()),
-            "manifest" => Self::Manifest(name.into()),
-            "variable" => Self::Variable(name.into()),
-            "file" => Self::File(name.into()),
-            _ => return None,
-        })
-    }
-
     /// The input's name in a sentence.
     fn describe(&self, project: &Project) -> String {
-        match self {
-            Self::Options => "the choice of options".into(),
-            Self::Builder => "cuda_builder".into(),
-            Self::Library(name) | Self::Package(name) => format!("the dependency {name}"),
-            Self::Variable(name) => format!("the variable {name}"),
-            Self::Manifest(path) | Self::File(path) => project.label(&project.dir.join(path)),
+        let Self(kind, name) = self;
+        match kind {
+            Kind::Builder => "cuda_builder".into(),
+            Kind::Options | Kind::Features => "the choice of options".into(),
+            Kind::Library | Kind::Package => format!("the dependency {name}"),
+            Kind::Variable => format!("the variable {name}"),
+            Kind::Manifest | Kind::File => project.label(&project.dir.join(name)),
         }
     }
 
-    fn hash(&self, project: &Project, options: Options, lock: &toml::Table) -> Result<String> {
-        Ok(match self {
-            Self::Options => digest(format!(
-                "{options:?} {:?} {}",
-                project.features,
-                project.label(&project.dir)
-            )),
-            Self::Builder => BUILDER.into(),
-            Self::Library(name) => library_hash(name).unwrap_or_default().into(),
-            Self::Package(name) => digest(locked(lock, name).unwrap_or_default()),
-            Self::Manifest(path) => {
-                hash_manifest(project, &project.dir.join(path).with_file_name(""))?
-            }
-            Self::Variable(name) => digest(format!("{:?}", env::var_os(name))),
-            Self::File(path) => hash_files(&project.dir.join(path))?,
+    fn hash(&self, project: &Project, options: Options) -> Result<String> {
+        let (Self(kind, name), features) = (self, &project.features);
+        let label = project.label(&project.dir);
+        Ok(match kind {
+            Kind::Builder => BUILDER.into(),
+            Kind::Options => digest(format!("{options:?} {features:?} {label}")),
+            Kind::Library => library_hash(name).unwrap_or_default().into(),
+            Kind::Package => hash_package(project, name),
+            Kind::Manifest => hash_manifest(project, &project.dir.join(name))?,
+            Kind::Variable => digest(format!("{:?}", env::var_os(name))),
+            Kind::File => hash_files(&project.dir.join(name))?,
+            Kind::Features => digest(name),
         })
-    }
-}
-
-impl fmt::Display for Input {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Options => f.write_str("options"),
-            Self::Builder => f.write_str("builder"),
-            Self::Library(name) => write!(f, "library {name}"),
-            Self::Package(name) => write!(f, "package {name}"),
-            Self::Manifest(path) => write!(f, "manifest {path}"),
-            Self::Variable(name) => write!(f, "variable {name}"),
-            Self::File(path) => write!(f, "file {path}"),
-        }
     }
 }
 
@@ -95,55 +82,66 @@ pub(crate) struct Fingerprint(BTreeMap<Input, String>);
 impl Fingerprint {
     /// Hashes `inputs` as they are now, with the options and the builder itself.
     pub fn take(project: &Project, options: Options, mut inputs: BTreeSet<Input>) -> Result<Self> {
-        inputs.extend([Input::Options, Input::Builder]);
-        let lock = parse_lock(project)?;
-        let hash = |input: Input| input.hash(project, options, &lock).map(|hash| (input, hash));
+        inputs.extend([Kind::Builder, Kind::Options].map(|kind| Input(kind, String::new())));
+        let hash = |input: Input| input.hash(project, options).map(|hash| (input, hash));
         inputs.into_iter().map(hash).collect::<Result<_>>().map(Self)
     }
 
     /// One `hash input` line for each input.
     pub fn lines(&self) -> impl Iterator<Item = String> {
-        self.0.iter().map(|(input, hash)| format!("{hash} {input}"))
+        self.0.iter().map(|(it, hash)| format!("{hash} {} {}", it.0.word(), it.1).trim_end().into())
+    }
+
+    /// The names of the inputs of one kind.
+    pub fn names(&self, kind: Kind) -> impl Iterator<Item = &str> {
+        self.0.keys().filter(move |input| input.0 == kind).map(|input| &*input.1)
     }
 
     /// The reverse of [`lines`](Self::lines).
     pub fn parse<'a>(lines: impl Iterator<Item = &'a str>) -> Option<Self> {
         let entry = |line: &str| {
             let (hash, input) = line.split_once(' ')?;
-            Some((Input::parse(input)?, hash.to_owned()))
+            let (kind, name) = input.split_once(' ').unwrap_or((input, ""));
+            Some((Input(Kind::parse(kind)?, name.into()), hash.to_owned()))
         };
-        let entries: BTreeMap<_, _> = lines.map(entry).collect::<Option<_>>()?;
-        (entries.contains_key(&Input::Options) && entries.contains_key(&Input::Builder))
-            .then_some(Self(entries))
+        let all = Self(lines.map(entry).collect::<Option<_>>()?);
+        (all.names(Kind::Builder).chain(all.names(Kind::Options)).count() == 2).then_some(all)
     }
 
     /// Names an input that has changed or gone, if there is one.
-    pub fn first_change(&self, project: &Project, options: Options) -> Result<Option<String>> {
-        let lock = parse_lock(project)?;
-        let same = |input: &Input, old: &str| {
-            input.hash(project, options, &lock).is_ok_and(|new| new == old)
-        };
-        // Another release may hash everything in another way, so it is the cause to name.
-        let mut inputs = self.0.get_key_value(&Input::Builder).into_iter().chain(&self.0);
-        Ok(inputs.find(|(input, old)| !same(input, old)).map(|(input, _)| input.describe(project)))
+    pub fn first_change(&self, project: &Project, options: Options) -> Option<String> {
+        let same = |it: &Input, old: &str| it.hash(project, options).is_ok_and(|new| new == old);
+        // Another release may hash everything in another way, so the builder comes first.
+        self.0.iter().find(|(input, old)| !same(input, old)).map(|it| it.0.describe(project))
     }
 
-    /// Tells cargo to run the build script again when an input may have changed.
+    /// Tells cargo to run the build script again when an input may have changed. The builder and
+    /// its libraries are compiled into that script.
     pub fn watch(&self, project: &Project) {
-        let mut paths = vec![project.root.join("Cargo.toml"), project.root.join("Cargo.lock")];
-        for input in self.0.keys() {
-            match input {
-                Input::Manifest(path) | Input::File(path) => paths.push(project.dir.join(path)),
-                Input::Variable(name) => println!("cargo::rerun-if-env-changed={name}"),
-                // The builder and its libraries are compiled into the build script.
-                Input::Options | Input::Builder | Input::Library(_) | Input::Package(_) => {}
-            }
+        self.names(Kind::Variable).for_each(|name| println!("cargo::rerun-if-env-changed={name}"));
+        self.names(Kind::File).for_each(|name| watch(project, &project.dir.join(name)));
+        // A package inherits from a workspace above it, which need not be the kernel crate's.
+        let manifests = self.names(Kind::Manifest).map(|name| project.dir.join(name));
+        let members = project.members().iter().map(|it| text(&it["manifest_path"]).into());
+        let mut settings: BTreeSet<PathBuf> = members.collect();
+        for path in manifests.chain([project.root.clone()]).flat_map(|it| files::canonical(&it)) {
+            let names = ["Cargo.toml", "Cargo.lock", ".cargo/config.toml"];
+            settings.extend(path.ancestors().flat_map(|dir| names.map(|name| dir.join(name))));
         }
-        // Cargo takes a missing file as changed, every time.
-        for path in paths.iter().filter(|path| path.exists()) {
-            println!("cargo::rerun-if-changed={}", path.display());
-        }
+        settings.iter().filter(|path| path.exists()).for_each(|path| watch(project, path));
     }
+}
+
+/// Cargo takes a missing path as changed at every build, and so too a folder that holds `target`.
+fn watch(project: &Project, path: &Path) {
+    let path = match files::canonical(path) {
+        Ok(dir) if project.work_dir.starts_with(&dir) => {
+            return files::inside(&dir).iter().flatten().for_each(|it| watch(project, it));
+        }
+        Ok(path) => path,
+        Err(_) => files::link_to_missing(path, &project.work_dir).unwrap_or(path.into()),
+    };
+    println!("cargo::rerun-if-changed={}", path.display());
 }
 
 /// The hash of the source of a crate that ships with the builder.
@@ -151,63 +149,66 @@ pub(crate) fn library_hash(name: &str) -> Option<&'static str> {
     LIBRARIES.iter().find(|(library, _)| *library == name).map(|(_, hash)| *hash)
 }
 
-fn parse_lock(project: &Project) -> Result<toml::Table> {
-    project::parse_toml(&project.lock, &project.root.join("Cargo.lock"))
+/// The workspace's `[patch]` entries for a package. A lock file does not say where a folder is.
+fn patches(project: &Project, name: &str) -> String {
+    let entries = project.patch.values().filter_map(toml::Value::as_table).flatten();
+    let named = entries.filter(|(key, it)| *key == name || it.get("package") == Some(&name.into()));
+    named.map(|(_, entry)| entry.to_string()).collect()
 }
 
-/// What pins the package `name version` in a lock file: its checksum, or its git revision.
-fn locked<'a>(lock: &'a toml::Table, package: &str) -> Option<&'a str> {
-    let (name, version) = package.split_once(' ')?;
-    lock.get("package")?.as_array()?.iter().find_map(|entry| {
-        let field = |key: &str| entry.get(key)?.as_str();
-        (field("name")? == name && field("version")? == version)
-            .then(|| field("checksum").or(field("source")))?
-    })
+/// Hashes what pins the package `name version`: its checksum or its git revision, and any patch.
+fn hash_package(project: &Project, package: &str) -> String {
+    let (name, version) = package.split_once(' ').unwrap_or_default();
+    let start = format!("name = {name:?}\nversion = {version:?}\n");
+    let entries = project.lock.split(&start).skip(1).flat_map(|rest| rest.lines().take(2));
+    let pins = entries.filter(|it| it.starts_with("checksum") || it.starts_with("source = \"git"));
+    digest(patches(project, name) + &pins.collect::<String>())
 }
 
 fn hash_files(path: &Path) -> Result<String> {
     let mut hashes = String::new();
-    for file in files::walk(path)? {
-        hashes += &files::relative(&file, path);
+    for file in files::walk(path)?.iter().filter(|file| file.exists()) {
+        let mut bytes = fs::read(file).map_err(files::at(file))?;
         // Line ends mean nothing to rustc or cargo, and git changes them on Windows.
-        hashes += &if file.extension().is_some_and(|end| end == "rs" || end == "toml") {
-            digest(files::read(&file)?.replace("\r\n", "\n"))
-        } else {
-            digest(fs::read(&file).map_err(files::at(&file))?)
-        };
+        if file.extension().is_some_and(|end| end == "rs" || end == "toml") {
+            bytes = String::from_utf8_lossy(&bytes).replace("\r\n", "\n").into();
+        }
+        // A committed copy cannot hold its own hash.
+        if file == path || !bytes.starts_with(crate::committed::TITLE.trim_end().as_bytes()) {
+            hashes += &(files::relative(file, path) + &digest(bytes));
+        }
     }
     Ok(digest(hashes))
 }
 
-fn hash_manifest(project: &Project, dir: &Path) -> Result<String> {
-    let package = project.package(dir)?;
+fn hash_manifest(project: &Project, path: &Path) -> Result<String> {
+    let whole = project::parse_toml(path)?;
+    let name = whole.get("package").and_then(|it| it.get("name")?.as_str());
+    let patches = patches(project, name.unwrap_or_default());
+    // Cargo will not describe a patch that lies inside the workspace and is no member.
+    let Ok(package) = project.package(&path.with_file_name("")) else {
+        return Ok(digest(patches + &whole.to_string()));
+    };
     let base = project::package_dir(&package);
-    let from_base =
-        |path: &serde_json::Value| path.as_str().map(|path| files::relative(path.as_ref(), base));
-    let dependencies =
-        list(&package["dependencies"]).iter().filter(|dependency| dependency["kind"] != "dev");
+    let from_base = |path: &Value| path.as_str().map(|path| files::relative(path.as_ref(), base));
+    let dependencies = list(&package["dependencies"]).iter().filter(|it| it["kind"] != "dev");
     let dependencies = dependencies.map(|dependency| {
-        let keys = [
-            "name",
-            "rename",
-            "req",
-            "kind",
-            "optional",
-            "uses_default_features",
-            "features",
-            "target",
-        ];
+        let keys = "name rename req kind optional uses_default_features features target";
+        let values: Vec<_> = keys.split(' ').map(|key| &dependency[key]).collect();
         // Our own crates are hashed by their source, wherever they are.
         let is_ours = library_hash(text(&dependency["name"])).is_some();
-        let path = from_base(&dependency["path"]).filter(|_| !is_ours);
-        json!([keys.map(|key| &dependency[key]), path])
+        let place = (from_base(&dependency["path"]), &dependency["source"]);
+        json!([values, (!is_ours).then_some(place)])
     });
-    let is_built = |target: &&serde_json::Value| {
-        !["bin", "test", "bench", "example"].contains(&text(&target["kind"][0]))
-    };
-    let targets = list(&package["targets"]).iter().filter(is_built);
-    let targets = targets
-        .map(|target| json!([target["name"], target["edition"], from_base(&target["src_path"])]));
+    let source = |target: &Value| from_base(&target["src_path"]);
+    let targets = list(&package["targets"]).iter().filter_map(|it| match text(&it["kind"][0]) {
+        "bin" | "test" | "bench" | "example" => None,
+        // A build script may read the version, with no word to cargo.
+        "custom-build" => Some(json!([package["version"], it["edition"], source(it)])),
+        _ => Some(json!([it["name"], it["edition"], source(it)])),
+    });
     let features: BTreeMap<_, _> = package["features"].as_object().into_iter().flatten().collect();
-    Ok(digest(json!([features, dependencies.chain(targets).collect::<Vec<_>>()]).to_string()))
+    Ok(digest(
+        json!([features, dependencies.chain(targets).collect::<Vec<_>>(), patches]).to_string(),
+    ))
 }

@@ -42,7 +42,7 @@ pub use error::CudaBuilderError;
 use compile::Options;
 use error::Result;
 use features::Features;
-use fingerprint::Fingerprint;
+use fingerprint::{Fingerprint, Kind};
 use project::Project;
 use tools::Compiler;
 
@@ -64,15 +64,9 @@ impl CudaBuilder {
     /// Starts a build of the crate in this folder. In a build script, a relative path starts at the
     /// script's own package.
     pub fn new(path_to_crate_root: impl AsRef<Path>) -> Self {
-        let options = Options::default();
         let kernel_crate = path_to_crate_root.as_ref().to_owned();
-        Self {
-            kernel_crate,
-            copy_to: None,
-            final_module_path: None,
-            build_args: Vec::new(),
-            options,
-        }
+        let (build_args, options) = (Vec::new(), Options::default());
+        Self { kernel_crate, copy_to: None, final_module_path: None, build_args, options }
     }
 
     /// The oldest GPUs that the PTX is to run on. The default is [`NvvmArch::Compute75`].
@@ -148,26 +142,25 @@ impl CudaBuilder {
     /// happened from `env!("CUDA_BUILDER_PTX_ORIGIN")`: `compiled` or `committed`.
     pub fn build(mut self) -> Result<PathBuf, CudaBuilderError> {
         self.options.panic_messages |= is_on(PANIC_MESSAGES);
-        let project = Project::open(&self.kernel_crate, Features::parse(&self.build_args)?)?;
+        let features = Features::parse(&self.build_args)?;
+        let project = Project::open(&self.kernel_crate, features.clone())?;
         let name = self.copy_to.as_deref().and_then(Path::file_name);
         let name = name.unwrap_or("kernels.ptx".as_ref()).to_owned();
         let committed = project.dir.join(&name);
 
-        let (ptx, origin) = match self.choose(&project, &committed)? {
+        let mut origin = "compiled";
+        let (ptx, fingerprint) = match self.choose(&project, &committed)? {
             Source::Compiler(compiler) => {
-                if let Some(warning) = compiler.untested() {
-                    println!("cargo::warning={warning}");
-                }
+                compiler.untested().inspect(|warning| println!("cargo::warning={warning}"));
                 let final_module = self.final_module_path.as_deref();
                 let (ptx, inputs) =
                     compile::compile(&project, &compiler, self.options, final_module)?;
                 let fingerprint = Fingerprint::take(&project, self.options, inputs)?;
-                fingerprint.watch(&project);
                 FreshCopy::record(&committed, &fingerprint, &ptx)?;
-                (ptx, "compiled")
+                (ptx, fingerprint)
             }
-            Source::Committed { ptx, fingerprint, reason } => {
-                fingerprint.watch(&project);
+            Source::Committed(copy, reason) => {
+                origin = "committed";
                 println!("cargo::rerun-if-changed={}", committed.display());
                 // Watched only here, so that setting it never repeats a real compilation.
                 println!("cargo::rerun-if-env-changed={REQUIRE_COMPILER}");
@@ -175,14 +168,14 @@ impl CudaBuilder {
                     "cargo::warning=using the committed {}, which matches the kernels' source, because {reason}",
                     project.label(&committed)
                 );
-                (ptx, "committed")
+                copy
             }
         };
+        fingerprint.watch(&project);
+        features.demand(&project, fingerprint.names(Kind::Features))?;
 
-        let output = self.copy_to.unwrap_or_else(|| match env::var_os("OUT_DIR") {
-            Some(out) => Path::new(&out).join(&name),
-            None => project.work_dir.join(&name),
-        });
+        let out_dir = env::var_os("OUT_DIR").map_or(project.work_dir, PathBuf::from);
+        let output = self.copy_to.unwrap_or(out_dir.join(name));
         files::write_if_changed(&output, &ptx)?;
         println!("cargo::rerun-if-env-changed={PANIC_MESSAGES}");
         println!("cargo::rerun-if-env-changed={}", tools::TOOLS);
@@ -191,36 +184,29 @@ impl CudaBuilder {
     }
 
     fn choose(&self, project: &Project, committed: &Path) -> Result<Source> {
+        const UNTESTED: &str = "the kernel compiler is untested on this version of Rust";
+        const MISSING: &str =
+            "rust-src or llvm-tools is missing; to edit kernels, run `cargo xtask setup`";
         let required = is_on(REQUIRE_COMPILER);
-        let load = || committed::load(committed, project, self.options);
+        let load = |why| {
+            committed::load(committed, project, self.options).map(|it| Source::Committed(it, why))
+        };
         match Compiler::find()? {
-            Some(compiler) if required || compiler.untested().is_none() => {
-                Ok(Source::Compiler(compiler))
-            }
+            Some(found) if required || found.untested().is_none() => Ok(Source::Compiler(found)),
             // `cargo install` ignores rust-toolchain.toml, so any Rust may turn up here.
-            Some(compiler) => Ok(match load() {
-                Ok((ptx, fingerprint)) => {
-                    let reason = "the kernel compiler is untested on this version of Rust";
-                    Source::Committed { ptx, fingerprint, reason }
-                }
-                Err(_) => Source::Compiler(compiler),
-            }),
+            Some(found) => Ok(load(UNTESTED).unwrap_or(Source::Compiler(found))),
             None if required => {
                 Err(CudaBuilderError::CompilerMissing(format!("{REQUIRE_COMPILER} is set")))
             }
-            None => {
-                let (ptx, fingerprint) = load().map_err(CudaBuilderError::CompilerMissing)?;
-                let reason =
-                    "rust-src or llvm-tools is missing; to edit kernels, run `cargo xtask setup`";
-                Ok(Source::Committed { ptx, fingerprint, reason })
-            }
+            None => load(MISSING).map_err(CudaBuilderError::CompilerMissing),
         }
     }
 }
 
 enum Source {
     Compiler(Compiler),
-    Committed { ptx: String, fingerprint: Fingerprint, reason: &'static str },
+    /// The copy, and the reason to take it.
+    Committed((String, Fingerprint), &'static str),
 }
 
 /// Whether an environment variable is set to something other than 0.

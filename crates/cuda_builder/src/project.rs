@@ -24,6 +24,8 @@ pub(crate) struct Project {
     pub work_dir: PathBuf,
     /// The workspace's `Cargo.lock`, or nothing if it has none yet.
     pub lock: String,
+    /// The workspace's `[patch]`.
+    pub patch: toml::Table,
     /// When this build began.
     pub opened: SystemTime,
     metadata: Value,
@@ -39,18 +41,21 @@ impl Project {
         let metadata = workspace_metadata(&dir)?;
         let name = text(&find_package(&metadata, &dir)?["name"]).to_owned();
         let root = files::canonical(text(&metadata["workspace_root"]).as_ref())?;
-        let lock = std::fs::read_to_string(root.join("Cargo.lock")).unwrap_or_default();
+        let lock = files::read(&root.join("Cargo.lock")).unwrap_or_default().replace('\r', "");
         refuse_namesakes(&name, &lock)?;
-        let target = target_dir().unwrap_or_else(|| text(&metadata["target_directory"]).into());
+        let patch = parse_toml(&root.join("Cargo.toml"))?.remove("patch");
+        let patch = patch.and_then(|it| it.try_into().ok()).unwrap_or_default();
+        let target = profile_dir().and_then(|dir| Some(dir.parent()?.to_owned())).or_else(out_dir);
+        let target = target.unwrap_or_else(|| text(&metadata["target_directory"]).into());
         let work_dir = target.join("cuda_builder");
-        let mut project = Self { dir, name, features, root, work_dir, lock, opened, metadata };
+        let mut project =
+            Self { dir, name, features, root, work_dir, lock, patch, opened, metadata };
         project.features = project.features.with_the_hosts(&project)?;
         Ok(project)
     }
 
-    /// The manifests of the workspace's members.
-    pub fn manifests(&self) -> impl Iterator<Item = &str> {
-        list(&self.metadata["packages"]).iter().map(|package| text(&package["manifest_path"]))
+    pub fn members(&self) -> &[Value] {
+        list(&self.metadata["packages"])
     }
 
     /// How messages and `.file` lines name `path`: from the workspace's folder, as rustc does.
@@ -60,10 +65,8 @@ impl Project {
 
     /// The manifest of the package in `dir`, with what it inherits from its workspace filled in.
     pub fn package(&self, dir: &Path) -> Result<Value> {
-        match find_package(&self.metadata, dir) {
-            Ok(package) => Ok(package.clone()),
-            Err(_) => find_package(&workspace_metadata(dir)?, dir).cloned(),
-        }
+        let member = find_package(&self.metadata, dir).cloned();
+        member.or_else(|_| find_package(&workspace_metadata(dir)?, dir).cloned())
     }
 
     /// Cargo for a nested build. It runs in the workspace, so that registry settings there apply.
@@ -84,27 +87,19 @@ fn refuse_namesakes(name: &str, lock: &str) -> Result<()> {
     )))
 }
 
-/// Cargo, without the variables by which the outer build steers the host's compilation.
+/// Whether the outer build steers the host's compilation by this variable.
+pub(crate) fn steers_host(variable: &str) -> bool {
+    let starts = "BUILD_ CFG_ ENCODED_ FEATURE_ INCREMENTAL PRIMARY_ PROFILE_ TARGET_DIR UNSTABLE_";
+    let names = ["DEBUG", "HOST", "OPT_LEVEL", "OUT_DIR", "PROFILE", "RUSTFLAGS", "TARGET"];
+    let of_cargo = starts.split(' ').any(|it| variable.starts_with(&format!("CARGO_{it}")));
+    of_cargo || variable.starts_with("CLIPPY_") || names.contains(&variable)
+}
+
+/// Cargo, without those variables.
 pub(crate) fn cargo(dir: &Path) -> Command {
-    const OUTER: &[&str] = &[
-        "CARGO_BUILD_",
-        "CARGO_CFG_",
-        "CARGO_ENCODED_",
-        "CARGO_FEATURE_",
-        "CARGO_INCREMENTAL",
-        "CARGO_PRIMARY_",
-        "CARGO_PROFILE_",
-        "CARGO_TARGET_DIR",
-        "CARGO_UNSTABLE_",
-        "CLIPPY_",
-        "OUT_DIR",
-        "RUSTFLAGS",
-    ];
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-    for (name, _) in env::vars_os() {
-        if OUTER.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
-            cargo.env_remove(name);
-        }
+    for (name, _) in env::vars_os().filter(|(name, _)| steers_host(&name.to_string_lossy())) {
+        cargo.env_remove(name);
     }
     // Empty, these also override a wrapper named in a configuration file.
     cargo.env("RUSTC_WRAPPER", "").env("RUSTC_WORKSPACE_WRAPPER", "").current_dir(dir);
@@ -116,10 +111,6 @@ pub(crate) fn profile_dir() -> Option<PathBuf> {
     let out = out_dir()?;
     let build = out.ancestors().nth(2).filter(|dir| dir.ends_with("build"))?;
     Some(build.parent()?.to_owned())
-}
-
-fn target_dir() -> Option<PathBuf> {
-    profile_dir().and_then(|dir| Some(dir.parent()?.to_owned())).or_else(out_dir)
 }
 
 /// A relative `CARGO_TARGET_DIR` leaves `..` in it, and cargo then takes one path for two.
@@ -139,12 +130,10 @@ pub(crate) fn metadata(command: &mut Command) -> Result<Value> {
 
 fn find_package<'a>(metadata: &'a Value, dir: &Path) -> Result<&'a Value> {
     let wanted = files::canonical(dir)?;
-    list(&metadata["packages"])
-        .iter()
-        .find(|package| files::canonical(package_dir(package)).is_ok_and(|dir| dir == wanted))
-        .ok_or_else(|| {
-            CudaBuilderError::Tool(format!("{} holds a workspace, not a package", dir.display()))
-        })
+    let is_it = |it: &&Value| files::canonical(package_dir(it)).is_ok_and(|dir| dir == wanted);
+    list(&metadata["packages"]).iter().find(is_it).ok_or_else(|| {
+        CudaBuilderError::Tool(format!("{} holds a workspace, not a package", dir.display()))
+    })
 }
 
 /// Whether this is one of the crates that ship with the builder, such as `cuda_std_macros`.
@@ -170,7 +159,8 @@ pub(crate) fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// Parses TOML that came from `path`.
-pub(crate) fn parse_toml(text: &str, path: &Path) -> Result<toml::Table> {
+/// Reads a TOML file.
+pub(crate) fn parse_toml(path: &Path) -> Result<toml::Table> {
+    let text = files::read(path)?;
     text.parse().map_err(|error| CudaBuilderError::Tool(format!("{}: {error}", path.display())))
 }

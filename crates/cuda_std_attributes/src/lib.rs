@@ -5,6 +5,7 @@
 
 #![cfg_attr(cuda_builder, feature(allow_internal_unstable), allow(internal_features))]
 
+mod features;
 mod gpu_only;
 mod kernel;
 mod uses;

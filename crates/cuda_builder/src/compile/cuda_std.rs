@@ -93,7 +93,7 @@ pub(super) fn require_published(project: &Project) -> Result<()> {
     let Some(wanted) = dependencies.find(|dependency| dependency["name"] == "cuda_std") else {
         return Ok(());
     };
-    let lock = project::parse_toml(&project.lock, &project.root.join("Cargo.lock"))?;
+    let lock = project::parse_toml(&project.root.join("Cargo.lock")).unwrap_or_default();
     let entries = lock.get("package").and_then(toml::Value::as_array).into_iter().flatten();
     let field = |entry: &toml::Value, key: &str| Some(entry.get(key)?.as_str()?.to_owned());
     let locked: Vec<(String, String)> = entries

@@ -41,10 +41,8 @@ pub(super) fn link(
     let key = files::digest(format!("{variant:?}"));
     let name = format!("{}-{key}", project.name);
     let stage = Stage { project, dir: project.work_dir.join(&name) };
-    files::write_if_changed(
-        &stage.dir.join("lib.rs"),
-        "#![no_std]\nextern crate kernels;\nextern crate support;\n",
-    )?;
+    let root = "#![no_std]\nextern crate kernels;\nextern crate support;\n";
+    files::write_if_changed(&stage.dir.join("lib.rs"), root)?;
     stage_support(project)?;
 
     let mut manifest = stage.manifest(&name)?;
@@ -54,6 +52,9 @@ pub(super) fn link(
     stage.write_manifest(&manifest)?;
 
     let mut flags = options.rustflags();
+    // The host never sees code that is for the GPU alone, so `forbid(unsafe_code)` must hold here.
+    flags.retain(|flag| !flag.starts_with("--cap-lints"));
+    flags.push("-Aexplicit_builtin_cfgs_in_flags".into());
     flags.push(format!("--sysroot={}", sysroot.display()));
     flags.push(format!("--cfg=sysroot_{}", super::sysroot::stamp(sysroot)));
     // Threads that each take a `&mut` to one shared tile break Rust's rules, but it is how tiles
@@ -107,11 +108,8 @@ struct Stage<'a> {
 impl Stage<'_> {
     fn cargo(&self, subcommand: &str) -> Command {
         let mut cargo = self.project.cargo();
-        cargo
-            .env("RUSTC_BOOTSTRAP", "1")
-            .arg(subcommand)
-            .arg("--manifest-path")
-            .arg(self.dir.join("Cargo.toml"));
+        cargo.env("RUSTC_BOOTSTRAP", "1").arg(subcommand);
+        cargo.arg("--manifest-path").arg(self.dir.join("Cargo.toml"));
         cargo
     }
 
@@ -122,20 +120,16 @@ impl Stage<'_> {
     /// A static library that links the kernels and the support crate, under the workspace's patches.
     fn manifest(&self, name: &str) -> Result<Table> {
         let project = self.project;
-        let path = project.root.join("Cargo.toml");
-        let mut workspace = project::parse_toml(&files::read(&path)?, &path)?;
-        let mut patch = workspace.remove("patch").unwrap_or(Table::new().into());
-        let sources = patch
-            .as_table_mut()
-            .into_iter()
-            .flatten()
-            .filter_map(|(_, source)| source.as_table_mut());
+        let mut patch = project.patch.clone();
+        let sources = patch.iter_mut().filter_map(|(_, source)| source.as_table_mut());
         for path in sources.flatten().filter_map(|(_, package)| package.get_mut("path")) {
             *path = string(&project.root.join(path.as_str().unwrap_or_default())).into();
         }
         let package = format!("linked-{name}");
         let (kernels, kernels_dir) = (project.name.as_str(), string(&project.dir));
-        let (default, features) = (project.features.default, project.features.names.clone());
+        let (default, mut features) = (project.features.default, project.features.names.clone());
+        let mut shared = project.features.from_host.clone();
+        features.extend(shared.remove(kernels).unwrap_or_default().1);
         let support = string(&project.work_dir.join("support"));
         let mut manifest = toml! {
             cargo-features = ["profile-rustflags"]
@@ -150,16 +144,10 @@ impl Stage<'_> {
             kernels = { package = kernels, path = kernels_dir, default-features = default, features = features }
             support = { package = "cuda_builder_support", path = support }
         };
-        manifest.insert("patch".into(), patch);
-        for (index, inherited) in project.features.from_host.iter().enumerate() {
-            let (package, names) = (inherited.package.as_str(), inherited.names.clone());
-            if package == kernels {
-                let features = manifest["dependencies"]["kernels"]["features"].as_array_mut();
-                features
-                    .into_iter()
-                    .for_each(|all| all.extend(names.iter().cloned().map(Into::into)));
-            } else if let Some(dependencies) = manifest["dependencies"].as_table_mut() {
-                let path = string(&files::canonical(&project.dir.join(&inherited.path))?);
+        manifest.insert("patch".into(), patch.into());
+        if let Some(dependencies) = manifest["dependencies"].as_table_mut() {
+            for (index, (package, (path, names))) in shared.into_iter().enumerate() {
+                let path = string(&files::canonical(&project.dir.join(path))?);
                 let entry = toml! { package = package path = path default-features = false features = names };
                 dependencies.insert(format!("shared{index}"), entry.into());
             }
@@ -244,6 +232,10 @@ fn profile(project: &Project, compiler: &Compiler, metadata: &Value) -> Table {
         let is_ours = is_library(package) || name == "cuda_builder_support";
         if package["source"].is_null() && !is_ours {
             flags.push("--emit=mir".into());
+            // What the GPU leaves unused, the host may use.
+            flags.extend(["--force-warn=unused".into(), "-Zcrate-attr=allow(warnings)".into()]);
+        } else {
+            flags.push("--cap-lints=allow".into());
         }
         if !is_ours {
             // rustc leaves out a dependency that the source never names, and its kernels with it.
@@ -279,13 +271,13 @@ fn profile(project: &Project, compiler: &Compiler, metadata: &Value) -> Table {
     }
 }
 
-/// Runs cargo, and returns its messages about artifacts. Errors go to stderr as rustc wrote them.
+/// Runs cargo, and returns its messages about its units. Errors go to stderr as rustc wrote them.
 fn build(project: &Project, cargo: &mut Command) -> Result<Vec<Value>> {
     let output = cargo.output().map_err(files::at(Path::new("cargo")))?;
     let stdout = String::from_utf8_lossy(&output.stdout);
     let messages = stdout.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
     let (artifacts, others): (Vec<_>, Vec<_>) =
-        messages.partition(|message| message["reason"] == "compiler-artifact");
+        messages.partition(|message| message["reason"] != "compiler-message");
     if output.status.success() {
         return Ok(artifacts);
     }

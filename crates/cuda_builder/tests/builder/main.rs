@@ -3,7 +3,9 @@
 
 mod cargo;
 mod committed;
+mod features;
 mod host;
+mod inputs;
 mod options;
 mod project;
 mod refusals;

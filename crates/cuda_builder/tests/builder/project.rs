@@ -24,7 +24,7 @@ fn scratch() -> PathBuf {
 pub struct Project {
     pub dir: PathBuf,
     /// Cargo tells projects in one target folder apart by their packages' names.
-    name: String,
+    pub name: String,
 }
 
 /// What a run of cargo printed.
@@ -104,6 +104,27 @@ impl Project {
     /// Sets the kernel crate's source, which starts on line 2.
     pub fn kernels(&self, source: &str) -> &Self {
         self.write(KERNELS, &format!("#![no_std] use cuda_std::*;\n{source}\n"))
+    }
+
+    /// Adds a `no_std` package, named after its folder. `rest` ends its manifest.
+    pub fn library(&self, dir: &str, rest: &str, source: &str) -> &Self {
+        let name = dir.rsplit('/').next().unwrap();
+        let manifest = format!("[package]\nname = '{name}'\nedition = '2024'\n{rest}");
+        self.write(&format!("{dir}/Cargo.toml"), &manifest);
+        self.write(&format!("{dir}/src/lib.rs"), &format!("#![no_std] {source}"))
+    }
+
+    /// Has `vendor/name` stand in for a registry's package, and gives the line that depends on it.
+    pub fn download(&self, name: &str, features: &str) -> String {
+        let index = format!("sparse+https://{}.invalid/", self.name);
+        let config = format!(
+            "registries.own.index = '{index}'
+            source.own = {{ registry = '{index}', replace-with = 'vendor' }}
+            source.vendor.directory = 'vendor'"
+        );
+        self.write(".cargo/config.toml", &config);
+        self.write(&format!("vendor/{name}/.cargo-checksum.json"), r#"{"files":{}}"#);
+        format!("{name} = {{ version = '0', registry = 'own', features = [{features}] }}")
     }
 
     pub fn write(&self, file: &str, text: &str) -> &Self {

@@ -1,6 +1,6 @@
 //! Each way to break a safe or a generic kernel's promises is a build error.
 
-use crate::project::{Project, repository};
+use crate::project::{KERNELS, Project, repository};
 
 const IMPORTS: &str =
     "use core::{cell::Cell, sync::atomic::*}; use gpu_kernel::{Block, Out, Tile, instances};";
@@ -24,7 +24,7 @@ fn threads_cannot_share_what_they_write_or_keep_it() {
         ("fn a(_: &mut [f32]) {}", "take an `Out<T>`"),
         ("fn b(_: *mut f32) {}", "must be an `unsafe fn`"),
         ("fn c(_: &[Cell<u32>]) {}", "cannot be shared between threads"),
-        ("fn d(_: Alias) {}", "Copy` is not satisfied"),
+        ("fn d(_: Alias) {}", "write this type with no alias"),
         ("fn e(_: Tile<u8, 4>) {}", "needs a parameter such as `block: Block<256>`"),
         ("fn f(_: Block<32>, _: Block<64>) {}", "one `Block`"),
         ("fn g(_: Block<32>, _: Tile<&u8, 4>) {}", "holds a `Pod` type or an atomic"),
@@ -38,6 +38,52 @@ fn threads_cannot_share_what_they_write_or_keep_it() {
         ("fn o(_: impl Fn()) {}", "must have names"),
     ];
     assert_errors(&project, &cases);
+}
+
+#[test]
+#[ignore = "needs the kernel compiler: run `cargo xtask test`"]
+fn a_raw_kernel_is_told_once_what_only_safe_ones_take() {
+    let project = project("safe-only");
+    let kernels = [
+        "unsafe fn a(_: Block<32>) {}",
+        "unsafe fn b(_: Tile<f32, 4>) {}",
+        "unsafe fn c(_: Out<f32>) {}",
+        "unsafe fn d<const N: usize>(_: Block<N>) {}",
+    ];
+    assert_errors(&project, &kernels.map(|kernel| (kernel, "is only for safe kernels")));
+    let run = project.run();
+    assert_eq!(run.stderr.matches("error[").count(), kernels.len(), "{}", run.stderr);
+
+    let own = "#[derive(Clone, Copy)] struct Tile<T>(T); #[kernel] unsafe fn k(_: Tile<u8>) {}";
+    project.kernels(own).run().success();
+}
+
+#[test]
+#[ignore = "needs the kernel compiler: run `cargo xtask test`"]
+fn code_for_the_gpu_alone_is_checked_like_any_other() {
+    let project = Project::new("gpu-only");
+    let path = toml::Value::from(repository().join("crates/plain-data").display().to_string());
+    project.kernel_manifest(&format!("plain-data = {{ path = {path} }}"));
+    let plain = |field: &str| {
+        format!(
+            "unsafe fn k() {{ #[derive(Clone, Copy, plain_data::Plain)] #[repr(C)] struct S({field}); }}"
+        )
+    };
+    for field in ["Option<&'static u32>", "bool"] {
+        project.refuses_each(&[(&plain(field), "bound in `field_is_plain`")], "");
+    }
+    project.kernels(&format!("#[kernel] {}", plain("f16"))).run().success();
+
+    let start = "#![forbid(unsafe_code)] #![deny(warnings, unused)] use cuda_std::{f16, gpu_only};";
+    let build = |body: &str| {
+        let source = format!("{start}\n#[gpu_only] pub fn f() -> u8 {{ {body} }}");
+        project.write(KERNELS, &source).run()
+    };
+    let line = "--> kernels/src/lib.rs:2:";
+    build("unsafe { *core::ptr::dangling() }").fails_with(&["usage of an `unsafe` block", line]);
+    build("256").fails_with(&["literal out of range", line]);
+    // What only the host uses is no error.
+    build("1").fails_with(&["has no `#[kernel]` function"]);
 }
 
 #[test]
