@@ -39,8 +39,7 @@ impl Features {
             let list = list.ok_or_else(|| CudaBuilderError::Unsupported(format!(
                 "`build_args` cannot honour `{argument}`: it takes `--features LIST` and `--no-default-features`"
             )))?;
-            let names = list.split([',', ' ']).filter(|name| !name.is_empty());
-            features.names.extend(names.map(str::to_owned));
+            features.names.extend(list.replace(',', " ").split_whitespace().map(str::to_owned));
         }
         Ok(features)
     }

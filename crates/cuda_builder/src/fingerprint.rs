@@ -62,11 +62,10 @@ impl Input {
     }
 
     fn hash(&self, project: &Project, options: Options) -> Result<String> {
-        let (Self(kind, name), features) = (self, &project.features);
-        let label = project.label(&project.dir);
+        let (Self(kind, name), label) = (self, project.label(&project.dir));
         Ok(match kind {
             Kind::Builder => BUILDER.into(),
-            Kind::Options => digest(format!("{options:?} {features:?} {label}")),
+            Kind::Options => digest(format!("{options:?} {:?} {label}", project.features)),
             Kind::Library => library_hash(name).unwrap_or_default().into(),
             Kind::Package => hash_package(project, name),
             Kind::Manifest => hash_manifest(project, &project.dir.join(name))?,

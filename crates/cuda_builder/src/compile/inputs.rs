@@ -25,15 +25,13 @@ pub(super) fn collect(
     // The staged copy stands in for this package, so no message names it.
     let mut inputs = BTreeSet::from([Input(Kind::Package, "cuda_std 0.2.2".into())]);
     let mut add = |kind, name| inputs.insert(Input(kind, name));
-
+    let is_original = |package: &&Value| !package_dir(package).starts_with(&project.work_dir);
     for message in messages {
         let is_it = |package: &&Value| package["id"] == message["package_id"];
-        let Some(package) = packages.iter().find(is_it) else { continue };
+        let Some(package) = packages.iter().filter(is_original).find(is_it) else { continue };
         let (name, dir) = (text(&package["name"]), package_dir(package));
         let is_local = package["source"].is_null();
-        if dir.starts_with(&project.work_dir) {
-            continue;
-        } else if is_library(package) && name != project.name {
+        if is_library(package) && name != project.name {
             add(Kind::Library, name.into());
             continue;
         } else if is_local {

@@ -231,9 +231,9 @@ fn profile(project: &Project, compiler: &Compiler, metadata: &Value) -> Table {
         let mut flags = vec![flag];
         let is_ours = is_library(package) || name == "cuda_builder_support";
         if package["source"].is_null() && !is_ours {
-            flags.push("--emit=mir".into());
-            // What the GPU leaves unused, the host may use.
-            flags.extend(["--force-warn=unused".into(), "-Zcrate-attr=allow(warnings)".into()]);
+            // What the GPU leaves unused, the host may use. Shared memory is a `static mut`.
+            flags.extend(["--force-warn=unused".into(), "--force-warn=static_mut_refs".into()]);
+            flags.extend(["--emit=mir".into(), "-Zcrate-attr=allow(warnings)".into()]);
         } else {
             flags.push("--cap-lints=allow".into());
         }

@@ -94,7 +94,8 @@ fn each_float_option_changes_only_its_own_instruction() {
     let project = Project::new("floats");
     project.kernels(&(kernel("plain", "") + &options.map(|(it, _)| kernel(it, it)).concat()));
     let by_kernel = project.run();
-    let options_hash = |run: &Run| run.fresh_copy().text.lines().nth(1).unwrap().to_owned();
+    let options_hash =
+        |run: &Run| run.fresh_copy().text.split_once(" options\n").unwrap().0.to_owned();
     let without = options_hash(&by_kernel);
     assert_eq!(found(by_kernel.ptx(), "plain"), [false; 4]);
     for (option, _) in options {

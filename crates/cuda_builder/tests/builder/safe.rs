@@ -51,7 +51,8 @@ fn a_raw_kernel_is_told_once_what_only_safe_ones_take() {
         "unsafe fn d<const N: usize>(_: Block<N>) {}",
     ];
     assert_errors(&project, &kernels.map(|kernel| (kernel, "is only for safe kernels")));
-    let run = project.run();
+    // The host's build of the kernels prints them now, and the GPU's must not again.
+    let run = project.host_manifest("[dependencies]\nkernels = { path = 'kernels' }").run();
     assert_eq!(run.stderr.matches("error[").count(), kernels.len(), "{}", run.stderr);
 
     let own = "#[derive(Clone, Copy)] struct Tile<T>(T); #[kernel] unsafe fn k(_: Tile<u8>) {}";

@@ -42,7 +42,7 @@ pub(super) fn print(project: &Project, messages: &[Value], stderr: &[u8]) {
 /// What an error says and where. The two builds may write its file's path differently.
 fn identity(error: &Value) -> (&str, Vec<[&Value; 3]>) {
     let spans = list(&error["spans"]).iter().filter(|span| span["is_primary"] == true);
-    let places = spans.map(|span| ["line_start", "column_start", "text"].map(|key| &span[key]));
+    let places = spans.map(|it| [&it["line_start"], &it["column_start"], &it["text"][0]["text"]]);
     (text(&error["message"]), places.collect())
 }
 
