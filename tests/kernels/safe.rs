@@ -1,4 +1,4 @@
-//! Safe kernels give the right values, and no shape or divergence makes the simulator find a fault.
+//! Safe kernels give the right values, and no shape makes the simulator find a fault.
 
 #![forbid(unsafe_code)]
 
@@ -115,23 +115,90 @@ fn reductions_and_scans_keep_the_threads_order() {
     check::<256>(&gpu);
 }
 
-/// The values are unspecified. What this asserts is that the launch ends, with no finding.
+/// What each of a block's threads leaves, by the kernel `follow`.
+fn followed(script: u32, threads: u32) -> Vec<u32> {
+    let (mut values, mut tile): (Vec<u32>, _) = ((0..threads).collect(), vec![0; 450]);
+    for step in (0..8).map(|i| script >> (4 * i) & 15) {
+        let sum = |count: usize| values[..count].iter().copied().fold(0, u32::wrapping_add);
+        let is_even = values.iter().max().unwrap() % 2 == 0;
+        let each = (0..).zip(&values).map(|(me, &value)| match step {
+            4..6 => sum(values.len()),
+            6..9 => sum(me + 1),
+            _ if step < 4 || (step < 12 && is_even) || me % 3 == 0 => value,
+            _ => value ^ tile[value as usize % 450],
+        });
+        values = each.collect();
+        match step {
+            0 => return vec![0; values.len()],
+            1..4 => tile = (0..450).map(|i| tile[449 - i] + i as u32).collect(),
+            _ => {}
+        }
+    }
+    values
+}
+
 #[test]
 #[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
-fn threads_that_diverge_or_return_at_random_never_race() {
+fn blocks_that_branch_together_get_the_right_values() {
     let (gpu, mut random) = (Gpu::with("safe"), fastrand::Rng::with_seed(11));
-    for _ in 0..40 {
-        let scripts: Vec<u32> = (0..random.usize(1..200)).map(|_| random.u32(..)).collect();
-        let (input, width) = (gpu.put(&scripts), random.usize(1..100));
-        let mut out = gpu.put(&vec![0_u32; width * random.usize(1..4)]);
-        let threads = (random.usize(1..100), random.usize(1..3));
-        launch!(gpu.stream, diverge::<40, 1>(&input, (&mut out, width)), threads = threads)
-            .unwrap();
-        launch!(gpu.stream, diverge::<16, 5>(&input, (&mut out, width))).unwrap();
-        launch!(gpu.stream, diverge_in_a_warp(&input, &mut gpu.put(&vec![1_u64; scripts.len()])))
-            .unwrap();
-        gpu.stream.synchronize().unwrap();
+    let scripts: Vec<u32> = (0..60).map(|_| random.u32(..)).collect();
+    let [mut line, mut square] = [40, 80].map(|threads| gpu.put(&vec![0_u32; 60 * threads]));
+    launch!(gpu.stream, follow::<40, 1>(&gpu.put(&scripts), (&mut line, 40))).unwrap();
+    launch!(gpu.stream, follow::<16, 5>(&gpu.put(&scripts), (&mut square, 80))).unwrap();
+    for (out, threads) in [(line, 40), (square, 80)] {
+        let expected = scripts.iter().flat_map(|&script| followed(script, threads));
+        assert_eq!(gpu.get(&out), expected.collect::<Vec<_>>());
     }
+}
+
+#[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
+fn a_warps_call_combines_the_lanes_that_have_not_returned() {
+    let (gpu, mut random) = (Gpu::with("safe"), fastrand::Rng::with_seed(12));
+    let steps: Vec<u32> = (0..190).map(|_| random.u32(..5)).collect();
+    let mut values: Vec<u64> = (0..190).map(|_| random.u64(..1000)).collect();
+    let mut out = gpu.put(&values);
+    launch!(gpu.stream, leave_a_warp(&gpu.put(&steps), &mut out), threads = 190).unwrap();
+    let threads: Vec<usize> = (0..190).collect();
+    for warp in threads.chunks(40).flat_map(|block| block.chunks(32)) {
+        for step in 0..4 {
+            let (lanes, mut sum) = (warp.iter().filter(|&&i| steps[i] > step), 0);
+            lanes.clone().for_each(|&i| (sum, values[i]) = (sum + values[i], sum + values[i]));
+            lanes.for_each(|&i| values[i] ^= sum + u64::from(step));
+        }
+    }
+    assert_eq!(gpu.get(&out), values);
+}
+
+#[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
+fn a_fill_sees_the_old_contents_of_a_tile_of_any_size() {
+    fn check<const N: usize>(gpu: &Gpu) {
+        let mut out = gpu.device.alloc::<u16>(N).unwrap();
+        launch!(gpu.stream, reverse::<N>((&mut out, N))).unwrap();
+        assert!(gpu.get(&out).into_iter().eq((0..N as u16).rev()), "{N}");
+    }
+    let gpu = Gpu::with("safe");
+    [check::<250>, check::<1000>, check::<8000>, check::<9000>].iter().for_each(|it| it(&gpu));
+}
+
+#[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
+fn atomics_work_on_bytes_and_on_a_threads_own_variables() {
+    let gpu = Gpu::with("safe");
+    // The last word of `bytes` is mostly past its end.
+    let (mut words, mut bytes) = (gpu.put(&[5_u32; 201]), gpu.put(&[5_i8; 201]));
+    let (mut out, mut sums) = (gpu.put(&[[[0_i8; 12]; 2]; 201]), gpu.put(&[0.0_f32; 201]));
+    launch!(gpu.stream, own_atomics(&mut words, &mut bytes, &mut out, &mut sums), threads = 201).unwrap();
+    for (i, (got, sum)) in gpu.get(&out).into_iter().zip(gpu.get(&sums)).enumerate() {
+        assert_eq!(got, [each_atomic(&5.into(), &5.into(), i as i8); 2], "{i}");
+        assert_eq!(sum, [2.5, 3.0][i % 2]);
+    }
+
+    let mut bytes = gpu.device.alloc::<i8>(100).unwrap();
+    let (count, out) = bytes.slice_mut(..).unwrap().split_at(1).unwrap();
+    launch!(gpu.stream, count_beside(count, out)).unwrap();
+    assert_eq!(gpu.get(&bytes), [&[99][..], &[1; 99]].concat());
 }
 
 #[test]

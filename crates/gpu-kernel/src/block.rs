@@ -1,9 +1,8 @@
 //! A block's threads working together.
 //!
-//! Shared memory is written only in a *turn*: a barrier, this crate's own stores to slots that the
-//! thread owns, and a second barrier. The barrier does not mind from where a thread comes, so each
-//! thread's nth turn is every other live thread's nth turn, even if they called different things.
-//! All other code, and so every read, runs between turns.
+//! Shared memory is written only in a *write phase*: a barrier, this crate's own stores to slots that
+//! the thread owns, and a second barrier. All other code, and so every read, runs between those.
+//! The builder proves that the whole block comes to each barrier together.
 
 use core::marker::PhantomData;
 
@@ -18,8 +17,8 @@ const GROUP: usize = 16;
 /// A safe kernel's block of `X` by `Y` threads. As a parameter it fixes the block's size, and the
 /// host passes nothing for it.
 ///
-/// `sync`, `reduce`, `scan` and a tile's `fill` are for the whole block to call together. If only
-/// some threads do, the values are unspecified, but nothing races.
+/// The whole block calls `sync`, `reduce`, `scan` and a tile's `fill` together. A call that only some
+/// of its threads may reach is a build error.
 #[derive(Clone, Copy, Debug)]
 pub struct Block<const X: usize, const Y: usize = 1>(PhantomData<*const ()>);
 
@@ -85,7 +84,7 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
     /// Waits for the block's other threads, so that their atomic operations are done.
     #[inline(always)]
     pub fn sync(self) {
-        self.turn(|| {});
+        self.write_phase(|| {});
     }
 
     /// All the threads' values, combined in their order by an associative `op`. Every thread gets
@@ -116,8 +115,8 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
         if group == 0 { in_group } else { op(self.fold(GROUP - 1, GROUP, group, &op), in_group) }
     }
 
-    /// As [`reduce`](Self::reduce), over the threads of this warp that have not returned. It waits
-    /// for all of those, so it hangs if some wait for the block instead.
+    /// As [`reduce`](Self::reduce), over the threads of this warp that make the call. One may skip it
+    /// only if it makes no call of a block's or a warp's afterwards.
     #[inline(always)]
     pub fn warp_reduce<T: Pod>(self, value: T, op: impl Fn(T, T) -> T + Sync) -> T {
         place::reduces();
@@ -132,7 +131,7 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
 
     /// `write` must be this crate's own code, and only store to this thread's slots.
     #[inline(always)]
-    pub(crate) fn turn(self, write: impl FnOnce()) {
+    pub(crate) fn write_phase(self, write: impl FnOnce()) {
         barrier();
         write();
         barrier();
@@ -140,8 +139,8 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
 
     #[inline(always)]
     fn publish<T: Pod>(self, value: T) {
-        // SAFETY: this is a turn.
-        self.turn(|| unsafe { self.store(value) });
+        // SAFETY: this is a write phase.
+        self.write_phase(|| unsafe { self.store(value) });
     }
 
     #[inline(always)]
@@ -170,13 +169,13 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
     #[inline(always)]
     fn fold<T: Pod>(self, first: usize, step: usize, count: usize, op: &impl Fn(T, T) -> T) -> T {
         let words = Self::words();
-        // SAFETY: the callers stay inside the block, and words are written only in a turn.
+        // SAFETY: the callers stay inside the block, and words are written only in a write phase.
         let load = |of: usize| warp::map_words(T::zeroed(), |k, _| unsafe { *words[k].add(of) });
         (1..count).fold(load(first), |sum, i| op(sum, load(first + i * step)))
     }
 }
 
-/// Unlike `sync_threads`, this lets threads arrive from different places, or return instead.
+/// Unlike `sync_threads`, this does not need a warp's threads to arrive in step.
 #[gpu_only]
 #[inline(always)]
 pub(crate) fn barrier() {

@@ -10,9 +10,6 @@ use cuda_std::gpu_only;
 
 use crate::Block;
 
-/// The most values that a thread holds for one turn of a fill.
-const BATCH: usize = 8;
-
 /// `W` by `H` values in a block's shared memory, which start as zeros. It is a safe kernel's
 /// parameter, beside a [`Block`], and the host passes nothing for it.
 ///
@@ -46,32 +43,40 @@ impl<T, const W: usize, const H: usize> Tile<'_, T, W, H> {
 
 impl<T: Pod, const W: usize, const H: usize> Tile<'_, T, W, H> {
     /// Sets each slot `i` to `value(i)`, sharing the slots out among the block's threads, and waits
-    /// until all are set. `value` sees the old contents, if the tile has at most eight slots a thread.
+    /// until all are set. `value` sees the tile's old contents.
     #[inline(always)]
-    pub fn fill<const X: usize, const Y: usize>(
-        &self,
-        block: Block<X, Y>,
-        mut value: impl FnMut(usize) -> T,
-    ) {
-        let each = const { (W * H).div_ceil(X * Y) };
-        let batch = if each < BATCH { each } else { BATCH };
-        for round in 0..each.div_ceil(BATCH) {
-            let slot = |k: usize| (round * BATCH + k) * (X * Y) + block.thread();
-            let mut values = [MaybeUninit::<T>::uninit(); BATCH];
-            for (k, held) in values[..batch].iter_mut().enumerate() {
+    pub fn fill<const X: usize, const Y: usize>(&self, block: Block<X, Y>, value: impl FnMut(usize) -> T) {
+        // An array's length cannot be computed from the tile's, so this takes one that is enough.
+        if const { W * H <= 8 * X * Y } {
+            self.fill_through::<[T; 8], X, Y>(block, value);
+        } else if const { W * H <= 32 * X * Y } {
+            self.fill_through::<[T; 32], X, Y>(block, value);
+        } else if const { W * H <= 256 * X * Y } {
+            self.fill_through::<[T; 256], X, Y>(block, value);
+        } else {
+            self.fill_through::<[[T; W]; H], X, Y>(block, value);
+        }
+    }
+
+    /// Each thread holds all its values in a `Held` before any is written.
+    #[inline(always)]
+    fn fill_through<Held, const X: usize, const Y: usize>(&self, block: Block<X, Y>, mut value: impl FnMut(usize) -> T) {
+        let (each, mut held) = (const { (W * H).div_ceil(X * Y) }, MaybeUninit::<Held>::uninit());
+        let (held, slot) = (held.as_mut_ptr().cast::<T>(), |k| k * X * Y + block.thread());
+        for k in 0..each {
+            if slot(k) < W * H {
+                // SAFETY: `Held` is an array of at least `each` values.
+                unsafe { held.add(k).write(value(slot(k))) };
+            }
+        }
+        block.write_phase(|| {
+            for k in 0..each {
                 if slot(k) < W * H {
-                    held.write(value(slot(k)));
+                    // SAFETY: the value was set above, and the slot is this thread's.
+                    unsafe { self.slots.add(slot(k)).write(held.add(k).read()) };
                 }
             }
-            block.turn(|| {
-                for (k, held) in values[..batch].iter().enumerate() {
-                    if slot(k) < W * H {
-                        // SAFETY: the value was set above, and the slot is this thread's.
-                        unsafe { self.slots.add(slot(k)).write(held.assume_init()) };
-                    }
-                }
-            });
-        }
+        });
     }
 
     /// As [`fill`](Self::fill), with each slot's `x` and `y`.
@@ -99,7 +104,7 @@ impl<T: Pod, const W: usize, const H: usize> Tile<'_, T, W, H> {
     #[track_caller]
     pub fn get(&self, i: usize) -> T {
         assert!(i < W * H, "the index is outside the tile");
-        // SAFETY: the slot exists and has been written, and this is not a turn.
+        // SAFETY: the slot exists and has been written, and this is not a write phase.
         unsafe { self.slots.add(i).read() }
     }
 

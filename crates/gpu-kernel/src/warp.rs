@@ -23,9 +23,8 @@ pub(crate) fn map_words<T: Pod>(value: T, mut f: impl FnMut(usize, u32) -> u32) 
 /// `op` is `Sync`, so it holds no `Block`, and cannot make a lane wait for anything else.
 #[inline(always)]
 pub(crate) fn combine<T: Pod, const WHOLE: bool>(value: T, op: impl Fn(T, T) -> T + Sync) -> T {
-    // SAFETY: this waits for every lane that has not returned. It finds those that will make the
-    // same shuffles, wherever they called from.
-    let lanes = unsafe { warp_match_any(ALL, (2 * size_of::<T>()) as u32 + u32::from(WHOLE)) };
+    // SAFETY: the builder has proved that every lane makes this call, or returns with no other.
+    let lanes = unsafe { warp_match_any(ALL, 0_u32) };
     let me = lane_id();
     let from = |value: T, lane: u32| {
         // SAFETY: all of `lanes` do this, and read one of them.

@@ -10,4 +10,5 @@ mod options;
 mod project;
 mod refusals;
 mod safe;
+mod uniformity;
 mod upstream;

@@ -83,11 +83,16 @@ fn memory_used_as_its_space_does_not_allow() {
             &["writes to the static `kernels::TABLE`"],
         ),
         (
-            "use core::sync::atomic::{AtomicU32, Ordering::SeqCst};
-            #[kernel] unsafe fn k(i: usize, out: *mut bool) {
-                *out = [1, 2].map(AtomicU32::new)[i].compare_exchange(1, 2, SeqCst, SeqCst).is_ok();
-            }",
-            &["an atomic in a local variable", "--> kernels/src/lib.rs:4"],
+            "#[address_space(constant)] static mut TABLE: [u32; 40] = [1; 40];
+            #[inline(never)] unsafe fn set(to: *mut u32, n: usize) { if n > 0 { set(to, n / 2); set(to.add(1), n - 1); *to = 1 } }
+            #[kernel] unsafe fn k(n: usize) { set((&raw mut TABLE).cast(), n) }",
+            &["writes to the static `kernels::TABLE`", "--> kernels/src/lib.rs:3"],
+        ),
+        (
+            "#[address_space(constant)] static mut TABLE: [u32; 4] = [1; 4];
+            #[inline(never)] fn table() -> *mut u32 { (&raw mut TABLE).cast() }
+            #[kernel] unsafe fn k(n: usize) { [|p: *mut u32| *p = 1, |p: *mut u32| *p = 2][n](table()) }",
+            &["writes to the static `kernels::TABLE`", "--> kernels/src/lib.rs:4"],
         ),
         (
             "#[repr(align(32))] struct Wide(u32);

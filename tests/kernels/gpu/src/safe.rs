@@ -2,8 +2,10 @@
 
 #![forbid(unsafe_code)]
 
-use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+use core::sync::atomic::{AtomicI8, AtomicU32};
 
+use cuda_std::atomic::AtomicF32;
 use gpu_kernel::{Block, BlockRow, Out, Pixel, Row, Stride, Tile, constant, instances, kernel};
 
 #[kernel]
@@ -87,52 +89,95 @@ pub fn collectives<const N: usize>(maps: &[[u32; 2]], out: Out<[[u32; 2]; 4]>, b
     }
 }
 
-/// Each thread follows its own script of eight steps, so that no two agree on what comes next.
+/// Each block follows its own script of eight steps.
 #[kernel]
-pub fn diverge<const X: usize, const Y: usize>(
+pub fn follow<const X: usize, const Y: usize>(
     scripts: &[u32],
     out: Out<u32, BlockRow>,
     block: Block<X, Y>,
-    small: Tile<u8, 7>,
-    large: Tile<u32, 50, 9>,
-    counts: Tile<AtomicU32, 3>,
+    tile: Tile<u32, 50, 9>,
 ) {
-    let script = scripts[(block.index() * X * Y + block.thread()) % scripts.len()];
-    let mut sum = script;
-    for step in (0..8).map(|i| script >> (4 * i) & 15) {
-        let at = sum as usize;
+    let (me, mut value) = (block.thread(), block.thread() as u32);
+    for step in (0..8).map(|i| scripts[block.index()] >> (4 * i) & 15) {
         match step {
             0 => return,
-            1 => block.sync(),
-            2 => small.fill(block, |i| large.get(i) as u8),
-            3 => large.fill(block, |i| sum ^ u32::from(small.get(i % 7))),
-            4 => sum = block.reduce(sum, u32::wrapping_add),
-            5 => sum = block.scan([sum, 1], then)[1],
-            6 => sum = block.reduce(u64::from(sum), |a, b| block.scan(a, u64::min) ^ b) as u32,
-            7 | 8 => sum ^= counts.atomics()[at % 3].fetch_add(1, Relaxed),
-            _ => sum = sum.wrapping_add(large.get(at % 450) ^ u32::from(small.get(at % 7))),
+            1..4 => tile.fill(block, |i| tile.get(449 - i) + i as u32),
+            4..6 => value = block.reduce(value, u32::wrapping_add),
+            6..9 => value = block.scan(value, u32::wrapping_add),
+            9..12 if block.reduce(value, u32::max) % 2 == 0 => block.sync(),
+            _ if me % 3 == 0 => continue,
+            _ => value ^= tile.get(value as usize % 450),
         }
     }
-    out.mine().for_each(|(_, slot)| *slot = sum);
+    out.mine().for_each(|(_, slot)| *slot = value);
 }
 
-/// Lanes leave early, or disagree on which of the warp's collectives to call.
+/// Each lane returns after its own number of steps.
 #[kernel]
-pub fn diverge_in_a_warp(scripts: &[u32], out: Out<u64>, block: Block<40>) {
+pub fn leave_a_warp(steps: &[u32], out: Out<u64>, block: Block<40>) {
     let Some((i, out)) = out.mine() else { return };
-    for step in (0..4).map(|k| scripts[i] >> (2 * k) & 3) {
-        *out = match step {
-            0 => return,
-            1 => block.warp_reduce(*out, u64::wrapping_add),
-            2 => block.warp_scan(*out, u64::wrapping_add),
-            _ => block.warp_scan(*out as u32, u32::wrapping_add).into(),
-        };
+    for step in 0..steps[i] {
+        *out = block.warp_scan(*out, u64::wrapping_add);
+        *out ^= block.warp_reduce(*out + u64::from(step), u64::max);
+    }
+}
+
+/// Reverses a tile where it is.
+#[kernel]
+pub fn reverse<const N: usize>(out: Out<u16, BlockRow>, block: Block<32>, tile: Tile<u16, N>) {
+    tile.fill(block, |i| i as u16);
+    tile.fill(block, |i| tile.get(N - 1 - i));
+    out.mine().for_each(|(i, slot)| *slot = tile.get(i));
+}
+
+/// Gives what each kind of atomic gives, on variables that may be a thread's own.
+#[inline(never)]
+pub fn each_atomic(word: &AtomicU32, byte: &AtomicI8, x: i8) -> [i8; 12] {
+    let exchange = |old| byte.compare_exchange(old, 3, AcqRel, Acquire).unwrap_or_else(|it| !it);
+    word.store(word.fetch_add(2, Relaxed) + word.load(Acquire), Release);
+    let failed = word.compare_exchange(x as u32, 9, SeqCst, SeqCst).is_err();
+    [
+        byte.fetch_add(x, Relaxed),
+        byte.fetch_nand(x, Release),
+        byte.fetch_max(x, Relaxed),
+        byte.fetch_sub(7, SeqCst),
+        byte.fetch_xor(x, Relaxed),
+        byte.fetch_min(x / 2, Relaxed),
+        byte.swap(x & 1, Relaxed),
+        exchange(1),
+        exchange(3),
+        byte.load(Relaxed),
+        word.fetch_max(4, Relaxed) as i8,
+        failed.into(),
+    ]
+}
+
+#[kernel]
+pub fn own_atomics(words: &[AtomicU32], bytes: &[AtomicI8], out: Out<[[i8; 12]; 2]>, sums: Out<f32>) {
+    let (Some((i, out)), Some((_, sum))) = (out.mine(), sums.mine()) else { return };
+    let (word, byte) = (AtomicU32::new(5), [5; 3].map(AtomicI8::new));
+    *out = [each_atomic(&words[i], &bytes[i], i as i8), each_atomic(&word, &byte[i % 3], i as i8)];
+    let floats = [1.0, 2.0].map(AtomicF32::new);
+    floats[i % 2].store(floats[i % 2].fetch_add(0.5, Relaxed) + floats[0].load(Relaxed), Relaxed);
+    *sum = floats[i % 2].load(Relaxed);
+}
+
+/// Counts in a byte that shares its word with the output.
+#[kernel]
+pub fn count_beside(count: &AtomicI8, out: Out<i8>) {
+    if let Some((_, out)) = out.mine() {
+        *out = 1;
+        count.fetch_add(1, Relaxed);
     }
 }
 
 instances! {
     collectives::<50>(_, _);
     collectives::<256>(_, _);
-    diverge::<40, 1>(_, _);
-    diverge::<16, 5>(_, _);
+    follow::<40, 1>(_, _);
+    follow::<16, 5>(_, _);
+    reverse::<250>(_);
+    reverse::<1000>(_);
+    reverse::<8000>(_);
+    reverse::<9000>(_);
 }
