@@ -18,7 +18,8 @@ pub struct Launch {
     pub params: Vec<u8>,
     /// The bytes of dynamic shared memory.
     pub dynamic_shared: u32,
-    /// The device's compute capability, such as 90 for 9.0. It decides how tensor cores round.
+    /// The device's compute capability, such as 90 for 9.0. It decides how tensor cores round,
+    /// and whether a warp's threads may meet in a shuffle or a vote from different instructions.
     pub arch: u32,
     /// Picks the order of blocks, and of the lanes in an atomic operation. 0 is ascending.
     /// Any other also makes `.approx` instructions err as far as the ISA allows. Under

@@ -18,7 +18,8 @@
 //! - A *stamp* says who made an access, when and where.
 //! - A *shadow* keeps, for each 64-byte *line* of some memory, *records* of the accesses that a
 //!   later one could race with.
-//! - A *cell* is an address that is used atomically. [`Releases`] has a *log* for each.
+//! - A *cell* is an aligned word that is used atomically, whole or in part.
+//!   [`Releases`] has a *log* for each.
 //!
 //! # Limits
 //!
@@ -216,7 +217,7 @@ impl BlockChecks {
                 (&mut shadow.1, allocation.written.as_ref(), extent.address, None)
             }
         };
-        let location = |lane| (owner, base + access.offset_of(lane));
+        let location = |lane| (owner, (base + access.offset_of(lane)) & !3);
         if transfer.acquires {
             self.observed
                 .extend(lines(base + bytes.start..base + bytes.end).map(|(line, _)| line as u64));
@@ -254,7 +255,10 @@ impl BlockChecks {
             }
             if transfer.class.writes() {
                 written.mark(bytes);
-                written.note_store(transfer.element, transfer.count);
+                // The size of an atomic that reads need not be that of a field.
+                if !transfer.consumes {
+                    written.note_store(transfer.element, transfer.count);
+                }
             }
         }
         if self.acquires && transfer.class.writes() && transfer.class.access() == Access::Atomic {

@@ -14,7 +14,7 @@ use std::ops::Range;
 pub(crate) use alu::{Alu, Orderings, Rule};
 pub(crate) use matrix::{MatrixMove, Mma, Number, STAGED_COLUMNS, STAGED_RESULTS};
 pub(crate) use sites::Sites;
-pub(crate) use transfer::{Addressing, Class, Transfer, Update};
+pub(crate) use transfer::{Addressing, Apply, Class, Transfer, Update};
 
 /// A whole module's code.
 pub(crate) struct Code {

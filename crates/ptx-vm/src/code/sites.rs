@@ -61,9 +61,4 @@ impl Sites {
     pub(crate) fn is_users(&self, site: u32) -> bool {
         matches!(self.source(site), Some((_, _, false)))
     }
-
-    /// Whether the two would be shown as the same line.
-    pub(crate) fn same_line(&self, a: u32, b: u32) -> bool {
-        a == b || self.source(a).is_some_and(|source| Some(source) == self.source(b))
-    }
 }

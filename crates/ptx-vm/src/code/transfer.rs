@@ -95,6 +95,13 @@ impl Class {
     }
 }
 
-/// An atomic operation: the new value from the old one and two operands, and whether it is in
-/// global memory.
-pub(crate) type Update = dyn Fn(u64, u64, u64, bool) -> u64 + Send + Sync;
+/// An atomic operation.
+pub(crate) struct Update {
+    pub apply: Box<Apply>,
+    /// The bits that it can change, from its two operands. `None` if it always takes its whole
+    /// value, as all do but `and`, `or`, `xor` and `cas` of 32 bits.
+    pub changes: Option<fn(u32, u32) -> u32>,
+}
+
+/// The new value from the old one and two operands, and whether it is in global memory.
+pub(crate) type Apply = dyn Fn(u64, u64, u64, bool) -> u64 + Send + Sync;

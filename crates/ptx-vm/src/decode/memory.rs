@@ -9,7 +9,7 @@ use super::integer::{self, Int};
 use super::operands::{Home, copy};
 use super::{Decoder, Result};
 use crate::code::address::{self, LOCAL_WINDOW, SHARED_WINDOW};
-use crate::code::{Addressing, Alu, Class, Field, Kind, Slot, Transfer, Update};
+use crate::code::{Addressing, Alu, Apply, Class, Field, Kind, Slot, Transfer, Update};
 use crate::memory::is_constant;
 use crate::soft::Rounding;
 
@@ -268,6 +268,16 @@ impl Decoder<'_> {
 }
 
 fn update(name: &str, ty: Type) -> Box<Update> {
+    let changes: Option<fn(u32, u32) -> u32> = match (name, ty) {
+        ("and", B32) => Some(|b, _| !b),
+        ("or" | "xor", B32) => Some(|b, _| b),
+        ("cas", B32) => Some(|b, c| b ^ c),
+        _ => None,
+    };
+    Box::new(Update { apply: apply(name, ty), changes })
+}
+
+fn apply(name: &str, ty: Type) -> Box<Apply> {
     let int = Int::of(ty);
     match name {
         "add" if float::format(ty).is_some() => {

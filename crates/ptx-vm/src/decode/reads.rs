@@ -30,6 +30,7 @@ pub(super) fn classify(function: &mut Function, count: usize) {
             Kind::Load(transfer) => {
                 // A compiler may hoist a load out of its `if`, and then discard the value.
                 transfer.consumes = any(&is_relied_on);
+                transfer.acquires &= any(&is_read);
                 let fate = registers(&op.results).fold(0, |all, index| all | fates[index]);
                 if transfer.class == Class::VolatileRead && fate != IS_STORED {
                     transfer.class = Class::StrongRead;

@@ -18,7 +18,7 @@ impl Decoder<'_> {
             return Ok(());
         }
         self.ignore(&["cta"]);
-        let aligned = opcode == "bar" || self.take("aligned");
+        let aligned = opcode == "bar" || self.take("aligned") || self.target() < 70;
         let modes = [("sync", (true, false)), ("arrive", (false, false)), ("red", (true, true))];
         let (waits, reduces) = self.require(&modes)?;
         let (result, numbers, vote) = match self.instruction.operands.as_slice() {

@@ -163,12 +163,21 @@ impl Block<'_> {
         let (lanes, mut region) = (self.unit.active.mask.lanes(), Region::NONE);
         for lane in lanes.clone().skip(first).chain(lanes.take(first)) {
             let run = Run::row(lane, 1, address(op.inputs[0], bases.get(lane), transfer), 0);
-            self.admit_single(&request, &run, &mut region, worker)?;
-            let (at, is_global) =
-                (region.host(run.address, lane), matches!(region.owner, Owner::Global(_)));
-            let apply = |old| update(old, b.get(lane), c.get(lane), is_global);
-            // SAFETY: the access is aligned, and lies in a writable region. Only global memory is
-            // seen by other host threads, and its host address is aligned as its device address is.
+            let at = match update.changes {
+                Some(changes) if self.checks.is_some() || !region.holds(run.address, 4) => {
+                    let bits = changes(b.get(lane) as u32, c.get(lane) as u32);
+                    self.admit_word(&request, &run, bits, &mut region, worker)?
+                }
+                _ => {
+                    self.admit_single(&request, &run, &mut region, worker)?;
+                    region.host(run.address, lane)
+                }
+            };
+            let is_global = matches!(region.owner, Owner::Global(_));
+            let apply = |old| (update.apply)(old, b.get(lane), c.get(lane), is_global);
+            // SAFETY: the access is aligned, and lies in a writable region or is the word at one of
+            // its ends, which is padded. Only global memory is seen by other host threads, and its
+            // host address is aligned as its device address is.
             let old = unsafe {
                 if is_global {
                     moves::update_atomically(at, size, apply)

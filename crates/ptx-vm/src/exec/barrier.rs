@@ -1,4 +1,14 @@
 //! A block's barriers.
+//!
+//! The PTX ISA requires that all threads execute the same *aligned* barrier instruction, and take
+//! the same side of each branch round it. It also lets warps with different roles meet at different
+//! instructions that give a thread count. So under all checks:
+//!
+//! - The threads of a warp must all be at one instruction, if any of theirs is aligned.
+//! - So must the warps whose instructions are aligned and have no count, and no thread may have
+//!   exited before such a barrier.
+//!
+//! Two copies of one source line are two instructions, and so is one that two calls lead to.
 
 use super::block::{Block, Flow};
 use super::lanes::{Mask, WARP, bits};
@@ -23,6 +33,28 @@ struct Pending {
     votes: Option<Mask>,
     /// What came before the arrivals.
     before: Clock,
+    /// Kept only under all checks.
+    arrivals: Vec<Arrival>,
+}
+
+/// Threads that came to a barrier by one instruction.
+struct Arrival {
+    mask: Mask,
+    barrier: Barrier,
+    /// The [call stack](Block::call_stack) of the instruction.
+    stack: Vec<u32>,
+}
+
+impl Arrival {
+    /// One of the threads of `other` that had to use the same instruction as these, and did not.
+    fn stray(&self, other: &Arrival) -> Option<usize> {
+        let (both, others) = ([self.barrier, other.barrier], other.mask - self.mask);
+        if self.stack == other.stack || !both.iter().any(|it| it.aligned) {
+            return None;
+        }
+        let binds_block = both.iter().all(|it| it.aligned && !it.counted);
+        others.lanes().find(|lane| binds_block || self.mask.warp(lane / WARP) != 0)
+    }
 }
 
 #[derive(Default)]
@@ -78,6 +110,8 @@ impl Block<'_> {
             }
             if let Some(checks) = &mut self.checks {
                 checks.order.arrive(&mask, &mut pending.before);
+                let stack = self.call_stack(self.frame, op).collect();
+                self.check_arrival(index, Arrival { mask, barrier, stack })?;
             }
         }
         // Threads that do not stay still make way, so that the barrier opens before they come again.
@@ -98,6 +132,10 @@ impl Block<'_> {
                 let (waited, is_for_all) = (pending.waiting & leaving, pending.warps.is_none());
                 (pending.arrived, pending.waiting) =
                     (pending.arrived - leaving, pending.waiting - leaving);
+                pending.arrivals.retain_mut(|arrival| {
+                    arrival.mask = arrival.mask - leaving;
+                    !arrival.mask.is_empty()
+                });
                 if let Some(votes) = pending.votes {
                     let count = (votes & leaving).count();
                     self.meetings.leave(waited.lanes(), count as u32, count == leaving.count());
@@ -106,7 +144,7 @@ impl Block<'_> {
                 match &mut self.checks {
                     Some(checks) if is_for_all => {
                         checks.pass_barrier();
-                        self.check_convergence(waited)?;
+                        self.check_exits(waited)?;
                     }
                     Some(checks) => checks.order.depart(&waited, &pending.before),
                     None => {}
@@ -132,35 +170,37 @@ impl Block<'_> {
         (warps.count_ones() as usize == wanted).then_some(leaving)
     }
 
-    /// Requires that all of the block's threads came to one barrier instruction.
-    fn check_convergence(&mut self, waited: Mask) -> Result {
-        let op = |frame: usize, pc: u32| &self.frames[frame].function.ops[pc as usize - 1];
-        let is_aligned = |op: &Op| matches!(op.kind, Kind::Barrier(Barrier { aligned: true, .. }));
-        let Some((frame, pc, lane)) = self.syncing(waited).min_by_key(|&(_, _, lane)| lane) else {
+    /// Compares an arrival at the pending barrier `index` with the earlier ones, and adds it to them.
+    fn check_arrival(&mut self, index: usize, mut new: Arrival) -> Result {
+        let arrivals = &mut self.barriers.0[index].arrivals;
+        if let Some(same) = arrivals.iter().position(|old| old.stack == new.stack) {
+            new.mask = new.mask | arrivals.swap_remove(same).mask;
+        }
+        let Some((lane, old)) = arrivals.iter().find_map(|old| Some((new.stray(old)?, old))) else {
+            arrivals.push(new);
             return Ok(());
         };
-        let (own, sites) = (op(frame, pc), &self.job.entry.code.sites);
-        // A barrier that the compiler has copied is still one in the source.
-        let is_same = |other: &Op| sites.same_line(own.site, other.site) || !is_aligned(other);
-        let elsewhere = self.syncing(waited).find(|&(frame, pc, _)| !is_same(op(frame, pc)));
-        let elsewhere = elsewhere.map(|(frame, pc, lane)| (lane, self.blame(frame, op(frame, pc))));
-        let Some((absent, site)) = elsewhere.or(self.first_exit).filter(|_| is_aligned(own)) else {
-            return Ok(());
-        };
+        // The user's innermost line at which the two stacks differ.
+        let common = old.stack.iter().zip(&new.stack).take_while(|(old, new)| old == new).count();
+        let apart = &old.stack[common.min(old.stack.len() - 1)..];
+        let site = apart.iter().find(|&&site| self.job.entry.code.sites.is_users(site));
+        let absent = self.job.party(self.serial, lane, *site.unwrap_or(&apart[0]));
+        let arrived = new.mask.count() as u32;
+        fault(new.mask.first(), FindingKind::DivergentBarrier { arrived, absent, exited: false })
+    }
 
-        let groups = self
-            .calls
-            .iter()
-            .flat_map(|&frame| self.frames[frame].groups.iter().map(move |group| (frame, group)));
-        let here = groups.filter(|(frame, group)| {
-            group.state == State::Syncing && is_same(op(*frame, group.pc))
+    /// Requires that no thread has exited, if any of `waited` is at an aligned barrier.
+    fn check_exits(&mut self, waited: Mask) -> Result {
+        let Some((absent, site)) = self.first_exit else { return Ok(()) };
+        let aligned = self.syncing(waited).filter(|&(frame, pc, _)| {
+            let op = &self.frames[frame].function.ops[pc as usize - 1];
+            matches!(op.kind, Kind::Barrier(Barrier { aligned: true, counted: false, .. }))
         });
-        let kind = FindingKind::DivergentBarrier {
-            arrived: here.map(|(_, group)| group.mask.count() as u32).sum(),
-            absent: self.job.party(self.serial, absent, site),
-            exited: elsewhere.is_none(),
+        let Some((frame, pc, lane)) = aligned.min_by_key(|&(_, _, lane)| lane) else {
+            return Ok(());
         };
+        let (arrived, absent) = (waited.count() as u32, self.job.party(self.serial, absent, site));
         self.point_at(frame, pc);
-        fault(lane, kind)
+        fault(lane, FindingKind::DivergentBarrier { arrived, absent, exited: true })
     }
 }

@@ -78,6 +78,8 @@ pub(super) struct Block<'a> {
     pub meetings: Meetings,
     pub shared: SharedMemory,
     pub checks: Option<BlockChecks>,
+    /// Under all checks, the host address of each lane's last [narrow](super::narrow) atomic load.
+    pub narrow_loads: Vec<usize>,
     pub copies: Copies<'a>,
     /// Columns for values that are between registers. They are made when first needed.
     pub staging: Option<Columns>,
@@ -122,6 +124,7 @@ impl<'a> Block<'a> {
             meetings: Meetings::default(),
             checks: checked.then(|| BlockChecks::new(shared.size(), job.entry.acquires)),
             shared,
+            narrow_loads: Vec::new(),
             copies: Copies::default(),
             staging: None,
             undefined: Undefined::default(),
@@ -147,6 +150,7 @@ impl<'a> Block<'a> {
         let zeros = self.shared.reset();
         if let Some(checks) = &mut self.checks {
             checks.reset(serial as u32, zeros);
+            self.narrow_loads.clear();
             (self.undefined, self.drift) = Default::default();
         }
     }
@@ -319,14 +323,9 @@ impl<'a> Block<'a> {
     }
 
     fn finding(&self, Fault { lane, kind }: Fault) -> Box<Finding> {
-        let (sites, frame) = (&self.job.entry.code.sites, &self.frames[self.frame]);
-        let frames =
-            std::iter::successors(Some(frame), |frame| Some(&self.frames[frame.caller?.frame]));
-        let own = frame.function.ops[self.pc as usize - 1].site;
-        let chain: Vec<u32> = [own]
-            .into_iter()
-            .chain(frames.filter_map(|frame| Some(frame.caller?.op.site)))
-            .collect();
+        let sites = &self.job.entry.code.sites;
+        let op = &self.frames[self.frame].function.ops[self.pc as usize - 1];
+        let chain: Vec<u32> = self.call_stack(self.frame, op).collect();
         // A fault inside a library is blamed on the line that called it.
         let blamed = chain.iter().position(|&site| sites.is_users(site)).unwrap_or(0);
         Box::new(Finding {
@@ -337,6 +336,13 @@ impl<'a> Block<'a> {
             grid: self.job.launch.grid,
             block: self.job.launch.block,
         })
+    }
+
+    /// The site of an op in this frame, and then that of each call on the way to it.
+    pub(super) fn call_stack(&self, frame: usize, op: &Op) -> impl Iterator<Item = u32> {
+        let first = self.frames[frame].caller;
+        let calls = std::iter::successors(first, |call| self.frames[call.frame].caller);
+        [op.site].into_iter().chain(calls.map(|call| call.op.site))
     }
 
     /// The site to blame an op on, when it runs in this frame.

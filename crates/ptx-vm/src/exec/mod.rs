@@ -36,6 +36,7 @@ pub(crate) mod lanes;
 mod linear;
 mod matrices;
 mod moves;
+mod narrow;
 mod printf;
 mod products;
 mod racy;

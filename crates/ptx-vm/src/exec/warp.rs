@@ -1,7 +1,7 @@
 //! Shuffles, votes and the other operations for which a warp's threads meet.
 //!
 //! A thread leaves its operands, and waits for all that its mask names. They may arrive by another
-//! instruction of the same kind.
+//! instruction of the same kind, but only on a device of compute capability 7.0 or later.
 
 use super::block::{Block, Flow};
 use super::lanes::{Mask, WARP, bits};
@@ -70,7 +70,10 @@ impl Block<'_> {
             meetings.offers[lane] = Offer { collective, members, value: value.get(lane), operands };
         }
         let mask = active.mask;
-        meetings.waiting = meetings.waiting | mask;
+        if self.checks.is_some() && self.job.launch.arch < 70 {
+            self.require_one_instruction(op)?;
+        }
+        self.meetings.waiting = self.meetings.waiting | mask;
         let released = self.release_warps();
         if released == mask {
             return Ok(Flow::Continue);
@@ -78,6 +81,30 @@ impl Block<'_> {
         self.park(mask, self.pc, State::Syncing);
         self.wake(released, State::Syncing);
         Ok(Flow::Stop)
+    }
+
+    /// Requires that no thread waits for the active ones at another instruction than `op`.
+    fn require_one_instruction(&self, op: &Op) -> Result {
+        let Meetings { waiting, offers, .. } = &self.meetings;
+        let meeting = |lane: usize| (lane / WARP, offers[lane].collective, offers[lane].members);
+        for other in waiting.lanes() {
+            let mut active = self.unit.active.mask.lanes();
+            let Some(lane) = active.find(|&lane| meeting(lane) == meeting(other)) else { continue };
+            let mut alone = Mask::default();
+            alone.insert(other);
+            for (frame, pc, _) in self.syncing(alone) {
+                let theirs = &self.frames[frame].function.ops[pc as usize - 1];
+                if self.call_stack(frame, theirs).ne(self.call_stack(self.frame, op)) {
+                    let problem = format!(
+                        "lane {} of its mask is at another instruction ({}), which needs sm_70",
+                        other % WARP,
+                        self.job.entry.code.sites.get(self.blame(frame, theirs))
+                    );
+                    return fault(lane, FindingKind::BadSync { problem });
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Holds every meeting that has all its threads, and gives those.

@@ -79,10 +79,18 @@ fn details(report: Report, finding: &Finding) -> Report {
         FindingKind::DivergentBarrier { arrived, absent, exited } => {
             let threads: u32 = finding.block.iter().product();
             let did = if *exited { "has already returned" } else { "waits somewhere else" };
-            report
+            let report = report
                 .note(format_args!("{arrived} of {threads} threads wait here, but this one {did}:"))
                 .at(&absent.site)
-                .note(absent)
+                .note(absent);
+            let (own, other) = (&finding.party.site, &absent.site);
+            if *exited || own.source.is_none() || own.source != other.source {
+                return report;
+            }
+            report.note(format_args!(
+                "that line became two instructions, at lines {} and {} of the PTX",
+                own.ptx_line, other.ptx_line
+            ))
         }
         FindingKind::Deadlock { waiting } => {
             report.note(format_args!("all {waiting} remaining threads of the block are waiting"))

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use allocation::{Allocation, Extent, MemoryKind};
 pub(crate) use storage::FRESH;
-use storage::Storage;
+use storage::{Storage, WORD};
 pub(crate) use written::{LINE, Written, lines, ranges};
 
 use crate::Placement;
@@ -81,7 +81,7 @@ impl Memory {
 
     /// Allocates `size` bytes, aligned to 512 or more and not zero. `None` if the host has no room.
     pub fn allocate(&self, kind: MemoryKind, size: u64) -> Option<Arc<Allocation>> {
-        let unit = if kind == MemoryKind::Managed { MANAGED_ALIGN as usize } else { 1 };
+        let unit = if kind == MemoryKind::Managed { MANAGED_ALIGN as usize } else { WORD };
         let storage = Storage::new(usize::try_from(size).ok()?, unit)?;
         let address = if kind.is_host_visible() {
             storage.start() as u64
@@ -101,7 +101,8 @@ impl Memory {
     /// Maps the caller's own memory at its host address. `None` if any of it is mapped already.
     ///
     /// # Safety
-    /// The range stays readable and writable for as long as kernels or copies use it.
+    /// The range stays readable and writable for as long as kernels or copies use it. So do the
+    /// aligned 4-byte words at its ends, whose other bytes an atomic may put back unchanged.
     pub unsafe fn register(&self, start: NonNull<u8>, size: u64) -> Option<Arc<Allocation>> {
         let extent = Extent { address: start.as_ptr() as u64, size, kind: MemoryKind::Registered };
         let end = extent.address.checked_add(size)?;

@@ -6,6 +6,9 @@ use std::ptr::NonNull;
 /// Every byte of fresh memory. As an `f32` it reads as about -4.3e8, which stands out.
 pub(crate) const FRESH: u8 = 0xCD;
 
+/// An atomic on a byte takes the aligned word round it, which may pass the end of an allocation.
+pub(super) const WORD: usize = 4;
+
 const HUGE_PAGE: usize = 2 << 20;
 
 /// Bytes that any thread may read and write through raw pointers, as on a device.
@@ -22,7 +25,7 @@ unsafe impl Send for Storage {}
 unsafe impl Sync for Storage {}
 
 impl Storage {
-    /// It is aligned and padded to a multiple of `unit`.
+    /// It is aligned and padded to a multiple of `unit`, which is at least [`WORD`].
     pub(super) fn new(size: usize, unit: usize) -> Option<Storage> {
         let align = if size >= 2 * HUGE_PAGE { HUGE_PAGE } else { unit.max(512) };
         let layout =
@@ -35,8 +38,8 @@ impl Storage {
             // SAFETY: the range is ours and page-aligned, and the advice changes no byte.
             unsafe { libc::madvise(start.as_ptr().cast(), size, libc::MADV_HUGEPAGE) };
         }
-        // SAFETY: `size` bytes were just allocated there.
-        unsafe { start.write_bytes(FRESH, size) };
+        // SAFETY: at least that many bytes were just allocated there.
+        unsafe { start.write_bytes(FRESH, size.next_multiple_of(WORD)) };
         Some(Storage { start, layout: Some(layout) })
     }
 

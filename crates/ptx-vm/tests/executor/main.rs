@@ -1,11 +1,13 @@
 //! The executor's own machinery: divergence, linear values, waiting, and the race checker.
 
 mod approximate;
+mod barriers;
 mod copies;
 mod drift;
 mod legal;
 mod limits;
 mod matrices;
+mod narrow;
 mod newer;
 mod profile;
 mod programs;
