@@ -18,7 +18,9 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     setup::compiler()?;
     let mut cargo = run::cargo(run::root());
-    cargo.args(["run", "--package=compiler-fuzz", "--"]).args(&args.arguments);
+    // Unoptimised, the builder's own passes would take longer than LLVM's.
+    cargo.args(["run", "--config=profile.dev.package.cuda_builder.opt-level=2"]);
+    cargo.args(["--package=compiler-fuzz", "--"]).args(&args.arguments);
     // In a folder of its own, a long run holds up no other build.
     let dir = run::target_dir()?.join("compiler-fuzz");
     cargo.arg("--target-dir").arg(dir).stdout(Stdio::piped());

@@ -1,15 +1,18 @@
 // The start of every suite's source, for the host and for the GPU.
 
 #[cfg(target_arch = "nvptx64")]
-use cuda_std::GpuFloat;
+use cuda_std::{GpuFloat, thread::*, warp::*};
 
 use core::cmp::Ordering;
 use core::hint::black_box;
 use core::mem::MaybeUninit;
 use core::ptr;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// The bytes of each buffer. Results go after those of `memory`.
 const BYTES: usize = 512;
+/// The threads of a block.
+const THREADS: usize = 64;
 
 #[derive(Clone, Copy)]
 #[repr(C, align(16))]
@@ -42,6 +45,25 @@ fn dynamic() -> *mut Buffer {
 fn barrier() {
     #[cfg(target_arch = "nvptx64")]
     cuda_std::thread::sync_threads();
+}
+
+/// A word of shared memory for each thread.
+fn tile() -> *mut u32 {
+    (&raw mut SHARED).cast()
+}
+
+#[inline(never)]
+async unsafe fn from_thread(value: u32, thread: u32) -> u32 {
+    *tile().add(thread_idx_x() as usize) = value;
+    sync_threads().await;
+    let value = *tile().add(thread as usize % THREADS);
+    sync_threads().await;
+    value
+}
+
+#[inline(never)]
+async unsafe fn from_next_lane(value: u32) -> u32 {
+    warp_shuffle_down(!0, value, 1, 32).await.0
 }
 
 unsafe fn put<T>(memory: *mut u8, slot: usize, value: T) {

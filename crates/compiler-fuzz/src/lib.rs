@@ -5,6 +5,7 @@
 //! simulator. Each then runs on both, with edge values as arguments, and must leave the same bits
 //! in memory or panic on both.
 
+mod device;
 mod function;
 mod generate;
 mod project;
@@ -17,3 +18,5 @@ pub use types::Type;
 
 /// The bytes of `input`, of `memory` and of the results after it, as in `project/prelude.rs`.
 const BYTES: usize = 512;
+/// The threads of a block, as there.
+const THREADS: u32 = 64;

@@ -1,16 +1,22 @@
 //! `cargo xtask fuzz`. Its report goes to stderr, since the builder has stdout.
 
-use std::path::PathBuf;
+use std::num::NonZero;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
+use std::{panic, thread};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use clap::Parser;
 use compiler_fuzz::{Function, Suite};
 use cuda_builder::{CudaBuilder, NvvmArch};
 
-/// How many functions share a module.
+/// The most functions that share a module.
 const BATCH: u64 = 250;
+/// Finding the function that does not build takes many builds, so the run ends after this many.
+const MOST_BUILD_FAILURES: u64 = 5;
 
 /// Runs generated Rust on the host and as kernels, and compares the results
 #[derive(Parser)]
@@ -28,9 +34,12 @@ struct Args {
     /// The architecture to compile for
     #[arg(long, default_value = "75", value_parser = ["75", "80", "90", "100", "120"])]
     arch: String,
-    /// Leave out one of the builder's rewrites, to see what it prevents
-    #[arg(long, value_name = "REWRITE")]
+    /// Make one build, without this pass [default: one with all passes, and one without `speed`]
+    #[arg(long, value_name = "PASS")]
     without: Option<String>,
+    /// How many modules to check at once [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZero<u64>>,
     /// The folder to build in
     #[arg(long, value_name = "DIR")]
     target_dir: PathBuf,
@@ -54,41 +63,108 @@ fn run(args: &Args) -> Result<bool> {
         "120" => NvvmArch::Compute120,
         _ => NvvmArch::Compute75,
     };
-    let configure = |builder: CudaBuilder| match &args.without {
-        Some(name) => builder.arch(arch).without_rewrite(name),
-        None => Some(builder.arch(arch)),
-    };
-    let _ =
-        configure(CudaBuilder::new("")).context("no such rewrite: docs/builder.md lists them")?;
+    let builds = args.without.as_deref().map_or(vec![None, Some("speed")], |it| vec![Some(it)]);
+    for pass in builds.iter().flatten() {
+        let _ = (CudaBuilder::new("").without_pass(pass))
+            .with_context(|| format!("there is no pass `{pass}`: docs/builder.md lists them"))?;
+    }
     let target = std::path::absolute(&args.target_dir)?;
+    let cores = thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
+    let jobs = args.jobs.map_or(cores, NonZero::get);
 
     let first = u64::from(args.seed.unwrap_or_else(|| fastrand::u32(..)));
     let wanted = args.functions.unwrap_or(if args.minutes.is_some() { u64::MAX } else { 1000 });
     let limit = args.minutes.map_or(Duration::MAX, |minutes| Duration::from_mins(minutes.into()));
-    let (start, mut done, mut failures) = (Instant::now(), 0, 0);
-    while done < wanted && start.elapsed() < limit {
-        let (seed, count) = (first + done, BATCH.min(wanted - done));
-        let compare = || {
-            let functions = (seed..seed + count).map(Function::generate).collect();
-            let suite = Suite::new(&target, "run", functions)?;
-            let ptx = suite.compile(|builder| configure(builder).expect("the name was checked"))?;
-            suite.differences(&ptx)
-        };
-        match compare() {
-            Ok(differences) => {
-                differences.iter().for_each(|difference| eprintln!("error: {difference}"));
-                failures += differences.len();
+    let (fuzzer, start) = (Fuzzer { arch, builds, ..Fuzzer::default() }, Instant::now());
+    let taken = AtomicU64::new(0);
+    let work = |target: PathBuf| {
+        while start.elapsed() < limit && !fuzzer.has_given_up() {
+            let from = taken.fetch_add(BATCH, Relaxed);
+            if from >= wanted {
+                break;
             }
-            Err(error) => {
-                eprintln!("error: with --seed {seed} --functions {count}: {error:#}");
-                failures += 1;
-            }
+            fuzzer.check(&target, first + from..first + wanted.min(from + BATCH));
+            let (done, seconds) = (fuzzer.done.load(Relaxed), start.elapsed().as_secs());
+            let failures = fuzzer.failures();
+            eprintln!("{done} functions from seed {first} in {seconds} s: {failures} failures");
         }
-        done += count;
-        eprintln!("{done} functions from seed {first}: {failures} failures");
+    };
+    thread::scope(|scope| {
+        // The builder takes a lock on its folder, so each job has its own.
+        for folder in (0..jobs).map(|job| target.join(job.to_string())) {
+            scope.spawn(|| work(folder));
+        }
+    });
+    if fuzzer.has_given_up() {
+        eprintln!("error: stopped early, since {MOST_BUILD_FAILURES} builds have failed");
     }
-    if failures > 0 {
+    if fuzzer.failures() > 0 {
         eprintln!("help: `cargo xtask fuzz --seed N --functions 1` runs `fN` alone");
     }
-    Ok(failures == 0)
+    Ok(fuzzer.failures() == 0)
+}
+
+/// What all jobs share.
+#[derive(Default)]
+struct Fuzzer<'a> {
+    arch: NvvmArch,
+    /// The pass that each build leaves out.
+    builds: Vec<Option<&'a str>>,
+    done: AtomicU64,
+    differences: AtomicU64,
+    build_failures: AtomicU64,
+}
+
+impl Fuzzer<'_> {
+    fn failures(&self) -> u64 {
+        self.differences.load(Relaxed) + self.build_failures.load(Relaxed)
+    }
+
+    fn has_given_up(&self) -> bool {
+        self.build_failures.load(Relaxed) >= MOST_BUILD_FAILURES
+    }
+
+    /// Checks these seeds' functions, and tells whether they build. If not, it checks each half of
+    /// them, to find the one at fault.
+    fn check(&self, target: &Path, seeds: Range<u64>) -> bool {
+        if self.has_given_up() {
+            return false;
+        }
+        let (first, count) = (seeds.start, seeds.end - seeds.start);
+        let compared = panic::catch_unwind(|| self.compare(target, seeds.clone()));
+        let error = match compared.unwrap_or_else(|_| Err(anyhow!("the build panicked"))) {
+            Ok(differences) => {
+                differences.iter().for_each(|difference| eprintln!("error: {difference}"));
+                self.differences.fetch_add(differences.len() as u64, Relaxed);
+                self.done.fetch_add(count, Relaxed);
+                return true;
+            }
+            Err(error) => error,
+        };
+        let middle = first + count / 2;
+        // If both halves build, the fault needs functions of both.
+        if count == 1 || self.check(target, first..middle) & self.check(target, middle..seeds.end) {
+            eprintln!("error: with --seed {first} --functions {count}: {error:#}");
+            self.build_failures.fetch_add(1, Relaxed);
+            self.done.fetch_add(u64::from(count == 1), Relaxed);
+        }
+        false
+    }
+
+    /// Describes each function that differs from the host in some build.
+    fn compare(&self, target: &Path, seeds: Range<u64>) -> Result<Vec<String>> {
+        let suite = Suite::new(target, "run", seeds.map(Function::generate).collect())?;
+        let mut found = Vec::new();
+        for pass in &self.builds {
+            let build = pass.map_or("with all passes".into(), |it| format!("without `{it}`"));
+            let configure = |builder: CudaBuilder| match pass {
+                Some(pass) => builder.arch(self.arch).without_pass(pass).expect("it was checked"),
+                None => builder.arch(self.arch),
+            };
+            let differences = suite.compile(configure).and_then(|ptx| suite.differences(&ptx));
+            let differences = differences.context(build.clone())?;
+            found.extend(differences.iter().map(|it| format!("{build}, {it}")));
+        }
+        Ok(found)
+    }
 }

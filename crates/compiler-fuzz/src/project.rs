@@ -1,9 +1,10 @@
 //! Writes a suite's source as a kernel crate and as a program for the host.
 
+use std::collections::BTreeSet;
+use std::env;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, iter};
 
 use anyhow::{Context, Result, ensure};
 use toml::toml;
@@ -12,6 +13,7 @@ use crate::Function;
 
 const PRELUDE: &str = include_str!("../project/prelude.rs");
 const HOST: &str = include_str!("../project/host.rs");
+const LOCKSTEP: &str = include_str!("../project/lockstep.rs");
 const KERNELS: &str = "#![no_std]\n#![feature(asm_experimental_arch)]\nextern crate alloc;\n";
 /// Generated code is odd on purpose.
 const LINTS: &str = "#![allow(warnings, arithmetic_overflow, unconditional_panic)]\n";
@@ -46,9 +48,12 @@ impl Project {
             cuda_std_macros = { path = macros }
         };
         let config = toml! { build = { target-dir = (target.display().to_string()) } };
-        let source: String = iter::once(PRELUDE.to_owned())
-            .chain(functions.iter().map(|it| format!("\n{it}")))
-            .collect();
+        let exports: BTreeSet<&str> =
+            functions.iter().flat_map(|it| &it.exports).map(String::as_str).collect();
+        let modules: String = functions.iter().map(|it| format!("\n{it}")).collect();
+        let source =
+            format!("{PRELUDE}\nmod exported {{\n{}}}\n{modules}", String::from_iter(exports));
+        let for_gpu = source.replace("async ", "").replace(".await", "");
         let callers: String = functions.iter().map(|it| it.caller() + ",\n").collect();
         let table =
             format!("const FUNCTIONS: &[fn([u128; 4], &[u128], *mut u8)] = &[\n{callers}];");
@@ -57,8 +62,8 @@ impl Project {
             ("Cargo.toml", manifest.to_string()),
             ("Cargo.lock", versions),
             (".cargo/config.toml", config.to_string()),
-            ("kernels.rs", format!("{LINTS}{KERNELS}{source}")),
-            ("host.rs", format!("{LINTS}{source}{HOST}{table}")),
+            ("kernels.rs", format!("{LINTS}{KERNELS}{for_gpu}")),
+            ("host.rs", format!("{LINTS}{source}{LOCKSTEP}{HOST}{table}")),
         ] {
             fs::write(dir.join(file), text).with_context(context)?;
         }

@@ -6,13 +6,16 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use cuda_builder::CudaBuilder;
 use fastrand::Rng;
-use ptx_vm::{Checks, FindingKind, Launch, Memory, MemoryKind, Program};
 
+use crate::device::Device;
 use crate::project::Project;
 use crate::{BYTES, Function, Type};
 
-/// How many times each function runs.
-const CASES: usize = 32;
+/// How many times a function runs.
+fn runs(function: &Function) -> usize {
+    // Each thread of a block has values of its own.
+    if function.is_block { 8 } else { 32 }
+}
 
 /// How a run ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,15 +70,15 @@ impl fmt::Display for Difference {
             (Outcome::Panicked, _) => writeln!(f, "  only the host panics")?,
             _ => writeln!(f, "  only the kernel panics")?,
         }
-        write!(f, "{}", self.function)
+        write!(f, "{}{}", self.function.exports.concat(), self.function)
     }
 }
 
-struct Case {
+pub(crate) struct Case {
     function: usize,
-    arguments: [u128; 4],
+    pub arguments: [u128; 4],
     /// `input`, then `memory`.
-    buffers: Vec<u8>,
+    pub buffers: Vec<u8>,
 }
 
 impl Case {
@@ -94,7 +97,7 @@ impl Case {
     fn all(index: usize, function: &Function) -> impl Iterator<Item = Self> {
         let mix = |seed: u64, byte: u8| seed.wrapping_mul(131).wrapping_add(byte.into());
         let mut rng = Rng::with_seed(function.name.bytes().fold(0, mix));
-        (0..CASES).map(move |_| {
+        (0..runs(function)).map(move |_| {
             Self::new(index, function.parameters.map(|ty| ty.value(&mut rng)), &mut rng)
         })
     }
@@ -141,8 +144,9 @@ impl Suite {
     pub fn differences(&self, ptx: &str) -> Result<Vec<Difference>> {
         let device = Device::load(ptx)?;
         let mut differences = Vec::new();
-        for (function, runs) in self.functions.iter().zip(self.expected.chunks(CASES)) {
+        for runs in self.expected.chunk_by(|(a, _), (b, _)| a.function == b.function) {
             for (case, host) in runs {
+                let function = &self.functions[case.function];
                 let kernel = device.run(function, case)?;
                 if kernel != *host {
                     let (function, host) = (function.clone(), host.clone());
@@ -171,51 +175,5 @@ impl Suite {
     pub fn panic_rate(&self) -> f64 {
         let panics = self.expected.iter().filter(|(_, outcome)| *outcome == Outcome::Panicked);
         panics.count() as f64 / self.expected.len() as f64
-    }
-}
-
-struct Device {
-    memory: Memory,
-    program: Program,
-}
-
-impl Device {
-    fn load(ptx: &str) -> Result<Self> {
-        let memory = Memory::new(Checks::Bounds);
-        let program = Program::load(&ptx::parse(ptx)?, &memory, u64::MAX)?;
-        Ok(Self { memory, program })
-    }
-
-    fn run(&self, function: &Function, case: &Case) -> Result<Outcome> {
-        let kernel = self.program.kernel(&function.name).context("the PTX lacks a kernel")?;
-        let allocate = |bytes: &[u8]| {
-            let buffer = self.memory.allocate(MemoryKind::Device, bytes.len() as u64);
-            buffer.inspect(|buffer| buffer.write(0, bytes)).context("out of memory")
-        };
-        let mut bytes = [&case.buffers[BYTES..], &[0; BYTES]].concat();
-        let (input, memory) = (allocate(&case.buffers[..BYTES])?, allocate(&bytes)?);
-        let buffers = [input.address(), BYTES as u64 / 16, memory.address()].map(u128::from);
-        let mut params = vec![0; kernel.params_size()];
-        for (param, value) in kernel.params().iter().zip(case.arguments.into_iter().chain(buffers))
-        {
-            params[param.offset..][..param.size]
-                .copy_from_slice(&value.to_le_bytes()[..param.size]);
-        }
-        let mut launch = Launch::new([1; 3], [1; 3], params);
-        (launch.workers, launch.max_steps, launch.dynamic_shared) = (1, 10_000_000, BYTES as u32);
-        let finding = kernel.launch(&self.memory, &launch).finding;
-        memory.read(0, &mut bytes);
-        for buffer in [input, memory] {
-            self.memory.free(buffer.address()).ok().context("a kernel freed its buffer")?;
-        }
-        Ok(match finding {
-            None => Outcome::Finished(bytes),
-            Some(finding)
-                if matches!(finding.kind, FindingKind::Trap | FindingKind::OutOfRange { .. }) =>
-            {
-                Outcome::Panicked
-            }
-            Some(finding) => Outcome::Faulted(finding.to_string()),
-        })
     }
 }

@@ -4,7 +4,7 @@ use super::Generator;
 use crate::{BYTES, Type};
 
 impl Generator {
-    /// An expression that folds over a loop of at most a few dozen turns.
+    /// An expression that folds over a loop of at most a few dozen iterations.
     pub(super) fn looped(&mut self, ty: Type) -> String {
         let item = Type::number(&mut self.rng);
         let most = (BYTES * 8 / item.bits() as usize).min(64);
@@ -58,9 +58,9 @@ impl Generator {
         let advance = match header.split(' ').nth(2) {
             Some("next") => "let i = next; next = next.saturating_add(step.min(50) as C); ",
             Some("small") => "let i = small + ORIGIN; small += step.min(50) as C; ",
-            // This one may wrap, so only the count of turns is sure to end it.
+            // This one may wrap, so only the count of iterations is sure to end it.
             Some("later") => {
-                "let i = later; later += step as C; turns += 1; if turns > 50 { break } "
+                "let i = later; later += step as C; count += 1; if count > 50 { break } "
             }
             Some("left") => "let i = left; left = left.saturating_sub(step.min(50) as C); ",
             _ if header.contains(" in items") => "let i = i as C + ORIGIN; ",
@@ -85,22 +85,22 @@ impl Generator {
             "*items.as_ptr().add(16).offset(((at as i8 + 120) >> 4) as isize)",
             "*items.as_ptr().add((at as u8 + 250) as usize / 8)",
         ]);
-        let bound = [("sum", ty), ("item", item), ("turn", Type::Unsigned(64))];
+        let bound = [("sum", ty), ("item", item), ("index", Type::Unsigned(64))];
         let (first, next) = (self.expression(ty, 0), self.with(&bound, ty, 2));
         let combine = if matches!(ty, Type::Bool) { "^" } else { "+" };
         let then = match self.rng.u8(..5) {
             0 => format!("if {} {{ break }}", self.with(&bound, Type::Bool, 1)),
-            1 => "*memory.cast::<u64>().add(at % 64) += turn;".to_owned(),
+            1 => "*memory.cast::<u64>().add(at % 64) += index;".to_owned(),
             _ => String::new(),
         };
         format!(
             "{{\n        type C = {counter};\n        const ORIGIN: C = {origin};\n        \
              let (items, mut sum) = (view::<{item}>(input, {len}), {first});\n        \
              let (start, end, step): (C, C, usize) = (ORIGIN + ({start} % 9) as C, {end}, {step});\n        \
-             let (skip, mut turns) = ((start - ORIGIN) as usize, 0);\n        \
+             let (skip, mut count) = ((start - ORIGIN) as usize, 0);\n        \
              {header} {{\n            \
              {advance}let at = (i - ORIGIN) as usize;\n            \
-             let (item, turn) = ({read}, i as u64);\n            \
+             let (item, index) = ({read}, i as u64);\n            \
              sum = sum {combine} {next} {combine} {};\n            \
              {then}\n        }}\n        sum\n    }}",
             if ty == Type::Bool {

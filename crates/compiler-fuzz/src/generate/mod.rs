@@ -1,8 +1,12 @@
 //! Makes a function from a seed. Its results are defined by Rust alone, for any arguments.
 
+mod blocks;
 mod copies;
 mod expressions;
 mod loops;
+mod names;
+mod narrowing;
+mod scans;
 
 use fastrand::Rng;
 
@@ -17,10 +21,26 @@ impl Function {
         let variables =
             ["a", "b", "c", "d"].map(str::to_owned).into_iter().zip(parameters).collect();
         let mut generator = Generator { rng, variables, body: String::new(), results: 0 };
-        for _ in 0..generator.rng.u8(1..4) {
-            generator.statement();
+        let mut function = Self::new(&format!("f{seed}"), parameters, String::new());
+        // Every sixteen seeds in a row have each special kind.
+        match seed % 16 {
+            0 | 8 => {
+                function.is_block = true;
+                generator.block();
+            }
+            1 => generator.names(&mut function),
+            3 | 11 => {
+                generator.narrowing();
+                generator.statement();
+            }
+            4 => {
+                let scanned = generator.scanned();
+                generator.record(Type::Unsigned(64), &scanned);
+                generator.statement();
+            }
+            _ => (0..generator.rng.u8(1..4)).for_each(|_| generator.statement()),
         }
-        Self { name: format!("f{seed}"), parameters, body: generator.body }
+        Self { body: generator.body, ..function }
     }
 }
 
@@ -52,6 +72,11 @@ impl Generator {
                 self.expression(ty, depth)
             }
         };
+        self.record(ty, &value);
+    }
+
+    /// Makes `value` a result, and a variable for later statements. It gives the variable's name.
+    fn record(&mut self, ty: Type, value: &str) -> String {
         let (name, slot) = (format!("v{}", self.results), self.results);
         self.line(&format!("let {name}: {ty} = {value};"));
         match ty {
@@ -59,7 +84,8 @@ impl Generator {
             _ => self.line(&format!("put(memory, {slot}, {name});")),
         }
         self.results += 1;
-        self.variables.push((name, ty));
+        self.variables.push((name.clone(), ty));
+        name
     }
 
     /// An expression that may use `variables` too, and most likely does.

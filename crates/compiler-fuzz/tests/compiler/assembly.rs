@@ -10,7 +10,7 @@ use cuda_builder::NvvmArch;
 /// A kernel that does nothing on the host.
 fn on_gpu(name: &str, statements: &str) -> Function {
     let body = format!("#[cfg(target_arch = \"nvptx64\")] {{ {statements} }}");
-    Function { name: name.to_owned(), parameters: [Type::Float(32); 4], body }
+    Function::new(name, [Type::Float(32); 4], body)
 }
 
 /// What ptxas says about `ptx`.

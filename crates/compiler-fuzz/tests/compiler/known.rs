@@ -12,11 +12,11 @@ const WIDTHS: [u32; 5] = [8, 16, 32, 64, 128];
 /// A function of `a` and `b`, which records each of `results`.
 fn computes(name: &str, [a, b]: [Type; 2], results: &[&str]) -> Function {
     let body = results.iter().enumerate().map(|(slot, it)| format!("put(memory, {slot}, {it});\n"));
-    Function { name: name.to_owned(), parameters: [a, b, a, b], body: body.collect() }
+    Function::new(name, [a, b, a, b], body.collect())
 }
 
 fn does(name: &str, body: &str) -> Function {
-    Function { name: name.to_owned(), parameters: [Unsigned(32); 4], body: body.to_owned() }
+    Function::new(name, [Unsigned(32); 4], body.to_owned())
 }
 
 fn shifts() -> impl Iterator<Item = Function> {
@@ -73,7 +73,7 @@ fn copies() -> impl Iterator<Item = Function> {
     })
 }
 
-/// Our own inputs for the faults in LLVM's issue tracker, which `docs/builder.md` lists.
+/// Our own inputs for the faults in LLVM's issue tracker, which `docs/fuzzer.md` lists.
 fn reported() -> Vec<Function> {
     let (single, double) = ([Float(32), Unsigned(32)], [Float(64), Unsigned(64)]);
     vec![

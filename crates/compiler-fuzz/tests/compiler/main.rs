@@ -20,8 +20,8 @@ fn assert_agrees(suite: &Suite, ptx: &str) {
     assert!(differences.is_empty(), "{differences}");
 }
 
-/// The names of the functions that go wrong without `rewrite`.
-fn wrong_without(suite: &Suite, rewrite: &str) -> Vec<String> {
-    let ptx = suite.compile(|builder| builder.without_rewrite(rewrite).unwrap()).unwrap();
+/// The names of the functions that go wrong without `pass`.
+fn wrong_without(suite: &Suite, pass: &str) -> Vec<String> {
+    let ptx = suite.compile(|builder| builder.without_pass(pass).unwrap()).unwrap();
     suite.differences(&ptx).unwrap().into_iter().map(|it| it.function.name).collect()
 }
