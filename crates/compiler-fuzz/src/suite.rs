@@ -43,7 +43,8 @@ pub struct Difference {
     pub function: Function,
     arguments: [u128; 4],
     host: Outcome,
-    kernel: Outcome,
+    /// How the kernel's run ended.
+    pub kernel: Outcome,
 }
 
 impl fmt::Display for Difference {

@@ -39,6 +39,11 @@ const FOR_THREAD: &[&str] = &[
     "AtomicU32::from_ptr(total).fetch_add(v, Relaxed);",
 ];
 
+/// A value `mine` that only some threads fetch, and what all then do with it. In a loop, LLVM may
+/// peel an iteration for the threads whose value is constant.
+const TAKEN: &[&str] = &["own.read_volatile()", "AtomicU32::from_ptr(own).fetch_add(1, Relaxed)"];
+const USES: &[&str] = &["v += mine;", "*own.add(THREADS) = mine;", "own.write_volatile(mine);"];
+
 #[rustfmt::skip]
 const FOR_WARP: &[&str] = &[
     "sync_warp(!0).await;",
@@ -74,12 +79,13 @@ impl Generator {
         // Expressions read the first 128 bytes of `memory`, so no thread writes those.
         self.line("let (t, total) = (thread_idx_x() as usize, memory.cast::<u32>().add(32));");
         self.line("let own = memory.cast::<u32>().add(THREADS + t);");
+        self.line("let ticks = own.add(2 * THREADS);");
         self.line(&format!("let (mut u, mut v) = ({u}, {v} + view::<u32>(input, THREADS)[t]);"));
         self.line("let mut w = u + t as u32 / 32;");
         self.line(&format!("let (p, q) = ({p}, {q});"));
         let scope = self.pick(&[Scope::Block, Scope::Block, Scope::Block, Scope::Warp]);
         self.steps(scope, 2);
-        self.line("*own.add(2 * THREADS) = v + 3 * w + 5 * u;");
+        self.line("*ticks += v + 3 * w + 5 * u;");
     }
 
     /// A few statements, which the threads of `scope` reach together.
@@ -89,7 +95,8 @@ impl Generator {
                 0 => self.divergent(None),
                 1..4 => self.meeting(scope),
                 4 | 5 => self.uniform_branch(scope, depth - 1),
-                _ => self.uniform_loop(scope, depth - 1),
+                6 | 7 => self.uniform_loop(scope, depth - 1),
+                _ => self.queue(scope, depth - 1),
             }
         }
     }
@@ -98,9 +105,13 @@ impl Generator {
     fn divergent(&mut self, condition: Option<&str>) {
         let condition = condition.map_or_else(|| self.condition(Scope::Thread), str::to_owned);
         let [then, otherwise] = [(); 2].map(|()| self.pick(FOR_THREAD));
-        let template = match self.rng.u8(..8) {
+        let template = match self.rng.u8(..10) {
             0 | 1 => format!("if {condition} {{ {then} }} else {{ {otherwise} }}"),
             2 => format!("if {condition} {{ for _ in 0..v % 3 {{ {then} }} }}"),
+            3..6 => {
+                let (value, then) = (self.pick(TAKEN), self.pick(USES));
+                format!("let mine = if {condition} {{ {value} }} else {{ 0 }}; {then}")
+            }
             _ => format!("if {condition} {{ {then} }}"),
         };
         self.filled(&template, Scope::Thread);
@@ -152,6 +163,24 @@ impl Generator {
                 generator.line(&format!("if {condition} {{ {jump} }}"));
             }
             generator.steps(scope, depth);
+        });
+        self.line("}");
+    }
+
+    /// A loop as round a work queue: its state is in memory, and a vote ends it. It carries no value
+    /// in a register, so LLVM can thread a jump from its last branch through its header.
+    fn queue(&mut self, scope: Scope, depth: u32) {
+        let scope = self.narrower(scope);
+        self.filled("let last = *ticks + 1 + #u % 4; loop {", scope);
+        self.line("let (mut u, mut w, mut v) = (u, w, v);");
+        self.between_branches(1, |generator| {
+            generator.line("*ticks += 1;");
+            generator.line(match scope {
+                Scope::Block => "if sync_threads_or((*ticks > last) as u32).await != 0 { break }",
+                _ => "if warp_vote_any(!0, *ticks > last).await { break }",
+            });
+            generator.steps(scope, depth);
+            generator.line("*own += v + 3 * w + 5 * u;");
         });
         self.line("}");
     }

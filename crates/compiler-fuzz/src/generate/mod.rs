@@ -22,7 +22,7 @@ impl Function {
             ["a", "b", "c", "d"].map(str::to_owned).into_iter().zip(parameters).collect();
         let mut generator = Generator { rng, variables, body: String::new(), results: 0 };
         let mut function = Self::new(&format!("f{seed}"), parameters, String::new());
-        // Every sixteen seeds in a row have each special kind.
+        // Any sixteen seeds in a row have every kind of function.
         match seed % 16 {
             0 | 8 => {
                 function.is_block = true;

@@ -177,7 +177,8 @@ fn a_shift_into_the_sign_stays_negative() {
 #[ignore = "needs the kernel compiler: run `cargo xtask test`"]
 fn an_array_leaves_shared_memory() {
     assert_eq!(result("dynamic_to_global", 100, 31), 131);
-    assert!(wrong_without(&KNOWN.0, "copies").contains(&"dynamic_to_global".to_owned()));
+    let wrong = wrong_without(&KNOWN.0, "copies");
+    assert!(wrong.iter().any(|it| it.function.name == "dynamic_to_global"));
 }
 
 #[test]

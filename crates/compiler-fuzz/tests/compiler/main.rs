@@ -6,7 +6,7 @@ mod known;
 
 use std::path::Path;
 
-use compiler_fuzz::{Function, Suite};
+use compiler_fuzz::{Difference, Function, Suite};
 
 fn suite(name: &str, functions: Vec<Function>) -> Suite {
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
@@ -20,8 +20,8 @@ fn assert_agrees(suite: &Suite, ptx: &str) {
     assert!(differences.is_empty(), "{differences}");
 }
 
-/// The names of the functions that go wrong without `pass`.
-fn wrong_without(suite: &Suite, pass: &str) -> Vec<String> {
+/// The functions that go wrong without `pass`.
+fn wrong_without(suite: &Suite, pass: &str) -> Vec<Difference> {
     let ptx = suite.compile(|builder| builder.without_pass(pass).unwrap()).unwrap();
-    suite.differences(&ptx).unwrap().into_iter().map(|it| it.function.name).collect()
+    suite.differences(&ptx).unwrap()
 }
