@@ -189,7 +189,8 @@ fn atomics_work_on_bytes_and_on_a_threads_own_variables() {
     // The last word of `bytes` is mostly past its end.
     let (mut words, mut bytes) = (gpu.put(&[5_u32; 201]), gpu.put(&[5_i8; 201]));
     let (mut out, mut sums) = (gpu.put(&[[[0_i8; 12]; 2]; 201]), gpu.put(&[0.0_f32; 201]));
-    launch!(gpu.stream, own_atomics(&mut words, &mut bytes, &mut out, &mut sums), threads = 201).unwrap();
+    launch!(gpu.stream, own_atomics(&mut words, &mut bytes, &mut out, &mut sums), threads = 201)
+        .unwrap();
     for (i, (got, sum)) in gpu.get(&out).into_iter().zip(gpu.get(&sums)).enumerate() {
         assert_eq!(got, [each_atomic(&5.into(), &5.into(), i as i8); 2], "{i}");
         assert_eq!(sum, [2.5, 3.0][i % 2]);

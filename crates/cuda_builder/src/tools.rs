@@ -13,7 +13,7 @@ pub const TOOLS: &str = "CUDA_BUILDER_TOOLS";
 /// The file that marks a download as complete.
 pub const INSTALLED: &str = ".installed";
 
-/// The release whose LLVM IR the rewrites were written for and are tested on.
+/// The release whose LLVM IR the passes were written for and are tested on.
 const TESTED_RELEASE: &str = "1.95";
 
 /// The folder where `cargo xtask setup` keeps tools, for all of a user's projects.

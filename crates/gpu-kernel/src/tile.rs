@@ -45,7 +45,11 @@ impl<T: Pod, const W: usize, const H: usize> Tile<'_, T, W, H> {
     /// Sets each slot `i` to `value(i)`, sharing the slots out among the block's threads, and waits
     /// until all are set. `value` sees the tile's old contents.
     #[inline(always)]
-    pub fn fill<const X: usize, const Y: usize>(&self, block: Block<X, Y>, value: impl FnMut(usize) -> T) {
+    pub fn fill<const X: usize, const Y: usize>(
+        &self,
+        block: Block<X, Y>,
+        value: impl FnMut(usize) -> T,
+    ) {
         // An array's length cannot be computed from the tile's, so this takes one that is enough.
         if const { W * H <= 8 * X * Y } {
             self.fill_through::<[T; 8], X, Y>(block, value);
@@ -60,7 +64,11 @@ impl<T: Pod, const W: usize, const H: usize> Tile<'_, T, W, H> {
 
     /// Each thread holds all its values in a `Held` before any is written.
     #[inline(always)]
-    fn fill_through<Held, const X: usize, const Y: usize>(&self, block: Block<X, Y>, mut value: impl FnMut(usize) -> T) {
+    fn fill_through<Held, const X: usize, const Y: usize>(
+        &self,
+        block: Block<X, Y>,
+        mut value: impl FnMut(usize) -> T,
+    ) {
         let (each, mut held) = (const { (W * H).div_ceil(X * Y) }, MaybeUninit::<Held>::uninit());
         let (held, slot) = (held.as_mut_ptr().cast::<T>(), |k| k * X * Y + block.thread());
         for k in 0..each {

@@ -9,7 +9,7 @@ use gpu::{Shape, Untyped};
 use rustc_apfloat::Float;
 use rustc_apfloat::ieee::{BFloat, Half};
 
-use crate::fixture::{Gpu, ptx_of, rows};
+use crate::fixture::{Gpu, ptx_of, row, rows};
 
 /// The kernels as built by default, and for sm_80, where `bf16` has instructions.
 fn builds() -> [Gpu; 2] {
@@ -152,5 +152,15 @@ fn halves_convert_in_hardware_as_they_do_on_the_host() {
             let on_host = [f16::from_f32(value).to_bits(), bf16::from_f32(value).to_bits()];
             assert_eq!(both(row), both(on_host), "{value:e}");
         }
+    }
+}
+
+#[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
+fn flushing_is_for_f32_alone() {
+    let [x, y] = [4e-5, 5e-5].map(f16::from_f32);
+    for gpu in builds() {
+        let [halves @ .., tiny_is_kept]: [u16; 6] = row!(gpu, flush_floats(x, y, 1e-40_f32));
+        assert_eq!((halves, tiny_is_kept), (small_halves(x, y), 0));
     }
 }

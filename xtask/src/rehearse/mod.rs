@@ -3,6 +3,7 @@
 mod first_result;
 mod platforms;
 mod projects;
+mod rebuilds;
 mod released;
 mod tutorial;
 mod user;
@@ -39,6 +40,8 @@ enum What {
     Update,
     /// Time the way from `new` to a first result, against the release
     FirstResult,
+    /// Time the rebuild after an edit, against the release, and as the kernels grow
+    Rebuilds,
     /// Run the release's examples and tests against today's code
     Released,
     /// Run the tour and `host add` for Windows, under Wine
@@ -65,6 +68,7 @@ pub fn run(args: &Args) -> Result<()> {
         What::Add => projects::add(away),
         What::Update => projects::update(away),
         What::FirstResult => first_result::compare(away),
+        What::Rebuilds => rebuilds::compare(away),
         What::Released => released::test(away),
         What::Windows => platforms::windows(away),
         What::Arm => platforms::arm(away),

@@ -21,7 +21,8 @@ use crate::error::{CudaBuilderError, Result};
 
 const TIDY: &str = "always-inline,function(sroa,early-cse,sccp,instsimplify,sroa,early-cse,sccp,instsimplify,adce),globaldce";
 /// The crates between a user's call and its instructions.
-const OURS: [&str; 5] = ["core", "cuda_builder_support", "cuda_std", "cuda_std_macros", "gpu_kernel"];
+const OURS: [&str; 5] =
+    ["core", "cuda_builder_support", "cuda_std", "cuda_std_macros", "gpu_kernel"];
 
 /// A kernel to check.
 struct Subject<'a> {
@@ -37,22 +38,29 @@ pub fn check(llvm: &Llvm, module: &Module, signatures: &Signatures) -> Result<()
     let mut copy = module.part(&References::of(module).reached(subjects.iter().map(|it| it.0)));
     prepare(&mut copy);
 
-let (mut unproved, mut found) = (Vec::from_iter(&subjects), HashMap::<Text, Vec<String>>::new());
+    let (mut unproved, mut found) =
+        (Vec::from_iter(&subjects), HashMap::<Text, Vec<String>>::new());
     for passes in [TIDY, "default<O3>"] {
         copy = llvm.flatten("collectives", passes, &copy, unproved.iter().map(|it| it.0))?;
         let references = References::of(&copy);
-let mut checker = Checker::new(&copy, &references);
+        let mut checker = Checker::new(&copy, &references);
         unproved.retain(|(kernel, subject)| {
             checker.reached = references.reached([*kernel]);
-let (now, before) = (checker.faults(kernel, subject), found.entry(kernel).or_default());
+            let (now, before) = (checker.faults(kernel, subject), found.entry(kernel).or_default());
             // The source's form has the better messages. One for a call that is still at fault goes first.
-            before.sort_by_key(|old| !now.iter().any(|new| new.lines().take(2).eq(old.lines().take(2))));
+            before.sort_by_key(|old| {
+                !now.iter().any(|new| new.lines().take(2).eq(old.lines().take(2)))
+            });
             before.extend_from_slice(&now);
             !now.is_empty()
         });
     }
     let messages: Vec<&str> = unproved.iter().map(|it| found[it.0][0].as_str()).collect();
-    if messages.is_empty() { Ok(()) } else { Err(CudaBuilderError::Unsupported(messages.join("\n"))) }
+    if messages.is_empty() {
+        Ok(())
+    } else {
+        Err(CudaBuilderError::Unsupported(messages.join("\n")))
+    }
 }
 
 fn prepare(copy: &mut Module) {
@@ -63,7 +71,10 @@ fn prepare(copy: &mut Module) {
             it.attributes.extend(group_of(it).map(|_| "nomerge"));
             // Printing cannot change numbers, so their addresses need not count as having got away.
             let is_pointer = it.op == Op::Store && it.operands[0].ty() == Type::Pointer(0);
-            let path = it.location.filter(|_| is_pointer).map(|it| copy.metadata.path(it).collect::<Vec<_>>());
+            let path = it
+                .location
+                .filter(|_| is_pointer)
+                .map(|it| copy.metadata.path(it).collect::<Vec<_>>());
             if let Some([new, "Argument", "rt", "fmt", "core"]) = path.as_deref()
                 && !new.contains("::")
                 && !it.operands[0].is_constant()
@@ -77,33 +88,52 @@ fn prepare(copy: &mut Module) {
 /// The safe kernels that make such calls, and the raw ones whose guests' code has barriers.
 fn subjects<'a>(module: &Module, signatures: &'a Signatures) -> Vec<(Text, Subject<'a>)> {
     let references = References::of(module);
-    let (meeting, functions) = (references.reaching(|it| group_of(it).is_some()), module.functions_by_name());
+    let (meeting, functions) =
+        (references.reaching(|it| group_of(it).is_some()), module.functions_by_name());
     let waiting = references.reaching(is_barrier);
-    let blocks: HashMap<Text, [usize; 2]> = signatures.safe.iter().map(|it| (it.symbol, it.block)).collect();
+    let blocks: HashMap<Text, [usize; 2]> =
+        signatures.safe.iter().map(|it| (it.symbol, it.block)).collect();
     let subject = |kernel: &Function| {
-        let (label, block) = (signatures.labels.get(kernel.name)?.as_str(), blocks.get(kernel.name).copied());
+        let (label, block) =
+            (signatures.labels.get(kernel.name)?.as_str(), blocks.get(kernel.name).copied());
         let paths = label.split(|c: char| !c.is_alphanumeric() && !"_:".contains(c));
-        let mut guests: Vec<&str> = paths.filter_map(|path| Some(path.split_once("::")?.0)).collect();
+        let mut guests: Vec<&str> =
+            paths.filter_map(|path| Some(path.split_once("::")?.0)).collect();
         let own = *guests.first()?;
         guests.retain(|it| *it != own && !it.is_empty() && !OURS.contains(it));
         let has_guest_barrier = || {
-            let calls = references.reached([kernel.name]).into_iter().filter_map(|it| functions.get(it)).flat_map(|it| it.all());
-            let mut calls = calls.filter(|it| is_barrier(it) || it.references().any(|it| waiting.contains(it)));
+            let calls = references
+                .reached([kernel.name])
+                .into_iter()
+                .filter_map(|it| functions.get(it))
+                .flat_map(|it| it.all());
+            let mut calls =
+                calls.filter(|it| is_barrier(it) || it.references().any(|it| waiting.contains(it)));
             calls.any(|it| crates(&module.metadata, it).any(|it| guests.contains(&it.1)))
         };
-        (block.is_some() || (!guests.is_empty() && has_guest_barrier())).then_some((kernel.name, Subject { label, block, guests }))
+        (block.is_some() || (!guests.is_empty() && has_guest_barrier()))
+            .then_some((kernel.name, Subject { label, block, guests }))
     };
     module.kernels().filter(|it| meeting.contains(it.name)).filter_map(subject).collect()
 }
 
 /// The threads that an instruction needs, if it is what a block's or a warp's call is made of.
 fn group_of(it: &Instruction) -> Option<Group> {
-    if is_barrier(it) { Some(Group::Block) } else { (it.intrinsic()? == "nvvm.match.any.sync").then_some(Group::Warp) }
+    if is_barrier(it) {
+        Some(Group::Block)
+    } else {
+        (it.intrinsic()? == "nvvm.match.any.sync").then_some(Group::Warp)
+    }
 }
 
 /// The calls that an instruction was inlined through, from the innermost, each with its crate.
-fn crates<'a>(metadata: &'a Metadata, it: &Instruction) -> impl Iterator<Item = (Node, &'a str)> + use<'a> {
-    metadata.frames(it.location).map(|frame| (frame, metadata.path(frame).last().unwrap_or_default()))
+fn crates<'a>(
+    metadata: &'a Metadata,
+    it: &Instruction,
+) -> impl Iterator<Item = (Node, &'a str)> + use<'a> {
+    metadata
+        .frames(it.location)
+        .map(|frame| (frame, metadata.path(frame).last().unwrap_or_default()))
 }
 
 struct Checker<'a> {
@@ -130,10 +160,15 @@ struct Context {
 
 impl<'a> Checker<'a> {
     fn new(module: &'a Module, references: &References) -> Self {
- let meeting = references.reaching(|it| group_of(it).is_some());
-        let operands = module.functions.iter().flat_map(|it| it.all()).flat_map(|it| it.operands.iter().copied());
+        let meeting = references.reaching(|it| group_of(it).is_some());
+        let operands = module
+            .functions
+            .iter()
+            .flat_map(|it| it.all())
+            .flat_map(|it| it.operands.iter().copied());
         let values = operands.chain(module.variables.iter().filter_map(|it| it.value));
-        let mut pointed_to: Vec<Text> = values.flat_map(Value::references).filter(|it| meeting.contains(it)).collect();
+        let mut pointed_to: Vec<Text> =
+            values.flat_map(Value::references).filter(|it| meeting.contains(it)).collect();
         let functions = module.functions_by_name();
         pointed_to.retain(|it| functions.contains_key(it));
         Self { metadata: &module.metadata, functions, meeting, pointed_to, reached: HashSet::new() }
@@ -144,8 +179,15 @@ impl<'a> Checker<'a> {
         match it.op {
             Op::Call(Callee::Pointer) => {
                 let types = it.operands[..it.operands.len() - 1].iter().map(|it| it.ty());
-                let fits = |name: &Text| self.functions[name].parameters.iter().map(|it| it.0).eq(types.clone());
-                self.pointed_to.iter().copied().filter(|it| self.reached.contains(it)).filter(fits).collect()
+                let fits = |name: &Text| {
+                    self.functions[name].parameters.iter().map(|it| it.0).eq(types.clone())
+                };
+                self.pointed_to
+                    .iter()
+                    .copied()
+                    .filter(|it| self.reached.contains(it))
+                    .filter(fits)
+                    .collect()
             }
             _ => Vec::from_iter(it.callee().filter(|it| self.meeting.contains(it))),
         }
@@ -155,11 +197,21 @@ impl<'a> Checker<'a> {
     fn faults(&self, kernel: Text, subject: &Subject) -> Vec<String> {
         let mut faults = Vec::new();
         for group in [Group::Block, Group::Warp] {
-            let first = Context { function: kernel, varying: vec![], parted: None, is_checked: subject.block.is_some() };
+            let first = Context {
+                function: kernel,
+                varying: vec![],
+                parted: None,
+                is_checked: subject.block.is_some(),
+            };
             let (mut seen, mut pending) = (HashSet::new(), vec![first]);
             while let Some(context) = pending.pop() {
                 if seen.insert(context.clone()) {
-                    pending.extend(self.visit(&context, Threads { group, block: subject.block }, subject, &mut faults));
+                    pending.extend(self.visit(
+                        &context,
+                        Threads { group, block: subject.block },
+                        subject,
+                        &mut faults,
+                    ));
                 }
             }
         }
@@ -167,22 +219,39 @@ impl<'a> Checker<'a> {
     }
 
     /// Adds the faults in one function, and gives the calls that it makes.
-    fn visit(&self, context: &Context, threads: Threads, subject: &Subject, faults: &mut Vec<String>) -> Vec<Context> {
+    fn visit(
+        &self,
+        context: &Context,
+        threads: Threads,
+        subject: &Subject,
+        faults: &mut Vec<String>,
+    ) -> Vec<Context> {
         let function = self.functions[context.function];
-        let is_call = |it: &&Instruction| group_of(it) == Some(threads.group) || !self.callees(it).is_empty();
+        let is_call =
+            |it: &&Instruction| group_of(it) == Some(threads.group) || !self.callees(it).is_empty();
         if !function.all().any(|it| is_call(&it)) {
             return Vec::new();
         }
         let flow = Flow::of(function);
         let counts = self.counting(&flow, threads.group == Group::Warp && function.is_kernel);
-        let (uniformity, mut calls) = (Uniformity::of(&flow, threads, &context.varying, &counts), Vec::new());
+        let (uniformity, mut calls) =
+            (Uniformity::of(&flow, threads, &context.varying, &counts), Vec::new());
         for it in flow.tree.order.iter().flat_map(|&block| function.block(block)).filter(is_call) {
-            let is_checked = context.is_checked || crates(self.metadata, it).any(|it| subject.guests.contains(&it.1));
+            let is_checked = context.is_checked
+                || crates(self.metadata, it).any(|it| subject.guests.contains(&it.1));
             let pointer = it.operands.last().filter(|_| it.op == Op::Call(Callee::Pointer));
-            let branch = uniformity.divergence(flow.block_of[it.id]).or(pointer.filter(|&&it| !uniformity.is_uniform(it)).map(|_| it));
+            let branch = uniformity
+                .divergence(flow.block_of[it.id])
+                .or(pointer.filter(|&&it| !uniformity.is_uniform(it)).map(|_| it));
             let parted = context.parted.or(branch.map(|it| it.location));
-            let varying: Vec<bool> = it.operands.iter().map(|&it| !uniformity.is_uniform(it)).collect();
-            calls.extend(self.callees(it).into_iter().map(|function| Context { function, varying: varying.clone(), parted, is_checked }));
+            let varying: Vec<bool> =
+                it.operands.iter().map(|&it| !uniformity.is_uniform(it)).collect();
+            calls.extend(self.callees(it).into_iter().map(|function| Context {
+                function,
+                varying: varying.clone(),
+                parted,
+                is_checked,
+            }));
             if is_checked && group_of(it).is_some() {
                 faults.extend(self.message(it, parted, subject));
             }
@@ -195,7 +264,9 @@ impl<'a> Checker<'a> {
     fn counting(&self, flow: &Flow, may_leave: bool) -> Vec<bool> {
         let function = flow.function;
         let meets = |it: &Instruction| group_of(it).is_some() || !self.callees(it).is_empty();
-        let goes_on = |block| function.block(block).any(meets) || (!may_leave && function.end(block).op == Op::Return);
+        let goes_on = |block| {
+            function.block(block).any(meets) || (!may_leave && function.end(block).op == Op::Return)
+        };
         let mut pending: Vec<BlockId> = function.block_ids().filter(|&it| goes_on(it)).collect();
         let mut counts = vec![false; function.blocks.len()];
         while let Some(block) = pending.pop() {
@@ -206,10 +277,16 @@ impl<'a> Checker<'a> {
         counts
     }
 
-    fn message(&self, it: &Instruction, parted: Option<Option<Node>>, subject: &Subject) -> Option<String> {
+    fn message(
+        &self,
+        it: &Instruction,
+        parted: Option<Option<Node>>,
+        subject: &Subject,
+    ) -> Option<String> {
         let (metadata, label) = (self.metadata, subject.label);
         let frames: Vec<_> = crates(metadata, it).collect();
-        let (ours, theirs) = frames.split_at(frames.iter().take_while(|it| OURS.contains(&it.1)).count());
+        let (ours, theirs) =
+            frames.split_at(frames.iter().take_while(|it| OURS.contains(&it.1)).count());
         let arrow = metadata.arrow(theirs.first().map(|it| it.0).or(it.location));
         if subject.block.is_some() && it.intrinsic()?.contains("aligned") {
             return Some(format!(
@@ -221,13 +298,33 @@ impl<'a> Checker<'a> {
         let branch = metadata.place(parted?).unwrap_or("an unknown line".to_owned());
         let name = ours.last().and_then(|it| metadata.name(it.0)).unwrap_or("sync");
         let (owner, whose, help) = match (name, group_of(it)?) {
-            _ if subject.block.is_none() => ("thread::", "block", "the kernel calls this code for some threads and not others, so take the barrier out of it"),
+            _ if subject.block.is_none() => (
+                "thread::",
+                "block",
+                "the kernel calls this code for some threads and not others, so take the barrier out of it",
+            ),
             // What `unsafe` code does with a warp is its author's promise.
             (_, Group::Warp) if ours.iter().all(|it| it.1 != "gpu_kernel") => return None,
-            (_, Group::Warp) => ("block.", "warp", "call it outside that branch, and give the lanes that have no work a neutral value, such as 0 for a sum"),
-            ("fill" | "fill_2d", _) => ("tile.", "block", "call it outside that branch and before any early `return`, and test each slot's index in the closure"),
-            ("sync", _) => ("block.", "block", "call it outside that branch and before any early `return`, and keep only the work inside"),
-            _ => ("block.", "block", "call it outside that branch and before any early `return`, and give the threads that have no work a neutral value, such as 0 for a sum"),
+            (_, Group::Warp) => (
+                "block.",
+                "warp",
+                "call it outside that branch, and give the lanes that have no work a neutral value, such as 0 for a sum",
+            ),
+            ("fill" | "fill_2d", _) => (
+                "tile.",
+                "block",
+                "call it outside that branch and before any early `return`, and test each slot's index in the closure",
+            ),
+            ("sync", _) => (
+                "block.",
+                "block",
+                "call it outside that branch and before any early `return`, and keep only the work inside",
+            ),
+            _ => (
+                "block.",
+                "block",
+                "call it outside that branch and before any early `return`, and give the threads that have no work a neutral value, such as 0 for a sum",
+            ),
         };
         let more = "\n  help: a whole block does take a branch on a parameter, on `block.index()`, or on the result of `block.reduce`";
         Some(format!(

@@ -41,7 +41,8 @@ pub(super) fn thread(llvm: &Llvm, mut module: Module, options: Options) -> Resul
     let (triple, mut held) = (module.triple.take(), HashMap::new());
     for function in module.functions.iter_mut().filter(|it| it.is_defined() && !takes_part(it)) {
         // These cannot stand beside `optnone`.
-        let clashes = |it: &mut _| matches!(*it, "alwaysinline" | "noinline" | "optsize" | "minsize");
+        let clashes =
+            |it: &mut _| matches!(*it, "alwaysinline" | "noinline" | "optsize" | "minsize");
         held.insert(function.name, Vec::from_iter(function.attributes.extract_if(.., clashes)));
         function.attributes.extend(["noinline", "optnone"]);
     }
@@ -70,7 +71,8 @@ fn pin_branches(module: &mut Module) -> Result<()> {
     let opaque = references.reaching(|it| it.attributes.contains(&"convergent"));
     let meeting = references.users(intrinsics.map(|it| it.name).chain(opaque));
     let is_next = |node| matches!(metadata.name(node), Some("next" | "next_back"));
-    let nexts: HashSet<Text> = functions.filter(|it| it.scope.is_some_and(is_next)).map(|it| it.name).collect();
+    let nexts: HashSet<Text> =
+        functions.filter(|it| it.scope.is_some_and(is_next)).map(|it| it.name).collect();
     // The last frame is the function's own.
     let iterates = |it: &Instruction| {
         let frames: Vec<Node> = metadata.frames(it.location).collect();
@@ -81,14 +83,17 @@ fn pin_branches(module: &mut Module) -> Result<()> {
         function.edit(|code| {
             let (function, flow) = (code.function, Flow::of(code.function));
             for block in function.block_ids().filter(|&it| flow.successors(it).len() > 1) {
-                let before = flow.predecessors[block].iter().filter(|&&it| flow.successors(it).len() == 1);
+                let before =
+                    flow.predecessors[block].iter().filter(|&&it| flow.successors(it).len() == 1);
                 if !before.chain([&block]).any(|&it| function.block(it).any(iterates)) {
                     code.at(function.end(block)).call(Type::Void, PIN, &[]);
                 }
             }
         });
     }
-    let pin = format!("declare void @{PIN}() convergent nounwind willreturn memory(inaccessiblemem: readwrite)");
+    let pin = format!(
+        "declare void @{PIN}() convergent nounwind willreturn memory(inaccessiblemem: readwrite)"
+    );
     module.functions.extend(Module::parse(&pin)?.functions);
     Ok(())
 }

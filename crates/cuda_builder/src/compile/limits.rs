@@ -104,4 +104,3 @@ fn declaration(line: &str) -> Option<(&str, u64, u64)> {
     let align = number_after(".align ").filter(|_| !rest.contains(".ptr")).unwrap_or(element);
     Some((space, align.max(1), element * number_after("[").unwrap_or(1)))
 }
-

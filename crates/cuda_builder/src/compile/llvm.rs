@@ -36,7 +36,7 @@ impl Llvm<'_> {
     ) -> Result<Module> {
         let passes = format!("-passes={passes}");
         let arguments = [&["-S", &passes], flags].concat();
-let output = self.run(&self.compiler.opt, stage, &arguments, module)?;
+        let output = self.run(&self.compiler.opt, stage, &arguments, module)?;
         Module::parse(&self.printed(output, "opt", stage, module)?)
     }
 
@@ -131,52 +131,32 @@ fn culprit(stderr: &str, module: &Module) -> String {
 }
 
 #[cfg(test)]
-mod tests {
+pub mod tests {
     use super::*;
 
-    /// Calls `test` with an LLVM for the default architecture, and a module of `text`.
-    fn with_llvm(name: &str, text: &str, test: impl FnOnce(&Llvm, &Module)) {
+    pub fn with_llvm(name: &str, test: impl FnOnce(&Llvm)) {
         let compiler = Compiler::find().unwrap().expect("the compiler is installed");
         let dir = std::env::temp_dir().join(format!("cuda_builder-{name}-{}", std::process::id()));
-        let module =
-            Module::parse(&format!("target triple = \"nvptx64-nvidia-cuda\"\n{text}")).unwrap();
-        test(&Llvm { compiler: &compiler, dir: &dir, arch: NvvmArch::default() }, &module);
+        test(&Llvm { compiler: &compiler, dir: &dir, arch: NvvmArch::default() });
         std::fs::remove_dir_all(dir).unwrap();
     }
 
-    const ABORTS: &str = "define internal float @\"a$b\"(float %0) noinline {
-  %2 = call float @llvm.sin.f32(float %0)
-  %3 = fadd float %2, 0.0
-  %4 = fadd float %3, -0.0
-  ret float %4
-}
-define ptx_kernel void @innocent() {
-  ret void
-}
-define ptx_kernel void @guilty(float %0, ptr %1) {
-  %3 = call float @\"a$b\"(float %0)
-  store float %3, ptr %1
-  ret void
-}";
-
     #[test]
     #[ignore = "needs the kernel compiler: run `cargo xtask test`"]
-    fn an_abort_of_llc_names_the_kernel() {
-        with_llvm("llc", ABORTS, |llvm, module| {
-            let message = llvm.llc("input", &[], module).unwrap_err().to_string();
-            let start = "LLVM's `llc` cannot compile `a::b`, which the kernel `guilty` uses\n";
-            assert!(message.starts_with(start) && !message.contains("Stack dump"), "{message}");
-        });
-    }
-
-    #[test]
-    #[ignore = "needs the kernel compiler: run `cargo xtask test`"]
-    fn an_abort_of_opt_names_the_kernel() {
-        with_llvm("opt", ABORTS, |llvm, module| {
-            let crashed = llvm.opt("input", "function(trigger-crash-function)", &[], module);
-            let message = crashed.map(drop).unwrap_err().to_string();
-            let start = "LLVM's `opt` cannot compile `a::b`, which the kernel `guilty` uses\n";
-            assert!(message.starts_with(start), "{message}");
+    fn an_abort_of_opt_or_llc_names_the_kernel() {
+        let module = Module::parse(include_str!("../../tests/passes/aborts.txt")).unwrap();
+        with_llvm("aborts", |llvm| {
+            let opt = llvm.opt("input", "function(trigger-crash-function)", &[], &module).err();
+            for (tool, error) in [("opt", opt), ("llc", llvm.llc("input", &[], &module).err())] {
+                let message = error.unwrap().to_string();
+                let start = format!(
+                    "LLVM's `{tool}` cannot compile `a::b`, which the kernel `guilty` uses\n"
+                );
+                assert!(
+                    message.starts_with(&start) && !message.contains("Stack dump"),
+                    "{message}"
+                );
+            }
         });
     }
 }

@@ -1,9 +1,12 @@
 //! From the linked LLVM module to PTX.
 
+use super::ir::Module;
 use super::llvm::Llvm;
 use super::stage::Linked;
-use super::ir::Module;
-use super::{Options, collectives, verify, constants, isa, iterators, limits, lines, passes, signatures, symbols};
+use super::{
+    Options, collectives, constants, isa, iterators, limits, lines, passes, signatures, symbols,
+    verify,
+};
 use crate::error::Result;
 
 /// The optimiser. It leaves loops in the form that our passes expect.
@@ -74,7 +77,9 @@ fn compile(llvm: &Llvm, mut module: Module, options: Options) -> Result<(String,
         module = iterators::thread(llvm, module, options)?;
     }
     let safely: &[&str] = if options.has("barrier-copies") { &[NO_THREADING] } else { &[] };
-    let opt = |stage, passes, flags, module: &_| llvm.opt(stage, passes, &[flags, safely].concat(), module);
+    let opt = |stage, passes, flags, module: &_| {
+        llvm.opt(stage, passes, &[flags, safely].concat(), module)
+    };
     module = opt("threaded", OPTIMISE, &WAIT_TO_UNROLL, &module)?;
     if passes::reads_a_fixed_block_size(&module) {
         passes::run(passes::INLINED, &mut module, options)?;

@@ -60,6 +60,13 @@ pub(super) fn canonicalise(module: &mut Module) -> Result<()> {
         |name: &Text| !name.starts_with("__rust") && rustc_demangle::try_demangle(name).is_err();
     exports.extend(statics.map(|it| it.name).filter(is_unmangled));
 
+    let is_kernel = |name| module.kernels().any(|it| it.name == name);
+    if let Some(name) = exports.iter().find(|&&it| is_llcs(it) && !is_kernel(it)) {
+        let problem =
+            format!("`{name}` is a name that LLVM gives to things of its own: choose another");
+        return Err(CudaBuilderError::Unsupported(problem));
+    }
+
     let (used, mut rank) = (References::of(module).used, HashMap::new());
     let mut pending: Vec<Text> = exports.iter().rev().copied().collect();
     while let Some(name) = pending.pop() {
@@ -111,6 +118,13 @@ pub(super) fn order_variables(module: &mut Module) {
     names.into_iter().for_each(|name| place(name, &mut waiting, &mut module.variables));
 }
 
+/// Whether `llc` or PTX may use this name inside a function, where it would hide the module's.
+pub(super) fn is_llcs(name: &str) -> bool {
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let numbered = ["param", "retval", "func_retval", "prototype_", "__local_depot"];
+    (stem != name && (stem.ends_with("_param_") || numbered.contains(&stem))) || name == "WARP_SZ"
+}
+
 fn demangle(name: &str) -> String {
     format!("{:#}", rustc_demangle::demangle(name))
 }
@@ -124,7 +138,8 @@ fn plain_name(symbol: &str) -> String {
     let words = path
         .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
         .filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join("$").chars().take(LONGEST).collect()
+    let name: String = words.collect::<Vec<_>>().join("$").chars().take(LONGEST).collect();
+    if is_llcs(&name) { name.replace("_param_", "$param$") + "$" } else { name }
 }
 
 /// Fails if optimised code still needs a symbol that nothing defines. It would fail only at load.

@@ -50,6 +50,11 @@ fn a_symbol_that_is_missing_or_defined_twice() {
             fn b() { #[cuda_std::kernel] unsafe fn twin() {} }",
             &["`kernels::twin` is already defined", "--> kernels/src/lib.rs:3"],
         ),
+        (
+            "#[unsafe(no_mangle)] static mut k_param_0: u32 = 1;
+            #[kernel] unsafe fn k(out: *mut u32) { *out = k_param_0 }",
+            &["`k_param_0` is a name that LLVM gives to things of its own"],
+        ),
         ("pub fn not_a_kernel() {}", &["has no `#[kernel]` function"]),
     ];
     assert_refused("symbols", &cases);

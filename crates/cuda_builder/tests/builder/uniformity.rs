@@ -29,20 +29,29 @@ fn a_call_that_some_threads_may_skip_names_its_line_and_the_branch() {
     let lines: Vec<&str> = run.fails_with(&["help: call it outside"]).stderr.lines().collect();
     let (mut message, mut checked) = (String::new(), 0);
     for (number, line) in (2..).zip(source.lines()) {
-        if let Some((_, rest)) = line.split_once("#[kernel] fn ").or(line.split_once("// kernel ")) {
+        if let Some((_, rest)) = line.split_once("#[kernel] fn ").or(line.split_once("// kernel "))
+        {
             let name = rest.split('(').next().unwrap();
-            let is_it = |it: &&str| ["`", "<"].iter().any(|end| it.contains(&format!("::{name}{end}")));
-            let start = lines.iter().position(is_it).unwrap_or_else(|| panic!("`{name}` is not refused"));
+            let is_it =
+                |it: &&str| ["`", "<"].iter().any(|end| it.contains(&format!("::{name}{end}")));
+            let start =
+                lines.iter().position(is_it).unwrap_or_else(|| panic!("`{name}` is not refused"));
             message = lines[start..start + 3].join("\n");
         }
         let Some((_, marks)) = line.split_once(" // ") else { continue };
         let mut expected = Vec::new();
         if let Some((_, call)) = marks.split_once("call ") {
-            expected.extend([format!("`{call}` may be"), format!("--> kernels/src/lib.rs:{number}\n")]);
+            expected
+                .extend([format!("`{call}` may be"), format!("--> kernels/src/lib.rs:{number}\n")]);
             checked += 1;
         }
-        expected.extend(marks.starts_with("branch").then(|| format!("at kernels/src/lib.rs:{number},")));
+        expected.extend(
+            marks.starts_with("branch").then(|| format!("at kernels/src/lib.rs:{number},")),
+        );
         assert!(expected.iter().all(|it| message.contains(it)), "{expected:?} in\n{message}");
     }
-    assert_eq!(checked, lines.iter().filter(|it| it.contains("may be called by only some")).count());
+    assert_eq!(
+        checked,
+        lines.iter().filter(|it| it.contains("may be called by only some")).count()
+    );
 }

@@ -1,7 +1,3 @@
-; CHECK: %a = call float @llvm.nvvm.div.full(float %x, float %y)
-; CHECK: %b = call float @llvm.nvvm.rsqrt.approx.f(float %x)
-; CHECK: %c = fdiv float %x, %y
-; CHECK: %a = call float @llvm.nvvm.div.full.ftz(float %x, float %y)
 define void @f(float %x, float %y) {
   %a = fdiv afn float %x, %y
   %root = call afn float @llvm.sqrt.f32(float %x)
@@ -11,6 +7,22 @@ define void @f(float %x, float %y) {
 }
 define void @flushing(float %x, float %y) #0 {
   %a = fdiv afn float %x, %y
+  ret void
+}
+attributes #0 = { "denormal-fp-math-f32"="preserve-sign,preserve-sign" }
+
+; AFTER
+define void @f(float %0, float %1) {
+2:
+  %3 = call float @llvm.nvvm.div.full(float %0, float %1)
+  %4 = call afn float @llvm.sqrt.f32(float %0)
+  %5 = call float @llvm.nvvm.rsqrt.approx.f(float %0)
+  %6 = fdiv float %0, %1
+  ret void
+}
+define void @flushing(float %0, float %1) #0 {
+2:
+  %3 = call float @llvm.nvvm.div.full.ftz(float %0, float %1)
   ret void
 }
 attributes #0 = { "denormal-fp-math-f32"="preserve-sign,preserve-sign" }

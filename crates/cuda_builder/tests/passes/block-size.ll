@@ -1,7 +1,3 @@
-; For speed alone.
-; CHECK: %x = add i32 16, 0
-; CHECK: %z = add i32 1, 0
-; CHECK: %any = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
 define ptx_kernel void @fixed() #0 {
   %x = tail call range(i32 1, 1025) i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
   %z = call i32 @llvm.nvvm.read.ptx.sreg.ntid.z()
@@ -9,6 +5,18 @@ define ptx_kernel void @fixed() #0 {
 }
 define ptx_kernel void @free() {
   %any = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
+  ret void
+}
+attributes #0 = { "nvvm.reqntid"="16,8" }
+
+; AFTER
+define ptx_kernel void @fixed() #0 {
+0:
+  ret void
+}
+define ptx_kernel void @free() {
+0:
+  %1 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
   ret void
 }
 attributes #0 = { "nvvm.reqntid"="16,8" }

@@ -1,7 +1,13 @@
-; CHECK: call void asm sideeffect "", "~{memory}"()
-; CHECK: fence seq_cst
 define void @f() {
   fence syncscope("singlethread") seq_cst
+  fence seq_cst
+  ret void
+}
+
+; AFTER
+define void @f() {
+0:
+  call void asm sideeffect "", "~{memory}"()
   fence seq_cst
   ret void
 }

@@ -1,18 +1,4 @@
-; CHECK: define ptx_kernel void @exact(
-; CHECK: call float @helper(float %x)
-; CHECK: define ptx_kernel void @fast(
-; CHECK: call float @"helper$options1"(float %x)
-; CHECK: define internal float @helper(
-; CHECK: %square = fmul float %x, %x
 ; The maths library is not fused, and so needs no copy.
-; CHECK: define internal float @__nv_expf(
-; CHECK: fmul float %x, %x
-; CHECK: define internal float @"helper$options1"(
-; CHECK: %square = fmul contract float %x, %x
-; CHECK: %root = call afn float @llvm.sqrt.f32(float %square)
-; CHECK: %ratio = fdiv afn float %x, %root
-; CHECK: call float @__nv_expf(float %ratio)
-; CHECK-NOT: denormal
 define ptx_kernel void @exact(float %x) {
   %y = call float @helper(float %x)
   ret void
@@ -35,3 +21,38 @@ define internal float @__nv_expf(float %x) {
 }
 declare float @__nv_sqrtf(float)
 declare void @__cuda_builder_float_options(i32)
+
+; AFTER
+define ptx_kernel void @exact(float %0) {
+1:
+  %2 = call float @helper(float %0)
+  ret void
+}
+define ptx_kernel void @fast(float %0) {
+1:
+  %2 = call float @helper$options1(float %0)
+  ret void
+}
+define internal float @helper(float %0) {
+1:
+  %2 = fmul float %0, %0
+  %3 = call float @__nv_sqrtf(float %2)
+  %4 = fdiv float %0, %3
+  %5 = call float @__nv_expf(float %4)
+  ret float %5
+}
+define internal float @__nv_expf(float %0) {
+1:
+  %2 = fmul float %0, %0
+  ret float %2
+}
+declare float @__nv_sqrtf(float)
+declare void @__cuda_builder_float_options(i32)
+define internal float @helper$options1(float %0) {
+1:
+  %2 = fmul contract float %0, %0
+  %3 = call afn float @llvm.sqrt.f32(float %2)
+  %4 = fdiv afn float %0, %3
+  %5 = call float @__nv_expf(float %4)
+  ret float %5
+}

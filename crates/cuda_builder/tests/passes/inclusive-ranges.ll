@@ -1,11 +1,4 @@
-; For speed alone.
-; CHECK: %i = phi i32 [ %start, %before ], [ %"next.i", %loop ]
-; CHECK: %"next.i" = add nsw i32 %i, 1
-; CHECK: %"more.i" = icmp slt i32 %i, %end
-; CHECK: br i1 %"more.i", label %loop, label %done
 ; A second test against another bound may end the loop early, so it stays.
-; CHECK: define void @other_bound(
-; CHECK: br i1 %both, label %loop, label %done
 define void @f(i32 %start, i32 %end) {
 before:
   br label %loop
@@ -32,5 +25,37 @@ loop:
   %both = select i1 %below, i1 %within, i1 false
   br i1 %both, label %loop, label %done
 done:
+  ret void
+}
+
+; AFTER
+define void @f(i32 %0, i32 %1) {
+2:
+  br label %3
+3:
+  %4 = phi i32 [ %0, %2 ], [ %10, %3 ]
+  %5 = icmp slt i32 %4, %1
+  %6 = zext i1 %5 to i32
+  %7 = add i32 %4, %6
+  %8 = icmp sle i32 %7, %1
+  %9 = select i1 %5, i1 %8, i1 false
+  %10 = add nsw i32 %4, 1
+  %11 = icmp slt i32 %4, %1
+  br i1 %11, label %3, label %12
+12:
+  ret void
+}
+define void @other_bound(i32 %0, i32 %1, i32 %2) {
+3:
+  br label %4
+4:
+  %5 = phi i32 [ %0, %3 ], [ %8, %4 ]
+  %6 = icmp slt i32 %5, %1
+  %7 = zext i1 %6 to i32
+  %8 = add i32 %5, %7
+  %9 = icmp sle i32 %8, %2
+  %10 = select i1 %6, i1 %9, i1 false
+  br i1 %10, label %4, label %11
+11:
   ret void
 }

@@ -1,15 +1,3 @@
-; For speed alone.
-; CHECK: %fails.check.0 = xor i1 %test.check.0, true
-; CHECK: %test.check.1 = icmp uge i64 %i, %m
-; CHECK: %fails.check.1 = xor i1 %test.check.1, false
-; CHECK: %hidden.check.1 = call i1 asm "", "=b,0"(i1 %fails.check.1)
-; CHECK: %any.check.1 = select i1 %any.check.0, i1 true, i1 %hidden.check.1
-; CHECK: br i1 %any.check.1, label %trap1, label %second
-; CHECK: br label %done
-; CHECK-NOT: br i1 %joins
-; CHECK: br i1 %other_line
-; CHECK: br i1 %loaded_index
-; CHECK: br i1 %after_a_store
 define void @joins(ptr %p, i64 %i, i64 %n, i64 %m) !dbg !10 {
   %a = icmp ult i64 %i, %n
   br i1 %a, label %second, label %trap1
@@ -71,6 +59,102 @@ trap1:
   call void @llvm.trap(), !dbg !41
   unreachable
 trap2:
+  call void @llvm.trap(), !dbg !42
+  unreachable
+}
+declare void @llvm.trap()
+!llvm.module.flags = !{!0}
+!llvm.dbg.cu = !{!1}
+!0 = !{i32 2, !"Debug Info Version", i32 3}
+!1 = distinct !DICompileUnit(language: DW_LANG_Rust, file: !2, emissionKind: DebugDirectivesOnly)
+!2 = !DIFile(filename: "lib.rs", directory: "")
+!10 = distinct !DISubprogram(name: "joins", file: !2, unit: !1, spFlags: DISPFlagDefinition)
+!11 = !DILocation(line: 1, column: 1, scope: !10)
+!12 = !DILocation(line: 1, column: 9, scope: !10)
+!20 = distinct !DISubprogram(name: "other_line", file: !2, unit: !1, spFlags: DISPFlagDefinition)
+!21 = !DILocation(line: 1, column: 1, scope: !20)
+!22 = !DILocation(line: 2, column: 9, scope: !20)
+!30 = distinct !DISubprogram(name: "loaded_index", file: !2, unit: !1, spFlags: DISPFlagDefinition)
+!31 = !DILocation(line: 1, column: 1, scope: !30)
+!32 = !DILocation(line: 1, column: 9, scope: !30)
+!40 = distinct !DISubprogram(name: "after_a_store", file: !2, unit: !1, spFlags: DISPFlagDefinition)
+!41 = !DILocation(line: 1, column: 1, scope: !40)
+!42 = !DILocation(line: 1, column: 9, scope: !40)
+
+; AFTER
+define void @joins(ptr %0, i64 %1, i64 %2, i64 %3) !dbg !10 {
+4:
+  %5 = icmp ult i64 %1, %2
+  %6 = icmp ult i64 %1, %2
+  %7 = xor i1 %6, true
+  %8 = call i1 asm "", "=b,0"(i1 %7)
+  %9 = select i1 false, i1 true, i1 %8
+  %10 = icmp uge i64 %1, %3
+  %11 = xor i1 %10, false
+  %12 = call i1 asm "", "=b,0"(i1 %11)
+  %13 = select i1 %9, i1 true, i1 %12
+  br i1 %13, label %18, label %14
+14:
+  %15 = load i64, ptr %0, align 8
+  %16 = icmp uge i64 %1, %3
+  br label %17
+17:
+  ret void
+18:
+  call void @llvm.trap(), !dbg !11
+  unreachable
+19:
+  call void @llvm.trap(), !dbg !12
+  unreachable
+}
+define void @other_line(ptr %0, i64 %1, i64 %2, i64 %3) !dbg !20 {
+4:
+  %5 = icmp ult i64 %1, %2
+  br i1 %5, label %6, label %10
+6:
+  %7 = load i64, ptr %0, align 8
+  %8 = icmp uge i64 %1, %3
+  br i1 %8, label %11, label %9
+9:
+  ret void
+10:
+  call void @llvm.trap(), !dbg !21
+  unreachable
+11:
+  call void @llvm.trap(), !dbg !22
+  unreachable
+}
+define void @loaded_index(ptr %0, i64 %1, i64 %2, i64 %3) !dbg !30 {
+4:
+  %5 = icmp ult i64 %1, %2
+  br i1 %5, label %6, label %10
+6:
+  %7 = load i64, ptr %0, align 8
+  %8 = icmp uge i64 %7, %3
+  br i1 %8, label %11, label %9
+9:
+  ret void
+10:
+  call void @llvm.trap(), !dbg !31
+  unreachable
+11:
+  call void @llvm.trap(), !dbg !32
+  unreachable
+}
+define void @after_a_store(ptr %0, i64 %1, i64 %2, i64 %3) !dbg !40 {
+4:
+  %5 = icmp ult i64 %1, %2
+  br i1 %5, label %6, label %9
+6:
+  store i64 0, ptr %0, align 8
+  %7 = icmp uge i64 %1, %3
+  br i1 %7, label %10, label %8
+8:
+  ret void
+9:
+  call void @llvm.trap(), !dbg !41
+  unreachable
+10:
   call void @llvm.trap(), !dbg !42
   unreachable
 }

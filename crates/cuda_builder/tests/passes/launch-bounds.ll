@@ -1,6 +1,3 @@
-; CHECK: @k() "nvvm.minctasm"="2" "nvvm.maxntid"="256" {
-; CHECK: @tile() "nvvm.maxnreg"="40" "nvvm.reqntid"="16,8,1" {
-; CHECK-NOT: call void
 define ptx_kernel void @k() {
   call void @__cuda_builder_max_threads(i32 256)
   call void @__cuda_builder_min_blocks(i32 noundef 2)
@@ -15,3 +12,19 @@ declare void @__cuda_builder_max_threads(i32)
 declare void @__cuda_builder_min_blocks(i32)
 declare void @__cuda_builder_block_size(i32, i32, i32)
 declare void @__cuda_builder_max_registers(i32)
+
+; AFTER
+define ptx_kernel void @k() #0 {
+0:
+  ret void
+}
+define ptx_kernel void @tile() #1 {
+0:
+  ret void
+}
+declare void @__cuda_builder_max_threads(i32)
+declare void @__cuda_builder_min_blocks(i32)
+declare void @__cuda_builder_block_size(i32, i32, i32)
+declare void @__cuda_builder_max_registers(i32)
+attributes #0 = { "nvvm.maxntid"="256" "nvvm.minctasm"="2" }
+attributes #1 = { "nvvm.reqntid"="16,8,1" "nvvm.maxnreg"="40" }

@@ -1,6 +1,3 @@
-; CHECK: @formats(ptr %p) "nvvm.maxnreg"="64" {
-; CHECK: @bounded(ptr %p) #0 {
-; CHECK: @plain() {
 define void @write(ptr %p) {
   call void %p()
   ret void
@@ -17,3 +14,26 @@ define ptx_kernel void @plain() {
   ret void
 }
 attributes #0 = { "nvvm.maxntid"="128" }
+
+; AFTER
+define void @write(ptr %0) {
+1:
+  call void %0()
+  ret void
+}
+define ptx_kernel void @formats(ptr %0) #0 {
+1:
+  call void @write(ptr %0)
+  ret void
+}
+define ptx_kernel void @bounded(ptr %0) #1 {
+1:
+  call void @write(ptr %0)
+  ret void
+}
+define ptx_kernel void @plain() {
+0:
+  ret void
+}
+attributes #0 = { "nvvm.maxnreg"="64" }
+attributes #1 = { "nvvm.maxntid"="128" }

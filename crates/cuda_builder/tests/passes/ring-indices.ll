@@ -1,9 +1,14 @@
-; For speed alone.
-; CHECK: %"remainder.a" = urem i64 %turn, 3
-; CHECK: %a = freeze i64 %"remainder.a"
-; CHECK: %b = urem i64 %turn, %n
 define void @f(i64 %turn, i64 %n) {
   %a = urem i64 %turn, 3
   %b = urem i64 %turn, %n
+  ret void
+}
+
+; AFTER
+define void @f(i64 %0, i64 %1) {
+2:
+  %3 = urem i64 %0, 3
+  %4 = freeze i64 %3
+  %5 = urem i64 %0, %1
   ret void
 }

@@ -1,9 +1,3 @@
-; For speed alone.
-; CHECK: br label %1
-; CHECK: br i1 %skip, label %latch.0, label %10
-; CHECK: i8 7, label %latch.0
-; CHECK: latch.0:
-; CHECK: br label %1
 define void @f(i1 %skip, i8 %kind) {
   br label %1
 1:
@@ -14,4 +8,20 @@ define void @f(i1 %skip, i8 %kind) {
   ]
 11:
   ret void
+}
+
+; AFTER
+define void @f(i1 %0, i8 %1) {
+2:
+  br label %3
+3:
+  br i1 %0, label %6, label %4
+4:
+  switch i8 %1, label %5 [
+    i8 7, label %6
+  ]
+5:
+  ret void
+6:
+  br label %3
 }

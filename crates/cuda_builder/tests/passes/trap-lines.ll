@@ -1,7 +1,14 @@
-; CHECK: call void @llvm.trap() nomerge
-; CHECK: attributes #0 = { alwaysinline cold noreturn nounwind }
 define void @fail() #0 {
   call void @llvm.trap()
   unreachable
 }
 attributes #0 = { cold noinline noreturn nounwind }
+
+; AFTER
+define void @fail() #0 {
+0:
+  call void @llvm.trap() #1
+  unreachable
+}
+attributes #0 = { cold noreturn nounwind alwaysinline }
+attributes #1 = { nomerge }

@@ -17,6 +17,20 @@ pub unsafe fn narrow_to_halves(values: &[f32], out: *mut u16) {
     put(out, [f16::from_f32(value).to_bits(), bf16::from_f32(value).to_bits()]);
 }
 
+/// No `f32` here is subnormal, so flushing changes nothing.
+pub fn small_halves(x: f16, y: f16) -> [u16; 5] {
+    let [sum, product] = [x + y, x * f16::from_f32(100.0)].map(f16::to_bits);
+    let [scaled, fused] =
+        [f16::from_f32(x.to_f32() * 0.75), x.mul_add(f16::ONE, y)].map(f16::to_bits);
+    [sum, product, scaled, fused, (x.to_f32() < y.to_f32()).into()]
+}
+
+#[kernel(ftz)]
+pub unsafe fn flush_floats(x: f16, y: f16, tiny: f32, out: *mut u16) {
+    let [a, b, c, d, e] = small_halves(x, y);
+    put(out, [a, b, c, d, e, (tiny * 1e30 > 0.0).into()]);
+}
+
 macro_rules! arithmetic {
     ($($kernel:ident: $type:ty),*) => {$(
         #[kernel]

@@ -153,7 +153,12 @@ pub fn each_atomic(word: &AtomicU32, byte: &AtomicI8, x: i8) -> [i8; 12] {
 }
 
 #[kernel]
-pub fn own_atomics(words: &[AtomicU32], bytes: &[AtomicI8], out: Out<[[i8; 12]; 2]>, sums: Out<f32>) {
+pub fn own_atomics(
+    words: &[AtomicU32],
+    bytes: &[AtomicI8],
+    out: Out<[[i8; 12]; 2]>,
+    sums: Out<f32>,
+) {
     let (Some((i, out)), Some((_, sum))) = (out.mine(), sums.mine()) else { return };
     let (word, byte) = (AtomicU32::new(5), [5; 3].map(AtomicI8::new));
     *out = [each_atomic(&words[i], &bytes[i], i as i8), each_atomic(&word, &byte[i % 3], i as i8)];

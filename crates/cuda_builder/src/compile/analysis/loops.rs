@@ -122,11 +122,7 @@ impl<'a> Loop<'a> {
 }
 
 /// Conditions with their values, which are all so just when `condition` has this `value`.
-pub fn parts(
-    function: &Function,
-    condition: Value,
-    value: bool,
-) -> Vec<(Value, bool)> {
+pub fn parts(function: &Function, condition: Value, value: bool) -> Vec<(Value, bool)> {
     let both = |a, b| [parts(function, a, value), parts(function, b, value)].concat();
     match (value, function.source(condition).map(|it| (it.op, &it.operands[..]))) {
         (_, Some((Op::Xor, &[a, Value::TRUE]))) => parts(function, a, !value),

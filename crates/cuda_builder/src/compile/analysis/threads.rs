@@ -35,9 +35,13 @@ impl Threads {
     pub(super) fn share(self, register: &str) -> bool {
         match (register, self.block) {
             ("tid.x", Some([x, _])) => x == 1,
-            ("tid.y", Some([x, y])) => y == 1 || (self.group == Group::Warp && x.is_multiple_of(32)),
+            ("tid.y", Some([x, y])) => {
+                y == 1 || (self.group == Group::Warp && x.is_multiple_of(32))
+            }
             ("tid.z", Some(_)) => true,
-            _ => ["ctaid", "nctaid", "ntid", "warpsize", "envreg"].iter().any(|it| register.starts_with(it)),
+            _ => ["ctaid", "nctaid", "ntid", "warpsize", "envreg"]
+                .iter()
+                .any(|it| register.starts_with(it)),
         }
     }
 
@@ -51,11 +55,17 @@ impl Threads {
     }
 
     /// Whether an instruction takes a position, and gives something that its low bits do not affect.
-    pub(super) fn drops_position(self, f: &Function, it: &Instruction, is_uniform: IsUniform) -> bool {
+    pub(super) fn drops_position(
+        self,
+        f: &Function,
+        it: &Instruction,
+        is_uniform: IsUniform,
+    ) -> bool {
         let &[a, b] = &it.operands[..] else { return false };
         let is_position = |value| self.is_position(f, value, is_uniform);
         let is_multiple = |value| is_uniform(value) && self.zeros(f, value) >= self.bits();
-        let is_last = |value: Value| value.int().is_some_and(|it| it.trailing_ones() >= self.bits());
+        let is_last =
+            |value: Value| value.int().is_some_and(|it| it.trailing_ones() >= self.bits());
         let splits = |predicate: Predicate, position, limit| match predicate.unsigned() {
             Predicate::Ult | Predicate::Uge => is_multiple(limit) && is_position(position),
             Predicate::Ule | Predicate::Ugt => is_last(limit) && is_position(position),
@@ -74,11 +84,20 @@ impl Threads {
         let is_position = |value| self.is_position(f, value, is_uniform);
         let is_multiple = |value| is_uniform(value) && self.zeros(f, value) >= self.bits();
         match (if it.has(Flag::Disjoint) { Op::Add } else { it.op }, &it.operands[..]) {
-            (Op::Call(Callee::Assembly(text, _)), []) => text.ends_with("%laneid;") && self.bits() >= 5,
-            (Op::Call(_), []) => it.register() == Some("tid.x") && (self.group == Group::Block || self.share("tid.y")),
-            (Op::ZExt | Op::Trunc | Op::Freeze, &[x]) => is_position(x) && matches!(it.ty, Type::Int(16..)),
+            (Op::Call(Callee::Assembly(text, _)), []) => {
+                text.ends_with("%laneid;") && self.bits() >= 5
+            }
+            (Op::Call(_), []) => {
+                it.register() == Some("tid.x")
+                    && (self.group == Group::Block || self.share("tid.y"))
+            }
+            (Op::ZExt | Op::Trunc | Op::Freeze, &[x]) => {
+                is_position(x) && matches!(it.ty, Type::Int(16..))
+            }
             (Op::Add, &[a, b]) if self.is_thread(f, a, b) || self.is_thread(f, b, a) => true,
-            (Op::Add, &[a, b]) => (is_multiple(a) && is_position(b)) || (is_multiple(b) && is_position(a)),
+            (Op::Add, &[a, b]) => {
+                (is_multiple(a) && is_position(b)) || (is_multiple(b) && is_position(a))
+            }
             (Op::URem, &[a, b]) => is_multiple(b) && is_position(a),
             (Op::And, &[a, b]) => is_uniform(b) && is_position(a),
             _ => false,
@@ -94,7 +113,9 @@ impl Threads {
         let width = self.block.map(|[x, _]| x as i128);
         let is_row = match f.source(row).map(|it| (it.op, &it.operands[..])) {
             Some((Op::Mul, &[y, by])) => reads(y, "tid.y") && by.int() == width,
-            Some((Op::Shl, &[y, Value::Int(_, by @ 0..=10)])) => reads(y, "tid.y") && Some(1 << by) == width,
+            Some((Op::Shl, &[y, Value::Int(_, by @ 0..=10)])) => {
+                reads(y, "tid.y") && Some(1 << by) == width
+            }
             _ => false,
         };
         is_row && width.is_some() && reads(column, "tid.x")
@@ -103,7 +124,9 @@ impl Threads {
     /// How many of a value's low bits are known to be 0.
     fn zeros(self, f: &Function, value: Value) -> u32 {
         fn zeros(threads: Threads, f: &Function, value: Value, depth: u32) -> u32 {
-            let Some(it) = f.source(value).filter(|_| depth < 6) else { return value.int().map_or(0, i128::trailing_zeros) };
+            let Some(it) = f.source(value).filter(|_| depth < 6) else {
+                return value.int().map_or(0, i128::trailing_zeros);
+            };
             let of = |at: usize| zeros(threads, f, it.operands[at], depth + 1);
             match it.op {
                 Op::ZExt | Op::SExt | Op::Trunc | Op::Freeze => of(0),
@@ -111,7 +134,9 @@ impl Threads {
                 Op::And => of(0).max(of(1)),
                 Op::Mul => of(0) + of(1),
                 Op::Shl => of(0) + it.operands[1].int().map_or(0, |by| by as u32 % 128),
-                _ if it.register() == Some("ntid.x") => threads.block.map_or(0, |[x, _]| x.trailing_zeros()),
+                _ if it.register() == Some("ntid.x") => {
+                    threads.block.map_or(0, |[x, _]| x.trailing_zeros())
+                }
                 _ => 0,
             }
         }

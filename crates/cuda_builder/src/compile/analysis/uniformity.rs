@@ -44,12 +44,30 @@ pub struct Uniformity<'a> {
 
 impl<'a> Uniformity<'a> {
     /// Threads that go to a block that does not `count` are taken to have left the group.
-    pub fn of(flow: &'a Flow<'a>, threads: Threads, parameters: &'a [bool], counts: &[bool]) -> Self {
-        let edges = |block| flow.successors(block).iter().copied().filter(|it| counts[it.0]).collect();
+    pub fn of(
+        flow: &'a Flow<'a>,
+        threads: Threads,
+        parameters: &'a [bool],
+        counts: &[bool],
+    ) -> Self {
+        let edges =
+            |block| flow.successors(block).iter().copied().filter(|it| counts[it.0]).collect();
         let edges: Vec<Vec<BlockId>> = flow.function.block_ids().map(edges).collect();
-        let (meetings, bases) = (post_dominators(flow, &edges), vec![None; flow.function.instructions.len()]);
+        let (meetings, bases) =
+            (post_dominators(flow, &edges), vec![None; flow.function.instructions.len()]);
         let (varying, tainted, regions, joins) = Default::default();
-        let mut this = Self { flow, threads, parameters, edges, meetings, bases, varying, tainted, regions, joins };
+        let mut this = Self {
+            flow,
+            threads,
+            parameters,
+            edges,
+            meetings,
+            bases,
+            varying,
+            tainted,
+            regions,
+            joins,
+        };
         let mut known = usize::MAX;
         while std::mem::replace(&mut known, this.facts()) != this.facts() {
             this.sweep(counts);
@@ -73,7 +91,9 @@ impl<'a> Uniformity<'a> {
     fn base(&self, value: Value) -> Option<Value> {
         match value {
             Value::Result(_, id) => self.bases[id],
-            Value::Parameter(_, at) => (self.parameters.get(at) == Some(&true) || self.varying.contains(&value)).then_some(value),
+            Value::Parameter(_, at) => (self.parameters.get(at) == Some(&true)
+                || self.varying.contains(&value))
+            .then_some(value),
             _ => None,
         }
     }
@@ -97,8 +117,11 @@ impl<'a> Uniformity<'a> {
                 self.diverge(block);
             }
         }
-        for phi in flow.function.all().filter(|it| it.op == Op::Phi && passed[flow.block_of[it.id]]) {
-            if self.bases[phi.id] != Some(phi.value()) && self.common(phi, |from| passed[from]) != Some(self.bases[phi.id]) {
+        for phi in flow.function.all().filter(|it| it.op == Op::Phi && passed[flow.block_of[it.id]])
+        {
+            if self.bases[phi.id] != Some(phi.value())
+                && self.common(phi, |from| passed[from]) != Some(self.bases[phi.id])
+            {
                 self.varying.insert(phi.value());
             }
         }
@@ -126,8 +149,13 @@ impl<'a> Uniformity<'a> {
             }
         }
         self.joins.extend(region.iter().chain(&meeting));
-for phi in meeting.into_iter().flat_map(|it| self.flow.function.block(it)).filter(|it| it.op == Op::Phi) {
-            let values: HashSet<Value> = defined(phi, |from| from == branch || region.contains(&from)).collect();
+        for phi in meeting
+            .into_iter()
+            .flat_map(|it| self.flow.function.block(it))
+            .filter(|it| it.op == Op::Phi)
+        {
+            let values: HashSet<Value> =
+                defined(phi, |from| from == branch || region.contains(&from)).collect();
             self.varying.extend((values.len() > 1).then(|| phi.value()));
         }
     }
@@ -136,7 +164,9 @@ for phi in meeting.into_iter().flat_map(|it| self.flow.function.block(it)).filte
     fn own(&self, pointer: Value) -> Vec<Value> {
         let function = self.flow.function;
         let is_own = |it: &Value| match *it {
-            Value::Parameter(_, at) => function.parameters[at].1.iter().any(|it| it.starts_with("byval(")),
+            Value::Parameter(_, at) => {
+                function.parameters[at].1.iter().any(|it| it.starts_with("byval("))
+            }
             _ => function.source(*it).is_some_and(|it| matches!(it.op, Op::Alloca(_))),
         };
         origins(function, pointer).into_iter().filter(is_own).collect()
@@ -145,8 +175,13 @@ for phi in meeting.into_iter().flat_map(|it| self.flow.function.block(it)).filte
     /// Follows what an instruction does to the thread's own variables.
     fn note_effects(&mut self, it: &Instruction, block: BlockId) {
         if let Some(address) = written(it) {
-            let copies_uniform = !matches!(it.intrinsic(), Some("memcpy" | "memmove" | "memcpy.inline")) || self.holds_uniform(it.operands[1]);
-            if self.regions.contains_key(&block) || !copies_uniform || it.operands.iter().any(|&it| !self.is_uniform(it)) {
+            let copies_uniform =
+                !matches!(it.intrinsic(), Some("memcpy" | "memmove" | "memcpy.inline"))
+                    || self.holds_uniform(it.operands[1]);
+            if self.regions.contains_key(&block)
+                || !copies_uniform
+                || it.operands.iter().any(|&it| !self.is_uniform(it))
+            {
                 self.tainted.extend(self.own(address));
             }
         }
@@ -175,13 +210,21 @@ for phi in meeting.into_iter().flat_map(|it| self.flow.function.block(it)).filte
             (Op::Load, _) if it.has(Flag::Atomic) => has_uniform_inputs && self.is_settled(it),
             (Op::Load, _) => self.holds_uniform(it.operands[0]) && !it.has(Flag::Volatile),
             (Op::AtomicRmw(_) | Op::CmpXchg, _) => false,
-            (Op::Call(Callee::Assembly(text, _)), _) => has_uniform_inputs && isa::involves_one_thread(text) && !text.contains(['%', '[']),
+            (Op::Call(Callee::Assembly(text, _)), _) => {
+                has_uniform_inputs && isa::involves_one_thread(text) && !text.contains(['%', '['])
+            }
             (Op::Call(_), _) => self.call_is_uniform(it, &bases),
             _ if has_uniform_inputs => true,
             (Op::Sub | Op::ICmp(Predicate::Eq | Predicate::Ne), [a, b]) if a == b => true,
-            (Op::ICmp(Predicate::Eq | Predicate::Ne), _) if matches!(it.operands[1], Value::Constant(_, "null")) => self.is_null_alike(it.operands[0]),
+            (Op::ICmp(Predicate::Eq | Predicate::Ne), _)
+                if matches!(it.operands[1], Value::Constant(_, "null")) =>
+            {
+                self.is_null_alike(it.operands[0])
+            }
             (Op::Add, &[base, None] | &[None, base]) | (Op::Sub, &[base, None]) => return base,
-            (Op::GetElementPtr(_), [base, rest @ ..]) if rest.iter().all(Option::is_none) => return *base,
+            (Op::GetElementPtr(_), [base, rest @ ..]) if rest.iter().all(Option::is_none) => {
+                return *base;
+            }
             (Op::PtrToInt, &[base]) if it.ty == Type::I64 => return base,
             (Op::Select, &[None, yes, no]) if yes == no => return yes,
             _ => self.threads.drops_position(self.flow.function, it, &|it| self.is_uniform(it)),
@@ -196,8 +239,14 @@ for phi in meeting.into_iter().flat_map(|it| self.flow.function.block(it)).filte
             match self.flow.function.source(value) {
                 Some(it) if !seen.insert(it.id) => {}
                 Some(it) if it.has(Flag::InBounds) => pending.push(it.operands[0]),
-                Some(it) if it.op == Op::Select && self.is_uniform(it.operands[0]) => pending.extend(&it.operands[1..]),
-                Some(it) if it.op == Op::Phi && !self.joins.contains(&self.flow.block_of[it.id]) => pending.extend(&it.operands),
+                Some(it) if it.op == Op::Select && self.is_uniform(it.operands[0]) => {
+                    pending.extend(&it.operands[1..])
+                }
+                Some(it)
+                    if it.op == Op::Phi && !self.joins.contains(&self.flow.block_of[it.id]) =>
+                {
+                    pending.extend(&it.operands)
+                }
                 _ if self.is_uniform(value) => {}
                 _ => return false,
             }
@@ -211,7 +260,9 @@ for phi in meeting.into_iter().flat_map(|it| self.flow.function.block(it)).filte
         match (name.strip_prefix("nvvm."), bases) {
             (Some(_), _) if let Some(register) = it.register() => self.threads.share(register),
             // All lanes read one lane, if the warp is not cut into segments.
-            (Some("shfl.sync.idx"), [None, _, None, None]) => is_in_a_warp && it.operands[3].int() == Some(31),
+            (Some("shfl.sync.idx"), [None, _, None, None]) => {
+                is_in_a_warp && it.operands[3].int() == Some(31)
+            }
             (Some("match.any.sync"), [None, None]) => is_in_a_warp,
             (Some(name), _) if !name.contains("approx") => false,
             _ => bases.iter().all(Option::is_none),
@@ -223,33 +274,44 @@ for phi in meeting.into_iter().flat_map(|it| self.flow.function.block(it)).filte
         let (flow, function) = (self.flow, self.flow.function);
         let read = origins(function, load.operands[0]);
         let may_write = |it: &Instruction| match written(it) {
-            Some(address) => origins(function, address).iter().any(|it| read.contains(it) || function.source(*it).is_some_and(|it| !matches!(it.op, Op::Alloca(_)))),
+            Some(address) => origins(function, address).iter().any(|it| {
+                read.contains(it)
+                    || function.source(*it).is_some_and(|it| !matches!(it.op, Op::Alloca(_)))
+            }),
             None => matches!(it.op, Op::Call(_)) && it.intrinsic().is_none(),
         };
         // The instructions that a walk comes to before a barrier, and the barriers that end it.
         let walk = |mut pending: Vec<&'a Instruction>, forward: bool| {
             let (mut seen, mut ends, mut blocks) = (Vec::new(), Vec::new(), HashSet::new());
-            let mut pending: Vec<_> = pending.drain(..).map(|it| (flow.block_of[it.id], Some(it.id))).collect();
+            let mut pending: Vec<_> =
+                pending.drain(..).map(|it| (flow.block_of[it.id], Some(it.id))).collect();
             while let Some((block, after)) = pending.pop() {
                 let mut all: Vec<&'a Instruction> = function.block(block).collect();
                 if !forward {
                     all.reverse();
                 }
-                let rest = &all[all.iter().position(|it| Some(it.id) == after).map_or(0, |at| at + 1)..];
+                let rest =
+                    &all[all.iter().position(|it| Some(it.id) == after).map_or(0, |at| at + 1)..];
                 let end = rest.iter().position(|it| super::threads::is_barrier(it));
                 seen.extend(&rest[..end.unwrap_or(rest.len())]);
                 let next = if forward { flow.successors(block) } else { &flow.predecessors[block] };
                 match end {
                     Some(end) => ends.push(Some(rest[end])),
                     None if next.is_empty() => ends.push(None),
-                    None => pending.extend(next.iter().filter(|&&it| blocks.insert(it)).map(|&it| (it, None))),
+                    None => pending
+                        .extend(next.iter().filter(|&&it| blocks.insert(it)).map(|&it| (it, None))),
                 }
             }
             (seen, ends)
         };
-        let is_shared = |it: &Value| matches!(it, Value::Symbol(_, name) if name.starts_with("shared_"));
-        let starts: Option<Vec<&Instruction>> = walk(vec![&function.instructions[load.id]], false).1.into_iter().collect();
-        let Some(starts) = starts.filter(|_| read.iter().all(is_shared) && function.is_kernel) else { return false };
+        let is_shared =
+            |it: &Value| matches!(it, Value::Symbol(_, name) if name.starts_with("shared_"));
+        let starts: Option<Vec<&Instruction>> =
+            walk(vec![&function.instructions[load.id]], false).1.into_iter().collect();
+        let Some(starts) = starts.filter(|_| read.iter().all(is_shared) && function.is_kernel)
+        else {
+            return false;
+        };
         !walk(starts, true).0.into_iter().any(|it: &Instruction| may_write(it))
     }
 }

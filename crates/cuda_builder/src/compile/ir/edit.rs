@@ -198,7 +198,8 @@ impl Editor<'_> {
         for first in function.block_ids().filter(|block| !begun.contains(block)) {
             let (old, mut block) = (std::mem::take(&mut function.blocks[first]), first);
             for id in old.body.into_iter().chain([old.end]) {
-                let kept = (id != old.end && !self.replaced.contains_key(&id)).then_some((id, None));
+                let kept =
+                    (id != old.end && !self.replaced.contains_key(&id)).then_some((id, None));
                 for (id, next) in before.remove(&id).into_iter().flatten().chain(kept) {
                     match next {
                         Some(next) => (function.blocks[block].end, block) = (id, next),

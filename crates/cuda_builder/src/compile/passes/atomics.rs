@@ -14,7 +14,10 @@ pub fn between_fences(it: &Instruction, code: &mut Editor) -> Option<Value> {
         (Op::AtomicRmw(_), [SeqCst]) => (Some(SeqCst), Some(Acquire)),
         _ => return None,
     };
-    let fence = |ordering| Instruction { orderings: vec![ordering], ..Instruction::new(Op::Fence, Type::Void, &[]) };
+    let fence = |ordering| Instruction {
+        orderings: vec![ordering],
+        ..Instruction::new(Op::Fence, Type::Void, &[])
+    };
     before.into_iter().for_each(|ordering| _ = code.add(fence(ordering)));
     let relaxed = code.add(Instruction { orderings: vec![Relaxed], ..it.clone() }).value();
     after.into_iter().for_each(|ordering| _ = code.add(fence(ordering)));
@@ -38,12 +41,18 @@ pub fn on_locals(module: &mut Module) {
             let (operation, address, operands) = atomic(it)?;
             let (function, origins) = (code.function, origins(code.function, address));
             let plain = |code: &mut Editor| plain(it, operation, address, operands, code);
-            if !origins.is_empty() && origins.iter().all(|&it| function.source(it).is_some_and(is_local)) {
+            if !origins.is_empty()
+                && origins.iter().all(|&it| function.source(it).is_some_and(is_local))
+            {
                 return Some(plain(code));
             }
-            origins.iter().find(|it| it.id().is_some() || (!it.is_constant() && !function.is_kernel))?;
+            origins
+                .iter()
+                .find(|it| it.id().is_some() || (!it.is_constant() && !function.is_kernel))?;
             let is_local = code.call(Type::BOOL, "llvm.nvvm.isspacep.local", &[address]);
-            Some(code.choose(is_local, |code, yes| if yes { plain(code) } else { code.add(it.clone()).value() }))
+            Some(code.choose(is_local, |code, yes| {
+                if yes { plain(code) } else { code.add(it.clone()).value() }
+            }))
         });
     }
 }
@@ -70,7 +79,13 @@ fn atomic(it: &Instruction) -> Option<(Text, Value, &[Value])> {
     (address.ty() == Type::Pointer(0)).then_some((operation, address, operands))
 }
 
-fn plain(it: &Instruction, operation: Text, address: Value, operands: &[Value], code: &mut Editor) -> Value {
+fn plain(
+    it: &Instruction,
+    operation: Text,
+    address: Value,
+    operands: &[Value],
+    code: &mut Editor,
+) -> Value {
     let old = code.op(Op::Load, operands.first().map_or(it.ty, |it| it.ty()), &[address]);
     let (new, result) = match *operands {
         [expected, new] => {
@@ -99,15 +114,20 @@ fn updated(operation: Text, old: Value, operand: Value, code: &mut Editor) -> Va
 }
 
 /// An atomic of 8 or 16 bits is a loop of compare-and-swap on its word. The back end's loop begins
-/// with a plain load of that word, which races with writes to the other bytes. This one begins with
-/// a guess, and learns those bytes from the swap that fails.
+/// with a plain load of that word, which races with writes to the other bytes. This one loads only
+/// its own, and learns the others from the swap that fails.
 pub fn narrow(it: &Instruction, code: &mut Editor) -> Option<Value> {
-    let (operation, address, operands) = atomic(it).filter(|_| matches!(it.op, Op::AtomicRmw(_) | Op::CmpXchg))?;
+    let (operation, address, operands) =
+        atomic(it).filter(|_| matches!(it.op, Op::AtomicRmw(_) | Op::CmpXchg))?;
     let ty = Some(operands[0].ty()).filter(|ty| matches!(ty, Type::Int(8 | 16)))?;
+    let first = code.op(Op::Load, ty, &[address]);
+    code.change(first.id()?).flags.push(Flag::Volatile);
+    // These take one instruction. The load still tells the simulator which bytes they are about.
     if matches!(operation, "and" | "or" | "xor") {
         return None;
     }
-    let word_address = code.call(address.ty(), "llvm.ptrmask.p0.i64", &[address, Type::I64.int(-4)]);
+    let word_address =
+        code.call(address.ty(), "llvm.ptrmask.p0.i64", &[address, Type::I64.int(-4)]);
     let low = code.op(Op::PtrToInt, Type::I32, &[address]);
     let byte = code.binary(Op::And, low, Type::I32.int(3));
     let shift = code.binary(Op::Shl, byte, Type::I32.int(3));
@@ -115,23 +135,36 @@ pub fn narrow(it: &Instruction, code: &mut Editor) -> Option<Value> {
         let shifted = code.binary(Op::LShr, word, shift);
         code.op(Op::Trunc, ty, &[shifted])
     };
-    let mut result = None;
-    code.repeat(Type::I32.int(0), |code, guess| {
+    let placed = |code: &mut Editor, value| {
+        let wide = code.op(Op::ZExt, Type::I32, &[value]);
+        code.binary(Op::Shl, wide, shift)
+    };
+    let (mut result, first) = (None, placed(code, first));
+    code.repeat(first, |code, guess| {
         let old = part(code, guess);
-        let values = operands.try_into().unwrap_or_else(|_| [old, updated(operation, old, operands[0], code)]);
+        let values = operands
+            .try_into()
+            .unwrap_or_else(|_| [old, updated(operation, old, operands[0], code)]);
         let [expected, new] = values.map(|value| {
             let change = code.binary(Op::Xor, old, value);
-            let change = code.op(Op::ZExt, Type::I32, &[change]);
-            let change = code.binary(Op::Shl, change, shift);
+            let change = placed(code, change);
             code.binary(Op::Xor, guess, change)
         });
-        let swap = code.add(Instruction::new(Op::CmpXchg, Type::Other("{ i32, i1 }"), &[word_address, expected, new]));
+        let swap = code.add(Instruction::new(
+            Op::CmpXchg,
+            Type::Other("{ i32, i1 }"),
+            &[word_address, expected, new],
+        ));
         swap.orderings = vec![it.orderings[0], it.orderings[it.orderings.len() - 1]];
         let swap = swap.value();
         let seen = code.field(Op::ExtractValue, Type::I32, &[swap], 0);
         let (swapped, found) = (code.compare(Predicate::Eq, seen, expected), part(code, seen));
         // A compare-exchange is also over if its own bytes differ.
-        let differs = code.compare(Predicate::Ne, found, if it.op == Op::CmpXchg { values[0] } else { found });
+        let differs = code.compare(
+            Predicate::Ne,
+            found,
+            if it.op == Op::CmpXchg { values[0] } else { found },
+        );
         result = Some(if it.op == Op::CmpXchg { code.pair(it.ty, found, swapped) } else { found });
         (seen, code.binary(Op::Or, swapped, differs))
     });

@@ -30,7 +30,7 @@ pub fn copy_loops(module: &mut Module) {
     let never = module.metadata.add_loop(&[NEVER]);
     for function in &mut module.functions {
         function.edit(|code| {
- let (function, flow) = (code.function, Flow::of(code.function));
+            let (function, flow) = (code.function, Flow::of(code.function));
             for looped in Loop::all(&flow)
                 .iter()
                 .filter(|it| it.is_innermost && !it.instructions().any(may_meet))

@@ -46,10 +46,12 @@ fn join_in(function: &Function, metadata: &Metadata, code: &mut Editor) {
         if run.len() > 1 {
             let any = any_fails(&run, code.at(function.end(first.block)));
             let end = code.change(function.blocks[first.block].end);
-            (end.operands, end.blocks, end.attachments) = (vec![any], vec![first.trap, first.next], "");
+            (end.operands, end.blocks, end.attachments) =
+                (vec![any], vec![first.trap, first.next], "");
             for check in &run[1..] {
                 let end = code.change(function.blocks[check.block].end);
-                (end.operands, end.blocks, end.attachments, end.location) = (vec![], vec![check.next], "", None);
+                (end.operands, end.blocks, end.attachments, end.location) =
+                    (vec![], vec![check.next], "", None);
             }
         }
     }

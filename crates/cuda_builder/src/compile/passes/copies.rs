@@ -48,7 +48,9 @@ pub fn lower(it: &Instruction, code: &mut Editor) -> Option<Value> {
     // One access on the better-aligned side.
     let widest = if operation == "set" { to.1 } else { to.1.max(from.1).min(UNROLLED * element) };
     let parts = match length.int().map(|it| it as u64) {
-        Some(bytes) if bytes <= STRAIGHT.0.min(STRAIGHT.1 * element) => vec![Part::Straight(0, bytes)],
+        Some(bytes) if bytes <= STRAIGHT.0.min(STRAIGHT.1 * element) => {
+            vec![Part::Straight(0, bytes)]
+        }
         Some(bytes) => {
             let (step, end) = (UNROLLED * widest, bytes - bytes % (UNROLLED * widest));
             vec![Part::Loop(number(0), number(end), step), Part::Straight(end, bytes - end)]
@@ -65,7 +67,12 @@ pub fn lower(it: &Instruction, code: &mut Editor) -> Option<Value> {
     let batch = if operation == "move" { STRAIGHT.0 } else { UNROLLED * WIDEST };
     let run = |code: &mut Editor, backward: bool| {
         for at in 0..parts.len() {
-            transfer.part(&parts[if backward { parts.len() - 1 - at } else { at }], batch, backward, code);
+            transfer.part(
+                &parts[if backward { parts.len() - 1 - at } else { at }],
+                batch,
+                backward,
+                code,
+            );
         }
         it.value()
     };
@@ -89,8 +96,10 @@ impl Transfer {
                 }
             }
             Part::Loop(start, end, step) => {
-                let (first, last, op) = if backward { (end, start, Op::Sub) } else { (start, end, Op::Add) };
-                let (is_empty, [enter, done]) = (code.compare(Predicate::Eq, start, end), code.blocks());
+                let (first, last, op) =
+                    if backward { (end, start, Op::Sub) } else { (start, end, Op::Add) };
+                let (is_empty, [enter, done]) =
+                    (code.compare(Predicate::Eq, start, end), code.blocks());
                 code.branch(Some(is_empty), &[done, enter], enter);
                 code.repeat(first, |code, at| {
                     let next = code.flagged(op, &[Flag::Nuw], &[at, Type::I64.int(step)]);
@@ -104,13 +113,16 @@ impl Transfer {
 
     /// Loads `bytes` bytes at `offset`, which is a multiple of `multiple`, and then stores them.
     fn batch(&self, offset: Value, multiple: u64, bytes: u64, code: &mut Editor) {
-        let access = |code: &mut Editor, (pointer, align): Place, at: u64, op, ty, value: &[Value]| {
-            let step = |base, by| code.flagged(Op::GetElementPtr(Type::Int(8)), &[Flag::InBounds], &[base, by]);
-            let address = [offset, Type::I64.int(at)].into_iter().fold(pointer, step);
-            let it = code.add(Instruction::new(op, ty, &[value, &[address]].concat()));
-            it.flags.clone_from(&self.flags);
-            it.set_alignment(1 << (align | multiple | at).trailing_zeros()).value()
-        };
+        let access =
+            |code: &mut Editor, (pointer, align): Place, at: u64, op, ty, value: &[Value]| {
+                let step = |base, by| {
+                    code.flagged(Op::GetElementPtr(Type::Int(8)), &[Flag::InBounds], &[base, by])
+                };
+                let address = [offset, Type::I64.int(at)].into_iter().fold(pointer, step);
+                let it = code.add(Instruction::new(op, ty, &[value, &[address]].concat()));
+                it.flags.clone_from(&self.flags);
+                it.set_alignment(1 << (align | multiple | at).trailing_zeros()).value()
+            };
         let (mut pieces, mut at) = (Vec::new(), 0);
         while at < bytes {
             let size = self.element.min(1 << (bytes - at).ilog2());
@@ -122,6 +134,8 @@ impl Transfer {
             pieces.push((at, value));
             at += size;
         }
-        pieces.into_iter().for_each(|(at, it)| _ = access(code, self.to, at, Op::Store, Type::Void, &[it]));
+        pieces
+            .into_iter()
+            .for_each(|(at, it)| _ = access(code, self.to, at, Op::Store, Type::Void, &[it]));
     }
 }

@@ -127,9 +127,13 @@ fn relax(it: &Instruction, options: FloatOptions, code: &mut Editor) -> Option<V
         Op::FAdd | Op::FSub | Op::FMul if options.fma_contraction => Flag::Contract,
         Op::FDiv if options.fast_div && it.ty == Type::F32 => Flag::Afn,
         Op::Call(Callee::Named("__nv_sqrtf" | "llvm.sqrt.f32")) if options.fast_sqrt => {
-            return Some(code.flagged(Op::Call(Callee::Named("llvm.sqrt.f32")), &[Flag::Afn], &it.operands));
-}
-_ => return None,
+            return Some(code.flagged(
+                Op::Call(Callee::Named("llvm.sqrt.f32")),
+                &[Flag::Afn],
+                &it.operands,
+            ));
+        }
+        _ => return None,
     };
     code.change(it.id).flags.push(flag);
     None

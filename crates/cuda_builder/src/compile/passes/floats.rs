@@ -62,7 +62,7 @@ pub fn sign_bits(code: &mut Editor) {
         false
     };
     for it in function.all().filter(|it| changes_sign(it)) {
- let x = it.operands[0];
+        let x = it.operands[0];
         // An `f64` NaN from arithmetic can be negative, and `abs` would leave it so.
         let is_exact = (it.ty == Type::F64 && it.op != Op::FNeg)
             || !function.source(x).is_some_and(is_arithmetic);
@@ -74,8 +74,9 @@ pub fn sign_bits(code: &mut Editor) {
             let on_bits = code.at(it).assembly(&text, &format!("={class},{class}"), Some(x));
             on_bits.attributes.push("memory(none)");
             let on_bits = on_bits.value();
-code.replace(it.id, on_bits);
-}}
+            code.replace(it.id, on_bits);
+        }
+    }
 }
 
 /// Whether this is a negation or an absolute value of an `f32` or an `f64` that may be a NaN.

@@ -29,8 +29,8 @@ fn simplify_loop(looped: &Loop, code: &mut Editor) -> Option<()> {
         (below, function.end(looped.latch));
     // The sum wraps only in the last iteration, when nothing uses it.
     let flag = if predicate.is_signed() { Flag::Nsw } else { Flag::Nuw };
- let next = code.at(branch).flagged(Op::Add, &[flag], &[counter, counter.ty().int(1)]);
-let more = code.compare(if exit.stays { predicate } else { predicate.negated() }, counter, end);
+    let next = code.at(branch).flagged(Op::Add, &[flag], &[counter, counter.ty().int(1)]);
+    let more = code.compare(if exit.stays { predicate } else { predicate.negated() }, counter, end);
     code.change(branch.id).operands[0] = more;
     let phi = code.change(phi.id);
     (phi.operands, phi.blocks) = (vec![start, next], vec![looped.preheader, looped.latch]);

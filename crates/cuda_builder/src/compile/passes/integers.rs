@@ -8,7 +8,11 @@ use crate::compile::ir::*;
 /// `sext(i) + 2` even where the sum wraps. A sign-extended index therefore loses that flag.
 pub fn signed_offset(it: &Instruction, code: &mut Editor) -> Option<Value> {
     let function = code.function;
-    let is_signed = |&index: &Value| function.source(index).is_some_and(|it| it.op == Op::SExt || matches!(it.ty, Type::Int(..64)));
+    let is_signed = |&index: &Value| {
+        function
+            .source(index)
+            .is_some_and(|it| it.op == Op::SExt || matches!(it.ty, Type::Int(..64)))
+    };
     if it.has(Flag::InBounds) && it.operands.iter().any(is_signed) {
         code.change(it.id).flags.retain(|&flag| flag != Flag::InBounds);
     }
@@ -19,13 +23,21 @@ pub fn signed_offset(it: &Instruction, code: &mut Editor) -> Option<Value> {
 /// sum may wrap where the wide one does not. It cannot see through a `freeze` of that sum.
 pub fn split_offsets(code: &mut Editor) {
     let (function, mut seen) = (code.function, HashSet::new());
-    let is_followed = |it: &&Instruction| it.has(Flag::Disjoint) || matches!(it.op, Op::Add | Op::Sub | Op::Trunc | Op::SExt | Op::ZExt);
+    let is_followed = |it: &&Instruction| {
+        it.has(Flag::Disjoint)
+            || matches!(it.op, Op::Add | Op::Sub | Op::Trunc | Op::SExt | Op::ZExt)
+    };
     let addresses = function.all().filter(|it| matches!(it.op, Op::GetElementPtr(_)));
     let mut pending: Vec<Value> = addresses.flat_map(|it| it.operands[1..].to_vec()).collect();
     while let Some(index) = pending.pop() {
-        let Some(it) = function.source(index).filter(|it| is_followed(it) && seen.insert(it.id)) else { continue };
+        let Some(it) = function.source(index).filter(|it| is_followed(it) && seen.insert(it.id))
+        else {
+            continue;
+        };
         match function.source(it.operands[0]).filter(is_followed) {
-            Some(wide) if it.op == Op::Trunc && it.ty != Type::I64 => code.change(it.id).operands[0] = code.at(it).freeze(wide.value()),
+            Some(wide) if it.op == Op::Trunc && it.ty != Type::I64 => {
+                code.change(it.id).operands[0] = code.at(it).freeze(wide.value())
+            }
             _ => pending.extend(&it.operands),
         }
     }

@@ -86,7 +86,7 @@ pub const OPTIMISED: &[Pass] = &[
     for_speed("step-by", Run::Function(step_by::simplify)),
     for_speed("bounds-checks", Run::Module(bounds::copy_loops)),
     for_speed("unroll-counts", Run::Module(unroll::release_counts)),
-    ];
+];
 
 /// Once the copies of loops are verified. The code that these add is still to be tidied and unrolled.
 pub const LOWERED: &[Pass] = &[needed("copies", Run::Instruction(copies::lower))];
@@ -116,7 +116,6 @@ pub fn all() -> impl Iterator<Item = &'static Pass> {
 
 impl Pass {
     fn apply(&self, module: &mut Module) -> Result<()> {
-        
         match self.run {
             Run::Module(pass) => pass(module),
             Run::Checked(pass) => pass(module)?,

@@ -48,7 +48,7 @@ impl Unchecked {
     /// Adds the copy. It is entered when the test passes, and left as the original is.
     pub fn add(self, looped: &Loop, code: &mut Editor) {
         let Loop { function, preheader, header, latch, .. } = *looped;
-        let copies = code.copy( looped.blocks.iter().copied());
+        let copies = code.copy(looped.blocks.iter().copied());
         let end = |block: BlockId| copies.ids[&function.blocks[block].end];
         let at = |code: &mut Editor, it: &Instruction| {
             let copy: Instruction = code.change(copies.ids[&it.id]).clone();

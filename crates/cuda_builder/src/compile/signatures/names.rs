@@ -7,6 +7,7 @@ use std::collections::HashMap;
 
 use super::calls::unescape;
 use crate::compile::ir::*;
+use crate::compile::symbols::is_llcs;
 use crate::files::digest;
 
 /// Renames those exports, and gives the symbol and the Rust name of each constant.
@@ -15,8 +16,13 @@ pub(super) fn shorten(module: &mut Module) -> Vec<(Text, String)> {
     let all = || module.functions.iter().map(|it| it.name).chain(variables());
     let mut bearers = HashMap::<String, usize>::new();
     all().for_each(|name| *bearers.entry(bare(name)).or_default() += 1);
-    let short =
-        |name| if bearers[&bare(name)] == 1 { bare(name) } else { with_digest(&unescape(name)) };
+    let short = |name| {
+        if bearers[&bare(name)] == 1 && !is_llcs(&bare(name)) {
+            bare(name)
+        } else {
+            with_digest(&unescape(name))
+        }
+    };
     let names: HashMap<Text, Text> =
         all().filter(|it| it.contains("::")).map(|it| (it, intern(&short(it)))).collect();
     let mut constants: Vec<_> =

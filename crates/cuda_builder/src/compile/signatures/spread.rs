@@ -57,11 +57,7 @@ pub(super) fn place_function(symbol: &str) -> Option<&str> {
 }
 
 /// A `// .spread` line for each kernel.
-pub fn describe(
-    llvm: &Llvm,
-    module: &Module,
-    kernels: &[Safe],
-) -> Result<String> {
+pub fn describe(llvm: &Llvm, module: &Module, kernels: &[Safe]) -> Result<String> {
     // In the copy, those functions are calls that the optimiser cannot look into.
     let mut copy = module.part(&References::of(module).reached(kernels.iter().map(|it| it.symbol)));
     for function in copy.functions.iter_mut().filter(|it| place_function(it.name).is_some()) {

@@ -19,12 +19,16 @@ const MOST_BLOCKS: usize = 200;
 /// `blocks` has the number of blocks that each function had before the copies were added.
 pub fn copies_agree(module: &Module, blocks: &[usize]) -> Result<()> {
     for (function, &old) in module.functions.iter().zip(blocks) {
-        let mut run = Run { function, seed: 0, values: vec![None; function.instructions.len()], set: vec![] };
+        let mut run =
+            Run { function, seed: 0, values: vec![None; function.instructions.len()], set: vec![] };
         for before in (0..old).map(BlockId) {
             let branch = function.end(before);
             let [copy, original] = branch.blocks[..] else { continue };
             let is_test = branch.op == Op::Branch && copy.0 >= old;
-            if is_test && (0..TRIALS).any(|seed| run.differs(seed, before, [copy, original], old) == Some(true)) {
+            if is_test
+                && (0..TRIALS)
+                    .any(|seed| run.differs(seed, before, [copy, original], old) == Some(true))
+            {
                 let problem = "the `bounds-checks` pass has changed what this loop does";
                 return Err(super::fault(module, function, function.end(original), problem));
             }
@@ -43,7 +47,13 @@ struct Run<'a> {
 
 impl Run<'_> {
     /// `None` if the test fails, or if the inputs break a promise that the code makes.
-    fn differs(&mut self, seed: u64, before: BlockId, [copy, original]: [BlockId; 2], old: usize) -> Option<bool> {
+    fn differs(
+        &mut self,
+        seed: u64,
+        before: BlockId,
+        [copy, original]: [BlockId; 2],
+        old: usize,
+    ) -> Option<bool> {
         self.seed = seed;
         self.set.drain(..).for_each(|id| self.values[id] = None);
         (self.through(before, None, &mut Vec::new())? == copy).then_some(())?;
@@ -66,11 +76,17 @@ impl Run<'_> {
     /// What a block's `phi`s get from the block `from`.
     fn arriving(&self, block: BlockId, from: BlockId) -> Vec<(Id, u128)> {
         let phis = self.function.block(block).filter(|it| it.op == Op::Phi);
-        phis.filter_map(|phi| Some((phi.id, self.get(phi.incoming().find(|it| it.1 == from)?.0)))).collect()
+        phis.filter_map(|phi| Some((phi.id, self.get(phi.incoming().find(|it| it.1 == from)?.0))))
+            .collect()
     }
 
     /// Runs a block, lists the addresses that it touches, and gives the next block.
-    fn through(&mut self, block: BlockId, from: Option<BlockId>, touched: &mut Vec<u128>) -> Option<BlockId> {
+    fn through(
+        &mut self,
+        block: BlockId,
+        from: Option<BlockId>,
+        touched: &mut Vec<u128>,
+    ) -> Option<BlockId> {
         for (id, value) in from.map(|from| self.arriving(block, from)).unwrap_or_default() {
             self.put(id, value);
         }
@@ -78,8 +94,14 @@ impl Run<'_> {
             let operands: Vec<u128> = it.operands.iter().map(|&it| self.get(it)).collect();
             match (it.op, &operands[..]) {
                 (Op::Branch, _) => return Some(it.blocks[usize::from(operands == [0])]),
-                (Op::Switch, [x, cases @ ..]) => return Some(it.blocks[cases.iter().position(|it| it == x).map_or(0, |at| at + 1)]),
-                (Op::Load | Op::Store | Op::AtomicRmw(_) | Op::CmpXchg, _) => touched.extend(&operands),
+                (Op::Switch, [x, cases @ ..]) => {
+                    return Some(
+                        it.blocks[cases.iter().position(|it| it == x).map_or(0, |at| at + 1)],
+                    );
+                }
+                (Op::Load | Op::Store | Op::AtomicRmw(_) | Op::CmpXchg, _) => {
+                    touched.extend(&operands)
+                }
                 _ => {}
             }
             self.put(it.id, self.compute(it, &operands)? & mask(it.ty));
@@ -96,7 +118,9 @@ impl Run<'_> {
             & match value {
                 Value::Int(_, number) => number as u128,
                 Value::Constant(_, "null") => 0,
-                _ => value.id().and_then(|id| self.values[id]).unwrap_or_else(|| self.made_up(value)),
+                _ => {
+                    value.id().and_then(|id| self.values[id]).unwrap_or_else(|| self.made_up(value))
+                }
             }
     }
 
@@ -116,14 +140,17 @@ impl Run<'_> {
             let spare = mask(it.operands[at].ty()).leading_zeros();
             (operands[at] << spare) as i128 >> spare
         };
-        let is_scalar = it.operands.iter().all(|it| matches!(it.ty(), Type::Int(..=128) | Type::Pointer(_)));
+        let is_scalar =
+            it.operands.iter().all(|it| matches!(it.ty(), Type::Int(..=128) | Type::Pointer(_)));
         let shift = |by: u128| (by < mask(it.ty).count_ones().into()).then_some(by as u32);
         Some(match (it.op, operands) {
             (Op::Select, &[condition, yes, no]) => [no, yes][usize::from(condition != 0)],
             (Op::Freeze, &[x]) => x,
             _ if !is_scalar => self.made_up((it.op, operands)),
             (Op::Or, &[a, b]) if it.has(Flag::Disjoint) && a & b != 0 => return None,
-            (Op::LShr, &[a, b]) if it.has(Flag::Exact) && a.trailing_zeros() < shift(b)? => return None,
+            (Op::LShr, &[a, b]) if it.has(Flag::Exact) && a.trailing_zeros() < shift(b)? => {
+                return None;
+            }
             (Op::Add, &[a, b]) => a.wrapping_add(b),
             (Op::Sub, &[a, b]) => a.wrapping_sub(b),
             (Op::Mul, &[a, b]) => a.wrapping_mul(b),
@@ -138,10 +165,20 @@ impl Run<'_> {
             (Op::Trunc | Op::ZExt | Op::PtrToInt | Op::IntToPtr, &[x]) => x,
             (Op::SExt, _) => signed(0) as u128,
             // Any size does for another type, if it is always the same.
-            (Op::GetElementPtr(unit), &[base, _]) => base.wrapping_add((signed(1) as u128).wrapping_mul(if unit == Type::Int(8) { 1 } else { 8 })),
+            (Op::GetElementPtr(unit), &[base, _]) => {
+                base.wrapping_add((signed(1) as u128).wrapping_mul(if unit == Type::Int(8) {
+                    1
+                } else {
+                    8
+                }))
+            }
             (Op::ICmp(predicate), &[a, b]) => {
                 use Predicate::*;
-                let order = if matches!(predicate, Slt | Sle | Sgt | Sge) { signed(0).cmp(&signed(1)) } else { a.cmp(&b) };
+                let order = if matches!(predicate, Slt | Sle | Sgt | Sge) {
+                    signed(0).cmp(&signed(1))
+                } else {
+                    a.cmp(&b)
+                };
                 u128::from(match predicate {
                     Eq => order.is_eq(),
                     Ne => order.is_ne(),
@@ -166,4 +203,28 @@ impl Run<'_> {
 /// The bits that a value of this type has.
 fn mask(ty: Type) -> u128 {
     u128::MAX >> 128_u32.saturating_sub(if let Type::Int(bits) = ty { bits } else { 64 })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_test_that_is_off_by_one_is_found() {
+        let file =
+            include_str!("../../../tests/passes/bounds-checks.ll").split_once("; AFTER").unwrap();
+        let [input, output] = [file.0, file.1].map(|text| Module::parse(text).unwrap());
+        let blocks: Vec<usize> = input.functions.iter().map(|it| it.blocks.len()).collect();
+        copies_agree(&output, &blocks).unwrap();
+        for at in [0, 2] {
+            let mut module = output.clone();
+            let before = module.functions[at].blocks[0].body.clone();
+            let mut tests =
+                module.functions[at].instructions.iter_mut().filter(|it| before.contains(&it.id));
+            tests.find(|it| it.op == Op::ICmp(Predicate::Ult)).unwrap().op =
+                Op::ICmp(Predicate::Ule);
+            let message = copies_agree(&module, &blocks).unwrap_err().to_string();
+            assert!(message.contains("has changed what this loop does"), "{message}");
+        }
+    }
 }

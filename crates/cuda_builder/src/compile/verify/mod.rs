@@ -37,14 +37,20 @@ pub fn check(rules: &[Rule], module: &Module, options: Options) -> Result<()> {
         let scope = Scope { module, function, functions, users };
         let mut rules = rules.iter().filter(|rule| options.has(rule.0));
         if let Some((pass, it)) = rules.find_map(|(pass, find)| Some((pass, find(&scope)?))) {
-            let problem = format!("LLVM would get this wrong, and the `{pass}` pass does not know its form");
+            let problem =
+                format!("LLVM would get this wrong, and the `{pass}` pass does not know its form");
             return Err(fault(module, function, it, &problem));
         }
     }
     Ok(())
 }
 
-fn fault(module: &Module, function: &Function, it: &Instruction, problem: &str) -> CudaBuilderError {
+fn fault(
+    module: &Module,
+    function: &Function,
+    it: &Instruction,
+    problem: &str,
+) -> CudaBuilderError {
     CudaBuilderError::Unsupported(format!(
         "cannot compile {}\n  {problem}: {:?}{}\n  \
          help: this is a fault of the builder; writing that code another way may avoid it",

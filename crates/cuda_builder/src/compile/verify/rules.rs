@@ -9,23 +9,34 @@ pub const BEFORE_OPT: &[Rule] = &[
     ("launch-bounds", |f| f.marker(&["max_", "min_", "block_"])),
     ("unroll-markers", |f| f.marker(&["unroll"])),
     ("float-options", |f| f.marker(&["float_"])),
-    ("trap-lines", |f| f.find(|it| it.callee() == Some("llvm.trap") && !it.attributes.contains(&"nomerge"))),
+    ("trap-lines", |f| {
+        f.find(|it| it.callee() == Some("llvm.trap") && !it.attributes.contains(&"nomerge"))
+    }),
     ("convergent", |f| f.find(|it| may_be_copied(f, it))),
     ("address-spaces", |f| {
-        let is_misplaced = |it: &&Variable| it.space == 0 && (it.is_mutable || it.section.is_some_and(|it| it == ".constant" || it == ".shared"));
+        let is_misplaced = |it: &&Variable| {
+            it.space == 0
+                && (it.is_mutable
+                    || it.section.is_some_and(|it| it == ".constant" || it == ".shared"))
+        };
         let mut misplaced = f.module.variables.iter().filter(is_misplaced);
-        misplaced.find_map(|variable| f.find(|it| it.references().any(|name| name == variable.name)))
+        misplaced
+            .find_map(|variable| f.find(|it| it.references().any(|name| name == variable.name)))
     }),
 ];
 
 pub const BEFORE_LLC: &[Rule] = &[
     ("library-maths", |f| f.find(needs_a_library)),
     ("remainder", |f| f.find(|it| it.op == Op::FRem)),
-    ("atomic-ordering", |f| f.find(|it| matches!(it.op, Op::AtomicRmw(_)) && it.orderings != [Ordering::Relaxed])),
+    ("atomic-ordering", |f| {
+        f.find(|it| matches!(it.op, Op::AtomicRmw(_)) && it.orderings != [Ordering::Relaxed])
+    }),
     ("compiler-fence", |f| f.find(|it| it.op == Op::Fence && it.scope.contains("single"))),
     ("copies", |f| f.find(|it| it.callee().is_some_and(|name| name.starts_with("llvm.mem")))),
     ("approximations", |f| f.find(|it| it.op == Op::FDiv && it.has(Flag::Afn))),
-    ("float-to-bit", |f| f.find(|it| matches!(it.op, Op::FpToUi | Op::FpToSi) && element_bits(it.ty) == Some(1))),
+    ("float-to-bit", |f| {
+        f.find(|it| matches!(it.op, Op::FpToUi | Op::FpToSi) && element_bits(it.ty) == Some(1))
+    }),
     ("local-atomics", local_atomic),
     ("narrow-atomics", |f| f.find(loads_a_whole_word)),
     ("signed-offsets", wrapping_offset),
@@ -45,14 +56,25 @@ impl<'a> Scope<'a> {
     /// A call of a marker, whose name goes on with one of these.
     fn marker(&self, starts: &[&str]) -> Option<&'a Instruction> {
         let is_one = |name: &str| starts.iter().any(|start| name.starts_with(start));
-        self.find(|it| it.callee().and_then(|it| it.strip_prefix("__cuda_builder_")).is_some_and(is_one))
+        self.find(|it| {
+            it.callee().and_then(|it| it.strip_prefix("__cuda_builder_")).is_some_and(is_one)
+        })
     }
 
     /// Each use of a value that passes `start`, and of the results of those uses that pass `through`.
     /// A use is an instruction and the place of the operand.
-    fn uses(&self, start: impl Fn(Value) -> bool, through: impl Fn(&Instruction, usize) -> bool) -> Vec<(&'a Instruction, usize)> {
+    fn uses(
+        &self,
+        start: impl Fn(Value) -> bool,
+        through: impl Fn(&Instruction, usize) -> bool,
+    ) -> Vec<(&'a Instruction, usize)> {
         let places = |it: &'a Instruction| (0..it.operands.len()).map(move |at| (it, at));
-        let mut found: Vec<_> = self.function.all().flat_map(places).filter(|(it, at)| start(it.operands[*at])).collect();
+        let mut found: Vec<_> = self
+            .function
+            .all()
+            .flat_map(places)
+            .filter(|(it, at)| start(it.operands[*at]))
+            .collect();
         let (mut seen, mut next) = (HashSet::new(), 0);
         while let Some(&(it, at)) = found.get(next) {
             if through(it, at) && seen.insert(it.id) {
@@ -82,8 +104,15 @@ fn element_bits(ty: Type) -> Option<u32> {
 fn may_be_copied(f: &Scope, it: &Instruction) -> bool {
     let is_marked = it.attributes.contains(&"convergent");
     match it.op {
-        Op::Call(Callee::Named(name)) => f.functions.get(name).is_some_and(|it| it.is_defined() && !it.has("convergent")),
-        Op::Call(Callee::Assembly(text, _)) => !is_marked && [".sync", ".aligned", "activemask", "bar."].iter().any(|word| text.contains(word)),
+        Op::Call(Callee::Named(name)) => {
+            f.functions.get(name).is_some_and(|it| it.is_defined() && !it.has("convergent"))
+        }
+        Op::Call(Callee::Assembly(text, _)) => {
+            !is_marked
+                && [".sync", ".aligned", "activemask", "bar."]
+                    .iter()
+                    .any(|word| text.contains(word))
+        }
         Op::Call(Callee::Pointer) => !is_marked,
         _ => false,
     }
@@ -91,9 +120,13 @@ fn may_be_copied(f: &Scope, it: &Instruction) -> bool {
 
 fn needs_a_library(it: &Instruction) -> bool {
     let (Some(name), Some(x)) = (it.intrinsic(), it.operands.first()) else { return false };
-    let is_transcendental = ["sin", "cos", "tan", "exp", "log", "pow"].iter().any(|it| name.trim_start_matches('a').starts_with(it));
-    let is_of_floats = it.ty == x.ty() && element_bits(it.ty).is_none() && !matches!(it.ty, Type::Pointer(_));
-    (is_transcendental && is_of_floats) || (name.starts_with("fpto") && element_bits(it.ty) > Some(64))
+    let is_transcendental = ["sin", "cos", "tan", "exp", "log", "pow"]
+        .iter()
+        .any(|it| name.trim_start_matches('a').starts_with(it));
+    let is_of_floats =
+        it.ty == x.ty() && element_bits(it.ty).is_none() && !matches!(it.ty, Type::Pointer(_));
+    (is_transcendental && is_of_floats)
+        || (name.starts_with("fpto") && element_bits(it.ty) > Some(64))
 }
 
 /// Whether the result of `it` points where its operand does.
@@ -111,7 +144,9 @@ fn local_atomic<'a>(f: &Scope<'a>) -> Option<&'a Instruction> {
     let uses = f.uses(|it| f.is(it, |it| matches!(it.op, Op::Alloca(_))), carries);
     let is_tested = uses.iter().any(|(it, _)| it.callee() == Some("llvm.nvvm.isspacep.local"));
     let is_atomic = |it: &Instruction| match it.op {
-        Op::Call(Callee::Assembly(text, _)) => text.starts_with("atom.") || text.starts_with("red."),
+        Op::Call(Callee::Assembly(text, _)) => {
+            text.starts_with("atom.") || text.starts_with("red.")
+        }
         op => matches!(op, Op::AtomicRmw(_) | Op::CmpXchg),
     };
     uses.into_iter().find(|&(it, at)| at == 0 && is_atomic(it) && !is_tested).map(|it| it.0)
@@ -119,13 +154,16 @@ fn local_atomic<'a>(f: &Scope<'a>) -> Option<&'a Instruction> {
 
 /// Whether the back end would begin this atomic with a plain load of its neighbours.
 fn loads_a_whole_word(it: &Instruction) -> bool {
-    let has_a_loop = it.op == Op::CmpXchg || matches!(it.op, Op::AtomicRmw(name) if !matches!(name, "and" | "or" | "xor"));
+    let has_a_loop = it.op == Op::CmpXchg
+        || matches!(it.op, Op::AtomicRmw(name) if !matches!(name, "and" | "or" | "xor"));
     has_a_loop && matches!(it.operands[1].ty(), Type::Int(..32) | Type::Other(_))
 }
 
 /// An `inbounds` address, of a sum that may wrap and that is then widened as a signed number.
 fn wrapping_offset<'a>(f: &Scope<'a>) -> Option<&'a Instruction> {
-    let wraps = |it: Value| element_bits(it.ty()) < Some(64) && f.is(it, |it| it.op == Op::Add && !it.has(Flag::Nsw));
+    let wraps = |it: Value| {
+        element_bits(it.ty()) < Some(64) && f.is(it, |it| it.op == Op::Add && !it.has(Flag::Nsw))
+    };
     let uses = f.uses(wraps, |it, _| matches!(it.op, Op::SExt | Op::Trunc));
     uses.into_iter().map(|it| it.0).find(|it| it.has(Flag::InBounds))
 }
@@ -133,9 +171,14 @@ fn wrapping_offset<'a>(f: &Scope<'a>) -> Option<&'a Instruction> {
 /// An address whose index has been narrowed and widened again, with a constant added before that.
 fn narrowed_offset<'a>(f: &Scope<'a>) -> Option<&'a Instruction> {
     let is_sum = |it: &Instruction| matches!(it.op, Op::Add | Op::Sub) || it.has(Flag::Disjoint);
-    let is_followed = |it: &Instruction, _| is_sum(it) || matches!(it.op, Op::Trunc | Op::SExt | Op::ZExt);
-    let has_offset = |it| f.is(it, |it| is_sum(it) && it.operands.iter().any(|it| it.is_constant()));
-    let narrowed = f.uses(has_offset, is_followed).into_iter().filter(|(it, _)| it.op == Op::Trunc && element_bits(it.ty) < Some(64));
+    let is_followed =
+        |it: &Instruction, _| is_sum(it) || matches!(it.op, Op::Trunc | Op::SExt | Op::ZExt);
+    let has_offset =
+        |it| f.is(it, |it| is_sum(it) && it.operands.iter().any(|it| it.is_constant()));
+    let narrowed = f
+        .uses(has_offset, is_followed)
+        .into_iter()
+        .filter(|(it, _)| it.op == Op::Trunc && element_bits(it.ty) < Some(64));
     let narrowed: HashSet<Value> = narrowed.map(|(it, _)| it.value()).collect();
     let uses = f.uses(|it| narrowed.contains(&it), is_followed);
     uses.into_iter().map(|it| it.0).find(|it| matches!(it.op, Op::GetElementPtr(_)))
@@ -143,44 +186,72 @@ fn narrowed_offset<'a>(f: &Scope<'a>) -> Option<&'a Instruction> {
 
 /// A shift by a wide number that is compared with the shift's width.
 fn guarded_shift<'a>(f: &Scope<'a>) -> Option<&'a Instruction> {
-    let comparisons = f.function.all().filter(|it| matches!(it.op, Op::ICmp(_)) && element_bits(it.operands[0].ty()) > Some(32));
-    let pairs = comparisons.flat_map(|it| [(it.operands[0], it.operands[1].int()), (it.operands[1], it.operands[0].int())]);
-    let bounded: HashSet<(Value, Option<i128>)> = pairs.filter(|it| (Some(15)..=Some(64)).contains(&it.1)).collect();
+    let comparisons = f
+        .function
+        .all()
+        .filter(|it| matches!(it.op, Op::ICmp(_)) && element_bits(it.operands[0].ty()) > Some(32));
+    let pairs = comparisons.flat_map(|it| {
+        [(it.operands[0], it.operands[1].int()), (it.operands[1], it.operands[0].int())]
+    });
+    let bounded: HashSet<(Value, Option<i128>)> =
+        pairs.filter(|it| (Some(15)..=Some(64)).contains(&it.1)).collect();
     [16, 32, 64].into_iter().filter(|_| !bounded.is_empty()).find_map(|width: u32| {
-        let is_guard = |it| [width, width - 1].iter().any(|&bound| bounded.contains(&(it, Some(bound.into()))));
+        let is_guard = |it| {
+            [width, width - 1].iter().any(|&bound| bounded.contains(&(it, Some(bound.into()))))
+        };
         let mut uses = f.uses(is_guard, |it, _| it.op.is_cast() || it.op == Op::Freeze).into_iter();
-        Some(uses.find(|&(it, at)| at == 1 && matches!(it.op, Op::Shl | Op::LShr) && it.ty == Type::Int(width))?.0)
+        Some(
+            uses.find(|&(it, at)| {
+                at == 1 && matches!(it.op, Op::Shl | Op::LShr) && it.ty == Type::Int(width)
+            })?
+            .0,
+        )
     })
 }
 
 /// Whether a shift that says that it keeps the sign may reach it, and is then widened.
 fn widens_a_sign(f: &Scope, it: &Instruction) -> bool {
     let last = element_bits(it.ty).map(|bits| i128::from(bits) - 1);
-    let is_widened = f.users[it.id].iter().any(|it| matches!(it.op, Op::SExt | Op::GetElementPtr(_)));
-    is_widened && it.has(Flag::Nsw) && matches!(it.ty, Type::Int(_)) && it.operands[1].int().is_none_or(|by| Some(by) >= last)
+    let is_widened =
+        f.users[it.id].iter().any(|it| matches!(it.op, Op::SExt | Op::GetElementPtr(_)));
+    is_widened
+        && it.has(Flag::Nsw)
+        && matches!(it.ty, Type::Int(_))
+        && it.operands[1].int().is_none_or(|by| Some(by) >= last)
 }
 
 /// Whether this shows the bits of a float that came from bits, and has had only its sign changed.
 fn shows_a_nan(f: &Scope, it: &Instruction) -> bool {
-    let is_bits = |x: Value| matches!(x, Value::Parameter(..)) || f.is(x, |it| matches!(it.op, Op::Load | Op::BitCast));
-    let is_change = |it: &Instruction| {
-        let is_one = it.op == Op::FNeg || matches!(it.callee(), Some("llvm.fabs.f32" | "llvm.fabs.f64"));
-        is_one && matches!(it.ty, Type::F32 | Type::F64) && !it.has(Flag::NNan) && is_bits(it.operands[0])
+    let is_bits = |x: Value| {
+        matches!(x, Value::Parameter(..)) || f.is(x, |it| matches!(it.op, Op::Load | Op::BitCast))
     };
-    let is_chosen = |it: &Instruction| matches!(it.op, Op::Phi | Op::Select) && it.operands.iter().any(|&x| f.is(x, is_change));
+    let is_change = |it: &Instruction| {
+        let is_one =
+            it.op == Op::FNeg || matches!(it.callee(), Some("llvm.fabs.f32" | "llvm.fabs.f64"));
+        is_one
+            && matches!(it.ty, Type::F32 | Type::F64)
+            && !it.has(Flag::NNan)
+            && is_bits(it.operands[0])
+    };
+    let is_chosen = |it: &Instruction| {
+        matches!(it.op, Op::Phi | Op::Select) && it.operands.iter().any(|&x| f.is(x, is_change))
+    };
     matches!(it.op, Op::Store | Op::BitCast | Op::Return | Op::InsertValue | Op::InsertElement)
         && it.operands.iter().any(|&x| f.is(x, |it| is_change(it) || is_chosen(it)))
 }
 
 /// A volatile or atomic load from memory that `llc` takes to be read-only.
 fn cached_volatile_load<'a>(f: &Scope<'a>) -> Option<&'a Instruction> {
-    let is_watched = |it: &Instruction| it.op == Op::Load && (!it.orderings.is_empty() || it.has(Flag::Volatile));
+    let is_watched = |it: &Instruction| {
+        it.op == Op::Load && (!it.orderings.is_empty() || it.has(Flag::Volatile))
+    };
     f.find(is_watched)?;
     let fixed = f.module.variables.iter().filter(|it| !it.is_mutable && it.space != CONSTANT);
     let fixed: HashSet<Text> = fixed.map(|it| it.name).collect();
     let is_read_only = |value: Value| match value {
         Value::Parameter(_, at) => {
-            let has = |start: &str| f.function.parameters[at].1.iter().any(|it| it.starts_with(start));
+            let has =
+                |start: &str| f.function.parameters[at].1.iter().any(|it| it.starts_with(start));
             f.function.is_kernel && has("noalias") && has("readonly") && !has("byval")
         }
         _ => value.references().iter().any(|name| fixed.contains(name)),
@@ -196,8 +267,11 @@ fn unbounded_call<'a>(f: &Scope<'a>) -> Option<&'a Instruction> {
     while let Some(function) = pending.pop() {
         for it in function.all() {
             match it.op {
-                Op::Call(Callee::Named(name)) if name.starts_with("llvm.") || matches!(name, "malloc" | "free") => {}
-                Op::Call(Callee::Named(name)) if f.functions.get(name).is_some_and(|it| it.is_defined()) => {
+                Op::Call(Callee::Named(name))
+                    if name.starts_with("llvm.") || matches!(name, "malloc" | "free") => {}
+                Op::Call(Callee::Named(name))
+                    if f.functions.get(name).is_some_and(|it| it.is_defined()) =>
+                {
                     pending.extend(seen.insert(name).then(|| f.functions[name]));
                 }
                 Op::Call(Callee::Named(_) | Callee::Pointer) => return Some(it),
