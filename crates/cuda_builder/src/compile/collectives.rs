@@ -16,7 +16,7 @@ use std::collections::{HashMap, HashSet};
 use super::analysis::{Flow, Group, References, Threads, Uniformity, is_barrier};
 use super::ir::*;
 use super::llvm::Llvm;
-use super::signatures::Signatures;
+use super::signatures::{Kernel, Signatures};
 use crate::error::{CudaBuilderError, Result};
 
 const TIDY: &str = "always-inline,function(sroa,early-cse,sccp,instsimplify,sroa,early-cse,sccp,instsimplify,adce),globaldce";
@@ -41,11 +41,16 @@ pub fn check(llvm: &Llvm, module: &Module, signatures: &Signatures) -> Result<()
     let (mut unproved, mut found) =
         (Vec::from_iter(&subjects), HashMap::<Text, Vec<String>>::new());
     for passes in [TIDY, "default<O3>"] {
-        copy = llvm.flatten("collectives", passes, &copy, unproved.iter().map(|it| it.0))?;
+        copy = llvm.flatten(
+            "collectives",
+            passes,
+            &copy,
+            &Vec::from_iter(unproved.iter().map(|it| it.0)),
+        )?;
         let references = References::of(&copy);
         let mut checker = Checker::new(&copy, &references);
         unproved.retain(|(kernel, subject)| {
-            checker.reached = references.reached([*kernel]);
+            checker.reached = references.reached([*kernel]).into_iter().collect();
             let (now, before) = (checker.faults(kernel, subject), found.entry(kernel).or_default());
             // The source's form has the better messages. One for a call that is still at fault goes first.
             before.sort_by_key(|old| {
@@ -91,11 +96,9 @@ fn subjects<'a>(module: &Module, signatures: &'a Signatures) -> Vec<(Text, Subje
     let (meeting, functions) =
         (references.reaching(|it| group_of(it).is_some()), module.functions_by_name());
     let waiting = references.reaching(is_barrier);
-    let blocks: HashMap<Text, [usize; 2]> =
-        signatures.safe.iter().map(|it| (it.symbol, it.block)).collect();
     let subject = |kernel: &Function| {
-        let (label, block) =
-            (signatures.labels.get(kernel.name)?.as_str(), blocks.get(kernel.name).copied());
+        let Kernel { label, block, .. } = signatures.kernels.get(kernel.name)?;
+        let block = *block;
         let paths = label.split(|c: char| !c.is_alphanumeric() && !"_:".contains(c));
         let mut guests: Vec<&str> =
             paths.filter_map(|path| Some(path.split_once("::")?.0)).collect();

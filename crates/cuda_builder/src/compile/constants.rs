@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::analysis::{References, callees, origins, written};
+use super::analysis::{callees, origins, written};
 use super::ir::*;
 use super::llvm::Llvm;
 use crate::error::{CudaBuilderError, Result};
@@ -26,7 +26,7 @@ pub(super) fn refuse_writes(llvm: &Llvm, module: &Module) -> Result<()> {
         "constants",
         "default<O1>",
         &copy,
-        References::of(module).users(constants.clone()),
+        &Vec::from_iter(module.kernels().map(|it| it.name)),
     )?;
 
     // The constant that a function's parameter, or with `None` its result, may point into.

@@ -148,27 +148,6 @@ pub(super) fn check(module: &Module, arch: NvvmArch) -> Result<u32> {
     }))
 }
 
-/// Flushing is for `f32`, but `llc` gives `.ftz` to its 16-bit instructions too. This takes it off.
-pub(super) fn keep_subnormal_halves(ptx: &str) -> String {
-    let mut is_assembly = false;
-    let lines = ptx.split_inclusive('\n').map(|line| {
-        is_assembly ^= line.trim_end().ends_with(" inline asm");
-        let is_half = line.split_whitespace().any(|it| it.contains(".ftz") && it.contains("f16"));
-        if is_half && !is_assembly { line.replacen(".ftz", "", 1) } else { line.to_owned() }
-    });
-    lines.collect()
-}
-
-/// Raises the PTX's `.version` to at least `version`, which is 71 for 7.1.
-pub(super) fn with_version(ptx: String, version: u32) -> String {
-    let stated = ptx.lines().find_map(|line| line.strip_prefix(".version ")).unwrap_or_default();
-    if stated.replace('.', "").parse().is_ok_and(|stated: u32| stated < version) {
-        let raised = format!(".version {}.{}", version / 10, version % 10);
-        return ptx.replacen(&format!(".version {stated}"), &raised, 1);
-    }
-    ptx
-}
-
 #[cfg(test)]
 mod tests {
     use std::path::Path;
@@ -197,7 +176,7 @@ mod tests {
                 ".version 6.0\n.target sm_{arch}\n.address_size 64\n.entry k() {{ .reg .pred p; \
                  .reg .b16 h; .reg .b32 r; .reg .b64 d; .reg .f32 f; .reg .f64 g; {sample}; }}"
             );
-            fs::write(&file, with_version(text, version)).unwrap();
+            fs::write(&file, crate::compile::ptx::with_version(text, version)).unwrap();
             let mut command = Command::new(&ptxas);
             command.args(["-O0", "-arch=sm_100", "-o"]).arg(file.with_extension("cubin"));
             command.arg(&file).output().unwrap().status.success()

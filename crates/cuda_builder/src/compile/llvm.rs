@@ -17,48 +17,32 @@ pub(super) struct Llvm<'a> {
     pub arch: NvvmArch,
 }
 
+/// Reads bitcode, less what no export reaches: the one pass that is safe before ours.
+pub fn read(compiler: &Compiler, bitcode: &Path) -> Result<Module> {
+    let mut opt = Command::new(&compiler.opt);
+    opt.args(["-S", "-passes=globaldce", "-disable-verify", "-o", "-"]).arg(bitcode);
+    Module::parse(&files::run(&mut opt)?)
+}
+
 impl Llvm<'_> {
-    /// Reads bitcode, less what no export reaches: the one pass that is safe before ours.
-    pub fn read(&self, bitcode: &Path) -> Result<Module> {
-        let mut opt = Command::new(&self.compiler.opt);
-        opt.args(["-S", "-passes=globaldce", "-disable-verify", "-o", "-"]).arg(bitcode);
-        let mut module = Module::parse(&files::run(&mut opt)?)?;
-        module.metadata.join_paths();
-        Ok(module)
-    }
-
-    pub fn opt(
-        &self,
-        stage: &str,
-        passes: &str,
-        flags: &[&str],
-        module: &Module,
-    ) -> Result<Module> {
+    pub fn opt(&self, stage: &str, passes: &str, flags: &[&str], it: &Module) -> Result<Module> {
         let passes = format!("-passes={passes}");
-        let arguments = [&["-S", &passes], flags].concat();
-        let output = self.run(&self.compiler.opt, stage, &arguments, module)?;
-        Module::parse(&self.printed(output, "opt", stage, module)?)
+        let output =
+            self.run(&self.compiler.opt, stage, &[&["-S", &passes], flags].concat(), it)?;
+        Module::parse(&self.printed(output, "opt", stage, it)?)
     }
 
-    /// Runs `passes` on a copy of some kernels, into which all that can be is inlined. Checks look at
-    /// such a copy, so that helpers hide nothing from them.
-    pub fn flatten(
-        &self,
-        stage: &str,
-        passes: &str,
-        module: &Module,
-        roots: impl IntoIterator<Item = Text>,
-    ) -> Result<Module> {
-        let mut copy = module.part(&References::of(module).reached(roots));
+    /// Runs `passes` on a copy of some functions, into which all that can be is inlined. Checks look
+    /// at such a copy, so that helpers hide nothing from them.
+    pub fn flatten(&self, stage: &str, passes: &str, it: &Module, of: &[Text]) -> Result<Module> {
+        let mut copy = it.part(&References::of(it).reached(of.iter().copied()));
         for function in copy.functions.iter_mut().filter(|it| it.is_defined()) {
             function.attributes.retain(|it| !matches!(*it, "noinline" | "optnone"));
             function.attributes.extend((!function.has("noreturn")).then_some("alwaysinline"));
-            function
-                .instructions
-                .iter_mut()
-                .for_each(|it| it.attributes.retain(|&it| it != "noinline"));
+            let calls = function.instructions.iter_mut();
+            calls.for_each(|it| it.attributes.retain(|&it| it != "noinline"));
         }
-        if copy.functions.is_empty() { Ok(copy) } else { self.opt(stage, passes, &[], &copy) }
+        if of.is_empty() { Ok(copy) } else { self.opt(stage, passes, &[], &copy) }
     }
 
     /// Writes the oldest version of PTX that will do, so that the oldest drivers can load it.
@@ -100,10 +84,10 @@ impl Llvm<'_> {
         } else {
             "this is a fault of the compiler; writing that code another way may avoid it"
         };
+        let (culprit, input) = (culprit(&stderr, module), self.dir.join(format!("{stage}.ll")));
         Err(CudaBuilderError::Tool(format!(
-            "LLVM's `{tool}` cannot compile {}\n  {cause}\n  help: {help}\n  its input is {}",
-            culprit(&stderr, module),
-            self.dir.join(format!("{stage}.ll")).display()
+            "LLVM's `{tool}` cannot compile {culprit}\n  {cause}\n  help: {help}\n  its input is {}",
+            input.display()
         )))
     }
 }

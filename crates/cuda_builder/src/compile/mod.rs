@@ -3,11 +3,11 @@
 //! 1. [`sysroot`] builds `core` and `alloc` for the GPU, once.
 //! 2. [`stage`] has cargo link the kernels, an edited [`cuda_std`] and the support crate into one
 //!    module of unoptimised LLVM IR.
-//! 3. [`pipeline`] takes that through LLVM's `opt` and `llc`, with our own [`passes`] on a typed
-//!    [`ir`] between them.
+//! 3. [`pipeline`] splits that into [`units`], and takes each through LLVM's `opt` and `llc`.
+//!    Between them, our own [`passes`] work on a typed [`ir`], and [`verify`] checks the result.
 
 mod analysis;
-mod cache;
+
 mod collectives;
 mod constants;
 mod cuda_std;
@@ -18,14 +18,16 @@ mod ir;
 mod isa;
 mod iterators;
 mod limits;
-mod lines;
+
 mod llvm;
 mod passes;
 mod pipeline;
+mod ptx;
 mod signatures;
 mod stage;
 mod symbols;
 mod sysroot;
+mod units;
 mod verify;
 
 use std::collections::BTreeSet;
@@ -37,7 +39,6 @@ use crate::fingerprint::Input;
 use crate::project::Project;
 use crate::tools::Compiler;
 use crate::{CudaBuilder, NvvmArch};
-use llvm::Llvm;
 
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
@@ -118,8 +119,6 @@ pub(crate) fn compile(
     let sysroot = sysroot::build(project, compiler, options)?;
     let _lock = files::lock(&project.work_dir)?;
     let linked = stage::link(project, compiler, &sysroot, options)?;
-    let llvm = Llvm { compiler, dir: &linked.dir, arch: options.arch };
-    let to_ptx = || pipeline::to_ptx(&llvm, &linked, options);
-    let ptx = cache::ptx(&linked, options, final_module, to_ptx)?;
+    let ptx = pipeline::to_ptx(compiler, &linked, options, final_module)?;
     Ok((ptx, linked.inputs))
 }

@@ -1,13 +1,17 @@
 //! From the linked LLVM module to PTX.
 
+use std::collections::HashMap;
+use std::fs;
+use std::path::Path;
+
 use super::ir::Module;
 use super::llvm::Llvm;
+use super::signatures::{Signatures, spread};
 use super::stage::Linked;
-use super::{
-    Options, collectives, constants, isa, iterators, limits, lines, passes, signatures, symbols,
-    verify,
-};
-use crate::error::Result;
+use super::units::Unit;
+use super::*;
+use crate::embedded::BUILDER;
+use crate::files::digest;
 
 /// The optimiser. It leaves loops in the form that our passes expect.
 const OPTIMISE: &str = "default<O3>,function(loop-simplify,lcssa)";
@@ -47,39 +51,57 @@ const LLC: [&str; 4] = [
     "-opt-disable=slsr",
 ];
 
-pub(super) fn to_ptx(llvm: &Llvm, linked: &Linked, options: Options) -> Result<String> {
-    let mut module = llvm.read(&linked.bitcode)?;
+/// With `final_module`, there is one unit, and what `llc` reads is copied there.
+pub fn to_ptx(
+    compiler: &Compiler,
+    linked: &Linked,
+    options: Options,
+    final_module: Option<&Path>,
+) -> Result<String> {
+    let mut module = llvm::read(compiler, &linked.bitcode)?;
     let signatures = signatures::take(&mut module, linked, options.float)?;
     passes::run(passes::LINKED, &mut module, options)?;
-    symbols::canonicalise(&mut module)?;
-    // The checks have a thread of their own. They go first in saying what is wrong.
-    let checked = module.clone();
-    let (spread, compiled) = std::thread::scope(|scope| {
-        let checks = scope.spawn(|| {
-            constants::refuse_writes(llvm, &checked)?;
-            collectives::check(llvm, &checked, &signatures)?;
-            signatures::spread::describe(llvm, &checked, &signatures.safe)
-        });
-        let compiled = compile(llvm, module, options);
-        (checks.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), compiled)
-    });
-    let (spread, (ptx, module)) = (spread?, compiled?);
-    Ok(ptx + &options.float.comment() + &signatures.comments(&module) + &spread)
+    let exports = symbols::exports(&mut module)?;
+    let units = units::split(&module, &exports, final_module.is_some());
+    let units = units::compile(units, |mut unit| {
+        let dir = &linked.dir.join(unit.number.to_string());
+        let (text, comments) = (unit.module.to_string(), signatures.of_kernels(&unit.module));
+        // At the end of the file, the key also shows that it was written whole.
+        let key = format!("// {}\n", digest(format!("{BUILDER}{:?}{comments}{text}", unit.unique)));
+        let path = dir.join(format!("{}.ptx", digest(format!("{options:?}"))));
+        let last = fs::read_to_string(&path).unwrap_or_default();
+        if let Some(ptx) = last.strip_suffix(&key).filter(|_| final_module.is_none()) {
+            return Ok(ptx.to_owned());
+        }
+        // Read from its text, a unit has only its own metadata.
+        unit.module = Module::parse(&text)?;
+        let ptx = compile(&Llvm { compiler, dir, arch: options.arch }, unit, &signatures, options)?;
+        files::write_if_changed(&path, &format!("{ptx}{comments}{key}"))?;
+        if let Some(copy) = final_module {
+            files::write_if_changed(copy, &files::read(&dir.join("finished.ll"))?)?;
+        }
+        Ok(ptx + &comments)
+    })?;
+    let ptx = ptx::join(&units, options.line_info);
+    limits::check(&ptx)?;
+    Ok(ptx + &options.float.comment() + &signatures.of_module)
 }
 
-/// The PTX, and the module that `llc` made it from.
-fn compile(llvm: &Llvm, mut module: Module, options: Options) -> Result<(String, Module)> {
+fn compile(llvm: &Llvm, unit: Unit, signatures: &Signatures, options: Options) -> Result<String> {
+    let mut module = unit.module;
+    constants::refuse_writes(llvm, &module)?;
+    collectives::check(llvm, &module, signatures)?;
+    let spread = spread::describe(llvm, &module, signatures)?;
+
     options.float.give_to_kernels(&mut module);
     passes::run(passes::REACHED, &mut module, options)?;
     verify::check(verify::BEFORE_OPT, &module, options)?;
-
     if options.has("speed") {
         module = iterators::thread(llvm, module, options)?;
     }
-    let safely: &[&str] = if options.has("barrier-copies") { &[NO_THREADING] } else { &[] };
-    let opt = |stage, passes, flags, module: &_| {
-        llvm.opt(stage, passes, &[flags, safely].concat(), module)
-    };
+    let safely = Vec::from_iter(options.has("barrier-copies").then_some(NO_THREADING));
+    let opt =
+        |stage, what, flags, it: &_| llvm.opt(stage, what, &[flags, &safely[..]].concat(), it);
     module = opt("threaded", OPTIMISE, &WAIT_TO_UNROLL, &module)?;
     if passes::reads_a_fixed_block_size(&module) {
         passes::run(passes::INLINED, &mut module, options)?;
@@ -91,15 +113,20 @@ fn compile(llvm: &Llvm, mut module: Module, options: Options) -> Result<(String,
     passes::run(passes::LOWERED, &mut module, options)?;
 
     module = opt("optimised", FINISH, &UNROLL, &module)?;
-    lines::credit_user_code(&mut module);
+    credit_user_code(&mut module);
     symbols::refuse_undefined(&module)?;
     let version = isa::check(&module, options.arch)?;
     passes::run(passes::FINISHED, &mut module, options)?;
-    symbols::order_variables(&mut module);
     verify::check(verify::BEFORE_LLC, &module, options)?;
+    symbols::finish(&mut module, unit.number, unit.unique.as_ref());
+    let ptx = ptx::with_version(llvm.llc("finished", &LLC, &module)?, version);
+    Ok(ptx + &signatures.of_statics(&module) + &spread)
+}
 
-    let ptx = isa::keep_subnormal_halves(&llvm.llc("finished", &LLC, &module)?);
-    let ptx = lines::tidy(&isa::with_version(ptx, version), options.line_info);
-    limits::check(&ptx)?;
-    Ok((ptx, module))
+/// PTX records no chain of inlined calls, so a failed bounds check would be credited to `core`.
+fn credit_user_code(module: &mut Module) {
+    let (mut credited, metadata) = (HashMap::new(), &module.metadata);
+    for it in module.functions.iter_mut().flat_map(|function| &mut function.instructions) {
+        it.location = *credited.entry(it.location).or_insert_with(|| metadata.users(it.location));
+    }
 }

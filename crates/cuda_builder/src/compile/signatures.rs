@@ -16,7 +16,7 @@ mod calls;
 mod linear;
 mod names;
 mod siblings;
-pub(super) mod spread;
+pub mod spread;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -27,71 +27,53 @@ use super::stage::Linked;
 use crate::error::{CudaBuilderError, Result};
 use crate::files::digest;
 use calls::{Strings, numbers};
-use siblings::Ambiguity;
-use spread::Safe;
+
+/// The size of a safe kernel's block, if it takes no `Block`.
+const DEFAULT_BLOCK: [usize; 2] = [256, 1];
 
 /// What the markers said.
-pub(super) struct Signatures {
-    comments: String,
-    pub safe: Vec<Safe>,
+#[derive(Default)]
+pub struct Signatures {
+    pub kernels: HashMap<Text, Kernel>,
+    /// The comments that are about no one kernel.
+    pub of_module: String,
     constants: HashSet<Text>,
-    /// The Rust name of each kernel.
-    pub labels: HashMap<Text, String>,
+}
+
+pub struct Kernel {
+    /// Its Rust name.
+    pub label: String,
+    /// A safe kernel's threads along x and y.
+    pub block: Option<[usize; 2]>,
+    comments: String,
 }
 
 /// Removes the markers from unoptimised IR.
-pub(super) fn take(
-    module: &mut Module,
-    linked: &Linked,
-    float: FloatOptions,
-) -> Result<Signatures> {
-    let constants = names::shorten(module);
-    let strings = Strings::read(module);
+pub fn take(module: &mut Module, linked: &Linked, float: FloatOptions) -> Result<Signatures> {
+    let (constants, strings) = (names::shorten(module), Strings::read(module));
     define_shared(module, &strings)?;
-    let (mut kernels, mut safe, mut labels) = (BTreeMap::new(), Vec::new(), HashMap::new());
-    let (mut types, mut namesakes, mut names) = (HashMap::new(), None, HashMap::new());
-    // Each kernel's symbol, as its callers still have it.
-    let mut symbols = HashMap::new();
+    let (mut this, mut names, mut namesakes) = (Signatures::default(), HashMap::new(), None);
+    // By their labels: each kernel's symbol as its callers still have it, and each instance's type.
+    let (mut symbols, mut types) = (BTreeMap::new(), HashMap::new());
     for function in &mut module.functions {
         let Some(call) = function.take_calls("__cuda_builder_instance").pop() else { continue };
-        let (label, mut kernel) = (strings.passed_to(&call)?, function.name);
-        symbols.insert(label.clone(), kernel);
+        let (label, mut name) = (strings.passed_to(&call)?, function.name);
+        symbols.insert(label.clone(), name);
         if let Some(call) = function.take_calls("__cuda_builder_type").pop() {
             let id = strings.value_passed_to(&call)?;
             if let Some(earlier) = types.insert(label.clone(), id) {
                 // If the types are the same, two crates have each compiled it.
-                namesakes = namesakes.or((earlier != id).then(|| collision(&label)));
+                namesakes = namesakes.or((earlier != id).then(|| siblings::collision(label)));
                 function.is_kernel = false;
                 continue;
             }
-            (kernel, function.linkage) = (intern(&names::with_digest(&label)), Linkage::Visible);
-            names.insert(function.name, kernel);
+            (name, function.linkage) = (intern(&names::with_digest(&label)), Linkage::Visible);
+            names.insert(function.name, name);
         }
-        let mut lines = format!("// .instance {kernel} {label}\n");
-        for call in function.take_calls("__cuda_builder_portable") {
-            if numbers(&call)? == [0] {
-                return Err(not_portable(&label, &strings.passed_to(&call)?));
-            }
-        }
-        let listed =
-            |numbers: &[i128]| numbers.iter().map(|it| format!(" {it}")).collect::<String>();
-        let block =
-            function.take_calls("__cuda_builder_safe").pop().map(|it| numbers(&it)).transpose()?;
-        lines.extend(block.iter().map(|block| format!("// .safe {kernel}{}\n", listed(block))));
-        for (index, call) in function.take_calls("__cuda_builder_parameter").iter().enumerate() {
-            let (layout, name) = (listed(&numbers(call)?), strings.passed_to(call)?);
-            lines += &format!("// .signature {kernel} {index}{layout} {name}\n");
-        }
-        safe.extend(block.map(|block| Safe::new(kernel, &block, &lines)));
-        kernels.insert(kernel, lines);
-        labels.insert(kernel, label);
+        this.kernels.insert(name, Kernel::take(function, name, label, &strings)?);
     }
-    let mut paths: Vec<String> = labels.values().cloned().collect();
-    paths.sort();
-    safe.sort_by_key(|it| &labels[it.symbol]);
-    if let Some(Ambiguity { label, problem, help }) =
-        namesakes.or(siblings::find(&paths, &linked.mir)?)
-    {
+    let mut paths: Vec<String> = symbols.keys().cloned().collect();
+    if let Some((label, problem, help)) = namesakes.or(siblings::find(&paths, &linked.mir)?) {
         let place = listed_at(module, symbols[&label]);
         return Err(CudaBuilderError::Unsupported(format!("{problem}{place}\n  help: {help}")));
     }
@@ -100,38 +82,61 @@ pub(super) fn take(
 
     for option in float.names().split_whitespace() {
         let users = References::of(module).reaching(|it| affects(option, it));
-        for (kernel, lines) in kernels.iter_mut().filter(|(kernel, _)| users.contains(*kernel)) {
-            *lines += &format!("// .relaxed {kernel} {option}\n");
+        for (name, kernel) in this.kernels.iter_mut().filter(|it| users.contains(it.0)) {
+            kernel.comments += &format!("// .relaxed {name} {option}\n");
         }
     }
-    let mut comments: String = kernels.into_values().collect();
-    for (symbol, path) in &constants {
-        comments += &format!("// .constant {symbol} {path}\n");
-        paths.push(path.clone());
+    for (symbol, path) in constants {
+        this.of_module += &format!("// .constant {symbol} {path}\n");
+        this.constants.insert(symbol);
+        paths.push(path);
     }
     let paths = paths.iter().flat_map(|it| it.split(|c: char| "<>()[],;&* ".contains(c)));
     let mentioned: HashSet<_> = paths.filter_map(|path| Some(path.split_once("::")?.0)).collect();
     for (name, series) in linked.crates.iter().filter(|it| mentioned.contains(it.0.as_str())) {
-        comments += &format!("// .crate {name} {series}\n");
+        this.of_module += &format!("// .crate {name} {series}\n");
     }
-    Ok(Signatures {
-        comments,
-        safe,
-        labels,
-        constants: constants.into_iter().map(|it| it.0).collect(),
-    })
+    Ok(this)
+}
+
+impl Kernel {
+    fn take(function: &mut Function, name: Text, label: String, strings: &Strings) -> Result<Self> {
+        let portables = function.take_calls("__cuda_builder_portable");
+        if let Some(call) = portables.iter().find(|it| it.operands[0].int() == Some(0)) {
+            return Err(CudaBuilderError::Unsupported(format!(
+                "the kernel `{label}` takes a `{}`, which holds a reference, a pointer or a `Cell`\n  \
+                 that means nothing on the GPU: pass or capture plain values, with `move`",
+                strings.passed_to(call)?
+            )));
+        }
+        let (mut comments, mut block) = (format!("// .instance {name} {label}\n"), None);
+        for call in function.take_calls("__cuda_builder_safe") {
+            let [x, y] = [0, 1].map(|at| call.operands[at].int().unwrap_or(0) as usize);
+            comments += &format!("// .safe {name} {x} {y}\n");
+            block = Some(if x == 0 { DEFAULT_BLOCK } else { [x, y] });
+        }
+        for (index, call) in function.take_calls("__cuda_builder_parameter").iter().enumerate() {
+            let (layout, ty) = (numbers(call)?.join(" "), strings.passed_to(call)?);
+            comments += &format!("// .signature {name} {index} {layout} {ty}\n");
+        }
+        Ok(Self { label, block, comments })
+    }
+
+    /// Whether the name of one of its parameters' types has this in it.
+    fn takes(&self, part: &str) -> bool {
+        self.comments.lines().any(|line| line.starts_with("// .signature") && line.contains(part))
+    }
 }
 
 impl Signatures {
-    /// The lines to append to the PTX of the optimised `module`.
-    pub fn comments(&self, module: &Module) -> String {
-        let statics = module
-            .variables
-            .iter()
-            .filter(|it| it.is_mutable && it.space != SHARED)
-            .map(|it| it.name);
-        let statics = statics.filter(|it| !self.constants.contains(it) && !it.starts_with("llvm."));
-        statics.fold(self.comments.clone(), |text, name| text + &format!("// .static {name}\n"))
+    pub fn of_kernels(&self, module: &Module) -> String {
+        module.kernels().filter_map(|it| Some(&*self.kernels.get(it.name)?.comments)).collect()
+    }
+
+    pub fn of_statics(&self, module: &Module) -> String {
+        let mutable = module.variables.iter().filter(|it| it.is_mutable && it.space != SHARED);
+        let statics = mutable.filter(|it| !self.constants.contains(it.name));
+        statics.map(|it| format!("// .static {}\n", it.name)).collect()
     }
 }
 
@@ -153,15 +158,6 @@ fn affects(option: &str, it: &Instruction) -> bool {
     }
 }
 
-/// A closure's name is its function's, and an item's name leaves out the block that it is in.
-fn collision(label: &str) -> Ambiguity {
-    Ambiguity {
-        label: label.to_owned(),
-        problem: format!("two instances are both called `{label}`"),
-        help: "give each closure a function of its own, and each function or type a name of its own",
-    }
-}
-
 /// An arrow to a line of the user's that has this entry compiled.
 fn listed_at(module: &Module, entry: Text) -> String {
     let (callers, metadata) = (References::of(module).users([entry]), &module.metadata);
@@ -171,49 +167,22 @@ fn listed_at(module: &Module, entry: Text) -> String {
         .arrow(calls.filter_map(|it| metadata.users(it.location)).find(|&it| metadata.is_users(it)))
 }
 
-fn not_portable(kernel: &str, data: &str) -> CudaBuilderError {
-    CudaBuilderError::Unsupported(format!(
-        "the kernel `{kernel}` takes a `{data}`, which holds a reference, a pointer or a `Cell`\n  \
-         that means nothing on the GPU: pass or capture plain values, with `move`"
-    ))
-}
-
 /// Gives each type and number that `gpu_kernel::shared` is called with a variable of its own, and
 /// defines the cast from a pointer to its address in shared memory, which Rust cannot write.
 fn define_shared(module: &mut Module, strings: &Strings) -> Result<()> {
     let mut variables = BTreeMap::new();
-    for function in &mut module.functions {
-        for call in function
-            .instructions
-            .iter_mut()
-            .filter(|it| it.callee() == Some("__cuda_builder_shared"))
-        {
-            let (layout, ty) = (numbers(call)?, strings.passed_to(call)?);
-            let key: Vec<String> = layout.iter().map(i128::to_string).collect();
-            let name = intern(&format!("shared_{}", &digest(format!("{key:?} {ty}"))[..12]));
-            let (ty, align) =
-                (Type::Other(intern(&format!("[{} x i8]", layout[0]))), Some(layout[1] as u64));
-            let (value, section) = (Some(Value::Constant(ty, "undef")), Some(".shared"));
-            let variable = Variable {
-                name,
-                is_mutable: true,
-                ty,
-                value,
-                section,
-                align,
-                ..Variable::default()
-            };
-            variables.insert(name, Variable { linkage: Linkage::Internal, ..variable });
-            let address = Instruction::new(
-                Op::GetElementPtr(Type::Int(8)),
-                call.ty,
-                &[Value::symbol(name), Type::I64.int(0)],
-            );
-            let id = std::mem::replace(call, address).id;
-            call.id = id;
-        }
+    let all = module.functions.iter_mut().flat_map(|function| &mut function.instructions);
+    for call in all.filter(|it| it.callee() == Some("__cuda_builder_shared")) {
+        let (layout, ty) = (numbers(call)?, strings.passed_to(call)?);
+        let name = intern(&format!("shared_{}", &digest(format!("{layout:?} {ty}"))[..12]));
+        let (size, align) = (&layout[0], &layout[1]);
+        let definition = format!("internal global [{size} x i8] undef, section \".shared\"");
+        variables.insert(name, format!("@{name} = {definition}, align {align}\n"));
+        let operands = [Value::symbol(name), Type::I64.int(0)];
+        let address = Instruction::new(Op::GetElementPtr(Type::Int(8)), call.ty, &operands);
+        *call = Instruction { id: call.id, ..address };
     }
-    module.variables.extend(variables.into_values());
+    module.variables.extend(Module::parse(&variables.into_values().collect::<String>())?.variables);
     let cast = "define internal i32 @__cuda_builder_shared_address(ptr %generic) alwaysinline {
   %shared = addrspacecast ptr %generic to ptr addrspace(3)
   %address = ptrtoint ptr addrspace(3) %shared to i32

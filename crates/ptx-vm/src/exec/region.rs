@@ -255,7 +255,9 @@ impl Block<'_> {
             Owner::Arguments => (Space::Param, &self.frames[0].function.name),
         };
         let offset = address.wrapping_sub(region.start) as i64;
-        Placement::OnChip { space, name: name.replace('$', "::"), size: region.size, offset }
+        // The builder numbers the copies of a static, as in `TILE$01`.
+        let name = name.split("$0").next().unwrap_or(name).replace('$', "::");
+        Placement::OnChip { space, name, size: region.size, offset }
     }
 
     /// Checks one lane's access to the region that was found for it.

@@ -15,10 +15,7 @@ pub struct References<'a> {
 impl<'a> References<'a> {
     pub fn of(module: &'a Module) -> Self {
         let functions = module.functions.iter().map(|it| (it.name, it.references().collect()));
-        let variables = module
-            .variables
-            .iter()
-            .map(|it| (it.name, it.value.map_or(vec![], |it| it.references())));
+        let variables = module.variables.iter().map(|it| (it.name, it.references()));
         let used: HashMap<Text, Vec<Text>> = functions.chain(variables).collect();
         let mut users: HashMap<Text, Vec<Text>> = HashMap::new();
         for (user, used) in &used {
@@ -27,14 +24,14 @@ impl<'a> References<'a> {
         Self { module, used, users }
     }
 
-    /// These, and all that they use, however indirectly.
-    pub fn reached(&self, names: impl IntoIterator<Item = Text>) -> HashSet<Text> {
+    /// These, and all that they use, however indirectly, in the order that a search comes to them.
+    pub fn reached(&self, names: impl IntoIterator<Item = Text>) -> Vec<Text> {
         closure(&self.used, names)
     }
 
     /// These, and all that use them, however indirectly.
     pub fn users(&self, names: impl IntoIterator<Item = Text>) -> HashSet<Text> {
-        closure(&self.users, names)
+        closure(&self.users, names).into_iter().collect()
     }
 
     /// All that can come to an instruction that passes `test`.
@@ -56,13 +53,12 @@ impl<'a> References<'a> {
     }
 }
 
-fn closure(
-    edges: &HashMap<Text, Vec<Text>>,
-    from: impl IntoIterator<Item = Text>,
-) -> HashSet<Text> {
-    let (mut found, mut pending) = (HashSet::new(), Vec::from_iter(from));
+fn closure(edges: &HashMap<Text, Vec<Text>>, from: impl IntoIterator<Item = Text>) -> Vec<Text> {
+    let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::new(), Vec::from_iter(from));
+    pending.reverse();
     while let Some(name) = pending.pop() {
-        if found.insert(name) {
+        if seen.insert(name) {
+            found.push(name);
             pending.extend(edges.get(name).into_iter().flatten());
         }
     }

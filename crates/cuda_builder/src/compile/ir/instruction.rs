@@ -228,7 +228,10 @@ impl Value {
 
     pub(super) fn replace_symbols(&mut self, replace: &impl Fn(Text) -> Option<Self>) {
         match *self {
-            Self::Symbol(_, name) => *self = replace(name).unwrap_or(*self),
+            Self::Symbol(ty, name) => match replace(name) {
+                Some(Self::Symbol(_, name)) => *self = Self::Symbol(ty, name),
+                other => *self = other.unwrap_or(*self),
+            },
             Self::Constant(ty, text) if text.contains('@') => {
                 let (mut new, mut copied) = (String::new(), 0);
                 for (at, value) in symbols(text).filter_map(|(at, it)| Some((at, replace(it)?))) {

@@ -2,7 +2,8 @@
 //!
 //! The user's files are told from libraries' by having relative paths.
 
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Display, Formatter, Write};
+use std::sync::Arc;
 
 /// The 7 of `!7`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,25 +25,50 @@ impl Display for Node {
 #[derive(Clone, Default)]
 pub struct Metadata {
     /// What follows each `!7 = `.
-    nodes: Vec<String>,
+    nodes: Arc<Vec<String>>,
     /// Lines such as `!llvm.ident = ..`.
-    named: Vec<String>,
-}
-
-impl Display for Metadata {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        self.named.iter().try_for_each(|line| writeln!(f, "{line}"))?;
-        let mut nodes = self.nodes.iter().enumerate().filter(|it| !it.1.is_empty());
-        nodes.try_for_each(|(number, text)| writeln!(f, "!{number} = {text}"))
-    }
+    named: String,
 }
 
 impl Metadata {
     pub(super) fn read(&mut self, line: &str) {
         let (name, text) = line.split_once(' ').unwrap_or_default();
-        let Some(Node(number)) = Node::parse(name) else { return self.named.push(line.into()) };
-        self.nodes.resize(self.nodes.len().max(number + 1), String::new());
-        text.trim_start_matches("= ").clone_into(&mut self.nodes[number]);
+        let Some(Node(number)) = Node::parse(name) else { return self.named.extend([line, "\n"]) };
+        let nodes = Arc::make_mut(&mut self.nodes);
+        nodes.resize(nodes.len().max(number + 1), String::new());
+        nodes[number] = with_whole_path(text).unwrap_or_else(|| text[2..].to_owned());
+    }
+
+    /// Writes `code`, and then the nodes that it uses. They are numbered in order of use, so that
+    /// the text does not depend on what else the module once had.
+    pub(super) fn write(&self, code: String, f: &mut Formatter) -> fmt::Result {
+        let (mut numbers, mut order) = (fnv::FnvHashMap::default(), Vec::new());
+        let (mut rest, mut out, mut written) = (&*(code + &self.named), String::new(), 0);
+        loop {
+            while let Some(at) = rest.bytes().position(|it| it == b'!' || it == b'"') {
+                let (before, after) = rest.split_at(at + 1);
+                let is_string = before.ends_with('"');
+                let digits = || after.bytes().take_while(u8::is_ascii_digit).count();
+                let word;
+                (word, rest) = after.split_at(if is_string {
+                    after.find('"').map_or(0, |it| it + 1)
+                } else {
+                    digits()
+                });
+                out += before;
+                let Ok(node) = word.parse::<usize>() else {
+                    out += word;
+                    continue;
+                };
+                let number = *numbers.entry(node).or_insert(order.len());
+                order.extend((number == order.len()).then_some(node));
+                write!(out, "{number}")?;
+            }
+            out += rest;
+            let Some(&node) = order.get(written) else { return writeln!(f, "{out}") };
+            write!(out, "\n!{written} = ")?;
+            (rest, written) = (&self.nodes[node], written + 1);
+        }
     }
 
     fn field(&self, node: Node, name: &str) -> Option<&str> {
@@ -102,25 +128,11 @@ impl Metadata {
         self.place(location).map(|place| format!("\n  --> {place}")).unwrap_or_default()
     }
 
-    /// rustc splits some paths at the package's folder. Only the second part would reach the PTX.
-    pub fn join_paths(&mut self) {
-        for text in &mut self.nodes {
-            let Some(fields) = text.strip_prefix("!DIFile(filename: \"") else { continue };
-            let mut strings = fields.split('"').step_by(2);
-            let (Some(file), Some(directory)) = (strings.next(), strings.next()) else { continue };
-            let is_whole = directory.is_empty() || file.starts_with('/');
-            let path = if is_whole { file.to_owned() } else { format!("{directory}/{file}") };
-            // LLVM writes a Windows path's `\` twice.
-            *text =
-                format!("!DIFile(filename: \"{}\", directory: \"\")", path.replace("\\\\", "/"));
-        }
-    }
-
     /// Adds a node for a loop with these settings, each a name in quotes and perhaps a value.
     pub fn add_loop(&mut self, settings: &[&str]) -> Node {
         let node = Node(self.nodes.len());
         let settings: String = settings.iter().map(|it| format!(", !{{!{it}}}")).collect();
-        self.nodes.push(format!("distinct !{{{node}{settings}}}"));
+        Arc::make_mut(&mut self.nodes).push(format!("distinct !{{{node}{settings}}}"));
         node
     }
 
@@ -132,7 +144,7 @@ impl Metadata {
             found.map(|it| Node(it.0).to_string()).collect()
         };
         let (renamed, dropped) = (nodes(old), nodes(instead_of));
-        for text in self.nodes.iter_mut().filter(|_| !renamed.is_empty()) {
+        for text in Arc::make_mut(&mut self.nodes).iter_mut().filter(|_| !renamed.is_empty()) {
             *text = text.replace(old, new);
             let Some(items) = text.strip_prefix("distinct !{") else { continue };
             let items = items.trim_end_matches('}').split(", ").map(str::to_owned);
@@ -142,4 +154,15 @@ impl Metadata {
             }
         }
     }
+}
+
+/// A file's node, with one path and no checksum. rustc splits some paths at the package's folder,
+/// and only the second part would reach the PTX.
+fn with_whole_path(node: &str) -> Option<String> {
+    let mut strings = node.strip_prefix("= !DIFile(filename: \"")?.split('"').step_by(2);
+    let (file, directory) = (strings.next()?, strings.next()?);
+    let is_whole = directory.is_empty() || file.starts_with('/');
+    let path = if is_whole { file.to_owned() } else { format!("{directory}/{file}") };
+    // LLVM writes a Windows path's `\` twice.
+    Some(format!("!DIFile(filename: \"{}\", directory: \"\")", path.replace("\\\\", "/")))
 }

@@ -86,8 +86,6 @@ pub enum Linkage {
     Internal,
     /// Internal, and made by rustc for a constant that has no name.
     Private,
-    /// One of LLVM's own lists, such as `llvm.used`.
-    Appending,
 }
 
 #[derive(Clone, Default)]
@@ -132,6 +130,12 @@ pub struct Block {
     pub body: Vec<Id>,
     /// The terminator.
     pub end: Id,
+}
+
+impl Variable {
+    pub fn references(&self) -> Vec<Text> {
+        self.value.map(Value::references).unwrap_or_default()
+    }
 }
 
 impl Function {
@@ -236,24 +240,22 @@ impl Module {
         all.for_each(|name| *name = names.get(name).unwrap_or(name));
     }
 
-    /// A copy that has only the functions and variables with these names.
-    pub fn part(&self, names: &HashSet<Text>) -> Self {
+    pub fn names(&self) -> impl Iterator<Item = Text> {
+        self.functions.iter().map(|it| it.name).chain(self.variables.iter().map(|it| it.name))
+    }
+
+    /// A copy that has only these functions and variables, in this order.
+    pub fn part(&self, names: &[Text]) -> Self {
+        let (functions, metadata) = (self.functions_by_name(), self.metadata.clone());
+        let variables: HashMap<_, _> = self.variables.iter().map(|it| (it.name, it)).collect();
+        let functions = names.iter().filter_map(|it| functions.get(it).copied().cloned()).collect();
+        let variables = names.iter().filter_map(|it| variables.get(it).copied().cloned()).collect();
         Self {
             triple: self.triple,
             preamble: self.preamble.clone(),
-            variables: self
-                .variables
-                .iter()
-                .filter(|it| names.contains(it.name))
-                .cloned()
-                .collect(),
-            functions: self
-                .functions
-                .iter()
-                .filter(|it| names.contains(it.name))
-                .cloned()
-                .collect(),
-            metadata: self.metadata.clone(),
+            variables,
+            functions,
+            metadata,
         }
     }
 }

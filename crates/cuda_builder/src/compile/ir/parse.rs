@@ -26,7 +26,7 @@ impl Module {
                 groups.insert(name, std::iter::from_fn(|| words.token().map(intern)).collect());
             } else if cursor.eat("target triple = ") {
                 module.triple = Some(intern(cursor.0));
-            } else {
+            } else if !line.starts_with("source_filename") {
                 module.preamble.push(line.to_owned());
             }
         }
@@ -169,9 +169,9 @@ impl<'a> Cursor<'a> {
         const MOOT: &str =
             "external weak weak_odr linkonce_odr available_externally dso_local hidden protected";
         let linkage = self.take(|word| match word {
-            "internal" => Some(Linkage::Internal),
+            "internal" | "appending" => Some(Linkage::Internal),
             "private" => Some(Linkage::Private),
-            "appending" => Some(Linkage::Appending),
+
             _ => None,
         });
         self.words(|word| MOOT.split(' ').any(|it| it == word));
@@ -383,7 +383,8 @@ impl<'a> Parser<'a> {
         it.suffix = if suffix.is_empty() { it.suffix } else { intern(suffix) };
         *line = Cursor(attachments);
         it.location = line.eat(", !dbg ").then(|| Node::parse(line.token()?)).flatten();
-        it.attachments = intern(line.0);
+        // Assembly's `srcloc` is an offset among all the source files, which any edit would change.
+        it.attachments = intern(line.0.split(", !srcloc ").next()?);
         Some(it)
     }
 

@@ -38,13 +38,13 @@ impl Display for Module {
         let mut printer = Printer::default();
         self.variables.iter().try_for_each(|it| printer.variable(it))?;
         self.functions.iter().try_for_each(|it| printer.function(it))?;
-        f.write_str(&printer.text)?;
+
         let mut groups: Vec<_> = printer.groups.iter().collect();
         groups.sort_by_key(|group| group.1);
         for (words, number) in groups {
-            writeln!(f, "attributes #{number} = {{ {} }}", words.join(" "))?;
+            writeln!(printer.text, "attributes #{number} = {{ {} }}", words.join(" "))?;
         }
-        self.metadata.fmt(f)
+        self.metadata.write(printer.text, f)
     }
 }
 
@@ -68,7 +68,7 @@ impl<'a> Printer<'a> {
     }
 
     fn linkage(&mut self, linkage: Linkage) {
-        self.words([["", "internal", "private", "appending"][linkage as usize]]);
+        self.words([["", "internal", "private"][linkage as usize]]);
     }
 
     fn attributes(&mut self, attributes: &'a [Text]) -> fmt::Result {

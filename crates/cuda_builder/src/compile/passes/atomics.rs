@@ -1,5 +1,7 @@
 //! Atomics that the back end would get wrong, or abort on.
 
+use std::collections::HashSet;
+
 use crate::compile::analysis::{References, origins};
 use crate::compile::ir::*;
 use crate::compile::isa;
@@ -35,7 +37,7 @@ pub fn compiler_fence(it: &Instruction, code: &mut Editor) -> Option<Value> {
 pub fn on_locals(module: &mut Module) {
     let is_local = |it: &Instruction| matches!(it.op, Op::Alloca(_));
     let owners = module.functions.iter().filter(|it| it.all().any(is_local)).map(|it| it.name);
-    let exposed = References::of(module).reached(owners);
+    let exposed = HashSet::<_>::from_iter(References::of(module).reached(owners));
     for function in module.functions.iter_mut().filter(|it| exposed.contains(it.name)) {
         function.rewrite(|it, code| {
             let (operation, address, operands) = atomic(it)?;

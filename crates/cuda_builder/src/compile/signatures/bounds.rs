@@ -6,8 +6,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::Kernel;
 use super::linear::{Known, LARGEST_SIZE, Linear};
-use super::spread::{Safe, place_function};
+use super::spread::place_function;
 use crate::compile::analysis::Flow;
 use crate::compile::ir::*;
 
@@ -16,17 +17,19 @@ const OTHER: &str = "other";
 /// The words `grid`, `other` and `N:B:K:A` for a kernel, if it is among these flattened functions.
 pub(super) fn find(
     functions: &HashMap<Text, &Function>,
-    kernel: &Safe,
+    name: Text,
+    kernel: &Kernel,
     has_stride: bool,
 ) -> BTreeSet<String> {
-    let Some(function) = functions.get(kernel.symbol) else { return BTreeSet::new() };
+    let Some(function) = functions.get(name) else { return BTreeSet::new() };
     let flow = Flow::of(function);
     let panics = |block| function.end(block).op == Op::Unreachable;
     let branches = function.block_ids().filter_map(|block| flow.branch(block));
     let checks: HashSet<_> =
         branches.filter(|&(_, yes, no)| panics(yes) || panics(no)).map(|it| it.0).collect();
 
-    let mut walk = Walk { kernel, values: HashMap::new(), passed: HashSet::new() };
+    let (has_output, block) = (kernel.takes("::Out<"), kernel.block.map_or(1, |it| it[0]) as f64);
+    let mut walk = Walk { has_output, block, values: HashMap::new(), passed: HashSet::new() };
     // What its own tests say, and what its bounds checks do.
     let (mut tested, mut checked) = (BTreeSet::new(), BTreeSet::new());
     let is_defined = |name| functions.get(name).is_some_and(|it| it.is_defined());
@@ -42,7 +45,7 @@ pub(super) fn find(
     }
 
     // With nothing else to go by, `x[index()]` asks for a thread for each element.
-    if !kernel.has_output && !has_stride && tested.iter().all(|word| word.starts_with("0:0:")) {
+    if !has_output && !has_stride && tested.iter().all(|word| word.starts_with("0:0:")) {
         tested.extend(checked);
     }
     let steers = |it: &&Instruction| matches!(it.op, Op::Phi | Op::ICmp(_) | Op::GetElementPtr(_));
@@ -52,13 +55,15 @@ pub(super) fn find(
 }
 
 /// A pass over a kernel, which comes to each value before its uses.
-struct Walk<'a> {
-    kernel: &'a Safe,
+struct Walk {
+    has_output: bool,
+    /// The threads of its block along x.
+    block: f64,
     values: HashMap<Id, Known>,
     passed: HashSet<BlockId>,
 }
 
-impl Walk<'_> {
+impl Walk {
     fn value(&self, value: Value) -> Known {
         match value {
             Value::Int(ty, number) if ty != Type::BOOL => Known::number(number as f64),
@@ -83,7 +88,7 @@ impl Walk<'_> {
             (_, &[first, _]) if matches!(it.intrinsic(), Some("umin" | "smin")) => {
                 Some(first).filter(|_| !Known::of(&inputs).has_place())
             }
-            (Op::Call(_), _) => called(it, self.kernel.block[0] as f64),
+            (Op::Call(_), _) => called(it, self.block),
             (op, &[left, right]) => {
                 Known::operate(if it.has(Flag::Disjoint) { Op::Add } else { op }, left, right)
             }
@@ -99,12 +104,7 @@ impl Walk<'_> {
             (_, Some("umin" | "smin" | "umax" | "smax" | "usub.sat")) => Predicate::Ult,
             _ => return None,
         };
-        bound(
-            predicate,
-            self.value(it.operands[0]),
-            self.value(it.operands[1]),
-            self.kernel.has_output,
-        )
+        bound(predicate, self.value(it.operands[0]), self.value(it.operands[1]), self.has_output)
     }
 }
 

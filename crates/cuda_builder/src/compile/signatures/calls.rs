@@ -6,9 +6,9 @@ use crate::compile::ir::*;
 use crate::error::{CudaBuilderError, Result};
 
 /// A marker call's integer arguments.
-pub(super) fn numbers(call: &Instruction) -> Result<Vec<i128>> {
+pub(super) fn numbers(call: &Instruction) -> Result<Vec<String>> {
     let integers = call.operands.iter().filter(|it| matches!(it.ty(), Type::Int(_)));
-    integers.map(|it| it.int().ok_or_else(|| unreadable(call))).collect()
+    integers.map(|it| it.int().map(|it| it.to_string()).ok_or_else(|| unreadable(call))).collect()
 }
 
 fn unreadable(call: &Instruction) -> CudaBuilderError {

@@ -13,9 +13,9 @@ use crate::files::digest;
 /// Renames those exports, and gives the symbol and the Rust name of each constant.
 pub(super) fn shorten(module: &mut Module) -> Vec<(Text, String)> {
     let variables = || module.variables.iter().map(|it| it.name);
-    let all = || module.functions.iter().map(|it| it.name).chain(variables());
+
     let mut bearers = HashMap::<String, usize>::new();
-    all().for_each(|name| *bearers.entry(bare(name)).or_default() += 1);
+    module.names().for_each(|name| *bearers.entry(bare(name)).or_default() += 1);
     let short = |name| {
         if bearers[&bare(name)] == 1 && !is_llcs(&bare(name)) {
             bare(name)
@@ -24,7 +24,7 @@ pub(super) fn shorten(module: &mut Module) -> Vec<(Text, String)> {
         }
     };
     let names: HashMap<Text, Text> =
-        all().filter(|it| it.contains("::")).map(|it| (it, intern(&short(it)))).collect();
+        module.names().filter(|it| it.contains("::")).map(|it| (it, intern(&short(it)))).collect();
     let mut constants: Vec<_> =
         variables().filter_map(|it| Some((*names.get(it)?, unescape(it)))).collect();
     constants.sort();

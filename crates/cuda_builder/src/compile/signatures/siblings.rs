@@ -12,11 +12,14 @@ use crate::files;
 
 const CLOSURE: &str = "{{closure}}";
 
-/// An instance whose Rust name may stand for another as well.
-pub(super) struct Ambiguity {
-    pub label: String,
-    pub problem: String,
-    pub help: &'static str,
+/// An instance whose Rust name may stand for another as well: that name, the problem, and help.
+type Ambiguity = (String, String, &'static str);
+
+/// A closure's name is its function's, and an item's name leaves out the block that it is in.
+pub(super) fn collision(label: String) -> Ambiguity {
+    let help =
+        "give each closure a function of its own, and each function or type a name of its own";
+    (label.clone(), format!("two instances are both called `{label}`"), help)
 }
 
 /// Finds an instance that names one of several. `labels` are the kernels' Rust names.
@@ -26,11 +29,7 @@ pub(super) fn find(labels: &[String], mir: &[PathBuf]) -> Result<Option<Ambiguit
     if let Some(label) = labels.iter().filter(|it| it.contains('<')).find(is_anonymous) {
         let problem =
             format!("`{label}` names an item of a `const _`, whose name may not be unique");
-        return Ok(Some(Ambiguity {
-            label: label.clone(),
-            problem,
-            help: "declare it in a module",
-        }));
+        return Ok(Some((label.clone(), problem, "declare it in a module")));
     }
     for file in mir {
         let text = files::read(file)?;
@@ -46,7 +45,7 @@ pub(super) fn find(labels: &[String], mir: &[PathBuf]) -> Result<Option<Ambiguit
                         "`{label}` takes one of the {count} {what} that `{function}` returns, and \
                          they all have one name"
                     );
-                    return Ok(Some(Ambiguity { label: label.clone(), problem, help }));
+                    return Ok(Some((label.clone(), problem, help)));
                 }
             }
         }

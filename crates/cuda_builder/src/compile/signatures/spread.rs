@@ -14,42 +14,11 @@
 //!
 //! [index]: super::bounds
 
-use super::bounds;
+use super::{Kernel, Signatures, bounds};
 use crate::compile::analysis::References;
 use crate::compile::ir::{Module, Text};
 use crate::compile::llvm::Llvm;
 use crate::error::Result;
-
-/// The threads in a block, for a kernel that takes no `Block`.
-const DEFAULT_BLOCK: usize = 256;
-
-/// A safe kernel.
-pub struct Safe {
-    pub symbol: Text,
-    /// The threads of its block along x and y.
-    pub block: [usize; 2],
-    pub has_output: bool,
-    /// Whether it has atomics or an `Out<T, BlockRow>`, by which any thread may have an effect.
-    pub pools_results: bool,
-}
-
-impl Safe {
-    /// From the size in its `// .safe` line, and its `// .signature` lines.
-    pub(super) fn new(symbol: Text, block: &[i128], comments: &str) -> Self {
-        let types = || comments.lines().filter(|line| line.starts_with("// .signature"));
-        let has = |part: &str| types().any(|line| line.contains(part));
-        Self {
-            symbol,
-            block: if let [x @ (1..), y] = *block {
-                [x as usize, y as usize]
-            } else {
-                [DEFAULT_BLOCK, 1]
-            },
-            has_output: has("::Out<"),
-            pools_results: has("Atomic") || has("::BlockRow>"),
-        }
-    }
-}
 
 /// The name of the function of `gpu_kernel::place` that a symbol is a copy of.
 pub(super) fn place_function(symbol: &str) -> Option<&str> {
@@ -57,9 +26,12 @@ pub(super) fn place_function(symbol: &str) -> Option<&str> {
 }
 
 /// A `// .spread` line for each kernel.
-pub fn describe(llvm: &Llvm, module: &Module, kernels: &[Safe]) -> Result<String> {
+pub fn describe(llvm: &Llvm, module: &Module, signatures: &Signatures) -> Result<String> {
+    let kernels = module.kernels().filter_map(|it| signatures.kernels.get_key_value(it.name));
+    let kernels = kernels.filter(|it| it.1.block.is_some()).map(|it| (*it.0, it.1));
+    let kernels: Vec<(Text, &Kernel)> = kernels.collect();
     // In the copy, those functions are calls that the optimiser cannot look into.
-    let mut copy = module.part(&References::of(module).reached(kernels.iter().map(|it| it.symbol)));
+    let mut copy = module.part(&References::of(module).reached(kernels.iter().map(|it| it.0)));
     for function in copy.functions.iter_mut().filter(|it| place_function(it.name).is_some()) {
         function.declare(&["nounwind", "willreturn", "memory(none)"]);
     }
@@ -76,28 +48,24 @@ pub fn describe(llvm: &Llvm, module: &Module, kernels: &[Safe]) -> Result<String
         ("place", callers(&["index", "block_index"], "ctaid")),
         ("reduce", callers(&["reduces"], "-")),
     ];
-    let grid = callers(&[], "nctaid");
-    let has = |word: &str, kernel: &Safe| {
-        facts.iter().any(|(it, callers)| *it == word && callers.contains(kernel.symbol))
-    };
-    let matters = |it: &&Safe| {
-        let pools = it.pools_results || !it.has_output || has("reduce", it);
-        grid.contains(it.symbol) || (has("place", it) && pools)
+    let ([strides, _, places, reduces], grid) =
+        (facts.each_ref().map(|it| &it.1), callers(&[], "nctaid"));
+    let matters = |&&(name, kernel): &&(Text, &Kernel)| {
+        // With atomics or an `Out<T, BlockRow>`, any thread may have an effect.
+        let pools = kernel.takes("Atomic") || kernel.takes("::BlockRow>") || reduces.contains(name);
+        grid.contains(name) || (places.contains(name) && (pools || !kernel.takes("::Out<")))
     };
 
-    let flat = llvm.flatten(
-        "spread",
-        "default<O1>",
-        &copy,
-        kernels.iter().filter(matters).map(|it| it.symbol),
-    )?;
+    let roots = Vec::from_iter(kernels.iter().filter(matters).map(|it| it.0));
+    let flat = llvm.flatten("spread", "default<O1>", &copy, &roots)?;
     let (functions, mut lines) = (flat.functions_by_name(), String::new());
-    for kernel in kernels {
-        lines += &format!("// .spread {}", kernel.symbol);
-        lines.extend(facts.iter().filter(|it| has(it.0, kernel)).map(|it| format!(" {}", it.0)));
-        let words = bounds::find(&functions, kernel, has("stride", kernel));
-        lines.extend(words.iter().map(|word| format!(" {word}")));
-        lines.push('\n');
+    for (name, kernel) in kernels {
+        let facts = facts.iter().filter(|it| it.1.contains(name)).map(|it| it.0.to_owned());
+        let words = facts.chain(bounds::find(&functions, name, kernel, strides.contains(name)));
+        lines += &format!(
+            "// .spread {name}{}\n",
+            String::from_iter(words.map(|it| " ".to_owned() + &it))
+        );
     }
     Ok(lines)
 }
