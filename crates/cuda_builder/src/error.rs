@@ -5,6 +5,12 @@ use std::{error, fmt, io};
 
 pub(crate) type Result<T, E = CudaBuilderError> = std::result::Result<T, E>;
 
+/// Returns [`CudaBuilderError::Unsupported`] with this message.
+macro_rules! refuse {
+    ($($message:tt)*) => { return Err($crate::CudaBuilderError::Unsupported(format!($($message)*))) };
+}
+pub(crate) use refuse;
+
 /// Why no PTX was made. `Debug` prints the same text as `Display`, so `unwrap` reads well.
 #[non_exhaustive]
 pub enum CudaBuilderError {

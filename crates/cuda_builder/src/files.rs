@@ -100,14 +100,8 @@ pub(crate) fn run(command: &mut Command) -> Result<String> {
     let output = command.output().map_err(at(&program))?;
     if !output.status.success() {
         let stderr = String::from_utf8_lossy(&output.stderr);
-        // LLVM follows a fatal error with a backtrace of itself.
-        let cause =
-            stderr.split("PLEASE submit a bug report").next().unwrap_or_default().trim_end();
-        return Err(CudaBuilderError::Tool(format!(
-            "{} failed ({}):\n{cause}",
-            program.display(),
-            output.status
-        )));
+        let failure = format!("{} failed ({})", program.display(), output.status);
+        return Err(CudaBuilderError::Tool(format!("{failure}:\n{}", stderr.trim_end())));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use serde_json::Value;
 
-use crate::error::{CudaBuilderError, Result};
+use crate::error::{CudaBuilderError, Result, refuse};
 use crate::features::Features;
 use crate::files;
 
@@ -81,10 +81,10 @@ fn refuse_namesakes(name: &str, lock: &str) -> Result<()> {
     if lock.lines().filter(|it| it.replace('-', "_") == line).count() < 2 {
         return Ok(());
     }
-    Err(CudaBuilderError::Unsupported(format!(
+    refuse!(
         "Cargo.lock has two packages called `{name}`, so a launch could not tell their kernels \
          apart\n  help: give your kernel crate another name, or use one version of it"
-    )))
+    )
 }
 
 /// Whether the outer build steers the host's compilation by this variable.

@@ -47,20 +47,13 @@ impl Rustc {
         let program = PathBuf::from(env::var_os("RUSTC").unwrap_or("rustc".into()));
         let version = files::run(Command::new(&program).arg("-vV"))?;
         let field = |name: &str| {
-            let value =
-                version.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "));
-            value
-                .map(str::to_owned)
-                .ok_or_else(|| CudaBuilderError::Tool(format!("`rustc -vV` gives no {name}")))
+            let value = version.lines().find_map(|it| it.strip_prefix(name)?.strip_prefix(": "));
+            let missing = || CudaBuilderError::Tool(format!("`rustc -vV` gives no {name}"));
+            value.map(str::to_owned).ok_or_else(missing)
         };
+        let (release, commit, host) = (field("release")?, field("commit-hash")?, field("host")?);
         let sysroot = files::run(Command::new(&program).arg("--print=sysroot"))?.trim_end().into();
-        Ok(Self {
-            release: field("release")?,
-            commit: field("commit-hash")?,
-            host: field("host")?,
-            program,
-            sysroot,
-        })
+        Ok(Self { release, commit, host, program, sysroot })
     }
 
     /// Where this release's components go when rustup cannot supply them.

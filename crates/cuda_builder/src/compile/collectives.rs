@@ -164,11 +164,7 @@ struct Context {
 impl<'a> Checker<'a> {
     fn new(module: &'a Module, references: &References) -> Self {
         let meeting = references.reaching(|it| group_of(it).is_some());
-        let operands = module
-            .functions
-            .iter()
-            .flat_map(|it| it.all())
-            .flat_map(|it| it.operands.iter().copied());
+        let operands = module.all().flat_map(|it| it.1.operands.iter().copied());
         let values = operands.chain(module.variables.iter().filter_map(|it| it.value));
         let mut pointed_to: Vec<Text> =
             values.flat_map(Value::references).filter(|it| meeting.contains(it)).collect();

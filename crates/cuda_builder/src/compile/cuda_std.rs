@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::error::{CudaBuilderError, Result};
+use crate::error::{Result, refuse};
 use crate::files;
 use crate::project::{self, Project, is_registry, list, text};
 
@@ -117,9 +117,7 @@ pub(super) fn require_published(project: &Project) -> Result<()> {
             None => return Ok(()),
         }
     };
-    Err(CudaBuilderError::Unsupported(format!(
-        "this builder needs the published cuda_std 0.2.2, and the kernel crate's {problem}"
-    )))
+    refuse!("this builder needs the published cuda_std 0.2.2, and the kernel crate's {problem}")
 }
 
 /// Copies the crate in `published` to `staged`. An edit that no longer matches is an error.
@@ -133,18 +131,16 @@ pub(super) fn stage(published: &Path, staged: &Path) -> Result<()> {
         let text = texts.entry((*file).to_owned()).or_default();
         let found = text.matches(old).count();
         if found != *times {
-            return Err(CudaBuilderError::Unsupported(format!(
+            refuse!(
                 "{} is not the published cuda_std 0.2.2: src/{file} has {old:?} {found} times, not {times}",
                 published.display()
-            )));
+            );
         }
         *text = text.replace(old, new);
     }
     for (file, text) in texts {
         files::write_if_changed(&staged.join("src").join(file), &text)?;
     }
-    files::write_if_changed(
-        &staged.join("Cargo.toml"),
-        &files::read(&published.join("Cargo.toml"))?,
-    )
+    let manifest = files::read(&published.join("Cargo.toml"))?;
+    files::write_if_changed(&staged.join("Cargo.toml"), &manifest)
 }

@@ -4,7 +4,7 @@
 use super::analysis::References;
 use super::ir::{Callee, Module, Op};
 use crate::NvvmArch;
-use crate::error::{CudaBuilderError, Result};
+use crate::error::{Result, refuse};
 
 /// In place of an architecture: only targets such as `sm_90a` have it, whose PTX no other GPU runs.
 const ONE_GPU: u32 = u32::MAX;
@@ -121,7 +121,7 @@ pub(super) fn access(assembly: &str) -> Option<Vec<&str>> {
 pub(super) fn check(module: &Module, arch: NvvmArch) -> Result<u32> {
     let (mut latest, mut most, mut version) = (None, arch.capability_value(), 0);
     let mut seen = std::collections::HashSet::new();
-    for (function, it) in module.functions.iter().flat_map(|f| f.all().map(move |it| (f, it))) {
+    for (function, it) in module.all() {
         let Op::Call(Callee::Assembly(text, _)) = it.op else { continue };
         for mnemonic in seen.insert(text).then(|| mnemonics(text)).into_iter().flatten() {
             let needed = needs(&mnemonic);
@@ -132,20 +132,17 @@ pub(super) fn check(module: &Module, arch: NvvmArch) -> Result<u32> {
         }
     }
     let Some((needed, mnemonic, function, location)) = latest else { return Ok(version) };
-    let (user, place) =
-        (References::of(module).describe(function), module.metadata.arrow(location));
-    Err(CudaBuilderError::Unsupported(if needed == ONE_GPU {
-        format!(
-            "`{mnemonic}` in {user} needs a target for one kind of GPU alone, such as sm_90a, and this builder has none{place}"
-        )
-    } else {
-        format!(
-            "`{mnemonic}` in {user} needs sm_{needed}, but the kernels are built for {}{place}\n  \
-             help: set `.arch(NvvmArch::Compute{needed})` in build.rs, or put that code under \
-             `#[cfg(target_feature = \"compute_{needed}\")]`",
-            arch.cpu()
-        )
-    }))
+    let (user, cpu) = (References::of(module).describe(function), arch.cpu());
+    let (who, place) = (format!("`{mnemonic}` in {user}"), module.metadata.arrow(location));
+    if needed == ONE_GPU {
+        let target = "a target for one kind of GPU alone, such as sm_90a";
+        refuse!("{who} needs {target}, and this builder has none{place}");
+    }
+    refuse!(
+        "{who} needs sm_{needed}, but the kernels are built for {cpu}{place}\n  \
+         help: set `.arch(NvvmArch::Compute{needed})` in build.rs, or put that code under \
+         `#[cfg(target_feature = \"compute_{needed}\")]`"
+    )
 }
 
 #[cfg(test)]

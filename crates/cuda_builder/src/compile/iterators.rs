@@ -39,10 +39,9 @@ pub(super) fn thread(llvm: &Llvm, mut module: Module, options: Options) -> Resul
         pin_branches(&mut module)?;
     }
     let (triple, mut held) = (module.triple.take(), HashMap::new());
-    for function in module.functions.iter_mut().filter(|it| it.is_defined() && !takes_part(it)) {
-        // These cannot stand beside `optnone`.
-        let clashes =
-            |it: &mut _| matches!(*it, "alwaysinline" | "noinline" | "optsize" | "minsize");
+    // These cannot stand beside `optnone`.
+    let clashes = |it: &mut _| matches!(*it, "alwaysinline" | "noinline" | "optsize" | "minsize");
+    for function in module.definitions_mut().filter(|it| !takes_part(it)) {
         held.insert(function.name, Vec::from_iter(function.attributes.extract_if(.., clashes)));
         function.attributes.extend(["noinline", "optnone"]);
     }
@@ -71,29 +70,25 @@ fn pin_branches(module: &mut Module) -> Result<()> {
     let opaque = references.reaching(|it| it.attributes.contains(&"convergent"));
     let meeting = references.users(intrinsics.map(|it| it.name).chain(opaque));
     let is_next = |node| matches!(metadata.name(node), Some("next" | "next_back"));
-    let nexts: HashSet<Text> =
-        functions.filter(|it| it.scope.is_some_and(is_next)).map(|it| it.name).collect();
+    let nexts = functions.filter(|it| it.scope.is_some_and(is_next)).map(|it| Some(it.name));
+    let nexts: HashSet<_> = nexts.collect();
     // The last frame is the function's own.
     let iterates = |it: &Instruction| {
         let frames: Vec<Node> = metadata.frames(it.location).collect();
-        it.callee().is_some_and(|it| nexts.contains(it))
-            || (frames.iter().rev().skip(1).any(|&it| is_next(it)) && !metadata.is_users(frames[0]))
+        let is_inlined = frames.iter().rev().skip(1).any(|&it| is_next(it));
+        nexts.contains(&it.callee()) || (is_inlined && !metadata.is_users(frames[0]))
     };
-    for function in module.functions.iter_mut().filter(|it| meeting.contains(it.name)) {
-        function.edit(|code| {
-            let (function, flow) = (code.function, Flow::of(code.function));
-            for block in function.block_ids().filter(|&it| flow.successors(it).len() > 1) {
-                let before =
-                    flow.predecessors[block].iter().filter(|&&it| flow.successors(it).len() == 1);
-                if !before.chain([&block]).any(|&it| function.block(it).any(iterates)) {
-                    code.at(function.end(block)).call(Type::Void, PIN, &[]);
-                }
+    let pin = |code: &mut Editor| {
+        let (function, flow) = (code.function, Flow::of(code.function));
+        let is_branch = |&block: &BlockId| flow.successors(block).len() > 1;
+        for block in function.block_ids().filter(is_branch) {
+            let before = flow.predecessors[block].iter().filter(|it| !is_branch(it));
+            if !before.chain([&block]).any(|&it| function.block(it).any(iterates)) {
+                code.at(function.end(block)).call(Type::Void, PIN, &[]);
             }
-        });
-    }
-    let pin = format!(
-        "declare void @{PIN}() convergent nounwind willreturn memory(inaccessiblemem: readwrite)"
-    );
-    module.functions.extend(Module::parse(&pin)?.functions);
-    Ok(())
+        }
+    };
+    module.functions.iter_mut().filter(|it| meeting.contains(it.name)).for_each(|it| it.edit(pin));
+    let attributes = "convergent nounwind willreturn memory(inaccessiblemem: readwrite)";
+    module.append(&format!("declare void @{PIN}() {attributes}"))
 }

@@ -1,7 +1,8 @@
 //! Refuses PTX that a driver would refuse only when the program loads or launches it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap};
 
+use super::analysis::closure;
 use crate::error::{CudaBuilderError, Result};
 
 const PARAMETER_BYTES: u64 = 4 << 10;
@@ -11,18 +12,16 @@ const LOCAL_BYTES: u64 = 512 << 10;
 
 /// A function or a module's variable, with the bytes that it declares in each space.
 #[derive(Default)]
-struct Item<'a> {
+struct Item {
     is_kernel: bool,
     parameters: u64,
     shared: u64,
     constant: u64,
     local: u64,
-    /// Its words, among which are the items that it uses.
-    words: BTreeSet<&'a str>,
 }
 
 pub(super) fn check(ptx: &str) -> Result<()> {
-    let items = items(ptx);
+    let (items, words) = items(ptx);
     let within = |bytes: u64, limit: u64, who: &str, what: &str, help: &str| {
         let message = format!("{who} {bytes} bytes of {what}, and a GPU allows {limit}: {help}");
         if bytes <= limit { Ok(()) } else { Err(CudaBuilderError::Unsupported(message)) }
@@ -32,31 +31,21 @@ pub(super) fn check(ptx: &str) -> Result<()> {
     within(constant, CONSTANT_BYTES, "the statics take", "constant memory", help)?;
 
     for (name, kernel) in items.iter().filter(|(_, item)| item.is_kernel) {
-        let (who, used) = (format!("the kernel `{name}` has"), reached(name, &items));
+        let (who, used) = (format!("the kernel `{name}` has"), closure(&words, vec![name]));
+        let used = || used.iter().filter_map(|it| items.get(it));
         within(kernel.parameters, PARAMETER_BYTES, &who, "parameters", "pass a pointer")?;
-        let shared = used.iter().map(|item| item.shared).sum();
+        let shared = used().map(|item| item.shared).sum();
         within(shared, SHARED_BYTES, &who, "static shared memory", "use smaller tiles")?;
-        let local = used.iter().map(|item| item.local).max().unwrap_or(0);
+        let local = used().map(|item| item.local).max().unwrap_or(0);
         within(local, LOCAL_BYTES, &who, "local variables", "pass in a buffer")?;
     }
     Ok(())
 }
 
-/// `root`, and all that it uses.
-fn reached<'a>(root: &'a str, items: &'a BTreeMap<&str, Item>) -> Vec<&'a Item<'a>> {
-    let (mut seen, mut pending, mut found) = (BTreeSet::new(), vec![root], Vec::new());
-    while let Some(name) = pending.pop() {
-        if let Some(item) = items.get(name).filter(|_| seen.insert(name)) {
-            pending.extend(&item.words);
-            found.push(item);
-        }
-    }
-    found
-}
-
 /// Reads PTX as LLVM prints it: only an item's first line starts with a directive in column 0.
-fn items(ptx: &str) -> BTreeMap<&str, Item<'_>> {
-    let mut items: BTreeMap<&str, Item> = BTreeMap::new();
+/// Among each item's words are the items that it uses.
+fn items(ptx: &str) -> (BTreeMap<&str, Item>, HashMap<&str, Vec<&str>>) {
+    let (mut items, mut words) = (BTreeMap::<_, Item>::new(), HashMap::<_, Vec<_>>::new());
     let (mut current, mut in_signature) = ("", false);
     for line in ptx.lines().filter(|line| !line.trim_start().starts_with("//")) {
         if line.starts_with('.') {
@@ -67,7 +56,7 @@ fn items(ptx: &str) -> BTreeMap<&str, Item<'_>> {
         in_signature &= line != "{";
         let item = items.entry(current).or_default();
         item.is_kernel |= in_signature;
-        item.words.extend(names(line));
+        words.entry(current).or_default().extend(names(line));
         match declaration(line) {
             Some((".param", align, size)) if in_signature => {
                 item.parameters = item.parameters.next_multiple_of(align) + size;
@@ -78,16 +67,14 @@ fn items(ptx: &str) -> BTreeMap<&str, Item<'_>> {
             _ => {}
         }
     }
-    items
+    (items, words)
 }
 
 /// The identifiers in a line, and a few opcodes: no directives, registers or numbers.
 fn names(line: &str) -> impl Iterator<Item = &str> {
     let words = line.split(|c: char| !c.is_ascii_alphanumeric() && !"_$%.".contains(c));
-    words.filter(|word| {
-        word.starts_with(|c: char| c.is_ascii_alphabetic() || "_$".contains(c))
-            && !word.contains('.')
-    })
+    let starts = |c: char| c.is_ascii_alphabetic() || "_$".contains(c);
+    words.filter(move |word| word.starts_with(starts) && !word.contains('.'))
 }
 
 /// The space, alignment and size in a line such as `.shared .align 4 .b8 tile[1024];`.

@@ -27,8 +27,8 @@ pub fn read(compiler: &Compiler, bitcode: &Path) -> Result<Module> {
 impl Llvm<'_> {
     pub fn opt(&self, stage: &str, passes: &str, flags: &[&str], it: &Module) -> Result<Module> {
         let passes = format!("-passes={passes}");
-        let output =
-            self.run(&self.compiler.opt, stage, &[&["-S", &passes], flags].concat(), it)?;
+        let arguments = [&["-S", &passes], flags].concat();
+        let output = self.run(&self.compiler.opt, stage, &arguments, it)?;
         Module::parse(&self.printed(output, "opt", stage, it)?)
     }
 
@@ -36,7 +36,7 @@ impl Llvm<'_> {
     /// at such a copy, so that helpers hide nothing from them.
     pub fn flatten(&self, stage: &str, passes: &str, it: &Module, of: &[Text]) -> Result<Module> {
         let mut copy = it.part(&References::of(it).reached(of.iter().copied()));
-        for function in copy.functions.iter_mut().filter(|it| it.is_defined()) {
+        for function in copy.definitions_mut() {
             function.attributes.retain(|it| !matches!(*it, "noinline" | "optnone"));
             function.attributes.extend((!function.has("noreturn")).then_some("alwaysinline"));
             let calls = function.instructions.iter_mut();
@@ -75,10 +75,9 @@ impl Llvm<'_> {
         }
         let stderr = String::from_utf8_lossy(&output.stderr);
         let cause = stderr.lines().find(|line| !line.trim().is_empty());
-        let cause = match cause.filter(|line| !line.starts_with("PLEASE submit")) {
-            Some(line) => line.trim_start_matches("LLVM ERROR: ").to_owned(),
-            None => format!("it crashed ({})", output.status),
-        };
+        let cause = cause.filter(|line| !line.starts_with("PLEASE submit"));
+        let crashed = format!("it crashed ({})", output.status);
+        let cause = cause.unwrap_or(&crashed).trim_start_matches("LLVM ERROR: ");
         let help = if cause.contains("Cannot select: intrinsic") {
             "that intrinsic may need a later `.arch(..)` in build.rs"
         } else {
@@ -109,8 +108,8 @@ fn culprit(stderr: &str, module: &Module) -> String {
             references.used.get_key_value(rest.split([' ', '\'', '"', '\n', ':']).next()?)
         })
     };
-    let named =
-        ["In function:", "in function", "on function", "'"].into_iter().find_map(named_after);
+    let markers = ["In function:", "in function", "on function", "'"];
+    let named = markers.into_iter().find_map(named_after);
     named.map_or("the kernels".to_owned(), |(name, _)| references.describe(name))
 }
 

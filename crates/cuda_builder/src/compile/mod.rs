@@ -11,8 +11,7 @@ mod analysis;
 mod collectives;
 mod constants;
 mod cuda_std;
-#[cfg(test)]
-mod golden;
+
 mod inputs;
 mod ir;
 mod isa;
@@ -54,13 +53,8 @@ pub(crate) struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self {
-            arch: NvvmArch::default(),
-            line_info: true,
-            panic_messages: false,
-            float: FloatOptions::default(),
-            without: None,
-        }
+        let (arch, float) = Default::default();
+        Self { arch, line_info: true, panic_messages: false, float, without: None }
     }
 }
 
@@ -119,6 +113,6 @@ pub(crate) fn compile(
     let sysroot = sysroot::build(project, compiler, options)?;
     let _lock = files::lock(&project.work_dir)?;
     let linked = stage::link(project, compiler, &sysroot, options)?;
-    let ptx = pipeline::to_ptx(compiler, &linked, options, final_module)?;
+    let ptx = pipeline::to_ptx(&linked, options, final_module)?;
     Ok((ptx, linked.inputs))
 }

@@ -51,40 +51,37 @@ const LLC: [&str; 4] = [
     "-opt-disable=slsr",
 ];
 
-/// With `final_module`, there is one unit, and what `llc` reads is copied there.
-pub fn to_ptx(
-    compiler: &Compiler,
-    linked: &Linked,
-    options: Options,
-    final_module: Option<&Path>,
-) -> Result<String> {
+/// With `copy`, there is one unit, and what `llc` reads is copied there.
+pub fn to_ptx(linked: &Linked, options: Options, copy: Option<&Path>) -> Result<String> {
+    let compiler = linked.compiler;
     let mut module = llvm::read(compiler, &linked.bitcode)?;
     let signatures = signatures::take(&mut module, linked, options.float)?;
     passes::run(passes::LINKED, &mut module, options)?;
     let exports = symbols::exports(&mut module)?;
-    let units = units::split(&module, &exports, final_module.is_some());
-    let units = units::compile(units, |mut unit| {
+    let units = units::split(&module, &exports, copy.is_some());
+    let units = units::each(units, |mut unit| {
         let dir = &linked.dir.join(unit.number.to_string());
         let (text, comments) = (unit.module.to_string(), signatures.of_kernels(&unit.module));
         // At the end of the file, the key also shows that it was written whole.
-        let key = format!("// {}\n", digest(format!("{BUILDER}{:?}{comments}{text}", unit.unique)));
+        let inputs = format!("{BUILDER}{:?}{}{comments}{text}", unit.unique, signatures.of_module);
+        let key = format!("// {}\n", digest(inputs));
         let path = dir.join(format!("{}.ptx", digest(format!("{options:?}"))));
         let last = fs::read_to_string(&path).unwrap_or_default();
-        if let Some(ptx) = last.strip_suffix(&key).filter(|_| final_module.is_none()) {
+        if let Some(ptx) = last.strip_suffix(&key).filter(|_| copy.is_none()) {
             return Ok(ptx.to_owned());
         }
         // Read from its text, a unit has only its own metadata.
         unit.module = Module::parse(&text)?;
         let ptx = compile(&Llvm { compiler, dir, arch: options.arch }, unit, &signatures, options)?;
         files::write_if_changed(&path, &format!("{ptx}{comments}{key}"))?;
-        if let Some(copy) = final_module {
+        if let Some(copy) = copy {
             files::write_if_changed(copy, &files::read(&dir.join("finished.ll"))?)?;
         }
         Ok(ptx + &comments)
     })?;
     let ptx = ptx::join(&units, options.line_info);
     limits::check(&ptx)?;
-    Ok(ptx + &options.float.comment() + &signatures.of_module)
+    Ok(ptx + &signatures.of_module)
 }
 
 fn compile(llvm: &Llvm, unit: Unit, signatures: &Signatures, options: Options) -> Result<String> {
@@ -100,8 +97,7 @@ fn compile(llvm: &Llvm, unit: Unit, signatures: &Signatures, options: Options) -
         module = iterators::thread(llvm, module, options)?;
     }
     let safely = Vec::from_iter(options.has("barrier-copies").then_some(NO_THREADING));
-    let opt =
-        |stage, what, flags, it: &_| llvm.opt(stage, what, &[flags, &safely[..]].concat(), it);
+    let opt = |name, list, flags, it: &_| llvm.opt(name, list, &[flags, &safely[..]].concat(), it);
     module = opt("threaded", OPTIMISE, &WAIT_TO_UNROLL, &module)?;
     if passes::reads_a_fixed_block_size(&module) {
         passes::run(passes::INLINED, &mut module, options)?;
@@ -114,7 +110,7 @@ fn compile(llvm: &Llvm, unit: Unit, signatures: &Signatures, options: Options) -
 
     module = opt("optimised", FINISH, &UNROLL, &module)?;
     credit_user_code(&mut module);
-    symbols::refuse_undefined(&module)?;
+    symbols::refuse_undefined(&mut module)?;
     let version = isa::check(&module, options.arch)?;
     passes::run(passes::FINISHED, &mut module, options)?;
     verify::check(verify::BEFORE_LLC, &module, options)?;

@@ -24,7 +24,7 @@ use super::FloatOptions;
 use super::analysis::References;
 use super::ir::*;
 use super::stage::Linked;
-use crate::error::{CudaBuilderError, Result};
+use crate::error::{Result, refuse};
 use crate::files::digest;
 use calls::{Strings, numbers};
 
@@ -75,12 +75,15 @@ pub fn take(module: &mut Module, linked: &Linked, float: FloatOptions) -> Result
     let mut paths: Vec<String> = symbols.keys().cloned().collect();
     if let Some((label, problem, help)) = namesakes.or(siblings::find(&paths, &linked.mir)?) {
         let place = listed_at(module, symbols[&label]);
-        return Err(CudaBuilderError::Unsupported(format!("{problem}{place}\n  help: {help}")));
+        refuse!("{problem}{place}\n  help: {help}");
     }
     module.functions.iter_mut().for_each(|it| drop(it.take_calls("__cuda_builder_keep")));
     module.rename(&names);
 
-    for option in float.names().split_whitespace() {
+    if float != FloatOptions::default() {
+        this.of_module = format!("// .options {}\n", float.names().join(" "));
+    }
+    for option in float.names() {
         let users = References::of(module).reaching(|it| affects(option, it));
         for (name, kernel) in this.kernels.iter_mut().filter(|it| users.contains(it.0)) {
             kernel.comments += &format!("// .relaxed {name} {option}\n");
@@ -103,11 +106,11 @@ impl Kernel {
     fn take(function: &mut Function, name: Text, label: String, strings: &Strings) -> Result<Self> {
         let portables = function.take_calls("__cuda_builder_portable");
         if let Some(call) = portables.iter().find(|it| it.operands[0].int() == Some(0)) {
-            return Err(CudaBuilderError::Unsupported(format!(
+            refuse!(
                 "the kernel `{label}` takes a `{}`, which holds a reference, a pointer or a `Cell`\n  \
                  that means nothing on the GPU: pass or capture plain values, with `move`",
                 strings.passed_to(call)?
-            )));
+            );
         }
         let (mut comments, mut block) = (format!("// .instance {name} {label}\n"), None);
         for call in function.take_calls("__cuda_builder_safe") {
@@ -116,7 +119,7 @@ impl Kernel {
             block = Some(if x == 0 { DEFAULT_BLOCK } else { [x, y] });
         }
         for (index, call) in function.take_calls("__cuda_builder_parameter").iter().enumerate() {
-            let (layout, ty) = (numbers(call)?.join(" "), strings.passed_to(call)?);
+            let (layout, ty) = (numbers(call).join(" "), strings.passed_to(call)?);
             comments += &format!("// .signature {name} {index} {layout} {ty}\n");
         }
         Ok(Self { label, block, comments })
@@ -142,29 +145,23 @@ impl Signatures {
 
 /// Whether a float option could change what an instruction gives.
 fn affects(option: &str, it: &Instruction) -> bool {
-    let maths = it.callee().filter(|name| name.starts_with("llvm.") || name.starts_with("__nv_"));
+    let is_maths = it.callee().is_some_and(|it| it.starts_with("llvm.") || it.starts_with("__nv_"));
+    let is_operation = it.op.is_binary() || matches!(it.op, Op::FCmp(_) | Op::FNeg);
     let has_f32 = it.ty == Type::F32 || it.operands.iter().any(|it| it.ty() == Type::F32);
     match option {
         "fma_contraction" => it.op == Op::FMul,
         "fast_div" => it.op == Op::FDiv,
         "fast_sqrt" => it.callee().is_some_and(|name| name.contains("sqrt")),
-        _ => {
-            has_f32
-                && (maths.is_some()
-                    || it.op.is_binary()
-                    || it.op.is_cast()
-                    || matches!(it.op, Op::FCmp(_) | Op::FNeg))
-        }
+        _ => has_f32 && (is_maths || is_operation || it.op.is_cast()),
     }
 }
 
 /// An arrow to a line of the user's that has this entry compiled.
 fn listed_at(module: &Module, entry: Text) -> String {
     let (callers, metadata) = (References::of(module).users([entry]), &module.metadata);
-    let calls = module.functions.iter().flat_map(|it| it.all());
-    let calls = calls.filter(|it| it.references().any(|it| it != entry && callers.contains(it)));
-    metadata
-        .arrow(calls.filter_map(|it| metadata.users(it.location)).find(|&it| metadata.is_users(it)))
+    let lists = |it: &Instruction| it.references().any(|it| it != entry && callers.contains(it));
+    let mut places = module.all().filter(|it| lists(it.1)).map(|it| metadata.users(it.1.location));
+    metadata.arrow(places.find(|it| it.is_some_and(|it| metadata.is_users(it))).flatten())
 }
 
 /// Gives each type and number that `gpu_kernel::shared` is called with a variable of its own, and
@@ -173,7 +170,7 @@ fn define_shared(module: &mut Module, strings: &Strings) -> Result<()> {
     let mut variables = BTreeMap::new();
     let all = module.functions.iter_mut().flat_map(|function| &mut function.instructions);
     for call in all.filter(|it| it.callee() == Some("__cuda_builder_shared")) {
-        let (layout, ty) = (numbers(call)?, strings.passed_to(call)?);
+        let (layout, ty) = (numbers(call), strings.passed_to(call)?);
         let name = intern(&format!("shared_{}", &digest(format!("{layout:?} {ty}"))[..12]));
         let (size, align) = (&layout[0], &layout[1]);
         let definition = format!("internal global [{size} x i8] undef, section \".shared\"");
@@ -182,12 +179,11 @@ fn define_shared(module: &mut Module, strings: &Strings) -> Result<()> {
         let address = Instruction::new(Op::GetElementPtr(Type::Int(8)), call.ty, &operands);
         *call = Instruction { id: call.id, ..address };
     }
-    module.variables.extend(Module::parse(&variables.into_values().collect::<String>())?.variables);
+
     let cast = "define internal i32 @__cuda_builder_shared_address(ptr %generic) alwaysinline {
   %shared = addrspacecast ptr %generic to ptr addrspace(3)
   %address = ptrtoint ptr addrspace(3) %shared to i32
   ret i32 %address\n}";
     module.functions.retain(|it| it.name != "__cuda_builder_shared_address");
-    module.functions.extend(Module::parse(cast)?.functions);
-    Ok(())
+    module.append(&(variables.into_values().collect::<String>() + cast))
 }

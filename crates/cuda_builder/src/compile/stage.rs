@@ -13,13 +13,14 @@ use toml::{Table, toml};
 
 use super::{Options, TARGET, cuda_std, inputs};
 use crate::embedded::SUPPORT;
-use crate::error::{CudaBuilderError, Result};
+use crate::error::{CudaBuilderError, Result, refuse};
 use crate::files;
 use crate::fingerprint::Input;
 use crate::project::{self, Project, is_library, is_registry, list, package_dir, text};
 use crate::tools::Compiler;
 
-pub(super) struct Linked {
+pub(super) struct Linked<'a> {
+    pub compiler: &'a Compiler,
     pub bitcode: PathBuf,
     /// The MIR of each of the user's crates, as text.
     pub mir: Vec<PathBuf>,
@@ -30,12 +31,12 @@ pub(super) struct Linked {
     pub dir: PathBuf,
 }
 
-pub(super) fn link(
+pub(super) fn link<'a>(
     project: &Project,
-    compiler: &Compiler,
+    compiler: &'a Compiler,
     sysroot: &Path,
     options: Options,
-) -> Result<Linked> {
+) -> Result<Linked<'a>> {
     cuda_std::require_published(project)?;
     let variant = (&project.dir, &project.features, options.arch, options.panic_messages);
     let key = files::digest(format!("{variant:?}"));
@@ -64,9 +65,7 @@ pub(super) fn link(
     flags.push("-Zcrate-attr=no_std".into());
     // `#[kernel]` records its parameters' types.
     flags.push("-Zcrate-attr=feature(const_type_name)".into());
-    flags.extend(
-        options.arch.target_features().map(|feature| format!("--cfg=target_feature=\"{feature}\"")),
-    );
+    flags.extend(options.arch.target_features().map(|it| format!("--cfg=target_feature=\"{it}\"")));
     let (target_dir, bitcode) = (project.work_dir.join("target"), stage.dir.join("linked.bc"));
     let mut cargo = stage.cargo("rustc");
     cargo.args(["--profile=kernel", "--message-format=json", "--target", TARGET]);
@@ -86,7 +85,8 @@ pub(super) fn link(
 
     let inputs = inputs::collect(project, packages, &artifacts)?;
     let mir = artifacts.iter().filter_map(mir_of).collect();
-    Ok(Linked { bitcode, mir, inputs, crates: graph::series(project, packages), dir: stage.dir })
+    let (crates, dir) = (graph::series(project, packages), stage.dir);
+    Ok(Linked { compiler, bitcode, mir, inputs, crates, dir })
 }
 
 /// The `name-hash.mir` beside an artifact's `libname-hash.rmeta`, if rustc was asked for one.
@@ -94,9 +94,8 @@ fn mir_of(artifact: &Value) -> Option<PathBuf> {
     list(&artifact["filenames"]).iter().find_map(|output| {
         let output = Path::new(text(output));
         let stem = output.file_stem()?.to_str()?;
-        let mir =
-            output.with_file_name(format!("{}.mir", stem.strip_prefix("lib").unwrap_or(stem)));
-        mir.exists().then_some(mir)
+        let name = format!("{}.mir", stem.strip_prefix("lib").unwrap_or(stem));
+        Some(output.with_file_name(name)).filter(|it| it.exists())
     })
 }
 
@@ -168,21 +167,18 @@ impl Stage<'_> {
         let packages = list(&metadata["packages"]);
 
         let named = |name: &str| packages.iter().find(|package| package["name"] == name);
-        let (Some(published), true) = (
-            named("cuda_std"),
-            named("cuda_std_macros").is_some_and(|macros| !is_registry(text(&macros["source"]))),
-        ) else {
-            return Err(CudaBuilderError::Unsupported(
+        let is_ours = named("cuda_std_macros").is_some_and(|it| !is_registry(text(&it["source"])));
+        let Some(published) = named("cuda_std").filter(|_| is_ours) else {
+            refuse!(
                 "the published cuda_std_macros needs another compiler\n  help: under [patch.crates-io] in the \
-                 workspace's Cargo.toml, point `cuda_std_macros` at the crate beside cuda_builder".into(),
-            ));
+                 workspace's Cargo.toml, point `cuda_std_macros` at the crate beside cuda_builder"
+            );
         };
         let edited = self.project.work_dir.join("cuda_std");
         cuda_std::stage(package_dir(published), &edited)?;
         let edited = string(&edited);
-        if let Some(patches) =
-            manifest["patch"].get_mut("crates-io").and_then(toml::Value::as_table_mut)
-        {
+        let patches = manifest["patch"].get_mut("crates-io");
+        if let Some(patches) = patches.and_then(toml::Value::as_table_mut) {
             patches.insert("cuda_std".into(), toml! { path = edited }.into());
         }
         Ok(metadata)
@@ -208,14 +204,13 @@ fn stage_support(project: &Project) -> Result<()> {
 
 /// Every setting is spelled out, so that a user's configuration of `release` changes nothing.
 fn profile(project: &Project, compiler: &Compiler, metadata: &Value) -> Table {
-    let (packages, with_kernels) =
-        (list(&metadata["packages"]), graph::users_of_cuda_std(metadata));
+    let with_kernels = graph::users_of_cuda_std(metadata);
     // Flags for one package at a time let other workspaces reuse the dependencies' artifacts.
     let mut overrides = Table::new();
-    for package in packages.iter().filter(|package| !text(&package["name"]).starts_with("linked-"))
-    {
-        let (name, version, dir) =
-            (text(&package["name"]), text(&package["version"]), package_dir(package));
+    let is_real = |package: &&Value| !text(&package["name"]).starts_with("linked-");
+    for package in list(&metadata["packages"]).iter().filter(is_real) {
+        let (name, dir) = (text(&package["name"]), package_dir(package));
+        let version = text(&package["version"]);
         // A relative path marks the user's own code.
         let remap = |from: &Path, to: &str| format!("--remap-path-prefix={}={to}", from.display());
         let flag = match name {

@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::ir::*;
-use crate::error::{CudaBuilderError, Result};
+use crate::error::{Result, refuse};
 
 /// `cuda_std`'s name for the start of dynamic shared memory.
 pub const DYNAMIC_SHARED: &str = "_Zcuda_std_dyn_shared";
@@ -41,40 +41,30 @@ pub fn exports(module: &mut Module) -> Result<BTreeSet<Text>> {
     module.replace_symbols(|name| Some(Value::symbol(replaced.get(name)?)));
 
     let mut exports = BTreeSet::new();
-    for it in module.functions.iter_mut().filter(|it| it.is_defined()) {
+    for it in module.definitions_mut() {
         exports.extend(it.section.take_if(|it| *it == ".visible").map(|_| it.name));
     }
     for it in module.variables.iter().filter(|it| it.linkage == Linkage::Visible) {
         let is_rusts = it.name.starts_with("__rust") || demangle(it.name) != it.name;
         exports.extend(it.value.filter(|_| !is_rusts).map(|_| it.name));
     }
-    let problem = match exports.iter().find(|it| is_llcs(it)) {
-        Some(name) => format!("`{name}` is a name that LLVM gives to things of its own"),
-        None if module.kernels().count() == 0 => {
-            "the kernel crate has no `#[kernel]` function".into()
-        }
-        None => return Ok(exports.into_iter().chain(module.kernels().map(|it| it.name)).collect()),
-    };
-    Err(CudaBuilderError::Unsupported(problem))
+    if let Some(name) = exports.iter().find(|it| is_llcs(it)) {
+        refuse!("`{name}` is a name that LLVM gives to things of its own: choose another");
+    } else if module.kernels().next().is_none() {
+        refuse!("the kernel crate has no `#[kernel]` function");
+    }
+    Ok(exports.into_iter().chain(module.kernels().map(|it| it.name)).collect())
 }
 
 /// Makes all that a module defines internal, but for the exports, and gives it plain names.
 pub fn canonicalise(module: &mut Module, exports: &BTreeSet<Text>) {
-    let functions =
-        module.functions.iter_mut().map(|it| (it.name, it.is_defined(), &mut it.linkage));
-    let variables =
-        module.variables.iter_mut().map(|it| (it.name, it.value.is_some(), &mut it.linkage));
-    let is_inner = |it: &(Text, bool, _)| it.1 && !exports.contains(it.0);
-    let (inner, kept): (Vec<_>, Vec<_>) = functions.chain(variables).partition(is_inner);
-    let mut taken: HashSet<Text> = kept.iter().map(|it| it.0).collect();
-    let (mut names, mut numbers) = (HashMap::new(), HashMap::new());
-    for (name, _, linkage) in inner {
+    let (mut taken, mut names, mut numbers) = (HashSet::new(), HashMap::new(), HashMap::new());
+    for (name, linkage) in module.linkages().filter(|it| !exports.contains(it.0)) {
         let base = if *linkage == Linkage::Private { "$constant" } else { plain_name(name) };
         let numbered = |it| if it == 1 { base } else { intern(&format!("{base}${it}")) };
-        let mut choices = numbers.entry(base).or_insert(1..).map(numbered);
-        names.extend(
-            choices.find(|it| !exports.contains(it) && taken.insert(it)).map(|it| (name, it)),
-        );
+        let is_free = |it: &Text| !exports.contains(it) && taken.insert(*it);
+        let found = numbers.entry(base).or_insert(1..).map(numbered).find(is_free);
+        names.extend(found.map(|new| (name, new)));
         *linkage = Linkage::Internal;
     }
     module.rename(&names);
@@ -85,14 +75,14 @@ pub fn canonicalise(module: &mut Module, exports: &BTreeSet<Text>) {
 pub fn finish(module: &mut Module, unit: usize, unique: Option<&BTreeSet<Text>>) {
     fn place(name: Text, waiting: &mut HashMap<Text, Variable>, placed: &mut Vec<Variable>) {
         let Some(variable) = waiting.remove(name) else { return };
-        variable.references().into_iter().for_each(|it| place(it, waiting, placed));
+        let used = variable.value.into_iter().flat_map(Value::references);
+        used.for_each(|it| place(it, waiting, placed));
         placed.push(variable);
     }
-    let functions = module.functions.iter().map(|it| (it.name, it.linkage));
-    let all = functions.chain(module.variables.iter().map(|it| (it.name, it.linkage)));
-    let clashing =
-        all.filter(|it| it.1 != Linkage::Visible && unique.is_some_and(|all| !all.contains(it.0)));
-    module.rename(&clashing.map(|it| (it.0, intern(&format!("{}$0{unit}", it.0)))).collect());
+    let inner = module.linkages().filter(|it| *it.1 != Linkage::Visible).map(|it| it.0);
+    let clashing = inner.filter(|name| unique.is_some_and(|all| !all.contains(name)));
+    let names = clashing.map(|name| (name, intern(&format!("{name}$0{unit}")))).collect();
+    module.rename(&names);
 
     let names: Vec<Text> = module.variables.iter().map(|it| it.name).collect();
     let mut waiting = module.variables.drain(..).map(|it| (it.name, it)).collect();
@@ -123,24 +113,19 @@ fn plain_name(symbol: &str) -> Text {
 }
 
 /// Fails if optimised code still needs a symbol that nothing defines. It would fail only at load.
-pub fn refuse_undefined(module: &Module) -> Result<()> {
-    let functions = module.functions.iter().filter(|it| it.is_defined()).map(|it| it.name);
-    let variables = module.variables.iter().filter(|it| it.value.is_some()).map(|it| it.name);
-    let known: HashSet<_> =
-        functions.chain(variables).chain(SUPPLIED).chain([DYNAMIC_SHARED]).collect();
-    let instructions = module.functions.iter().flat_map(|it| it.all());
-    let used = instructions
-        .flat_map(|it| it.references().map(|name| (name, "a kernel uses", it.location)));
-    let held = module.variables.iter().flat_map(Variable::references);
-    let mut all = used.chain(held.map(|name| (name, "a static refers to", None)));
-    let Some((name, who, at)) = all.find(|it| !known.contains(it.0) && !it.0.starts_with("llvm."))
-    else {
-        return Ok(());
-    };
-    let note = "\n  it is a function of NVIDIA's libdevice that this builder does not supply";
-    let (note, arrow) =
-        (if name.starts_with("__nv_") { note } else { "" }, module.metadata.arrow(at));
-    let problem =
-        format!("{who} `{}`, which nothing defines for the GPU{arrow}{note}", demangle(name));
-    Err(CudaBuilderError::Unsupported(problem))
+pub fn refuse_undefined(module: &mut Module) -> Result<()> {
+    let known: HashSet<_> = module.linkages().map(|it| it.0).chain(SUPPLIED).collect();
+    let is_missing =
+        |it: &Text| !known.contains(it) && !it.starts_with("llvm.") && *it != DYNAMIC_SHARED;
+    let used = |(_, it): (_, &Instruction)| Some((it.references().find(is_missing)?, it.location));
+    let problem = "which nothing defines for the GPU";
+    if let Some((name, location)) = module.all().find_map(used) {
+        let note = "\n  it is a function of NVIDIA's libdevice that this builder does not supply";
+        let note = if name.starts_with("__nv_") { note } else { "" };
+        let arrow = module.metadata.arrow(location);
+        refuse!("a kernel uses `{}`, {problem}{arrow}{note}", demangle(name));
+    } else if let Some(name) = module.held().find(is_missing) {
+        refuse!("a static refers to `{}`, {problem}", demangle(name));
+    }
+    Ok(())
 }

@@ -34,10 +34,8 @@ pub(super) fn stamp(sysroot: &Path) -> String {
 /// The folder to pass to `--sysroot`.
 pub(super) fn build(project: &Project, compiler: &Compiler, options: Options) -> Result<PathBuf> {
     let flags = options.rustflags();
-    let key = files::digest(format!(
-        "{} {} {flags:?} {FLAGS:?}",
-        compiler.rustc.release, compiler.rustc.commit
-    ));
+    let (release, commit) = (&compiler.rustc.release, &compiler.rustc.commit);
+    let key = files::digest(format!("{release} {commit} {flags:?} {FLAGS:?}"));
     let name = format!("sysroots/{}-{key}", options.arch.cpu());
     let own = project.work_dir.join(&name);
     // A build script stays inside `target/` unless `cargo xtask setup` has made the shared folder.
@@ -46,11 +44,8 @@ pub(super) fn build(project: &Project, compiler: &Compiler, options: Options) ->
     if let Some(built) = shared.iter().chain([&own]).find(|dir| is_built(dir)) {
         return Ok(built.clone());
     }
-    let (sysroot, _lock) =
-        match shared.and_then(|dir| files::lock(&dir).ok().map(|lock| (dir, lock))) {
-            Some(locked) => locked,
-            None => (own.clone(), files::lock(&own)?),
-        };
+    let locked = shared.and_then(|dir| Some((files::lock(&dir).ok()?, dir)));
+    let (_lock, sysroot) = locked.map_or_else(|| files::lock(&own).map(|it| (it, own)), Ok)?;
     if is_built(&sysroot) {
         return Ok(sysroot);
     }
@@ -64,17 +59,12 @@ pub(super) fn build(project: &Project, compiler: &Compiler, options: Options) ->
     ];
     for (name, source) in crates {
         let mut rustc = Command::new(&compiler.rustc.program);
-        rustc.env("RUSTC_BOOTSTRAP", "1").arg(source).args([
-            "--crate-name",
-            name,
-            "--target",
-            TARGET,
-        ]);
+        rustc.env("RUSTC_BOOTSTRAP", "1").arg(source);
+        rustc.args(["--crate-name", name, "--target", TARGET]);
         rustc.args(FLAGS).args(&flags).arg("--sysroot").arg(&sysroot);
         rustc.arg(format!("--remap-path-prefix={}=/rust", compiler.library.display()));
-        files::run(
-            rustc.arg("--out-dir").arg(sysroot.join("lib/rustlib").join(TARGET).join("lib")),
-        )?;
+        rustc.arg("--out-dir").arg(sysroot.join("lib/rustlib").join(TARGET).join("lib"));
+        files::run(&mut rustc)?;
     }
     files::write_if_changed(&sysroot.join(tools::INSTALLED), "")?;
     Ok(sysroot)

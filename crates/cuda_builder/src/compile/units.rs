@@ -62,17 +62,14 @@ pub fn split(module: &Module, exports: &BTreeSet<Text>, whole: bool) -> Vec<Unit
     units
 }
 
-/// Gives what `compile` makes of each unit, or the errors of all. It uses as many cores as cargo may.
-pub fn compile(
-    units: Vec<Unit>,
-    compile: impl Fn(Unit) -> Result<String> + Sync,
-) -> Result<Vec<String>> {
+/// Gives what `work` makes of each unit, or the errors of all. It uses as many cores as cargo may.
+pub fn each(units: Vec<Unit>, work: impl Fn(Unit) -> Result<String> + Sync) -> Result<Vec<String>> {
     let jobs = env::var("NUM_JOBS").ok().and_then(|it| it.parse().ok()).unwrap_or(1);
     let (jobs, waiting) = (units.len().min(jobs), Mutex::new(units.into_iter()));
     let next = || waiting.lock().ok()?.next().map(|unit| (unit.number, unit));
-    let work = || Vec::from_iter(std::iter::from_fn(next).map(|(at, unit)| (at, compile(unit))));
+    let worker = || Vec::from_iter(std::iter::from_fn(next).map(|(at, unit)| (at, work(unit))));
     let results: BTreeMap<_, _> = thread::scope(|scope| {
-        let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(work)).collect();
+        let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(worker)).collect();
         workers.into_iter().flat_map(|it| it.join().expect("the builder has panicked")).collect()
     });
     let errors = results.values().filter_map(|it| Some(it.as_ref().err()?.to_string()));

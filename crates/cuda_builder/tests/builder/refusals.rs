@@ -96,7 +96,8 @@ fn memory_used_as_its_space_does_not_allow() {
         (
             "#[address_space(constant)] static mut TABLE: [u32; 4] = [1; 4];
             #[inline(never)] fn table() -> *mut u32 { (&raw mut TABLE).cast() }
-            #[kernel] unsafe fn k(n: usize) { [|p: *mut u32| *p = 1, |p: *mut u32| *p = 2][n](table()) }",
+            #[inline(never)] unsafe fn set(to: *mut u32) { *to = 2 }
+            #[kernel] unsafe fn k(n: usize) { set(table().add(n)) }",
             &["writes to the static `kernels::TABLE`", "--> kernels/src/lib.rs:4"],
         ),
         (

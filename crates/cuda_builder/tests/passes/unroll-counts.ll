@@ -5,9 +5,9 @@ counted:
 plain:
   br label %counted, !llvm.loop !3
 }
-!0 = distinct !{!0, !1, !2}
+!0 = distinct !{!0, !2}
 !1 = !{!"llvm.loop.unroll.disable"}
-!2 = !{!"cuda_builder.unroll.count", i32 8}
+!2 = !{!"llvm.loop.unroll.disable", i32 8}
 !3 = distinct !{!3, !1}
 
 ; AFTER

@@ -28,4 +28,4 @@ define void @f(i1 %0) {
 }
 declare void @__cuda_builder_unroll(i32)
 !0 = distinct !{!0, !{!"llvm.loop.unroll.full"}}
-!1 = distinct !{!1, !{!"llvm.loop.unroll.disable"}, !{!"cuda_builder.unroll.count", i32 8}}
+!1 = distinct !{!1, !{!"llvm.loop.unroll.disable", i32 8}}

@@ -1,6 +1,7 @@
 //! Which functions and variables use which.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
 
 use crate::compile::ir::*;
 
@@ -15,7 +16,8 @@ pub struct References<'a> {
 impl<'a> References<'a> {
     pub fn of(module: &'a Module) -> Self {
         let functions = module.functions.iter().map(|it| (it.name, it.references().collect()));
-        let variables = module.variables.iter().map(|it| (it.name, it.references()));
+        let variables = module.variables.iter().map(|it| (it.name, it.value));
+        let variables = variables.map(|it| (it.0, it.1.map_or(vec![], Value::references)));
         let used: HashMap<Text, Vec<Text>> = functions.chain(variables).collect();
         let mut users: HashMap<Text, Vec<Text>> = HashMap::new();
         for (user, used) in &used {
@@ -24,14 +26,14 @@ impl<'a> References<'a> {
         Self { module, used, users }
     }
 
-    /// These, and all that they use, however indirectly, in the order that a search comes to them.
+    /// These, and all that they use, however indirectly.
     pub fn reached(&self, names: impl IntoIterator<Item = Text>) -> Vec<Text> {
-        closure(&self.used, names)
+        closure(&self.used, Vec::from_iter(names))
     }
 
     /// These, and all that use them, however indirectly.
     pub fn users(&self, names: impl IntoIterator<Item = Text>) -> HashSet<Text> {
-        closure(&self.users, names).into_iter().collect()
+        closure(&self.users, Vec::from_iter(names)).into_iter().collect()
     }
 
     /// All that can come to an instruction that passes `test`.
@@ -53,13 +55,14 @@ impl<'a> References<'a> {
     }
 }
 
-fn closure(edges: &HashMap<Text, Vec<Text>>, from: impl IntoIterator<Item = Text>) -> Vec<Text> {
-    let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::new(), Vec::from_iter(from));
+/// These, and all that `edges` lead to from them, in the order that a search comes to them.
+pub fn closure<T: Copy + Eq + Hash>(edges: &HashMap<T, Vec<T>>, mut pending: Vec<T>) -> Vec<T> {
+    let (mut found, mut seen) = (Vec::new(), HashSet::new());
     pending.reverse();
-    while let Some(name) = pending.pop() {
-        if seen.insert(name) {
-            found.push(name);
-            pending.extend(edges.get(name).into_iter().flatten());
+    while let Some(it) = pending.pop() {
+        if seen.insert(it) {
+            found.push(it);
+            pending.extend(edges.get(&it).into_iter().flatten());
         }
     }
     found

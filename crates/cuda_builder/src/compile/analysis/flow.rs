@@ -22,8 +22,8 @@ pub struct NaturalLoop {
 
 impl<'a> Flow<'a> {
     pub fn of(function: &'a Function) -> Self {
-        let successors: Vec<_> =
-            function.block_ids().map(|it| function.end(it).blocks.clone()).collect();
+        let successors = function.block_ids().map(|it| function.end(it).blocks.clone());
+        let successors: Vec<_> = successors.collect();
         let mut block_of = vec![BlockId(0); function.instructions.len()];
         for block in function.block_ids() {
             function.block(block).for_each(|it| block_of[it.id] = block);
@@ -57,17 +57,13 @@ impl<'a> Flow<'a> {
         let mut loops = Vec::new();
         for header in self.function.block_ids() {
             let from = self.predecessors[header].iter().copied();
-            let latches: Vec<BlockId> =
-                from.filter(|&it| self.tree.dominates(header, it)).collect();
+            let latches = Vec::from_iter(from.filter(|&it| self.tree.dominates(header, it)));
             let (mut blocks, mut pending) = (BTreeSet::from([header]), latches.clone());
             while let Some(block) = pending.pop() {
-                if self.tree.parents[block].is_some() && blocks.insert(block) {
-                    pending.extend(&self.predecessors[block]);
-                }
+                let is_new = self.tree.parents[block].is_some() && blocks.insert(block);
+                pending.extend(self.predecessors[block].iter().filter(|_| is_new));
             }
-            if !latches.is_empty() {
-                loops.push(NaturalLoop { header, latches, blocks });
-            }
+            loops.extend((!latches.is_empty()).then_some(NaturalLoop { header, latches, blocks }));
         }
         loops.sort_by_key(|it| it.blocks.len());
         loops
@@ -105,18 +101,16 @@ pub struct Dominators {
 impl Dominators {
     /// By iterating to a fixed point, as Cooper, Harvey and Kennedy do.
     pub(super) fn of(successors: &[Vec<BlockId>], root: BlockId) -> Self {
-        let (mut order, mut seen, mut stack) =
-            (vec![], vec![false; successors.len()], vec![(root, 0)]);
-        seen[root] = true;
+        let mut seen = Vec::from_iter((0..successors.len()).map(|it| it == root.0));
+        let (mut order, mut stack) = (vec![], vec![(root, 0)]);
         while let Some((block, next)) = stack.pop() {
             let Some(&successor) = successors[block.0].get(next) else {
                 order.push(block);
                 continue;
             };
             stack.push((block, next + 1));
-            if !std::mem::replace(&mut seen[successor], true) {
-                stack.push((successor, 0));
-            }
+            let is_new = !std::mem::replace(&mut seen[successor], true);
+            stack.extend(is_new.then_some((successor, 0)));
         }
         order.reverse();
         let (mut rank, mut parents) = (vec![0; seen.len()], vec![None; seen.len()]);

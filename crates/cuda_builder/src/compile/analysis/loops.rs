@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::flow::Flow;
-use crate::compile::ir::*;
+use crate::compile::ir::{Predicate::*, *};
 
 /// A loop as LLVM's `loop-simplify` leaves it: one block leads in, and one goes back.
 pub struct Loop<'a> {
@@ -54,9 +54,13 @@ impl<'a> Loop<'a> {
         loops
     }
 
+    pub fn has(&self, block: BlockId) -> bool {
+        self.blocks.contains(&block)
+    }
+
     /// The instruction of this loop that computes `value`.
     pub fn source(&self, value: Value) -> Option<&'a Instruction> {
-        self.function.source(value).filter(|it| self.blocks.contains(&self.flow.block_of[it.id]))
+        self.function.source(value).filter(|it| self.has(self.flow.block_of[it.id]))
     }
 
     pub fn is_invariant(&self, value: Value) -> bool {
@@ -81,12 +85,8 @@ impl<'a> Loop<'a> {
     pub fn counters(&self) -> Vec<Counter> {
         let counter = |phi: &Instruction| {
             let (now, (start, next)) = (phi.value(), self.ends(phi)?);
-            match self.function.operands(next, Op::Add)? {
-                [same, step] | [step, same] if same == now && self.is_invariant(step) => {
-                    Some(Counter { now, next, start, step })
-                }
-                _ => None,
-            }
+            let step = self.function.addend(next, now).filter(|&it| self.is_invariant(it))?;
+            Some(Counter { now, next, start, step })
         };
         self.phis().filter_map(counter).collect()
     }
@@ -94,29 +94,25 @@ impl<'a> Loop<'a> {
     /// Whether a block ends the kernel with a panic.
     fn only_traps(&self, block: BlockId) -> bool {
         // `loop-simplify` may have put a block of its own in the way.
-        let next =
-            |&block: &BlockId| <[_; 1]>::try_from(self.flow.successors(block)).ok().map(|[it]| it);
+        let only = |all: &[BlockId]| all.first().copied().filter(|_| all.len() == 1);
+        let next = |&block: &BlockId| only(self.flow.successors(block));
         let mut path = std::iter::successors(Some(block), next).take(3);
         path.any(|block| self.function.end(block).op == Op::Unreachable)
     }
 
-    /// The exit at the end of a block, if it has one.
+    /// The exit at the end of one of its blocks, if there is one.
     pub fn exit(&self, block: BlockId) -> Option<Exit> {
-        let (condition, yes, no) =
-            self.flow.branch(block).filter(|_| self.blocks.contains(&block))?;
-        let stays = self.blocks.contains(&yes);
+        let (condition, yes, no) = self.flow.branch(block)?;
+        let stays = self.has(yes);
         let is_check = self.only_traps(if stays { no } else { yes });
-        (stays != self.blocks.contains(&no)).then_some(Exit { block, condition, stays, is_check })
+        (stays != self.has(no)).then_some(Exit { block, condition, stays, is_check })
     }
 
     /// What the `if`s around `block` have found in this iteration. Checks are left out.
     pub fn guards(&self, block: BlockId) -> Vec<Comparison> {
-        let is_inside = |block| block != self.header && self.blocks.contains(&block);
-        let taken = self.flow.taken(block).take_while(|it| is_inside(it.0));
-        let ifs =
-            taken.filter(|&(.., other)| self.blocks.contains(&other) || !self.only_traps(other));
-        let parts =
-            ifs.flat_map(|(_, (condition, value), _)| parts(self.function, condition, value));
+        let taken = self.flow.taken(block).take_while(|it| it.0 != self.header && self.has(it.0));
+        let ifs = taken.filter(|&(.., other)| self.has(other) || !self.only_traps(other));
+        let parts = ifs.flat_map(|(_, (test, value), _)| parts(self.function, test, value));
         parts.filter_map(|(it, value)| Comparison::of(self.function, it, value)).collect()
     }
 }
@@ -155,12 +151,7 @@ impl Comparison {
 
     /// Whether it bounds its left from above, and what takes its right to the last value that passes.
     pub fn limit(self) -> Option<(bool, i32)> {
-        match self.predicate.unsigned() {
-            Predicate::Ult => Some((true, -1)),
-            Predicate::Ule => Some((true, 0)),
-            Predicate::Ugt => Some((false, 1)),
-            Predicate::Uge => Some((false, 0)),
-            _ => None,
-        }
+        let limits = [(Ult, (true, -1)), (Ule, (true, 0)), (Ugt, (false, 1)), (Uge, (false, 0))];
+        Some(limits.iter().find(|it| it.0 == self.predicate.unsigned())?.1)
     }
 }

@@ -11,10 +11,11 @@ mod threads;
 mod trips;
 mod uniformity;
 
-pub use calls::References;
+pub use calls::{References, closure};
 pub use flow::{Flow, NaturalLoop, users};
-pub use loops::{Comparison, Counter, Exit, Loop, parts};
-pub use pointers::{callees, origins, written};
+pub use loops::{Comparison, Exit, Loop, parts};
+pub use pointers::{origins, written};
 pub use prover::Prover;
 pub use threads::{Group, Threads, is_barrier};
+pub use trips::Trips;
 pub use uniformity::Uniformity;

@@ -11,10 +11,8 @@ pub fn origins(function: &Function, pointer: Value) -> Vec<Value> {
     let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![pointer]);
     while let Some(value) = pending.pop() {
         let Some(it) = function.source(value) else {
-            match value {
-                Value::Parameter(..) => found.push(value),
-                _ => found.extend(value.references().into_iter().map(Value::symbol)),
-            }
+            found.extend(value.references().into_iter().map(Value::symbol));
+            found.extend((!value.is_constant()).then_some(value));
             continue;
         };
         match it.op {
@@ -34,25 +32,11 @@ pub fn origins(function: &Function, pointer: Value) -> Vec<Value> {
 
 /// The address at which an instruction writes, unless it is a call of a function.
 pub fn written(it: &Instruction) -> Option<Value> {
-    let operand = match it.op {
-        Op::Store => 1,
-        Op::AtomicRmw(_) | Op::CmpXchg => 0,
-        Op::Call(Callee::Assembly(code, _))
-            if isa::access(code).is_some_and(|it| it[0] != "ld") =>
-        {
-            0
-        }
-        _ => it.intrinsic().filter(|name| name.starts_with("mem")).map(|_| 0)?,
-    };
-    it.operands.get(operand).copied()
-}
-
-/// The functions that a call is known to lead to. One through a pointer may lead to others too.
-pub fn callees(function: &Function, call: &Instruction) -> Vec<Text> {
-    match (call.op, call.operands.last()) {
-        (Op::Call(Callee::Pointer), Some(&pointer)) => {
-            origins(function, pointer).into_iter().flat_map(Value::references).collect()
-        }
-        _ => Vec::from_iter(call.callee()),
+    let writes = |text| isa::access(text).is_some_and(|words| words[0] != "ld");
+    match it.op {
+        Op::Store => Some(it.operands[1]),
+        Op::AtomicRmw(_) | Op::CmpXchg => Some(it.operands[0]),
+        Op::Call(Callee::Assembly(text, _)) if writes(text) => it.operands.first().copied(),
+        _ => it.intrinsic().filter(|name| name.starts_with("mem")).map(|_| it.operands[0]),
     }
 }

@@ -15,9 +15,9 @@ pub struct Prover<'a, 'f> {
     pub(super) looped: &'a Loop<'a>,
     pub(super) code: &'a mut Editor<'f>,
     /// What must be true for all that has been proved.
-    conditions: Vec<Value>,
+    pub(super) conditions: Vec<Value>,
     /// The values of the loop that have been shown to fit.
-    pub(super) ranges: HashMap<Value, Range>,
+    pub ranges: HashMap<Value, Range>,
     pub(super) trips: Option<Trips>,
 }
 
@@ -48,11 +48,6 @@ impl<'a, 'f> Prover<'a, 'f> {
         })
     }
 
-    /// Whether a value of the loop has been shown to fit in 32 bits.
-    pub fn fits(&self, value: Value) -> bool {
-        self.ranges.contains_key(&value)
-    }
-
     /// The low half of an `i64`.
     pub fn narrowed(&mut self, value: Value) -> Value {
         self.code.op(Op::Trunc, Type::I32, &[value])
@@ -67,13 +62,8 @@ impl<'a, 'f> Prover<'a, 'f> {
         }
     }
 
-    pub(super) fn assume(&mut self, condition: Value) {
-        self.conditions.push(condition);
-    }
-
     pub(super) fn require(&mut self, predicate: Predicate, a: Value, b: Value) {
-        let condition = self.code.compare(predicate, a, b);
-        self.assume(condition);
+        self.conditions.push(self.code.compare(predicate, a, b));
     }
 
     pub(super) fn require_natural(&mut self, value: Value) {
@@ -84,23 +74,21 @@ impl<'a, 'f> Prover<'a, 'f> {
     pub(super) fn fitting(&mut self, least: Value, most: Value) -> Range {
         self.require(Predicate::Sge, least, number(i32::MIN));
         self.require(Predicate::Sle, most, number(i32::MAX));
-        Range { least, most }
+        (least, most)
     }
 
     /// A value that must fit.
     pub(super) fn fit(&mut self, value: Value) -> Value {
-        self.fitting(value, value).most
+        self.fitting(value, value).1
     }
 
     /// An invariant as an `i64`. The loop may never have used it, so it could be poison.
     pub(super) fn widened(&mut self, value: Value, extension: Op) -> Option<Value> {
-        let conversion = match value {
-            Value::Int(Type::I32 | Type::I64, it) if extension == Op::SExt => {
-                return Some(number(it));
-            }
-            _ if value.ty() == Type::I64 => return Some(self.code.freeze(value)),
-            _ if value.ty() == Type::I32 => extension,
-            _ if value.ty() == Type::Pointer(0) => Op::PtrToInt,
+        let conversion = match (value.ty(), value.int()) {
+            (Type::I32 | Type::I64, Some(it)) if extension == Op::SExt => return Some(number(it)),
+            (Type::I64, _) => return Some(self.code.freeze(value)),
+            (Type::I32, _) => extension,
+            (Type::Pointer(0), _) => Op::PtrToInt,
             _ => return None,
         };
         let frozen = self.code.freeze(value);

@@ -4,18 +4,10 @@ use super::loops::{Comparison, Exit, parts};
 use super::prover::{Prover, number};
 use crate::compile::ir::*;
 
-/// Two `i64` values, between which a value stays, both included.
-#[derive(Clone, Copy)]
-pub struct Range {
-    pub(super) least: Value,
-    pub(super) most: Value,
-}
+/// The least and the greatest that a value can be, as `i64`s.
+pub type Range = (Value, Value);
 
-impl Range {
-    fn of(least: i32, most: i32) -> Self {
-        Self { least: number(least), most: number(most) }
-    }
-}
+const ANY_I32: Range = (Value::Int(Type::I64, i32::MIN as _), Value::Int(Type::I64, i32::MAX as _));
 
 impl Prover<'_, '_> {
     /// Requires what it takes for the loop never to leave by `exit`.
@@ -33,23 +25,18 @@ impl Prover<'_, '_> {
         }
         let forms = Comparison::of(looped.function, condition, value)?.forms();
         let test = forms.into_iter().find(|it| looped.is_invariant(it.right))?;
-        let range = self.range(test.left, at)?;
+        let (least, most) = self.range(test.left, at)?;
         let is_unsigned = test.limit().is_some() && !test.predicate.is_signed();
         if is_unsigned {
-            self.require_natural(range.least);
+            self.require_natural(least);
         }
         let bound = self.widened(test.right, if is_unsigned { Op::ZExt } else { Op::SExt })?;
         if test.predicate == Predicate::Ne {
-            let below = self.code.compare(Predicate::Slt, range.most, bound);
-            let above = self.code.compare(Predicate::Sgt, range.least, bound);
-            let apart = self.code.binary(Op::Or, below, above);
-            self.assume(apart);
+            let below = self.code.compare(Predicate::Slt, most, bound);
+            let above = self.code.compare(Predicate::Sgt, least, bound);
+            self.conditions.push(self.code.binary(Op::Or, below, above));
         } else {
-            self.require(
-                test.predicate,
-                if test.limit()?.0 { range.most } else { range.least },
-                bound,
-            );
+            self.require(test.predicate, if test.limit()?.0 { most } else { least }, bound);
         }
         Some(())
     }
@@ -57,11 +44,9 @@ impl Prover<'_, '_> {
     /// The range of `value` in the block `at`.
     pub fn range(&mut self, value: Value, at: BlockId) -> Option<Range> {
         let looped = self.looped;
-        if !matches!(value.ty(), Type::I32 | Type::I64) {
-            return None;
-        }
+        matches!(value.ty(), Type::I32 | Type::I64).then_some(())?;
         let Some(source) = looped.source(value) else {
-            return self.point(value).map(|it| Range { least: it, most: it });
+            return self.point(value).map(|it| (it, it));
         };
         let mut range = self.ranges.get(&value).copied();
         if range.is_none() {
@@ -80,8 +65,7 @@ impl Prover<'_, '_> {
     fn guarded(&mut self, range: Option<Range>, guard: Comparison) -> Option<Range> {
         let ((is_upper, inward), is_unsigned) = (guard.limit()?, !guard.predicate.is_signed());
         let is_enough = guard.left.ty() == Type::I32 || (is_unsigned && is_upper);
-        let Range { mut least, mut most } =
-            range.or(is_enough.then(|| Range::of(i32::MIN, i32::MAX)))?;
+        let (mut least, mut most) = range.or(is_enough.then_some(ANY_I32))?;
         let bound = self.point(guard.right)?;
         if is_unsigned {
             self.require_natural(bound);
@@ -96,16 +80,16 @@ impl Prover<'_, '_> {
             true => most = self.code.intrinsic("smin", most, passing),
             false => least = self.code.intrinsic("smax", least, passing),
         }
-        Some(Range { least, most })
+        Some((least, most))
     }
 
     /// The range of a value that must not be negative.
     fn natural(&mut self, value: Value, at: BlockId) -> Option<Range> {
-        self.range(value, at).inspect(|range| self.require_natural(range.least))
+        self.range(value, at).inspect(|range| self.require_natural(range.0))
     }
 
     fn computed(&mut self, it: &Instruction, at: BlockId) -> Option<Range> {
-        let op = if it.has(Flag::Disjoint) { Op::Add } else { it.op };
+        let op = it.arithmetic();
         let (a, b) = match (op, &it.operands[..]) {
             (Op::Phi, _) => return self.counted(it.value()),
             (Op::ZExt, &[value]) => return self.natural(value, at),
@@ -118,23 +102,23 @@ impl Prover<'_, '_> {
             _ => return None,
         };
         let intrinsic = it.intrinsic().unwrap_or_default();
-        let commutes = matches!(op, Op::Add | Op::Mul | Op::And)
-            || matches!(intrinsic, "umin" | "smin" | "smax");
+        let is_extreme = matches!(intrinsic, "umin" | "smin" | "smax");
+        let commutes = is_extreme || matches!(op, Op::Add | Op::Mul | Op::And);
         let (a, b) = if commutes && self.looped.is_invariant(a) { (b, a) } else { (a, b) };
         match (op, intrinsic) {
             // These are there to keep an index in bounds, whatever it was.
             (Op::And | Op::URem, _) | (_, "umin") if self.looped.is_invariant(b) => {
-                let most = self.natural(b, at)?.most;
+                let most = self.natural(b, at)?.1;
                 let most = if op == Op::URem { self.op(Op::Sub, most, number(1)) } else { most };
-                Some(Range { least: number(0), most })
+                Some((number(0), most))
             }
             (_, "usub.sat") => {
                 self.natural(a, at).and_then(|_| self.natural(b, at))?;
                 let difference = self.arithmetic(Op::Sub, a, b, at)?;
-                Some(self.extremes(["smax"; 2], difference, Range::of(0, 0)))
+                Some(self.extremes(["smax"; 2], difference, (number(0), number(0))))
             }
             (_, "smin" | "smax") => {
-                let anything = (a.ty() == Type::I32).then(|| Range::of(i32::MIN, i32::MAX));
+                let anything = (a.ty() == Type::I32).then_some(ANY_I32);
                 let (a, b) = (self.attempt(|it| it.range(a, at)).or(anything)?, self.range(b, at)?);
                 Some(self.extremes([intrinsic; 2], a, b))
             }
@@ -144,10 +128,7 @@ impl Prover<'_, '_> {
 
     /// One intrinsic of two ranges' least values, and another of their greatest.
     fn extremes(&mut self, [low, high]: [&str; 2], a: Range, b: Range) -> Range {
-        Range {
-            least: self.code.intrinsic(low, a.least, b.least),
-            most: self.code.intrinsic(high, a.most, b.most),
-        }
+        (self.code.intrinsic(low, a.0, b.0), self.code.intrinsic(high, a.1, b.1))
     }
 
     fn arithmetic(&mut self, op: Op, a: Value, b: Value, at: BlockId) -> Option<Range> {
@@ -155,28 +136,25 @@ impl Prover<'_, '_> {
             (Op::Add | Op::Sub, _) => (self.range(a, at)?, self.range(b, at)?),
             (Op::Mul, _) => (self.natural(a, at)?, self.natural(b, at)?),
             (Op::Shl | Op::LShr, Some(by @ 0..32)) | (Op::UDiv, Some(by @ 1..0x8000_0000)) => {
-                (self.natural(a, at)?, Range { least: number(by), most: number(by) })
+                (self.natural(a, at)?, (number(by), number(by)))
             }
             _ => return None,
         };
-        let (low, high) = if op == Op::Sub { (b.most, b.least) } else { (b.least, b.most) };
-        let (least, most) = (self.op(op, a.least, low), self.op(op, a.most, high));
+        let (low, high) = if op == Op::Sub { (b.1, b.0) } else { b };
+        let (least, most) = (self.op(op, a.0, low), self.op(op, a.1, high));
         Some(self.fitting(least, most))
     }
 
     /// The range of a counter, over the iterations that the loop can make.
     fn counted(&mut self, counter: Value) -> Option<Range> {
-        let affine = self.affine(counter)?;
-        let (start, step) = (self.fit(affine.start), self.fit(affine.step));
+        let (start, step) = self.affine(counter).map(|it| (self.fit(it.0), self.fit(it.1)))?;
         let repeats = self.count_trips()?.repeats;
         let distance = self.op(Op::Mul, repeats, step);
         let last = self.op(Op::Add, start, distance);
         let (least, most) = match step.int() {
             Some(0..) => (start, last),
             Some(_) => (last, start),
-            None => {
-                (self.code.intrinsic("smin", start, last), self.code.intrinsic("smax", start, last))
-            }
+            None => self.extremes(["smin", "smax"], (start, start), (last, last)),
         };
         Some(self.fitting(least, most))
     }

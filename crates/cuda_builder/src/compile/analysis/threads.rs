@@ -83,7 +83,7 @@ impl Threads {
         let Some(it) = f.source(value) else { return false };
         let is_position = |value| self.is_position(f, value, is_uniform);
         let is_multiple = |value| is_uniform(value) && self.zeros(f, value) >= self.bits();
-        match (if it.has(Flag::Disjoint) { Op::Add } else { it.op }, &it.operands[..]) {
+        match (it.arithmetic(), &it.operands[..]) {
             (Op::Call(Callee::Assembly(text, _)), []) => {
                 text.ends_with("%laneid;") && self.bits() >= 5
             }

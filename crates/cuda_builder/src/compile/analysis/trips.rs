@@ -4,11 +4,9 @@ use super::loops::{Comparison, Exit};
 use super::prover::{Prover, number};
 use crate::compile::ir::*;
 
-/// A value that is `start + iteration * step`, but for wrapping in its own type. Both are `i64`s.
-pub(super) struct Affine {
-    pub start: Value,
-    pub step: Value,
-}
+/// The `start` and `step` of a value that is `start + iteration * step`, but for wrapping in its own
+/// type. Both are `i64`s.
+type Affine = (Value, Value);
 
 /// When a loop will leave by one of its exits, unless it has left by another.
 #[derive(Clone, Copy)]
@@ -25,8 +23,7 @@ impl Prover<'_, '_> {
     pub fn count_trips(&mut self) -> Option<Trips> {
         if self.trips.is_none() {
             let looped = self.looped;
-            let passed =
-                looped.flow.tree.above(looped.latch).take_while(|&it| it != looped.preheader);
+            let passed = looped.flow.tree.above(looped.latch).take_while(|&it| looped.has(it));
             // A check that is to be dropped cannot be what ends the loop.
             let mut ends = passed.filter_map(|block| looped.exit(block)).filter(|it| !it.is_check);
             self.trips = ends.find_map(|exit| self.attempt(|it| it.trips_to(exit)));
@@ -40,22 +37,15 @@ impl Prover<'_, '_> {
         let test = forms.into_iter().find(|it| looped.is_invariant(it.right))?;
         // A slice's iterator finds how many items are left by dividing their bytes exactly.
         let quotient = looped.function.source(test.left).filter(|it| it.has(Flag::Exact));
+        let is_unsigned = test.limit().is_some() && !test.predicate.is_signed();
         let affine = match quotient.and_then(|it| it.of(Op::LShr)) {
-            Some([bytes, shift])
-                if bytes.ty() == Type::I64
-                    && test.limit().is_some()
-                    && !test.predicate.is_signed() =>
-            {
-                shift.int().filter(|shift| (0..32).contains(shift))?;
-                let Affine { start, step } = self.affine(bytes)?;
-                Affine {
-                    start: self.op(Op::LShr, start, shift),
-                    step: self.op(Op::AShr, step, shift),
-                }
+            Some([bytes, shift @ Value::Int(Type::I64, 0..32)]) if is_unsigned => {
+                let (start, step) = self.affine(bytes)?;
+                (self.op(Op::LShr, start, shift), self.op(Op::AShr, step, shift))
             }
             _ => self.affine(test.left)?,
         };
-        let is_plain = affine.step.int().is_some();
+        let is_plain = affine.1.int().is_some();
         let (distance, size) = match test.predicate {
             Predicate::Ne => self.distance_to(affine, test)?,
             _ => self.distance_past(affine, test)?,
@@ -69,9 +59,9 @@ impl Prover<'_, '_> {
 
     /// A distance and a step's size, whose quotient is the steps that take `affine` to the bound.
     fn distance_to(&mut self, affine: Affine, test: Comparison) -> Option<(Value, Value)> {
-        let step = affine.step.int().filter(|step| (1..=i32::MAX.into()).contains(&step.abs()))?;
+        let step = affine.1.int().filter(|step| (1..=i32::MAX.into()).contains(&step.abs()))?;
         let (size, bound) = (number(step.abs()), self.widened(test.right, Op::SExt)?);
-        let (from, to) = if step > 0 { (affine.start, bound) } else { (bound, affine.start) };
+        let (from, to) = if step > 0 { (affine.0, bound) } else { (bound, affine.0) };
         let distance = self.op(Op::Sub, to, from);
         let over = self.op(Op::URem, distance, size);
         self.require(Predicate::Eq, over, number(0));
@@ -81,7 +71,7 @@ impl Prover<'_, '_> {
     /// The same, for the steps that take it past the bound.
     fn distance_past(&mut self, affine: Affine, test: Comparison) -> Option<(Value, Value)> {
         let (rises, inward) = test.limit().filter(|_| matches!(test.left.ty(), Type::Int(_)))?;
-        let (start, step) = (self.fit(affine.start), self.fit(affine.step));
+        let (start, step) = (self.fit(affine.0), self.fit(affine.1));
         let size = if rises { step } else { self.op(Op::Sub, number(0), step) };
         self.require(Predicate::Sgt, size, number(0));
         let bound = self.point(test.right)?;
@@ -100,7 +90,7 @@ impl Prover<'_, '_> {
     pub(super) fn affine(&mut self, value: Value) -> Option<Affine> {
         let looped = self.looped;
         let Some(it) = looped.source(value) else {
-            return Some(Affine { start: self.widened(value, Op::SExt)?, step: number(0) });
+            return Some((self.widened(value, Op::SExt)?, number(0)));
         };
         match it.op {
             Op::PtrToInt if it.ty == Type::I64 => self.affine(it.operands[0]),
@@ -111,27 +101,20 @@ impl Prover<'_, '_> {
                     (Op::Add, None, step, same) if same == value => (Op::Add, None, step),
                     _ => return None,
                 };
-                let step = self.term(unit, looped.is_invariant(step).then_some(step)?)?.start;
-                Some(Affine {
-                    start: self.affine(start)?.start,
-                    step: self.op(op, number(0), step),
-                })
+                let step = self.term(unit, looped.is_invariant(step).then_some(step)?)?.0;
+                Some((self.affine(start)?.0, self.op(op, number(0), step)))
             }
             _ => {
                 let (op, unit, a, b) = sum(it)?;
                 let (a, b) = (self.affine(a)?, self.term(unit, b)?);
-                Some(Affine {
-                    start: self.op(op, a.start, b.start),
-                    step: self.op(op, a.step, b.step),
-                })
+                Some((self.op(op, a.0, b.0), self.op(op, a.1, b.1)))
             }
         }
     }
 
     /// What is added to an integer, or to a pointer in bytes.
     fn term(&mut self, unit: Option<Type>, value: Value) -> Option<Affine> {
-        let Affine { start, step } = self.affine(value)?;
-        let [start, step] = [start, step].map(|count| match unit {
+        let affine = <[_; 2]>::from(self.affine(value)?).map(|count| match unit {
             Some(unit) if unit != Type::Int(8) && count != number(0) => {
                 let null = Value::Constant(Type::Pointer(0), "null");
                 let address = self.code.op(Op::GetElementPtr(unit), null.ty(), &[null, count]);
@@ -139,18 +122,15 @@ impl Prover<'_, '_> {
             }
             _ => count,
         });
-        Some(Affine { start, step })
+        Some(affine.into())
     }
 }
 
 /// `add` or `sub`, the type that a pointer's offset counts, and the two operands.
 fn sum(it: &Instruction) -> Option<(Op, Option<Type>, Value, Value)> {
-    match (it.op, &it.operands[..]) {
-        (Op::Add | Op::Sub, &[a, b]) => Some((it.op, None, a, b)),
-        (Op::Or, &[a, b]) if it.has(Flag::Disjoint) => Some((Op::Add, None, a, b)),
-        (Op::GetElementPtr(unit), &[base, offset]) if offset.ty() == Type::I64 => {
-            Some((Op::Add, Some(unit), base, offset))
-        }
+    match (it.arithmetic(), &it.operands[..]) {
+        (op @ (Op::Add | Op::Sub), &[a, b]) => Some((op, None, a, b)),
+        (Op::GetElementPtr(of), &[a, b]) if b.ty() == Type::I64 => Some((Op::Add, Some(of), a, b)),
         _ => None,
     }
 }

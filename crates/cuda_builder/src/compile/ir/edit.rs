@@ -57,6 +57,11 @@ impl Editor<'_> {
         &mut self.changed.to_mut().instructions[id]
     }
 
+    /// A block's terminator.
+    pub fn end(&mut self, block: BlockId) -> &mut Instruction {
+        self.change(self.changed.blocks[block].end)
+    }
+
     /// How much has been added, for [`undo`](Self::undo).
     pub fn mark(&self) -> usize {
         self.inserted.len()
@@ -123,10 +128,12 @@ impl Editor<'_> {
     }
 
     /// Adds assembly that takes a value and gives another like it, or that has only side effects.
-    pub fn assembly(&mut self, text: &str, classes: &str, x: Option<Value>) -> &mut Instruction {
+    pub fn assembly(&mut self, text: &str, classes: &str, x: Option<Value>) -> Value {
         let op = Op::Call(Callee::Assembly(intern(text), intern(classes)));
         let (ty, suffix) = x.map_or((Type::Void, "asm sideeffect"), |x| (x.ty(), "asm"));
-        self.add(Instruction { suffix, ..Instruction::new(op, ty, x.as_slice()) })
+        let attributes = Vec::from_iter((!text.is_empty()).then_some("memory(none)"));
+        let it = Instruction::new(op, ty, x.as_slice());
+        self.add(Instruction { suffix, attributes, ..it }).value()
     }
 
     pub fn phi(&mut self, incoming: &[(Value, BlockId)]) -> &mut Instruction {

@@ -38,7 +38,7 @@ words! {
         ExtractValue "extractvalue" InsertValue "insertvalue"
         ExtractElement "extractelement" InsertElement "insertelement" ShuffleVector "shufflevector"
         Load "load" Store "store" CmpXchg "cmpxchg" Fence "fence"
-        Branch "br" Switch "switch" Return "ret"  #[default] Unreachable "unreachable"
+        Branch "br" Switch "switch" Return "ret" #[default] Unreachable "unreachable"
     } {
         ICmp(Predicate),
         /// With a predicate such as `oge`.
@@ -150,32 +150,25 @@ impl Op {
 }
 
 impl Predicate {
-    /// The other of the pair that has this one, or this one if none has.
-    fn partner(self, pairs: &[(Self, Self)]) -> Self {
-        let mut both_ways = pairs.iter().flat_map(|&(a, b)| [(a, b), (b, a)]);
-        both_ways.find(|pair| pair.0 == self).map_or(self, |pair| pair.1)
-    }
-
     pub fn negated(self) -> Self {
         use Predicate::*;
-        self.partner(&[(Eq, Ne), (Ult, Uge), (Ugt, Ule), (Slt, Sge), (Sgt, Sle)])
+        [Ne, Eq, Uge, Ugt, Ule, Ult, Sge, Sgt, Sle, Slt][self as usize]
     }
 
     /// The same test, of operands that have changed places.
     pub fn swapped(self) -> Self {
         use Predicate::*;
-        self.partner(&[(Ult, Ugt), (Ule, Uge), (Slt, Sgt), (Sle, Sge)])
+        [Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle][self as usize]
     }
 
     pub fn is_signed(self) -> bool {
-        matches!(self, Self::Slt | Self::Sle | Self::Sgt | Self::Sge)
+        self != self.unsigned()
     }
 
     /// The same order, of unsigned numbers.
     pub fn unsigned(self) -> Self {
         use Predicate::*;
-        let pairs = [(Slt, Ult), (Sle, Ule), (Sgt, Ugt), (Sge, Uge)];
-        if self.is_signed() { self.partner(&pairs) } else { self }
+        [Eq, Ne, Ult, Ule, Ugt, Uge, Ult, Ule, Ugt, Uge][self as usize]
     }
 }
 
@@ -200,9 +193,8 @@ impl Value {
 
     pub fn ty(self) -> Type {
         use Value::*;
-        let (Result(ty, _) | Parameter(ty, _) | Int(ty, _) | Symbol(ty, _) | Constant(ty, _)) =
-            self;
-        ty
+        let (Result(t, _) | Parameter(t, _) | Int(t, _) | Symbol(t, _) | Constant(t, _)) = self;
+        t
     }
 
     pub fn id(self) -> Option<Id> {
@@ -227,20 +219,18 @@ impl Value {
     }
 
     pub(super) fn replace_symbols(&mut self, replace: &impl Fn(Text) -> Option<Self>) {
-        match *self {
+        *self = match *self {
             Self::Symbol(ty, name) => match replace(name) {
-                Some(Self::Symbol(_, name)) => *self = Self::Symbol(ty, name),
-                other => *self = other.unwrap_or(*self),
+                Some(Self::Symbol(_, name)) => Self::Symbol(ty, name),
+                other => other.unwrap_or(*self),
             },
             Self::Constant(ty, text) if text.contains('@') => {
-                let (mut new, mut copied) = (String::new(), 0);
-                for (at, value) in symbols(text).filter_map(|(at, it)| Some((at, replace(it)?))) {
-                    new += &format!("{}{value}", &text[copied..at.start]);
-                    copied = at.end;
-                }
-                *self = Self::Constant(ty, intern(&(new + &text[copied..])));
+                let (mut new, all) = (text.to_owned(), Vec::from_iter(symbols(text)));
+                let changes = all.into_iter().rev().filter_map(|it| Some((it.0, replace(it.1)?)));
+                changes.for_each(|(at, value)| new.replace_range(at, &value.to_string()));
+                Self::Constant(ty, intern(&new))
             }
-            _ => {}
+            other => other,
         }
     }
 }
@@ -256,6 +246,11 @@ impl Instruction {
 
     pub fn has(&self, flag: Flag) -> bool {
         self.flags.contains(&flag)
+    }
+
+    /// Its operation, with an `or` of disjoint bits as the sum that it is.
+    pub fn arithmetic(&self) -> Op {
+        if self.has(Flag::Disjoint) { Op::Add } else { self.op }
     }
 
     /// Its operands, if it is an `op` and has that many.
@@ -275,8 +270,7 @@ impl Instruction {
 
     /// The intrinsic that it calls, without the types in its name: `umin` for `llvm.umin.i32`.
     pub fn intrinsic(&self) -> Option<Text> {
-        let is_type =
-            |word: &str| matches!(word.as_bytes(), [b'i' | b'f' | b'p' | b'v', b'0'..=b'9', ..]);
+        let is_type = |word: &str| word.as_bytes().get(1).is_some_and(u8::is_ascii_digit);
         let mut name = self.callee()?.strip_prefix("llvm.")?;
         while let Some((start, _)) = name.rsplit_once('.').filter(|it| is_type(it.1)) {
             name = start;
@@ -293,12 +287,6 @@ impl Instruction {
     pub fn alignment(&self, argument: usize) -> u64 {
         let words = self.marks.get(argument).into_iter().flat_map(|marks| marks.split(' '));
         words.skip_while(|&it| it != "align").nth(1).and_then(|it| it.parse().ok()).unwrap_or(1)
-    }
-
-    /// Sets a load's or a store's alignment.
-    pub fn set_alignment(&mut self, bytes: u64) -> &Self {
-        self.suffix = intern(&format!(", align {bytes}"));
-        self
     }
 
     /// The names of the functions and variables that it uses.

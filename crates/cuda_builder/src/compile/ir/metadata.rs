@@ -47,15 +47,13 @@ impl Metadata {
         loop {
             while let Some(at) = rest.bytes().position(|it| it == b'!' || it == b'"') {
                 let (before, after) = rest.split_at(at + 1);
-                let is_string = before.ends_with('"');
-                let digits = || after.bytes().take_while(u8::is_ascii_digit).count();
-                let word;
-                (word, rest) = after.split_at(if is_string {
-                    after.find('"').map_or(0, |it| it + 1)
-                } else {
-                    digits()
-                });
-                out += before;
+
+                let length = match before.ends_with('"') {
+                    true => after.find('"').map(|it| it + 1),
+                    false => after.bytes().position(|it| !it.is_ascii_digit()),
+                };
+                let word = &after[..length.unwrap_or(after.len())];
+                (out, rest) = (out + before, &after[word.len()..]);
                 let Ok(node) = word.parse::<usize>() else {
                     out += word;
                     continue;
@@ -73,14 +71,9 @@ impl Metadata {
 
     fn field(&self, node: Node, name: &str) -> Option<&str> {
         let text = self.nodes.get(node.0)?;
-        let is_whole = |&(at, _): &(usize, &str)| {
-            text[..at].ends_with(['(', ' ']) && text[at + name.len()..].starts_with(": ")
-        };
-        let value = &text[text.match_indices(name).find(is_whole)?.0 + name.len() + 2..];
-        match value.strip_prefix('"') {
-            Some(string) => string.split('"').next(),
-            None => value.split([',', ')']).next(),
-        }
+        let mut after = text.match_indices(name).map(|(at, _)| &text[at + name.len()..]);
+        let value = after.find_map(|it| it.strip_prefix(": "))?;
+        value.strip_prefix('"').map_or(value.split([',', ')']).next(), |it| it.split('"').next())
     }
 
     fn link(&self, node: Node, name: &str) -> Option<Node> {
@@ -128,31 +121,18 @@ impl Metadata {
         self.place(location).map(|place| format!("\n  --> {place}")).unwrap_or_default()
     }
 
-    /// Adds a node for a loop with these settings, each a name in quotes and perhaps a value.
-    pub fn add_loop(&mut self, settings: &[&str]) -> Node {
+    /// Adds a node for a loop with one setting: a name in quotes, and perhaps a value.
+    pub fn add_loop(&mut self, setting: &str) -> Node {
         let node = Node(self.nodes.len());
-        let settings: String = settings.iter().map(|it| format!(", !{{!{it}}}")).collect();
-        Arc::make_mut(&mut self.nodes).push(format!("distinct !{{{node}{settings}}}"));
+        Arc::make_mut(&mut self.nodes).push(format!("distinct !{{{node}, !{{!{setting}}}}}"));
         node
     }
 
-    /// Renames a setting of loops, and takes the setting `instead_of` from the loops that have it.
-    pub fn rename_setting(&mut self, old: &str, new: &str, instead_of: &str) {
-        let nodes = |setting: &str| -> Vec<String> {
-            let start = format!("!{{!{setting}");
-            let found = self.nodes.iter().enumerate().filter(|it| it.1.starts_with(&start));
-            found.map(|it| Node(it.0).to_string()).collect()
-        };
-        let (renamed, dropped) = (nodes(old), nodes(instead_of));
-        for text in Arc::make_mut(&mut self.nodes).iter_mut().filter(|_| !renamed.is_empty()) {
-            *text = text.replace(old, new);
-            let Some(items) = text.strip_prefix("distinct !{") else { continue };
-            let items = items.trim_end_matches('}').split(", ").map(str::to_owned);
-            if items.clone().any(|item| renamed.contains(&item)) {
-                let kept: Vec<String> = items.filter(|item| !dropped.contains(item)).collect();
-                *text = format!("distinct !{{{}}}", kept.join(", "));
-            }
-        }
+    /// Renames a setting of loops, where it has a value.
+    pub fn rename_setting(&mut self, old: &str, new: &str) {
+        let [old, new] = [old, new].map(|name| format!("!{{!{name}, "));
+        let settings = Arc::make_mut(&mut self.nodes).iter_mut().filter(|it| it.starts_with(&old));
+        settings.for_each(|text| text.replace_range(..old.len(), &new));
     }
 }
 

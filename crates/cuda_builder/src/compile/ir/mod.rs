@@ -23,9 +23,6 @@ pub type Text = &'static str;
 /// Keeps one copy of each string for as long as the process runs, so that values can be `Copy`.
 pub fn intern(text: &str) -> Text {
     static KEPT: LazyLock<Mutex<fnv::FnvHashSet<Text>>> = LazyLock::new(Mutex::default);
-    if text.is_empty() {
-        return "";
-    }
     let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
     kept.get(text).copied().unwrap_or_else(|| {
         let text: Text = text.to_owned().leak();
@@ -112,8 +109,6 @@ pub struct Function {
     returns: Text,
     /// Each one's type and attributes.
     pub parameters: Vec<(Type, Vec<Text>)>,
-    /// `unnamed_addr` or its like.
-    address: Text,
     /// Such as `convergent` or `"key"="value"`.
     pub attributes: Vec<Text>,
     pub section: Option<Text>,
@@ -132,21 +127,9 @@ pub struct Block {
     pub end: Id,
 }
 
-impl Variable {
-    pub fn references(&self) -> Vec<Text> {
-        self.value.map(Value::references).unwrap_or_default()
-    }
-}
-
 impl Function {
     pub fn is_defined(&self) -> bool {
         !self.blocks.is_empty()
-    }
-
-    /// Takes its body away, so that the optimiser knows only these attributes.
-    pub fn declare(&mut self, attributes: &[Text]) {
-        (self.linkage, self.attributes, self.blocks) =
-            (Linkage::Visible, attributes.into(), vec![]);
     }
 
     pub fn has(&self, attribute: &str) -> bool {
@@ -193,6 +176,12 @@ impl Function {
         self.source(value)?.of(op)
     }
 
+    /// The other operand of `sum`, if that adds something to `value`.
+    pub fn addend(&self, sum: Value, value: Value) -> Option<Value> {
+        let [a, b] = self.operands(sum, Op::Add)?;
+        if a == value { Some(b) } else { (b == value).then_some(a) }
+    }
+
     /// The names of the functions and variables that it uses.
     pub fn references(&self) -> impl Iterator<Item = Text> {
         self.all().flat_map(Instruction::references)
@@ -221,6 +210,27 @@ impl Module {
         self.functions.iter().filter(|function| function.is_kernel)
     }
 
+    pub fn kernels_mut(&mut self) -> impl Iterator<Item = &mut Function> {
+        self.functions.iter_mut().filter(|function| function.is_kernel)
+    }
+
+    pub fn definitions_mut(&mut self) -> impl Iterator<Item = &mut Function> {
+        self.functions.iter_mut().filter(|function| function.is_defined())
+    }
+
+    /// Every instruction, with its function.
+    pub fn all(&self) -> impl Iterator<Item = (&Function, &Instruction)> {
+        self.functions.iter().flat_map(|function| function.all().map(move |it| (function, it)))
+    }
+
+    /// The name and the linkage of each function and variable that it defines.
+    pub fn linkages(&mut self) -> impl Iterator<Item = (Text, &mut Linkage)> {
+        let functions = self.functions.iter_mut().filter(|it| it.is_defined());
+        let variables = self.variables.iter_mut().filter(|it| it.value.is_some());
+        let variables = variables.map(|it| (it.name, &mut it.linkage));
+        functions.map(|it| (it.name, &mut it.linkage)).chain(variables)
+    }
+
     pub fn functions_by_name(&self) -> HashMap<Text, &Function> {
         self.functions.iter().map(|function| (function.name, function)).collect()
     }
@@ -235,9 +245,13 @@ impl Module {
     /// Gives functions and variables the new names that `names` has for them.
     pub fn rename(&mut self, names: &HashMap<Text, Text>) {
         self.replace_symbols(|name| Some(Value::symbol(names.get(name)?)));
-        let functions = self.functions.iter_mut().map(|function| &mut function.name);
-        let all = functions.chain(self.variables.iter_mut().map(|variable| &mut variable.name));
-        all.for_each(|name| *name = names.get(name).unwrap_or(name));
+        self.functions.iter_mut().for_each(|it| it.name = names.get(it.name).unwrap_or(&it.name));
+        self.variables.iter_mut().for_each(|it| it.name = names.get(it.name).unwrap_or(&it.name));
+    }
+
+    /// The functions and variables whose addresses its variables hold.
+    pub fn held(&self) -> impl Iterator<Item = Text> {
+        self.variables.iter().filter_map(|it| it.value).flat_map(Value::references)
     }
 
     pub fn names(&self) -> impl Iterator<Item = Text> {
@@ -250,12 +264,7 @@ impl Module {
         let variables: HashMap<_, _> = self.variables.iter().map(|it| (it.name, it)).collect();
         let functions = names.iter().filter_map(|it| functions.get(it).copied().cloned()).collect();
         let variables = names.iter().filter_map(|it| variables.get(it).copied().cloned()).collect();
-        Self {
-            triple: self.triple,
-            preamble: self.preamble.clone(),
-            variables,
-            functions,
-            metadata,
-        }
+        let (triple, preamble) = (self.triple, self.preamble.clone());
+        Self { triple, preamble, variables, functions, metadata }
     }
 }

@@ -11,19 +11,18 @@ impl Module {
     pub fn parse(text: &str) -> Result<Self> {
         let mut lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with(';'));
         let (mut module, mut groups, mut functions) = (Self::default(), Groups::default(), vec![]);
+        let group = |line| str::split_once(str::strip_suffix(line, '}')?, " = { ");
         while let Some(line) = lines.next() {
             let mut cursor = Cursor(line);
             if line.starts_with('!') {
                 module.metadata.read(line);
             } else if line.starts_with('@') {
                 module.variables.push(cursor.variable().ok_or_else(|| unreadable(line))?);
-            } else if cursor.eat("define ") {
-                functions.push((cursor, lines.by_ref().take_while(|&it| it != "}").collect()));
-            } else if cursor.eat("declare ") {
-                functions.push((cursor, Vec::new()));
-            } else if let Some((name, words)) = line.strip_suffix('}').and_then(group) {
-                let mut words = Cursor(words);
-                groups.insert(name, std::iter::from_fn(|| words.token().map(intern)).collect());
+            } else if cursor.eat("define ") || cursor.eat("declare ") {
+                let body = lines.by_ref().take_while(|&it| it != "}");
+                functions.push((cursor, if line.ends_with('{') { body.collect() } else { vec![] }));
+            } else if let Some((name, words)) = line.strip_prefix("attributes ").and_then(group) {
+                groups.insert(name, Cursor(words).tokens());
             } else if cursor.eat("target triple = ") {
                 module.triple = Some(intern(cursor.0));
             } else if !line.starts_with("source_filename") {
@@ -31,17 +30,21 @@ impl Module {
             }
         }
         for (head, body) in functions {
-            let mut parser = Parser {
-                groups: &groups,
-                names: Default::default(),
-                blocks: Default::default(),
-                function: Function::default(),
-            };
+            let (names, blocks, function) = Default::default();
+            let mut parser = Parser { groups: &groups, names, blocks, function };
             parser.head(head).ok_or_else(|| unreadable(head.0))?;
             parser.body(&body)?;
             module.functions.push(parser.function);
         }
         Ok(module)
+    }
+
+    /// Adds the functions and variables in `text`.
+    pub fn append(&mut self, text: &str) -> Result<()> {
+        let more = Self::parse(text)?;
+        self.variables.extend(more.variables);
+        self.functions.extend(more.functions);
+        Ok(())
     }
 }
 
@@ -51,10 +54,6 @@ fn unreadable(line: &str) -> CudaBuilderError {
 
 /// The attributes that each `#7` stands for.
 type Groups<'a> = FnvHashMap<&'a str, Vec<Text>>;
-
-fn group(line: &str) -> Option<(&str, &str)> {
-    line.strip_prefix("attributes ")?.split_once(" = { ")
-}
 
 /// Each `@name` or `@"name"` in a constant, outside its strings: where it is, and the bare name.
 pub(super) fn symbols(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
@@ -98,6 +97,10 @@ impl<'a> Cursor<'a> {
         let (token, rest) = self.0.split_at(at);
         self.0 = rest.trim_ascii_start();
         (at > 0).then_some(token)
+    }
+
+    fn tokens(mut self) -> Vec<Text> {
+        std::iter::from_fn(|| self.token().map(intern)).collect()
     }
 
     /// Takes a token if `read` makes something of it.
@@ -149,33 +152,25 @@ impl<'a> Cursor<'a> {
             return Some(Value::Symbol(ty, name));
         }
         let (start, mut token) = (self.0, self.token()?);
-        match (ty, token) {
-            (_, "true" | "false") => return Some(ty.int(token == "true")),
-            (Type::Int(_), _) if let Ok(number) = token.parse::<i128>() => {
-                return Some(ty.int(number));
-            }
-            _ if is_expression(token) => {
-                while !token.starts_with('(') {
-                    token = self.token()?;
-                }
-            }
-            _ => {}
+        let truth = token.parse::<bool>().map(i128::from);
+        if let (Type::Int(_), Ok(number)) = (ty, truth.or_else(|_| token.parse())) {
+            return Some(ty.int(number));
+        }
+        let has_operands = is_expression(token);
+        while has_operands && !token.starts_with('(') {
+            token = self.token()?;
         }
         Some(Value::Constant(ty, intern(start[..start.len() - self.0.len()].trim_ascii_end())))
     }
 
     /// One module is the whole program, so nothing else can define or replace a symbol.
     fn linkage(&mut self) -> Linkage {
-        const MOOT: &str =
-            "external weak weak_odr linkonce_odr available_externally dso_local hidden protected";
-        let linkage = self.take(|word| match word {
-            "internal" | "appending" => Some(Linkage::Internal),
-            "private" => Some(Linkage::Private),
-
-            _ => None,
-        });
-        self.words(|word| MOOT.split(' ').any(|it| it == word));
-        linkage.unwrap_or_default()
+        let moot = "external weak weak_odr linkonce_odr available_externally dso_local hidden";
+        let is_internal = self.eat("internal ") || self.eat("appending ");
+        let linkage = if is_internal { Linkage::Internal } else { Linkage::Visible };
+        let linkage = if self.eat("private ") { Linkage::Private } else { linkage };
+        self.words(|word| word == "protected" || moot.split(' ').any(|it| it == word));
+        linkage
     }
 
     fn variable(&mut self) -> Option<Variable> {
@@ -240,13 +235,12 @@ impl<'a> Parser<'a> {
             if line.eat("%") {
                 self.names.insert(line.name()?, Value::Parameter(ty, it.parameters.len()));
             }
-            let mut marks = Cursor(marks);
-            it.parameters.push((ty, std::iter::from_fn(|| marks.token()).collect()));
+            it.parameters.push((ty, Cursor(marks).tokens()));
         }
         line = Cursor(line.0.strip_prefix(')')?.trim_end_matches('{').trim_ascii());
         while let Some(word) = line.token() {
             match word {
-                "unnamed_addr" | "local_unnamed_addr" => it.address = intern(word),
+                "unnamed_addr" | "local_unnamed_addr" => {}
                 "section" => it.section = Some(intern(line.token()?.trim_matches('"'))),
                 "!dbg" => it.scope = Node::parse(line.token()?),
                 _ if word == "align" || word.starts_with('!') => drop(line.token()),
@@ -280,15 +274,16 @@ impl<'a> Parser<'a> {
         }
         let mut body = Vec::new();
         for (id, (line, has_result, cases)) in statements.into_iter().enumerate() {
-            let it = self.instruction(Cursor(line), has_result, cases);
-            let it = Instruction { id: Id(id), ..it.ok_or_else(|| unreadable(line))? };
-            match it.op {
-                Op::Branch | Op::Switch | Op::Return | Op::Unreachable => {
-                    self.function
-                        .blocks
-                        .push(Block { body: std::mem::take(&mut body), end: it.id });
-                }
-                _ => body.push(it.id),
+            let mut it =
+                self.instruction(&mut Cursor(line), cases).ok_or_else(|| unreadable(line))?;
+            it.id = Id(id);
+            if has_result && it.ty == Type::Void {
+                it.ty = it.operands[0].ty();
+            }
+            if matches!(it.op, Op::Branch | Op::Switch | Op::Return | Op::Unreachable) {
+                self.function.blocks.push(Block { body: std::mem::take(&mut body), end: it.id });
+            } else {
+                body.push(it.id);
             }
             self.function.instructions.push(it);
         }
@@ -310,8 +305,7 @@ impl<'a> Parser<'a> {
     }
 
     fn operand(&self, line: &mut Cursor<'a>) -> Option<Value> {
-        let ty = line.ty()?;
-        self.value(line, ty)
+        line.ty().and_then(|ty| self.value(line, ty))
     }
 
     /// An entry with no label has a number that nothing else has.
@@ -322,13 +316,7 @@ impl<'a> Parser<'a> {
         Some(self.blocks.get(name).copied().unwrap_or_default())
     }
 
-    fn instruction(
-        &self,
-        mut line: Cursor<'a>,
-        has_result: bool,
-        cases: &[&'a str],
-    ) -> Option<Instruction> {
-        let line = &mut line;
+    fn instruction(&self, line: &mut Cursor<'a>, cases: &[&'a str]) -> Option<Instruction> {
         let mut flags: Vec<Flag> = line.take(Flag::parse).into_iter().collect();
         let opcode = line.token()?;
         flags.extend(std::iter::from_fn(|| line.take(Flag::parse)));
@@ -374,9 +362,7 @@ impl<'a> Parser<'a> {
                 }
             }
         }
-        if has_result && it.ty == Type::Void {
-            it.ty = it.operands.first()?.ty();
-        }
+
         it.scope = line.words(|word| word.starts_with("syncscope("));
         it.orderings = std::iter::from_fn(|| line.take(Ordering::parse)).collect();
         let (suffix, attachments) = line.0.split_at(line.0.find(", !").unwrap_or(line.0.len()));
@@ -395,20 +381,17 @@ impl<'a> Parser<'a> {
                 true => it.blocks.push(self.block(line)?),
                 false => it.operands.push(self.operand(line)?),
             }
-            let mut ahead = *line;
-            if !ahead.eat(", ") || !{ ahead }.token().is_some_and(|it| it == "label" || is_type(it))
-            {
+            let next = line.0.strip_prefix(", ").and_then(|rest| Cursor(rest).token());
+            if !next.is_some_and(|it| it == "label" || is_type(it)) {
                 return Some(());
             }
-            *line = ahead;
+            line.eat(", ");
         }
     }
 
     fn call(&self, line: &mut Cursor<'a>, it: &mut Instruction) -> Option<()> {
         (it.prefix, it.ty) = (line.words(|word| !is_type(word)), line.ty()?);
-        it.suffix = line.words(|word| {
-            !word.starts_with(['@', '%', '"']) && (word.starts_with('(') || is_mark(word))
-        });
+        it.suffix = line.words(|word| word.starts_with('(') || is_mark(word));
         let mut pointer = None;
         it.op = Op::Call(if line.eat("@") {
             Callee::Named(intern(line.name()?))
@@ -434,8 +417,5 @@ impl<'a> Parser<'a> {
 }
 
 fn add_attribute(attributes: &mut Vec<Text>, word: &str, groups: &Groups) {
-    match groups.get(word) {
-        Some(group) => attributes.extend(group),
-        None => attributes.push(intern(word)),
-    }
+    attributes.extend(groups.get(word).cloned().unwrap_or_else(|| vec![intern(word)]));
 }

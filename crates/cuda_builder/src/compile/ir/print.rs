@@ -48,6 +48,8 @@ impl Display for Module {
     }
 }
 
+const LINKAGES: [&str; 3] = ["", "internal", "private"];
+
 #[derive(Default)]
 struct Printer<'a> {
     text: String,
@@ -62,36 +64,22 @@ impl<'a> Printer<'a> {
     /// Writes each word that is not empty, after a space.
     fn words<'w>(&mut self, words: impl IntoIterator<Item = &'w str>) {
         for word in words.into_iter().filter(|word| !word.is_empty()) {
-            self.text.push(' ');
-            self.text.push_str(word);
+            self.text.extend([" ", word]);
         }
-    }
-
-    fn linkage(&mut self, linkage: Linkage) {
-        self.words([["", "internal", "private"][linkage as usize]]);
     }
 
     fn attributes(&mut self, attributes: &'a [Text]) -> fmt::Result {
-        if attributes.is_empty() {
-            return Ok(());
-        }
         let next = self.groups.len();
-        write!(self.text, " #{}", self.groups.entry(attributes).or_insert(next))
+        let group = (!attributes.is_empty()).then(|| self.groups.entry(attributes).or_insert(next));
+        group.into_iter().try_for_each(|number| write!(self.text, " #{number}"))
     }
 
     fn variable(&mut self, it: &Variable) -> fmt::Result {
-        write!(
-            self.text,
-            "@\"{}\" ={}",
-            it.name,
-            if it.value.is_none() { " external" } else { "" }
-        )?;
-        self.linkage(it.linkage);
-        let (last, first): (Vec<Text>, _) =
-            it.attributes.iter().partition(|&&it| it == "externally_initialized");
-        self.words(first);
+        write!(self.text, "@\"{}\" =", it.name)?;
+        self.words([if it.value.is_none() { "external" } else { LINKAGES[it.linkage as usize] }]);
+        self.words(it.attributes.iter().copied().filter(|it| it.ends_with("_addr")));
         write!(self.text, " addrspace({})", it.space)?;
-        self.words(last);
+        self.words(it.attributes.iter().copied().filter(|it| !it.ends_with("_addr")));
         write!(self.text, " {} {}", if it.is_mutable { "global" } else { "constant" }, it.ty)?;
         it.value.iter().try_for_each(|value| write!(self.text, " {value}"))?;
         it.section.iter().try_for_each(|name| write!(self.text, ", section \"{name}\""))?;
@@ -101,18 +89,16 @@ impl<'a> Printer<'a> {
 
     fn function(&mut self, it: &'a Function) -> fmt::Result {
         self.text += if it.is_defined() { "define" } else { "declare" };
-        self.linkage(it.linkage);
-        self.words([if it.is_kernel { "ptx_kernel" } else { "" }, it.returns]);
+        let convention = if it.is_kernel { "ptx_kernel" } else { "" };
+        self.words([LINKAGES[it.linkage as usize], convention, it.returns]);
         write!(self.text, " @\"{}\"(", it.name)?;
         for (number, (ty, marks)) in it.parameters.iter().enumerate() {
             write!(self.text, "{}{ty}", if number == 0 { "" } else { ", " })?;
             self.words(marks.iter().copied());
-            if it.is_defined() {
-                write!(self.text, " %{number}")?;
-            }
+            write!(self.text, " %{number}")?;
         }
         self.text.push(')');
-        self.words([it.address]);
+
         self.attributes(&it.attributes)?;
         it.section.iter().try_for_each(|name| write!(self.text, " section \"{name}\""))?;
         if !it.is_defined() {
@@ -136,11 +122,6 @@ impl<'a> Printer<'a> {
         writeln!(self.text, "}}")
     }
 
-    /// With its number in the text for its id.
-    fn numbered(&self, value: Value) -> Value {
-        value.id().map_or(value, |id| Value::Result(value.ty(), Id(self.results[id])))
-    }
-
     fn instruction(&mut self, it: &'a Instruction) -> fmt::Result {
         self.text.push(' ');
         if it.ty != Type::Void {
@@ -159,7 +140,8 @@ impl<'a> Printer<'a> {
         self.words(it.flags.iter().filter(is_tail).map(|flag| flag.word()).chain([opcode]));
         self.words(it.flags.iter().filter(|it| !is_tail(it)).map(|flag| flag.word()).chain([kind]));
 
-        let operands: Vec<Value> = it.operands.iter().map(|&it| self.numbered(it)).collect();
+        let number = |it: Value| Some(Value::Result(it.ty(), Id(self.results[it.id()?])));
+        let operands = Vec::from_iter(it.operands.iter().map(|&it| number(it).unwrap_or(it)));
         let (text, mut blocks) = (&mut self.text, it.blocks.iter().map(|&it| self.blocks[it]));
         let mut separator = std::iter::once(" ").chain(std::iter::repeat(", "));
         match (it.op, &operands[..]) {
@@ -187,13 +169,10 @@ impl<'a> Printer<'a> {
                 if let (Op::GetElementPtr(ty), _) | (Op::Load, ty) = (op, it.ty) {
                     write!(text, " {ty},")?;
                 }
-                operands
-                    .iter()
-                    .zip(&mut separator)
-                    .try_for_each(|(it, before)| write!(text, "{before}{} {it}", it.ty()))?;
-                blocks
-                    .zip(separator)
-                    .try_for_each(|(it, before)| write!(text, "{before}label %{it}"))?;
+                for (value, before) in operands.iter().zip(&mut separator) {
+                    write!(text, "{before}{} {value}", value.ty())?;
+                }
+                blocks.zip(separator).try_for_each(|it| write!(text, "{}label %{}", it.1, it.0))?;
             }
         }
         self.words([it.scope].into_iter().chain(it.orderings.iter().map(|it| it.word())));
@@ -201,24 +180,14 @@ impl<'a> Printer<'a> {
         self.attachments(it)
     }
 
-    fn call(
-        &mut self,
-        it: &'a Instruction,
-        callee: Callee,
-        mut arguments: &[Value],
-    ) -> fmt::Result {
+    fn call(&mut self, it: &'a Instruction, callee: Callee, operands: &[Value]) -> fmt::Result {
+        let arguments = &operands[..operands.len() - usize::from(callee == Callee::Pointer)];
         write!(self.text, " {}", it.ty)?;
         self.words([it.suffix]);
-        match (callee, arguments) {
-            (Callee::Named(name), _) => write!(self.text, " @\"{name}\"(")?,
-            (Callee::Assembly(code, constraints), _) => {
-                write!(self.text, " \"{code}\", \"{constraints}\"(")?
-            }
-            (Callee::Pointer, [rest @ .., pointer]) => {
-                write!(self.text, " {pointer}(")?;
-                arguments = rest;
-            }
-            (Callee::Pointer, []) => return Err(fmt::Error),
+        match callee {
+            Callee::Named(name) => write!(self.text, " @\"{name}\"(")?,
+            Callee::Assembly(code, classes) => write!(self.text, " \"{code}\", \"{classes}\"(")?,
+            Callee::Pointer => write!(self.text, " {}(", operands[arguments.len()])?,
         }
         for (at, argument) in arguments.iter().enumerate() {
             write!(self.text, "{}{}", if at == 0 { "" } else { ", " }, argument.ty())?;

@@ -16,20 +16,19 @@ pub fn between_fences(it: &Instruction, code: &mut Editor) -> Option<Value> {
         (Op::AtomicRmw(_), [SeqCst]) => (Some(SeqCst), Some(Acquire)),
         _ => return None,
     };
-    let fence = |ordering| Instruction {
-        orderings: vec![ordering],
-        ..Instruction::new(Op::Fence, Type::Void, &[])
+    let fence = |code: &mut Editor, ordering| {
+        code.add(Instruction::new(Op::Fence, Type::Void, &[])).orderings.push(ordering);
     };
-    before.into_iter().for_each(|ordering| _ = code.add(fence(ordering)));
+    before.into_iter().for_each(|ordering| fence(code, ordering));
     let relaxed = code.add(Instruction { orderings: vec![Relaxed], ..it.clone() }).value();
-    after.into_iter().for_each(|ordering| _ = code.add(fence(ordering)));
+    after.into_iter().for_each(|ordering| fence(code, ordering));
     Some(relaxed)
 }
 
 /// The back end aborts on a fence that only the compiler is to heed. Empty assembly does that job.
 pub fn compiler_fence(it: &Instruction, code: &mut Editor) -> Option<Value> {
     let is_one = it.op == Op::Fence && it.scope == "syncscope(\"singlethread\")";
-    is_one.then(|| code.assembly("", "~{memory}", None).value())
+    is_one.then(|| code.assembly("", "~{memory}", None))
 }
 
 /// A GPU has no atomics on a thread's own variables, and needs none. An atomic whose address may be
@@ -40,28 +39,28 @@ pub fn on_locals(module: &mut Module) {
     let exposed = HashSet::<_>::from_iter(References::of(module).reached(owners));
     for function in module.functions.iter_mut().filter(|it| exposed.contains(it.name)) {
         function.rewrite(|it, code| {
-            let (operation, address, operands) = atomic(it)?;
-            let (function, origins) = (code.function, origins(code.function, address));
-            let plain = |code: &mut Editor| plain(it, operation, address, operands, code);
-            if !origins.is_empty()
-                && origins.iter().all(|&it| function.source(it).is_some_and(is_local))
-            {
-                return Some(plain(code));
+            let (atomic, function) = (atomic(it)?, code.function);
+            let (origins, in_kernel) = (origins(function, atomic.1), function.is_kernel);
+            let is_own = |&it: &Value| function.source(it).is_some_and(is_local);
+            let may_be = |it: &&Value| it.id().is_some() || !(it.is_constant() || in_kernel);
+            origins.iter().find(may_be)?;
+            if origins.iter().all(is_own) {
+                return Some(plain(it.ty, atomic, code));
             }
-            origins
-                .iter()
-                .find(|it| it.id().is_some() || (!it.is_constant() && !function.is_kernel))?;
-            let is_local = code.call(Type::BOOL, "llvm.nvvm.isspacep.local", &[address]);
-            Some(code.choose(is_local, |code, yes| {
-                if yes { plain(code) } else { code.add(it.clone()).value() }
+            let is_local = code.call(Type::BOOL, "llvm.nvvm.isspacep.local", &[atomic.1]);
+            Some(code.choose(is_local, |code, is_local| match is_local {
+                true => plain(it.ty, atomic, code),
+                false => code.add(it.clone()).value(),
             }))
         });
     }
 }
 
-/// An atomic's operation as LLVM calls it, its generic address and its other operands. `cuda_std`'s
-/// atomic floats are assembly.
-fn atomic(it: &Instruction) -> Option<(Text, Value, &[Value])> {
+/// An atomic's operation as LLVM calls it, its generic address and its other operands.
+type Atomic<'a> = (Text, Value, &'a [Value]);
+
+/// `cuda_std`'s atomic floats are assembly.
+fn atomic(it: &Instruction) -> Option<Atomic<'_>> {
     let (&first, rest) = it.operands.split_first()?;
     let (operation, address, operands) = match it.op {
         Op::AtomicRmw(operation) => (operation, first, rest),
@@ -81,24 +80,18 @@ fn atomic(it: &Instruction) -> Option<(Text, Value, &[Value])> {
     (address.ty() == Type::Pointer(0)).then_some((operation, address, operands))
 }
 
-fn plain(
-    it: &Instruction,
-    operation: Text,
-    address: Value,
-    operands: &[Value],
-    code: &mut Editor,
-) -> Value {
-    let old = code.op(Op::Load, operands.first().map_or(it.ty, |it| it.ty()), &[address]);
+fn plain(ty: Type, (operation, address, operands): Atomic, code: &mut Editor) -> Value {
+    let old = code.op(Op::Load, operands.first().map_or(ty, |it| it.ty()), &[address]);
     let (new, result) = match *operands {
         [expected, new] => {
             let is_same = code.compare(Predicate::Eq, old, expected);
-            (code.op(Op::Select, new.ty(), &[is_same, new, old]), code.pair(it.ty, old, is_same))
+            (code.op(Op::Select, new.ty(), &[is_same, new, old]), code.pair(ty, old, is_same))
         }
         [operand] => (updated(operation, old, operand, code), old),
         _ => return old,
     };
     let store = code.op(Op::Store, Type::Void, &[new, address]);
-    if it.ty == Type::Void { store } else { result }
+    if ty == Type::Void { store } else { result }
 }
 
 /// What an atomic leaves in memory.
@@ -119,54 +112,44 @@ fn updated(operation: Text, old: Value, operand: Value, code: &mut Editor) -> Va
 /// with a plain load of that word, which races with writes to the other bytes. This one loads only
 /// its own, and learns the others from the swap that fails.
 pub fn narrow(it: &Instruction, code: &mut Editor) -> Option<Value> {
-    let (operation, address, operands) =
-        atomic(it).filter(|_| matches!(it.op, Op::AtomicRmw(_) | Op::CmpXchg))?;
-    let ty = Some(operands[0].ty()).filter(|ty| matches!(ty, Type::Int(8 | 16)))?;
+    let (operation, address, operands) = atomic(it).filter(|it| it.0 != "store")?;
+    let ty = Some(operands.first()?.ty()).filter(|ty| matches!(ty, Type::Int(8 | 16)))?;
     let first = code.op(Op::Load, ty, &[address]);
     code.change(first.id()?).flags.push(Flag::Volatile);
     // These take one instruction. The load still tells the simulator which bytes they are about.
     if matches!(operation, "and" | "or" | "xor") {
         return None;
     }
-    let word_address =
-        code.call(address.ty(), "llvm.ptrmask.p0.i64", &[address, Type::I64.int(-4)]);
+    let word = code.call(address.ty(), "llvm.ptrmask.p0.i64", &[address, Type::I64.int(-4)]);
     let low = code.op(Op::PtrToInt, Type::I32, &[address]);
     let byte = code.binary(Op::And, low, Type::I32.int(3));
     let shift = code.binary(Op::Shl, byte, Type::I32.int(3));
-    let part = |code: &mut Editor, word| {
-        let shifted = code.binary(Op::LShr, word, shift);
+    let part = |code: &mut Editor, whole| {
+        let shifted = code.binary(Op::LShr, whole, shift);
         code.op(Op::Trunc, ty, &[shifted])
     };
     let placed = |code: &mut Editor, value| {
         let wide = code.op(Op::ZExt, Type::I32, &[value]);
         code.binary(Op::Shl, wide, shift)
     };
-    let (mut result, first) = (None, placed(code, first));
+    let (mut result, first, pair) = (None, placed(code, first), Type::Other("{ i32, i1 }"));
     code.repeat(first, |code, guess| {
         let old = part(code, guess);
-        let values = operands
-            .try_into()
-            .unwrap_or_else(|_| [old, updated(operation, old, operands[0], code)]);
+        let computed = |_| [old, updated(operation, old, operands[0], code)];
+        let values = operands.try_into().unwrap_or_else(computed);
         let [expected, new] = values.map(|value| {
             let change = code.binary(Op::Xor, old, value);
             let change = placed(code, change);
             code.binary(Op::Xor, guess, change)
         });
-        let swap = code.add(Instruction::new(
-            Op::CmpXchg,
-            Type::Other("{ i32, i1 }"),
-            &[word_address, expected, new],
-        ));
-        swap.orderings = vec![it.orderings[0], it.orderings[it.orderings.len() - 1]];
-        let swap = swap.value();
+        let swap = Instruction::new(Op::CmpXchg, pair, &[word, expected, new]);
+        let orderings = vec![it.orderings[0], it.orderings[it.orderings.len() - 1]];
+        let swap = code.add(Instruction { orderings, ..swap }).value();
         let seen = code.field(Op::ExtractValue, Type::I32, &[swap], 0);
         let (swapped, found) = (code.compare(Predicate::Eq, seen, expected), part(code, seen));
         // A compare-exchange is also over if its own bytes differ.
-        let differs = code.compare(
-            Predicate::Ne,
-            found,
-            if it.op == Op::CmpXchg { values[0] } else { found },
-        );
+        let wanted = if it.op == Op::CmpXchg { values[0] } else { found };
+        let differs = code.compare(Predicate::Ne, found, wanted);
         result = Some(if it.op == Op::CmpXchg { code.pair(it.ty, found, swapped) } else { found });
         (seen, code.binary(Op::Or, swapped, differs))
     });

@@ -11,7 +11,7 @@ use std::collections::HashSet;
 
 use super::unchecked::Unchecked;
 use super::unroll::NEVER;
-use crate::compile::analysis::{Exit, Flow, Loop, Prover};
+use crate::compile::analysis::{Flow, Loop, Prover};
 use crate::compile::ir::*;
 
 /// In a longer loop, checks cost too little to be worth a second copy.
@@ -21,31 +21,23 @@ const MOST_TO_COUNT: usize = 24;
 
 pub fn copy_loops(module: &mut Module) {
     // Threads may disagree about the test, so they must have no need to meet in the loop.
-    let convergent: HashSet<_> =
-        module.functions.iter().filter(|it| it.has("convergent")).map(|it| it.name).collect();
+    let convergent = module.functions.iter().filter(|it| it.has("convergent"));
+    let convergent: HashSet<_> = convergent.map(|it| Some(it.name)).collect();
     let may_meet = |it: &Instruction| {
-        it.attributes.contains(&"convergent")
-            || it.callee().is_some_and(|it| convergent.contains(it))
+        it.attributes.contains(&"convergent") || convergent.contains(&it.callee())
     };
-    let never = module.metadata.add_loop(&[NEVER]);
-    for function in &mut module.functions {
-        function.edit(|code| {
-            let (function, flow) = (code.function, Flow::of(code.function));
-            for looped in Loop::all(&flow)
-                .iter()
-                .filter(|it| it.is_innermost && !it.instructions().any(may_meet))
-            {
-                let mark = code.mark();
-                match plan(looped, code) {
-                    Some(unchecked) => {
-                        unchecked.add(looped, code);
-                        code.change(function.blocks[looped.latch].end).set_loop(never);
-                    }
-                    None => code.undo(mark),
-                }
+    let never = module.metadata.add_loop(NEVER);
+    let copy_loops = |code: &mut Editor| {
+        let flow = Flow::of(code.function);
+        for looped in Loop::all(&flow).iter().filter(|it| it.is_innermost) {
+            let mark = code.mark();
+            match (!looped.instructions().any(may_meet)).then(|| plan(looped, code)).flatten() {
+                Some(unchecked) => unchecked.add(looped, never, code),
+                None => code.undo(mark),
             }
-        });
-    }
+        }
+    };
+    module.definitions_mut().for_each(|function| function.edit(copy_loops));
 }
 
 /// Adds the test before a loop, and says what the copy is to be, if it is worth having one.
@@ -54,8 +46,7 @@ fn plan(looped: &Loop, code: &mut Editor) -> Option<Unchecked> {
     let mut prover = Prover::new(looped, code);
     let exits = looped.blocks.iter().filter_map(|&block| looped.exit(block));
     let checks = exits.filter(|it| it.is_check && !it.condition.is_constant());
-    let proved: Vec<Exit> =
-        checks.filter(|&exit| prover.attempt(|it| it.prove(exit)).is_some()).collect();
+    let proved = Vec::from_iter(checks.filter(|&it| prover.attempt(|p| p.prove(it)).is_some()));
     let is_strided = prover.count_trips().is_some_and(|trips| !trips.is_plain);
     // A `while` loop over an index, with no checks, is tuned code, and stays as it was written.
     let is_iterator = looped.phis().any(|it| matches!(it.ty, Type::Pointer(_)));

@@ -6,17 +6,14 @@ use crate::compile::isa;
 /// Any function may reach a barrier or a shuffle, and so may assembly and function pointers. All
 /// are `convergent`, lest they be copied into both sides of a branch. LLVM drops it where it can.
 pub fn mark_convergent(module: &mut Module) {
-    for function in module.functions.iter_mut().filter(|it| it.is_defined()) {
+    for function in module.definitions_mut() {
         function.attributes.push("convergent");
-        for it in &mut function.instructions {
-            match it.op {
-                Op::Call(Callee::Assembly(text, _)) if isa::involves_one_thread(text) => {}
-                Op::Call(Callee::Assembly(..) | Callee::Pointer) => {
-                    it.attributes.push("convergent")
-                }
-                _ => {}
-            }
-        }
+        let is_opaque = |it: &&mut Instruction| match it.op {
+            Op::Call(Callee::Assembly(text, _)) => !isa::involves_one_thread(text),
+            op => op == Op::Call(Callee::Pointer),
+        };
+        let calls = function.instructions.iter_mut().filter(is_opaque);
+        calls.for_each(|it| it.attributes.push("convergent"));
     }
 }
 
@@ -24,7 +21,7 @@ pub fn mark_convergent(module: &mut Module) {
 pub fn separate_traps(module: &mut Module) {
     // Panics that format their messages are too much code to copy.
     let only_trap = module.functions.iter().all(|it| it.name != "__cuda_builder_panic");
-    for function in module.functions.iter_mut().filter(|it| it.is_defined()) {
+    for function in module.definitions_mut() {
         let traps = function.instructions.iter_mut().filter(|it| it.intrinsic() == Some("trap"));
         traps.for_each(|trap| trap.attributes.push("nomerge"));
         if only_trap && function.has("noreturn") {

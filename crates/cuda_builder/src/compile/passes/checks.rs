@@ -22,21 +22,18 @@ struct Check<'a> {
 }
 
 pub fn join(module: &mut Module) {
-    for function in &mut module.functions {
-        function.edit(|code| join_in(code.function, &module.metadata, code));
-    }
+    let metadata = module.metadata.clone();
+    module.definitions_mut().for_each(|function| function.edit(|code| join_in(&metadata, code)));
 }
 
-fn join_in(function: &Function, metadata: &Metadata, code: &mut Editor) {
-    let flow = Flow::of(function);
+fn join_in(metadata: &Metadata, code: &mut Editor) {
+    let (function, flow) = (code.function, Flow::of(code.function));
     let checks: Vec<_> = function.block_ids().map(|block| check(&flow, metadata, block)).collect();
     let mut taken = HashSet::new();
     for first in checks.iter().flatten() {
-        if !taken.insert(first.block) {
-            continue;
-        }
-        let mut run = vec![first];
-        while let Some(later) = &checks[run[run.len() - 1].next]
+        let (is_new, mut run) = (taken.insert(first.block), vec![first]);
+        while is_new
+            && let Some(later) = &checks[run[run.len() - 1].next]
             && later.place == first.place
             && can_move_up(later, &run[1..], &flow)
             && taken.insert(later.block)
@@ -45,13 +42,12 @@ fn join_in(function: &Function, metadata: &Metadata, code: &mut Editor) {
         }
         if run.len() > 1 {
             let any = any_fails(&run, code.at(function.end(first.block)));
-            let end = code.change(function.blocks[first.block].end);
-            (end.operands, end.blocks, end.attachments) =
-                (vec![any], vec![first.trap, first.next], "");
+            let end = code.end(first.block);
+            (end.operands, end.blocks) = (vec![any], vec![first.trap, first.next]);
+            end.attachments = "";
             for check in &run[1..] {
-                let end = code.change(function.blocks[check.block].end);
-                (end.operands, end.blocks, end.attachments, end.location) =
-                    (vec![], vec![check.next], "", None);
+                let end = code.end(check.block);
+                (end.operands, end.blocks, end.attachments) = (vec![], vec![check.next], "");
             }
         }
     }
@@ -60,21 +56,11 @@ fn join_in(function: &Function, metadata: &Metadata, code: &mut Editor) {
 fn check<'a>(flow: &Flow<'a>, metadata: &Metadata, block: BlockId) -> Option<Check<'a>> {
     let (condition, yes, no) = flow.branch(block)?;
     let comparison = flow.function.source(condition).filter(|it| matches!(it.op, Op::ICmp(_)))?;
-    let trap_in =
-        |block| flow.function.block(block).next().filter(|it| it.intrinsic() == Some("trap"));
-    let (fails_if, trap, next) = match (trap_in(yes), trap_in(no)) {
-        (Some(_), None) => (true, yes, no),
-        (None, Some(_)) => (false, no, yes),
-        _ => return None,
-    };
-    Some(Check {
-        block,
-        comparison,
-        fails_if,
-        trap,
-        next,
-        place: metadata.place(trap_in(trap)?.location)?,
-    })
+    let first = |block| flow.function.block(block).next();
+    let [on_yes, on_no] = [yes, no].map(|it| first(it).filter(|it| it.intrinsic() == Some("trap")));
+    let (place, fails_if) = (metadata.place(on_yes.xor(on_no)?.location)?, on_yes.is_some());
+    let (trap, next) = if fails_if { (yes, no) } else { (no, yes) };
+    Some(Check { block, comparison, fails_if, trap, next, place })
 }
 
 /// Whether `check` can be made before its block, and before those of `passed`. Nothing that a trap
@@ -99,7 +85,7 @@ fn any_fails(run: &[&Check], code: &mut Editor) -> Value {
     run.iter().fold(Value::FALSE, |any, check| {
         let test = code.add(check.comparison.clone()).value();
         let fails = code.binary(Op::Xor, test, Type::BOOL.int(!check.fails_if));
-        let hidden = code.assembly("", "=b,0", Some(fails)).value();
+        let hidden = code.assembly("", "=b,0", Some(fails));
         code.op(Op::Select, Type::BOOL, &[any, Value::TRUE, hidden])
     })
 }

@@ -47,10 +47,9 @@ pub fn lower(it: &Instruction, code: &mut Editor) -> Option<Value> {
     let (element, number) = (to.1.min(from.1).min(8), |it: u64| Type::I64.int(it));
     // One access on the better-aligned side.
     let widest = if operation == "set" { to.1 } else { to.1.max(from.1).min(UNROLLED * element) };
+    let straight = STRAIGHT.0.min(STRAIGHT.1 * element);
     let parts = match length.int().map(|it| it as u64) {
-        Some(bytes) if bytes <= STRAIGHT.0.min(STRAIGHT.1 * element) => {
-            vec![Part::Straight(0, bytes)]
-        }
+        Some(bytes) if bytes <= straight => vec![Part::Straight(0, bytes)],
         Some(bytes) => {
             let (step, end) = (UNROLLED * widest, bytes - bytes % (UNROLLED * widest));
             vec![Part::Loop(number(0), number(end), step), Part::Straight(end, bytes - end)]
@@ -66,14 +65,8 @@ pub fn lower(it: &Instruction, code: &mut Editor) -> Option<Value> {
     // A batch holds registers, so only a copy that may overlap is one batch.
     let batch = if operation == "move" { STRAIGHT.0 } else { UNROLLED * WIDEST };
     let run = |code: &mut Editor, backward: bool| {
-        for at in 0..parts.len() {
-            transfer.part(
-                &parts[if backward { parts.len() - 1 - at } else { at }],
-                batch,
-                backward,
-                code,
-            );
-        }
+        let order = (0..parts.len()).map(|at| if backward { parts.len() - 1 - at } else { at });
+        order.for_each(|at| transfer.part(&parts[at], batch, backward, code));
         it.value()
     };
     if operation != "move" || parts.len() == 1 {
@@ -96,10 +89,9 @@ impl Transfer {
                 }
             }
             Part::Loop(start, end, step) => {
-                let (first, last, op) =
-                    if backward { (end, start, Op::Sub) } else { (start, end, Op::Add) };
-                let (is_empty, [enter, done]) =
-                    (code.compare(Predicate::Eq, start, end), code.blocks());
+                let (first, last) = if backward { (end, start) } else { (start, end) };
+                let (op, [enter, done]) = (if backward { Op::Sub } else { Op::Add }, code.blocks());
+                let is_empty = code.compare(Predicate::Eq, start, end);
                 code.branch(Some(is_empty), &[done, enter], enter);
                 code.repeat(first, |code, at| {
                     let next = code.flagged(op, &[Flag::Nuw], &[at, Type::I64.int(step)]);
@@ -113,16 +105,15 @@ impl Transfer {
 
     /// Loads `bytes` bytes at `offset`, which is a multiple of `multiple`, and then stores them.
     fn batch(&self, offset: Value, multiple: u64, bytes: u64, code: &mut Editor) {
-        let access =
-            |code: &mut Editor, (pointer, align): Place, at: u64, op, ty, value: &[Value]| {
-                let step = |base, by| {
-                    code.flagged(Op::GetElementPtr(Type::Int(8)), &[Flag::InBounds], &[base, by])
-                };
-                let address = [offset, Type::I64.int(at)].into_iter().fold(pointer, step);
-                let it = code.add(Instruction::new(op, ty, &[value, &[address]].concat()));
-                it.flags.clone_from(&self.flags);
-                it.set_alignment(1 << (align | multiple | at).trailing_zeros()).value()
-            };
+        let access = |code: &mut Editor, (pointer, align): Place, at: u64, op, ty, value: &[_]| {
+            let bytewise = Op::GetElementPtr(Type::Int(8));
+            let step = |base, by| code.flagged(bytewise, &[Flag::InBounds], &[base, by]);
+            let address = [offset, Type::I64.int(at)].into_iter().fold(pointer, step);
+            let align = 1_u64 << (align | multiple | at).trailing_zeros();
+            let it = code.add(Instruction::new(op, ty, &[value, &[address]].concat()));
+            (it.flags, it.suffix) = (self.flags.clone(), intern(&format!(", align {align}")));
+            it.value()
+        };
         let (mut pieces, mut at) = (Vec::new(), 0);
         while at < bytes {
             let size = self.element.min(1 << (bytes - at).ilog2());
@@ -134,8 +125,8 @@ impl Transfer {
             pieces.push((at, value));
             at += size;
         }
-        pieces
-            .into_iter()
-            .for_each(|(at, it)| _ = access(code, self.to, at, Op::Store, Type::Void, &[it]));
+        for (at, value) in pieces {
+            access(code, self.to, at, Op::Store, Type::Void, &[value]);
+        }
     }
 }

@@ -9,14 +9,12 @@ use crate::compile::ir::*;
 /// a GPU finds `base + size * i` as cheaply as it would step that counter, so the loop only gains
 /// set-up code and registers.
 pub fn keep_strided(it: &Instruction, code: &mut Editor) -> Option<Value> {
-    let function = code.function;
     let [a, b] = it.of(Op::Add).filter(|_| matches!(it.ty, Type::Int(_)))?;
     // The sum goes round to `counter`, and `stride` is a parameter or was made before the loop.
     let steps = |counter: Value, stride: Value| {
-        let phi = function.source(counter).filter(|phi| phi.op == Op::Phi);
-        phi.is_some_and(|phi| phi.operands.contains(&it.value()))
-            && !stride.is_constant()
-            && stride.id() < counter.id()
+        let phi = code.function.source(counter).filter(|phi| phi.op == Op::Phi);
+        let is_earlier = !stride.is_constant() && stride.id() < counter.id();
+        is_earlier && phi.is_some_and(|phi| phi.operands.contains(&it.value()))
     };
     (steps(a, b) || steps(b, a)).then(|| frozen(it, code))
 }

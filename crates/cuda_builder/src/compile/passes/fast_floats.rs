@@ -13,15 +13,9 @@ use crate::compile::ir::*;
 const MARKER: &str = "__cuda_builder_float_options";
 
 impl FloatOptions {
-    /// Each option's name and whether it is on, from the marker's lowest bit.
-    fn all(self) -> [(&'static str, bool); 4] {
-        let Self { fma_contraction, fast_div, fast_sqrt, ftz } = self;
-        [
-            ("fma_contraction", fma_contraction),
-            ("fast_div", fast_div),
-            ("fast_sqrt", fast_sqrt),
-            ("ftz", ftz),
-        ]
+    /// Whether each is on, from the marker's lowest bit.
+    fn all(self) -> [bool; 4] {
+        [self.fma_contraction, self.fast_div, self.fast_sqrt, self.ftz]
     }
 
     fn from_bits(bits: u32) -> Self {
@@ -31,22 +25,17 @@ impl FloatOptions {
 
     /// Makes every kernel ask for these options.
     pub fn give_to_kernels(self, module: &mut Module) {
-        let bits = self.all().iter().rev().fold(0, |bits, (_, on)| 2 * bits + u32::from(*on));
-        let mut ask = |code: &mut Editor| {
+        let bits = self.all().iter().rev().fold(0, |bits, on| 2 * bits + u32::from(*on));
+        let ask = |code: &mut Editor| {
             code.at(code.function.end(BlockId(0))).call(Type::Void, MARKER, &[Type::I32.int(bits)]);
         };
-        module.functions.iter_mut().filter(|it| it.is_kernel).for_each(|it| it.edit(&mut ask));
+        module.kernels_mut().for_each(|it| it.edit(ask));
     }
 
-    /// The names of those that are on, each after a space.
-    pub fn names(self) -> String {
-        self.all().iter().filter(|it| it.1).map(|it| format!(" {}", it.0)).collect()
-    }
-
-    /// A line for the PTX that lists those that are on, or nothing.
-    pub fn comment(self) -> String {
-        let names = self.names();
-        if names.is_empty() { names } else { format!("// .options{names}\n") }
+    /// The names of those that are on.
+    pub fn names(self) -> Vec<&'static str> {
+        let names = ["fma_contraction", "fast_div", "fast_sqrt", "ftz"].into_iter();
+        names.zip(self.all()).filter_map(|(name, on)| on.then_some(name)).collect()
     }
 
     /// The options for a function that is called under these.
@@ -61,28 +50,16 @@ impl FloatOptions {
 const FLUSHING: &str = "denormal-fp-math-f32";
 
 pub fn specialise(module: &mut Module) {
-    let mut pending = Vec::new();
-    for (at, it) in module
-        .functions
-        .iter_mut()
-        .enumerate()
-        .filter(|it| it.1.is_kernel || it.1.linkage == Linkage::Visible)
-    {
-        let calls = it.take_calls(MARKER);
-        pending.push((
-            at,
-            FloatOptions::from_bits(calls.iter().flat_map(numbers).fold(0, |a, b| a | b)),
-        ));
+    let (mut pending, mut helpers) = (Vec::new(), HashMap::new());
+    for (at, it) in module.functions.iter_mut().enumerate().filter(|it| it.1.is_defined()) {
+        let bits = it.take_calls(MARKER).iter().flat_map(numbers).fold(0, |a, b| a | b);
+        let is_root = it.is_kernel || it.linkage == Linkage::Visible;
+        pending.extend(is_root.then(|| (at, FloatOptions::from_bits(bits))));
+        helpers.extend((!it.is_kernel).then_some((it.name, at)));
     }
-    if pending.iter().all(|(_, options)| *options == FloatOptions::default()) {
-        return;
-    }
-    let helpers =
-        module.functions.iter().enumerate().filter(|(_, it)| it.is_defined() && !it.is_kernel);
-    let helpers: HashMap<Text, usize> = helpers.map(|(at, it)| (it.name, at)).collect();
     // What a static points to, like what the host can look up, keeps its name and has no options.
-    let held = module.variables.iter().filter_map(|it| it.value).flat_map(Value::references);
-    pending.extend(held.filter_map(|name| Some((*helpers.get(name)?, FloatOptions::default()))));
+    let held = module.held().filter_map(|name| helpers.get(name));
+    pending.extend(held.map(|&at| (at, FloatOptions::default())));
 
     // The sets of options that each function is needed with.
     let mut needed: BTreeMap<usize, Vec<FloatOptions>> = BTreeMap::new();
@@ -90,9 +67,8 @@ pub fn specialise(module: &mut Module) {
         let sets = needed.entry(at).or_default();
         if let Err(place) = sets.binary_search(&options) {
             sets.insert(place, options);
-            let used = module.functions[at].references();
-            pending
-                .extend(used.filter_map(|name| Some((*helpers.get(name)?, options.within(name)))));
+            let needs = |name| Some((*helpers.get(name)?, options.within(name)));
+            pending.extend(module.functions[at].references().filter_map(needs));
         }
     }
     // The fewest options keep the name.
@@ -100,7 +76,7 @@ pub fn specialise(module: &mut Module) {
         let at = needed.get(helpers.get(name)?)?.iter().position(|it| *it == options)?;
         (at > 0).then(|| intern(&format!("{name}$options{at}")))
     };
-    for (&at, sets) in &needed {
+    for (&at, sets) in needed.iter().filter(|it| it.1[..] != [FloatOptions::default()]) {
         let original = module.functions[at].clone();
         for &options in sets {
             let mut copy = original.clone();
@@ -127,11 +103,8 @@ fn relax(it: &Instruction, options: FloatOptions, code: &mut Editor) -> Option<V
         Op::FAdd | Op::FSub | Op::FMul if options.fma_contraction => Flag::Contract,
         Op::FDiv if options.fast_div && it.ty == Type::F32 => Flag::Afn,
         Op::Call(Callee::Named("__nv_sqrtf" | "llvm.sqrt.f32")) if options.fast_sqrt => {
-            return Some(code.flagged(
-                Op::Call(Callee::Named("llvm.sqrt.f32")),
-                &[Flag::Afn],
-                &it.operands,
-            ));
+            let root = Op::Call(Callee::Named("llvm.sqrt.f32"));
+            return Some(code.flagged(root, &[Flag::Afn], &it.operands));
         }
         _ => return None,
     };
@@ -142,15 +115,12 @@ fn relax(it: &Instruction, options: FloatOptions, code: &mut Editor) -> Option<V
 /// Picks the instructions for what is marked as approximate, once constants have been folded.
 /// Left alone, `llc` would take `div.approx`, which gives 0 for a divisor above 2¹²⁶.
 pub fn approximation(it: &Instruction, code: &mut Editor) -> Option<Value> {
-    let function = code.function;
     let [x, y] = it.of(Op::FDiv).filter(|_| it.has(Flag::Afn) && it.ty == Type::F32)?;
-    let ftz = if function.attribute(FLUSHING).is_some() { ".ftz" } else { "" };
-    Some(
-        match function.source(y).filter(|it| it.has(Flag::Afn) && it.intrinsic() == Some("sqrt")) {
-            Some(root) if x == Value::Constant(Type::F32, "1.000000e+00") => {
-                code.call(it.ty, &format!("llvm.nvvm.rsqrt.approx{ftz}.f"), &root.operands)
-            }
-            _ => code.call(it.ty, &format!("llvm.nvvm.div.full{ftz}"), &[x, y]),
-        },
-    )
+    let ftz = if code.function.attribute(FLUSHING).is_some() { ".ftz" } else { "" };
+    let is_root = |it: &&Instruction| it.has(Flag::Afn) && it.intrinsic() == Some("sqrt");
+    let is_one = x == Value::Constant(Type::F32, "1.000000e+00");
+    Some(match code.function.source(y).filter(|it| is_one && is_root(it)) {
+        Some(root) => code.call(it.ty, &format!("llvm.nvvm.rsqrt.approx{ftz}.f"), &root.operands),
+        None => code.call(it.ty, &format!("llvm.nvvm.div.full{ftz}"), &[x, y]),
+    })
 }

@@ -1,47 +1,25 @@
 //! Runs each pass on `tests/passes/<name>.ll`, which has its input and, after `; AFTER`, its output.
 
-use std::path::Path;
-
-use super::{Pass, all};
-use crate::compile::ir::Module;
-use crate::compile::{Options, llvm, verify};
-
-/// A pass's input, what it makes of that, and what it should.
-fn modules(pass: &Pass) -> [Module; 3] {
-    let file = format!("{}/tests/passes/{}.ll", env!("CARGO_MANIFEST_DIR"), pass.name);
-    let text = crate::files::read(Path::new(&file)).unwrap();
-    let (input, expected) = text.split_once("; AFTER").expect(&file);
-    let [input, mut output, expected] =
-        [input, input, expected].map(|it| Module::parse(it).unwrap());
-    pass.apply(&mut output).unwrap();
-    [input, output, expected]
-}
-
-#[test]
-fn each_pass_gives_its_output_and_is_needed_by_the_verifier() {
-    for pass in all() {
-        let [input, output, expected] = modules(pass);
-        let text = output.to_string();
-        assert!(
-            text == expected.to_string() && text != input.to_string(),
-            "{}:\n{text}",
-            pass.name
-        );
-        let mut rules = [verify::BEFORE_OPT, verify::BEFORE_LLC].concat();
-        rules.retain(|rule| rule.0 == pass.name);
-        let holds =
-            [input, output].map(|it| verify::check(&rules, &it, Options::default()).is_ok());
-        assert_eq!(holds, [pass.is_for_speed, true], "{}", pass.name);
-    }
-}
+use crate::compile::{Options, ir::Module, llvm, verify};
 
 #[test]
 #[ignore = "needs the kernel compiler: run `cargo xtask test`"]
-fn llvm_accepts_each_output() {
-    for pass in all() {
-        let [_, output, _] = modules(pass);
-        llvm::tests::with_llvm(pass.name, |llvm| {
-            drop(llvm.opt("output", "verify", &[], &output).unwrap())
-        });
+fn each_pass_gives_its_output_which_llvm_and_the_verifier_accept() {
+    for pass in super::all() {
+        let (name, options) = (pass.name, Options::default());
+        let file = format!("{}/tests/passes/{name}.ll", env!("CARGO_MANIFEST_DIR"));
+        let text = std::fs::read_to_string(file).unwrap();
+        let (input, expected) = text.split_once("; AFTER").unwrap();
+        let [input, expected] = [input, expected].map(|it| Module::parse(it).unwrap());
+        let mut output = input.clone();
+        super::run(std::slice::from_ref(pass), &mut output, options).unwrap();
+        let text = output.to_string();
+        assert!(text == expected.to_string() && text != input.to_string(), "{name}:\n{text}");
+        llvm::tests::with_llvm(name, |it| drop(it.opt("output", "verify", &[], &output).unwrap()));
+
+        let mut rules = [verify::BEFORE_OPT, verify::BEFORE_LLC].concat();
+        rules.retain(|rule| rule.0 == name);
+        let holds = [input, output].map(|it| verify::check(&rules, &it, options).is_ok());
+        assert_eq!(holds, [pass.is_for_speed, true], "{name}");
     }
 }

@@ -12,13 +12,11 @@ const FUNCTIONS: [&str; 11] =
 pub fn library_maths(module: &mut Module) {
     module.replace_symbols(|intrinsic| {
         let (function, types) = intrinsic.strip_prefix("llvm.")?.split_once('.')?;
-        Some(Value::symbol(intern(&match (function, types) {
-            ("fptoui" | "fptosi", "sat.i128.f32" | "sat.i128.f64") => {
-                format!("__cuda_builder.{function}.{types}")
-            }
-            _ if !FUNCTIONS.contains(&function) => return None,
-            (_, "f32" | "f32.i32") => format!("__nv_{function}f"),
-            (_, "f64" | "f64.i32") => format!("__nv_{function}"),
+        let is_cast = function.starts_with("fpto") && types.starts_with("sat.i128.f");
+        Some(Value::symbol(intern(&match types.trim_end_matches(".i32") {
+            _ if is_cast => format!("__cuda_builder.{function}.{types}"),
+            "f32" if FUNCTIONS.contains(&function) => format!("__nv_{function}f"),
+            "f64" if FUNCTIONS.contains(&function) => format!("__nv_{function}"),
             _ => return None,
         })))
     });
@@ -26,11 +24,9 @@ pub fn library_maths(module: &mut Module) {
 
 /// The back end computes `x % y` as `x - trunc(x / y) * y`, which is wrong for large quotients.
 pub fn remainder(it: &Instruction, code: &mut Editor) -> Option<Value> {
-    match (it.op, it.ty) {
-        (Op::FRem, Type::F32) => Some(code.call(it.ty, "__nv_fmodf", &it.operands)),
-        (Op::FRem, Type::F64) => Some(code.call(it.ty, "__nv_fmod", &it.operands)),
-        _ => None,
-    }
+    let name = if it.ty == Type::F32 { "__nv_fmodf" } else { "__nv_fmod" };
+    let is_one = it.op == Op::FRem && matches!(it.ty, Type::F32 | Type::F64);
+    is_one.then(|| code.call(it.ty, name, &it.operands))
 }
 
 /// The back end converts a float to one bit by asking whether it is 0, the wrong way round.
@@ -47,8 +43,7 @@ pub fn to_bit(it: &Instruction, code: &mut Editor) -> Option<Value> {
 /// `-x` and `x.abs()` change one bit, even of a NaN, and LLVM makes them out of integer code that
 /// does so. PTX's `neg` and `abs` may give any NaN. Where the bits could be seen, assembly does it.
 pub fn sign_bits(code: &mut Editor) {
-    let function = code.function;
-    let users = users(function);
+    let (function, users) = (code.function, users(code.function));
     let is_seen = |change: &Instruction| {
         let (mut visited, mut pending) = (HashSet::new(), vec![change.id]);
         while let Some(id) = pending.pop() {
@@ -64,16 +59,14 @@ pub fn sign_bits(code: &mut Editor) {
     for it in function.all().filter(|it| changes_sign(it)) {
         let x = it.operands[0];
         // An `f64` NaN from arithmetic can be negative, and `abs` would leave it so.
-        let is_exact = (it.ty == Type::F64 && it.op != Op::FNeg)
-            || !function.source(x).is_some_and(is_arithmetic);
+        let keeps_sign = it.ty == Type::F64 && it.op != Op::FNeg;
         let (width, class) = if it.ty == Type::F32 { (32, "f") } else { (64, "d") };
         let sign = 1_u64 << (width - 1);
         let (opcode, mask) = if it.op == Op::FNeg { ("xor", sign) } else { ("and", sign - 1) };
-        if is_exact && is_seen(it) {
+        if (keeps_sign || !function.source(x).is_some_and(is_arithmetic)) && is_seen(it) {
             let text = format!("{opcode}.b{width} $0, $1, {mask:#x};");
             let on_bits = code.at(it).assembly(&text, &format!("={class},{class}"), Some(x));
-            on_bits.attributes.push("memory(none)");
-            let on_bits = on_bits.value();
+
             code.replace(it.id, on_bits);
         }
     }
@@ -81,9 +74,8 @@ pub fn sign_bits(code: &mut Editor) {
 
 /// Whether this is a negation or an absolute value of an `f32` or an `f64` that may be a NaN.
 fn changes_sign(it: &Instruction) -> bool {
-    matches!(it.ty, Type::F32 | Type::F64)
-        && (it.op == Op::FNeg || it.intrinsic() == Some("fabs"))
-        && !it.has(Flag::NNan)
+    let is_one = it.op == Op::FNeg || it.intrinsic() == Some("fabs");
+    is_one && matches!(it.ty, Type::F32 | Type::F64) && !it.has(Flag::NNan)
 }
 
 /// Whether a NaN that goes into this instruction, or comes out of it, may be any NaN.
@@ -101,17 +93,15 @@ pub fn saturating_cast(it: &Instruction, code: &mut Editor) -> Option<Value> {
     let convert = format!("llvm.nvvm.{source}2{}{target}.rz", sign.trim_matches('s'));
 
     // A NaN must give 0. `cvt` gives the top bit instead, when either type has 64 bits.
-    let is_nan = (width == 64 || x.ty() == Type::F64)
-        .then(|| code.op(Op::FCmp("uno"), Type::BOOL, &[x, Value::Constant(x.ty(), "0.0")]));
+    let (is_wide, zero) = (width == 64 || x.ty() == Type::F64, Value::Constant(x.ty(), "0.0"));
+    let is_nan = is_wide.then(|| code.op(Op::FCmp("uno"), Type::BOOL, &[x, zero]));
     let number = code.call(ty, &convert, &[x]);
-    let number =
-        is_nan.map_or(number, |is_nan| code.op(Op::Select, ty, &[is_nan, ty.int(0), number]));
+    let number = is_nan.map_or(number, |nan| code.op(Op::Select, ty, &[nan, ty.int(0), number]));
     let limits: &[(&str, i32)] = match (width, sign) {
         (32.., _) => return Some(number),
         (_, "u") => &[("umin", (1 << width) - 1)],
         _ => &[("smin", (1 << (width - 1)) - 1), ("smax", -1 << (width - 1))],
     };
-    let within =
-        limits.iter().fold(number, |x, &(keep, limit)| code.intrinsic(keep, x, ty.int(limit)));
+    let within = limits.iter().fold(number, |x, it| code.intrinsic(it.0, x, ty.int(it.1)));
     Some(code.op(Op::Trunc, it.ty, &[within]))
 }

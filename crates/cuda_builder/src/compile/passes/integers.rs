@@ -7,13 +7,9 @@ use crate::compile::ir::*;
 /// `llc` takes the index of an `inbounds` address to be positive, and so turns `sext(i + 2)` into
 /// `sext(i) + 2` even where the sum wraps. A sign-extended index therefore loses that flag.
 pub fn signed_offset(it: &Instruction, code: &mut Editor) -> Option<Value> {
-    let function = code.function;
-    let is_signed = |&index: &Value| {
-        function
-            .source(index)
-            .is_some_and(|it| it.op == Op::SExt || matches!(it.ty, Type::Int(..64)))
-    };
-    if it.has(Flag::InBounds) && it.operands.iter().any(is_signed) {
+    let is_signed = |it: &Instruction| it.op == Op::SExt || matches!(it.ty, Type::Int(..64));
+    let mut indices = it.operands.iter().filter_map(|&index| code.function.source(index));
+    if it.has(Flag::InBounds) && indices.any(is_signed) {
         code.change(it.id).flags.retain(|&flag| flag != Flag::InBounds);
     }
     None
@@ -23,22 +19,16 @@ pub fn signed_offset(it: &Instruction, code: &mut Editor) -> Option<Value> {
 /// sum may wrap where the wide one does not. It cannot see through a `freeze` of that sum.
 pub fn split_offsets(code: &mut Editor) {
     let (function, mut seen) = (code.function, HashSet::new());
-    let is_followed = |it: &&Instruction| {
-        it.has(Flag::Disjoint)
-            || matches!(it.op, Op::Add | Op::Sub | Op::Trunc | Op::SExt | Op::ZExt)
-    };
+    let ops = [Op::Add, Op::Sub, Op::Trunc, Op::SExt, Op::ZExt];
+    let followed = |&it: &Value| function.source(it).filter(|it| ops.contains(&it.arithmetic()));
     let addresses = function.all().filter(|it| matches!(it.op, Op::GetElementPtr(_)));
-    let mut pending: Vec<Value> = addresses.flat_map(|it| it.operands[1..].to_vec()).collect();
-    while let Some(index) = pending.pop() {
-        let Some(it) = function.source(index).filter(|it| is_followed(it) && seen.insert(it.id))
-        else {
-            continue;
-        };
-        match function.source(it.operands[0]).filter(is_followed) {
-            Some(wide) if it.op == Op::Trunc && it.ty != Type::I64 => {
-                code.change(it.id).operands[0] = code.at(it).freeze(wide.value())
-            }
-            _ => pending.extend(&it.operands),
+    let mut pending: Vec<_> = addresses.flat_map(|it| &it.operands).filter_map(followed).collect();
+    while let Some(it) = pending.pop() {
+        let is_narrowed = it.op == Op::Trunc && it.ty != Type::I64;
+        match followed(&it.operands[0]).filter(|_| is_narrowed) {
+            _ if !seen.insert(it.id) => {}
+            Some(wide) => code.change(it.id).operands[0] = code.at(it).freeze(wide.value()),
+            None => pending.extend(it.operands.iter().filter_map(followed)),
         }
     }
 }
@@ -47,22 +37,19 @@ pub fn split_offsets(code: &mut Editor) {
 /// But the shift sees only 32 bits of `n`. Where a wider number is compared with a shift's width,
 /// the amount goes through a `mov` in assembly, which hides it from `llc` and which ptxas removes.
 pub fn guarded_shifts(code: &mut Editor) {
-    let function = code.function;
     let bound = |it: &Instruction| match (it.op, &it.operands[..]) {
         (Op::ICmp(_), &[_, Value::Int(Type::Int(33..), bound)]) => u32::try_from(bound).ok(),
         _ => None,
     };
-    let bounds: HashSet<u32> = function.all().filter_map(bound).collect();
-    for it in function.all().filter(|it| matches!(it.op, Op::Shl | Op::LShr)) {
+    let bounds: HashSet<u32> = code.function.all().filter_map(bound).collect();
+    for it in code.function.all().filter(|it| matches!(it.op, Op::Shl | Op::LShr)) {
         // PTX has no other widths, and `llc` keeps the guards of those.
         let (Type::Int(width @ (16 | 32 | 64)), amount) = (it.ty, it.operands[1]) else { continue };
         if !amount.is_constant() && (bounds.contains(&width) || bounds.contains(&(width - 1))) {
             let class = ["h", "r", "l"][width as usize / 32];
-            let (text, constraints) =
-                (format!("mov.b{width} $0, $1;"), format!("={class},{class}"));
-            let hidden = code.at(it).assembly(&text, &constraints, Some(amount));
-            hidden.attributes.push("memory(none)");
-            code.change(it.id).operands[1] = hidden.value();
+            let text = format!("mov.b{width} $0, $1;");
+            let hidden = code.at(it).assembly(&text, &format!("={class},{class}"), Some(amount));
+            code.change(it.id).operands[1] = hidden;
         }
     }
 }
@@ -71,8 +58,7 @@ pub fn guarded_shifts(code: &mut Editor) {
 /// negative when `n` is the sign's place. A shift that may go that far loses its `nsw`.
 pub fn sign_shift(it: &Instruction, code: &mut Editor) -> Option<Value> {
     let [_, amount] = it.of(Op::Shl).filter(|_| it.has(Flag::Nsw))?;
-    if !matches!(amount, Value::Int(Type::Int(bits), by) if (0..i128::from(bits) - 1).contains(&by))
-    {
+    if !matches!(amount, Value::Int(Type::Int(bits), by @ 0..) if by + 1 < bits.into()) {
         code.change(it.id).flags.retain(|&flag| flag != Flag::Nsw);
     }
     None
@@ -81,15 +67,11 @@ pub fn sign_shift(it: &Instruction, code: &mut Editor) -> Option<Value> {
 /// `x.clamp(0, most)` reaches `llc` as a comparison, a minimum and a choice. A maximum and a minimum
 /// give the same for any `most`, in one instruction less.
 pub fn clamp(it: &Instruction, code: &mut Editor) -> Option<Value> {
-    let function = code.function;
-    let [test, zero, minimum] =
-        it.of(Op::Select).filter(|operands| operands[1].int() == Some(0))?;
-    let [x, _] = function.operands(test, Op::ICmp(Predicate::Slt)).filter(|it| it[1] == zero)?;
-    let most =
-        match function.source(minimum).filter(|it| it.intrinsic() == Some("umin"))?.operands[..] {
-            [same, most] | [most, same] if same == x => most,
-            _ => return None,
-        };
+    let (function, [test, zero, minimum]) = (code.function, it.of(Op::Select)?);
+    let [x, bound] = function.operands(test, Op::ICmp(Predicate::Slt))?;
+    let minimum = function.source(minimum).filter(|it| it.intrinsic() == Some("umin"))?;
+    let at = minimum.operands.iter().position(|&it| it == x && bound == zero)?;
+    let most = zero.int().filter(|&it| it == 0).map(|_| minimum.operands[1 - at])?;
     let raised = code.intrinsic("smax", x, zero);
     Some(code.intrinsic("umin", raised, most))
 }

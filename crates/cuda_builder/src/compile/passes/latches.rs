@@ -6,7 +6,7 @@ use crate::compile::analysis::{Flow, NaturalLoop};
 use crate::compile::ir::*;
 
 pub fn join(module: &mut Module) {
-    for function in module.functions.iter_mut().filter(|it| it.is_defined()) {
+    for function in module.definitions_mut() {
         for NaturalLoop { header, latches, .. } in Flow::of(function).loops() {
             // No optimiser has run, so a loop of the user's keeps its variables in memory.
             if latches.len() > 1 && function.block(header).all(|it| it.op != Op::Phi) {

@@ -7,7 +7,6 @@
 mod atomics;
 mod bounds;
 mod calls;
-
 mod checks;
 mod copies;
 mod counters;
@@ -17,15 +16,16 @@ mod file_tests;
 mod floats;
 mod inclusive;
 mod integers;
+
 mod latches;
-mod launch_bounds;
+mod launch;
 mod spaces;
 mod step_by;
 mod unchecked;
 mod unroll;
 mod volatile;
 
-pub use launch_bounds::reads_a_fixed_block_size;
+pub use launch::reads_a_fixed_block_size;
 
 use super::Options;
 use super::ir::*;
@@ -64,7 +64,7 @@ pub const LINKED: &[Pass] = &[
 
 /// Before any optimiser runs.
 pub const REACHED: &[Pass] = &[
-    needed("launch-bounds", Run::Module(launch_bounds::to_attributes)),
+    needed("launch-bounds", Run::Module(launch::to_attributes)),
     for_speed("single-latches", Run::Module(latches::join)),
     needed("unroll-markers", Run::Checked(unroll::mark_loops)),
     needed("float-options", Run::Module(fast_floats::specialise)),
@@ -76,8 +76,7 @@ pub const REACHED: &[Pass] = &[
 ];
 
 /// Once helpers are inlined. The constants that these give need folding before the next ones run.
-pub const INLINED: &[Pass] =
-    &[for_speed("block-size", Run::Instruction(launch_bounds::block_size))];
+pub const INLINED: &[Pass] = &[for_speed("block-size", Run::Instruction(launch::block_size))];
 
 /// After the optimiser, and before it unrolls loops.
 pub const OPTIMISED: &[Pass] = &[
@@ -107,30 +106,24 @@ pub const FINISHED: &[Pass] = &[
     needed("sign-bits", Run::Function(floats::sign_bits)),
     needed("float-to-bit", Run::Instruction(floats::to_bit)),
     needed("volatile-loads", Run::Module(volatile::forget_promises)),
-    needed("registers", Run::Module(launch_bounds::limit_registers)),
+    needed("registers", Run::Module(launch::limit_registers)),
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Pass> {
     [LINKED, REACHED, INLINED, OPTIMISED, LOWERED, FINISHED].into_iter().flatten()
 }
 
-impl Pass {
-    fn apply(&self, module: &mut Module) -> Result<()> {
-        match self.run {
+pub fn run(passes: &[Pass], module: &mut Module, options: Options) -> Result<()> {
+    let is_on = |it: &&Pass| options.has(it.name) && (options.has("speed") || !it.is_for_speed);
+    for pass in passes.iter().filter(is_on) {
+        match pass.run {
             Run::Module(pass) => pass(module),
             Run::Checked(pass) => pass(module)?,
-            Run::Function(pass) => module.functions.iter_mut().for_each(|it| it.edit(pass)),
-            Run::Instruction(pass) => module.functions.iter_mut().for_each(|it| it.rewrite(pass)),
+            Run::Function(pass) => module.definitions_mut().for_each(|it| it.edit(pass)),
+            Run::Instruction(pass) => module.definitions_mut().for_each(|it| it.rewrite(pass)),
         }
-        Ok(())
     }
-}
-
-pub fn run(passes: &[Pass], module: &mut Module, options: Options) -> Result<()> {
-    let mut chosen = passes
-        .iter()
-        .filter(|it| options.has(it.name) && (options.has("speed") || !it.is_for_speed));
-    chosen.try_for_each(|pass| pass.apply(module))
+    Ok(())
 }
 
 /// The arguments of a marker's call, which are constants.

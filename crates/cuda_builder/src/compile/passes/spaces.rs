@@ -4,17 +4,16 @@ use std::collections::HashMap;
 
 use crate::compile::ir::*;
 use crate::compile::symbols::DYNAMIC_SHARED;
-use crate::error::{CudaBuilderError, Result};
+use crate::error::{Result, refuse};
 
 pub fn place_statics(module: &mut Module) -> Result<()> {
     module.variables.iter_mut().try_for_each(place)?;
     let spaces: HashMap<_, _> = module.variables.iter().map(|it| (it.name, it.space)).collect();
-    let mut held = module.variables.iter().filter_map(|it| it.value).flat_map(Value::references);
-    if let Some(shared) = held.find(|name| spaces.get(name) == Some(&SHARED)) {
-        return Err(CudaBuilderError::Unsupported(format!(
-            "a static or constant holds the address of `{}`, which is in shared memory and has none until a block runs",
-            shared.replace('$', "::")
-        )));
+    if let Some(shared) = module.held().find(|name| spaces.get(name) == Some(&SHARED)) {
+        let (name, why) = (shared.replace('$', "::"), "has none until a block runs");
+        refuse!(
+            "a static or constant holds the address of `{name}`, which is in shared memory and {why}"
+        );
     }
     module.replace_symbols(|name| {
         let pointer = Type::Pointer(*spaces.get(name).filter(|&&space| space != 0)?);
@@ -37,18 +36,14 @@ fn place(it: &mut Variable) -> Result<()> {
         // In the generic space, LLVM may turn a variable that threads share into a local one.
         _ => GLOBAL,
     };
-    let problem = match it.space {
-        SHARED if it.value != Some(Value::Constant(it.ty, "undef")) => {
-            ", which starts with no value: make it a `MaybeUninit::uninit()`"
-        }
-        SHARED if !it.is_mutable => ", so it must be a `static mut`",
-        _ => {
-            // The host may write an exported variable, or one in constant memory, before a launch.
-            let from_host = it.space != SHARED && it.linkage != Linkage::Internal;
-            it.attributes.extend(from_host.then_some("externally_initialized"));
-            return Ok(());
-        }
-    };
-    let name = it.name.replace('$', "::");
-    Err(CudaBuilderError::Unsupported(format!("the static `{name}` is in shared memory{problem}")))
+    let problem = format!("the static `{}` is in shared memory", it.name.replace('$', "::"));
+    if it.space == SHARED && it.value != Some(Value::Constant(it.ty, "undef")) {
+        refuse!("{problem}, which starts with no value: make it a `MaybeUninit::uninit()`");
+    } else if it.space == SHARED && !it.is_mutable {
+        refuse!("{problem}, so it must be a `static mut`");
+    }
+    // The host may write an exported variable, or one in constant memory, before a launch.
+    let from_host = it.space != SHARED && it.linkage != Linkage::Internal;
+    it.attributes.extend(from_host.then_some("externally_initialized"));
+    Ok(())
 }

@@ -10,10 +10,9 @@ use crate::compile::ir::*;
 
 pub fn forget_promises(module: &mut Module) {
     let mut statics = HashSet::new();
+    let is_watched = |it: &&Instruction| it.has(Flag::Volatile) || it.has(Flag::Atomic);
     for function in &mut module.functions {
-        let loads = function
-            .all()
-            .filter(|it| it.op == Op::Load && (it.has(Flag::Volatile) || it.has(Flag::Atomic)));
+        let loads = function.all().filter(|it| it.op == Op::Load && is_watched(it));
         for origin in loads.flat_map(|it| origins(function, it.operands[0])).collect::<Vec<_>>() {
             match origin {
                 Value::Parameter(_, at) if function.is_kernel => {
@@ -26,7 +25,6 @@ pub fn forget_promises(module: &mut Module) {
         }
     }
     // Constant memory has no volatile load, and cannot change while a kernel runs.
-    let watched =
-        module.variables.iter_mut().filter(|it| statics.contains(it.name) && it.space != CONSTANT);
-    watched.for_each(|variable| variable.is_mutable = true);
+    let watched = module.variables.iter_mut().filter(|it| statics.contains(it.name));
+    watched.for_each(|variable| variable.is_mutable |= variable.space != CONSTANT);
 }

@@ -10,29 +10,25 @@ use super::Kernel;
 use super::linear::{Known, LARGEST_SIZE, Linear};
 use super::spread::place_function;
 use crate::compile::analysis::Flow;
-use crate::compile::ir::*;
+use crate::compile::{ir::*, symbols::SUPPLIED};
 
 const OTHER: &str = "other";
 
-/// The words `grid`, `other` and `N:B:K:A` for a kernel, if it is among these flattened functions.
-pub(super) fn find(
-    functions: &HashMap<Text, &Function>,
-    name: Text,
-    kernel: &Kernel,
-    has_stride: bool,
-) -> BTreeSet<String> {
-    let Some(function) = functions.get(name) else { return BTreeSet::new() };
+/// The words `grid`, `other` and `N:B:K:A` for a kernel whose helpers have been inlined.
+pub(super) fn find(function: &Function, kernel: &Kernel, has_stride: bool) -> BTreeSet<String> {
     let flow = Flow::of(function);
     let panics = |block| function.end(block).op == Op::Unreachable;
     let branches = function.block_ids().filter_map(|block| flow.branch(block));
-    let checks: HashSet<_> =
-        branches.filter(|&(_, yes, no)| panics(yes) || panics(no)).map(|it| it.0).collect();
+    let checks = branches.filter(|&(_, yes, no)| panics(yes) || panics(no)).map(|it| it.0);
+    let checks: HashSet<_> = checks.collect();
 
     let (has_output, block) = (kernel.takes("::Out<"), kernel.block.map_or(1, |it| it[0]) as f64);
     let mut walk = Walk { has_output, block, values: HashMap::new(), passed: HashSet::new() };
     // What its own tests say, and what its bounds checks do.
     let (mut tested, mut checked) = (BTreeSet::new(), BTreeSet::new());
-    let is_defined = |name| functions.get(name).is_some_and(|it| it.is_defined());
+    let known = ["llvm.", "__cuda_builder", "gpu_kernel$place$"];
+    let is_defined =
+        |it| !known.iter().any(|start| str::starts_with(it, start)) && !SUPPLIED.contains(&it);
     for &block in flow.tree.order.iter().filter(|&&it| !panics(it)) {
         for it in function.block(block) {
             let words = if checks.contains(&it.value()) { &mut checked } else { &mut tested };
@@ -89,9 +85,7 @@ impl Walk {
                 Some(first).filter(|_| !Known::of(&inputs).has_place())
             }
             (Op::Call(_), _) => called(it, self.block),
-            (op, &[left, right]) => {
-                Known::operate(if it.has(Flag::Disjoint) { Op::Add } else { op }, left, right)
-            }
+            (_, &[left, right]) => Known::operate(it.arithmetic(), left, right),
             _ => None,
         };
         result.unwrap_or(Known::of(&inputs))

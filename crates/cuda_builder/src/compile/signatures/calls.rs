@@ -6,16 +6,8 @@ use crate::compile::ir::*;
 use crate::error::{CudaBuilderError, Result};
 
 /// A marker call's integer arguments.
-pub(super) fn numbers(call: &Instruction) -> Result<Vec<String>> {
-    let integers = call.operands.iter().filter(|it| matches!(it.ty(), Type::Int(_)));
-    integers.map(|it| it.int().map(|it| it.to_string()).ok_or_else(|| unreadable(call))).collect()
-}
-
-fn unreadable(call: &Instruction) -> CudaBuilderError {
-    CudaBuilderError::Tool(format!(
-        "the arguments of `{}` are not constants",
-        call.callee().unwrap_or_default()
-    ))
+pub(super) fn numbers(call: &Instruction) -> Vec<String> {
+    call.operands.iter().filter_map(|it| Some(it.int()?.to_string())).collect()
 }
 
 /// The values of the module's constants, by their names.
@@ -28,16 +20,14 @@ impl Strings {
 
     /// The constant that a marker call's last address points to.
     pub fn value_passed_to(&self, call: &Instruction) -> Result<Value> {
-        call.references()
-            .last()
-            .and_then(|name| self.0.get(name).copied())
-            .ok_or_else(|| unreadable(call))
+        let value = call.references().last().and_then(|name| self.0.get(name).copied());
+        value.ok_or_else(|| CudaBuilderError::Tool("a marker's argument is no constant".into()))
     }
 
     /// The text that it points to.
     pub fn passed_to(&self, call: &Instruction) -> Result<String> {
         let value = self.value_passed_to(call)?.to_string();
-        value.split('"').nth(1).map(unescape).ok_or_else(|| unreadable(call))
+        Ok(unescape(value.split('"').nth(1).unwrap_or_default()))
     }
 }
 

@@ -12,21 +12,14 @@ use crate::files::digest;
 
 /// Renames those exports, and gives the symbol and the Rust name of each constant.
 pub(super) fn shorten(module: &mut Module) -> Vec<(Text, String)> {
-    let variables = || module.variables.iter().map(|it| it.name);
-
-    let mut bearers = HashMap::<String, usize>::new();
+    let (mut bearers, mut names) = (HashMap::<String, usize>::new(), HashMap::new());
     module.names().for_each(|name| *bearers.entry(bare(name)).or_default() += 1);
-    let short = |name| {
-        if bearers[&bare(name)] == 1 && !is_llcs(&bare(name)) {
-            bare(name)
-        } else {
-            with_digest(&unescape(name))
-        }
-    };
-    let names: HashMap<Text, Text> =
-        module.names().filter(|it| it.contains("::")).map(|it| (it, intern(&short(it)))).collect();
-    let mut constants: Vec<_> =
-        variables().filter_map(|it| Some((*names.get(it)?, unescape(it)))).collect();
+    for name in module.names().filter(|it| it.contains("::")) {
+        let short = Some(bare(name)).filter(|it| bearers[it] == 1 && !is_llcs(it));
+        names.insert(name, intern(&short.unwrap_or_else(|| with_digest(&unescape(name)))));
+    }
+    let constant = |it: &Variable| Some((*names.get(it.name)?, unescape(it.name)));
+    let mut constants: Vec<_> = module.variables.iter().filter_map(constant).collect();
     constants.sort();
     module.rename(&names);
     constants

@@ -17,8 +17,7 @@ type Ambiguity = (String, String, &'static str);
 
 /// A closure's name is its function's, and an item's name leaves out the block that it is in.
 pub(super) fn collision(label: String) -> Ambiguity {
-    let help =
-        "give each closure a function of its own, and each function or type a name of its own";
+    let help = "give each closure its own function, and each function or type its own name";
     (label.clone(), format!("two instances are both called `{label}`"), help)
 }
 
@@ -27,8 +26,7 @@ pub(super) fn find(labels: &[String], mir: &[PathBuf]) -> Result<Option<Ambiguit
     // Nothing can name what `instances!` holds, but macros often declare items in such a constant.
     let is_anonymous = |label: &&String| label.replace("::_::INSTANCES", "").contains("::_::");
     if let Some(label) = labels.iter().filter(|it| it.contains('<')).find(is_anonymous) {
-        let problem =
-            format!("`{label}` names an item of a `const _`, whose name may not be unique");
+        let problem = format!("`{label}` names an item of a `const _`, which may not be unique");
         return Ok(Some((label.clone(), problem, "declare it in a module")));
     }
     for file in mir {

@@ -16,7 +16,7 @@
 
 use super::{Kernel, Signatures, bounds};
 use crate::compile::analysis::References;
-use crate::compile::ir::{Module, Text};
+use crate::compile::ir::*;
 use crate::compile::llvm::Llvm;
 use crate::error::Result;
 
@@ -33,7 +33,8 @@ pub fn describe(llvm: &Llvm, module: &Module, signatures: &Signatures) -> Result
     // In the copy, those functions are calls that the optimiser cannot look into.
     let mut copy = module.part(&References::of(module).reached(kernels.iter().map(|it| it.0)));
     for function in copy.functions.iter_mut().filter(|it| place_function(it.name).is_some()) {
-        function.declare(&["nounwind", "willreturn", "memory(none)"]);
+        function.attributes = vec!["nounwind", "willreturn", "memory(none)"];
+        (function.linkage, function.blocks) = (Linkage::Visible, Vec::new());
     }
     let references = References::of(&copy);
     let callers = |functions: &[&str], register: &str| {
@@ -48,8 +49,8 @@ pub fn describe(llvm: &Llvm, module: &Module, signatures: &Signatures) -> Result
         ("place", callers(&["index", "block_index"], "ctaid")),
         ("reduce", callers(&["reduces"], "-")),
     ];
-    let ([strides, _, places, reduces], grid) =
-        (facts.each_ref().map(|it| &it.1), callers(&[], "nctaid"));
+    let [strides, _, places, reduces] = facts.each_ref().map(|it| &it.1);
+    let grid = callers(&[], "nctaid");
     let matters = |&&(name, kernel): &&(Text, &Kernel)| {
         // With atomics or an `Out<T, BlockRow>`, any thread may have an effect.
         let pools = kernel.takes("Atomic") || kernel.takes("::BlockRow>") || reduces.contains(name);
@@ -61,11 +62,10 @@ pub fn describe(llvm: &Llvm, module: &Module, signatures: &Signatures) -> Result
     let (functions, mut lines) = (flat.functions_by_name(), String::new());
     for (name, kernel) in kernels {
         let facts = facts.iter().filter(|it| it.1.contains(name)).map(|it| it.0.to_owned());
-        let words = facts.chain(bounds::find(&functions, name, kernel, strides.contains(name)));
-        lines += &format!(
-            "// .spread {name}{}\n",
-            String::from_iter(words.map(|it| " ".to_owned() + &it))
-        );
+        let find = |it| bounds::find(it, kernel, strides.contains(name));
+        let bounds = functions.get(name).copied().into_iter().flat_map(find);
+        let words = facts.chain(bounds).map(|word| format!(" {word}"));
+        lines += &format!("// .spread {name}{}\n", String::from_iter(words));
     }
     Ok(lines)
 }

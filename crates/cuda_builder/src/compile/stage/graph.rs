@@ -1,9 +1,10 @@
 //! What cargo's graph of packages says about the kernels' crates.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value;
 
+use crate::compile::analysis::closure;
 use crate::project::{Project, is_library, list, text};
 
 /// The name in Rust and the id of each of a package's ordinary dependencies.
@@ -21,18 +22,14 @@ pub(super) fn dependencies<'a>(
 /// apart from the builder's own.
 pub(super) fn users_of_cuda_std(metadata: &Value) -> HashSet<&str> {
     let packages = list(&metadata["packages"]);
-    let id_if = |test: &dyn Fn(&Value) -> bool| -> HashSet<&str> {
-        packages.iter().filter(|it| test(it)).map(|it| text(&it["id"])).collect()
-    };
-    let mut users = id_if(&|it| it["name"] == "cuda_std");
-    loop {
-        let uses = |it: &Value| dependencies(metadata, it).any(|(_, id)| users.contains(id));
-        let more = &users | &id_if(&uses);
-        if more.len() == users.len() {
-            return &users - &id_if(&|it| is_library(it) || it["name"] == "cuda_std");
-        }
-        users = more;
+    let mut users = HashMap::<_, Vec<_>>::new();
+    for package in packages {
+        let used = dependencies(metadata, package);
+        used.for_each(|(_, id)| users.entry(id).or_default().push(text(&package["id"])));
     }
+    let ids = |test: fn(&&Value) -> bool| packages.iter().filter(test).map(|it| text(&it["id"]));
+    let all = closure(&users, ids(|it| it["name"] == "cuda_std").collect());
+    &HashSet::from_iter(all) - &ids(|it| is_library(it) || it["name"] == "cuda_std").collect()
 }
 
 /// For each crate, what all versions that cargo could put in its place have in common.

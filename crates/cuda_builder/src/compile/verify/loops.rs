@@ -5,8 +5,10 @@
 //! same block with the same values. So the original fails no check that the copy has lost.
 //!
 //! Only integers and addresses are computed. Any other result, a load's too, is a hash of its
-//! operands. The inputs are mostly small, so that loops are short and indices meet their limits.
+//! operands. The inputs are mostly small, so that loops are short, and each length is then set
+//! to the least that passes the test or to one less.
 
+use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 
 use crate::compile::ir::*;
@@ -19,8 +21,13 @@ const MOST_BLOCKS: usize = 200;
 /// `blocks` has the number of blocks that each function had before the copies were added.
 pub fn copies_agree(module: &Module, blocks: &[usize]) -> Result<()> {
     for (function, &old) in module.functions.iter().zip(blocks) {
-        let mut run =
-            Run { function, seed: 0, values: vec![None; function.instructions.len()], set: vec![] };
+        let mut run = Run {
+            function,
+            seed: 0,
+            values: vec![None; function.instructions.len()],
+            set: vec![],
+            chosen: HashMap::new(),
+        };
         for before in (0..old).map(BlockId) {
             let branch = function.end(before);
             let [copy, original] = branch.blocks[..] else { continue };
@@ -43,6 +50,8 @@ struct Run<'a> {
     /// Each result so far, as an unsigned number.
     values: Vec<Option<u128>>,
     set: Vec<Id>,
+    /// The inputs that are not made up.
+    chosen: HashMap<Value, u128>,
 }
 
 impl Run<'_> {
@@ -54,8 +63,10 @@ impl Run<'_> {
         [copy, original]: [BlockId; 2],
         old: usize,
     ) -> Option<bool> {
-        self.seed = seed;
+        (self.seed, self.chosen) = (seed, HashMap::new());
         self.set.drain(..).for_each(|id| self.values[id] = None);
+        self.through(before, None, &mut Vec::new())?;
+        self.chosen = self.tight_limits(before);
         (self.through(before, None, &mut Vec::new())? == copy).then_some(())?;
         // The copy's blocks are all new. The original goes through as many.
         let (mut unchecked, mut at, mut count) = (Vec::new(), (copy, before), 0);
@@ -71,6 +82,29 @@ impl Run<'_> {
             at = (self.through(at.0, Some(at.1), &mut checked)?, at.0);
         }
         Some(checked != unchecked || left.is_some_and(|it| it != (at.0, self.arriving(at.0, at.1))))
+    }
+
+    /// For each input that a block requires to be above some values, the greatest of those or one more.
+    fn tight_limits(&self, block: BlockId) -> HashMap<Value, u128> {
+        let mut limits = HashMap::new();
+        for it in self.function.block(block) {
+            if let (
+                Op::ICmp(Predicate::Ult | Predicate::Ule | Predicate::Slt | Predicate::Sle),
+                &[value, mut limit],
+            ) = (it.op, &it.operands[..])
+            {
+                while let Some(it) = self
+                    .function
+                    .source(limit)
+                    .filter(|it| matches!(it.op, Op::Freeze | Op::ZExt | Op::SExt))
+                {
+                    limit = it.operands[0];
+                }
+                let least = limits.entry(limit).or_insert(0);
+                *least = (*least).max(self.get(value) + u128::from(self.seed % 2));
+            }
+        }
+        limits
     }
 
     /// What a block's `phi`s get from the block `from`.
@@ -114,14 +148,12 @@ impl Run<'_> {
     }
 
     fn get(&self, value: Value) -> u128 {
-        mask(value.ty())
-            & match value {
-                Value::Int(_, number) => number as u128,
-                Value::Constant(_, "null") => 0,
-                _ => {
-                    value.id().and_then(|id| self.values[id]).unwrap_or_else(|| self.made_up(value))
-                }
-            }
+        let known = match value {
+            Value::Int(_, number) => Some(number as u128),
+            Value::Constant(_, "null") => Some(0),
+            _ => value.id().and_then(|id| self.values[id]).or(self.chosen.get(&value).copied()),
+        };
+        mask(value.ty()) & known.unwrap_or_else(|| self.made_up(value))
     }
 
     /// A number that is the same for one `key` throughout a trial.

@@ -13,7 +13,7 @@ const BOUNDS: [(&str, &str); 4] = [
 ];
 
 pub fn to_attributes(module: &mut Module) {
-    for kernel in module.functions.iter_mut().filter(|it| it.is_kernel) {
+    for kernel in module.kernels_mut() {
         for (marker, key) in BOUNDS {
             for call in kernel.take_calls(marker) {
                 let values: Vec<String> = numbers(&call).map(|it| it.to_string()).collect();
@@ -25,13 +25,12 @@ pub fn to_attributes(module: &mut Module) {
 
 /// In a kernel whose block has one size, `block_dim` is a constant, and so are strides made of it.
 pub fn block_size(it: &Instruction, code: &mut Editor) -> Option<Value> {
-    let kernel = code.function;
-    fixed_size(kernel, it)
+    fixed_size(code.function, it)
 }
 
 /// Whether [`block_size`] has anything to do.
 pub fn reads_a_fixed_block_size(module: &Module) -> bool {
-    module.kernels().any(|kernel| kernel.all().any(|it| fixed_size(kernel, it).is_some()))
+    module.all().any(|(function, it)| fixed_size(function, it).is_some())
 }
 
 fn fixed_size(kernel: &Function, it: &Instruction) -> Option<Value> {
@@ -47,13 +46,8 @@ pub fn limit_registers(module: &mut Module) {
     let greedy = References::of(module).reaching(|it| {
         matches!(it.op, Op::Call(Callee::Pointer | Callee::Named("vprintf" | "__assertfail")))
     });
-    for kernel in module.functions.iter_mut().filter(|it| it.is_kernel && greedy.contains(it.name))
-    {
-        if ["nvvm.maxnreg", "nvvm.maxntid", "nvvm.reqntid"]
-            .iter()
-            .all(|it| kernel.attribute(it).is_none())
-        {
-            kernel.set_attribute("nvvm.maxnreg", "64");
-        }
-    }
+    let bounds = ["nvvm.maxnreg", "nvvm.maxntid", "nvvm.reqntid"];
+    let is_free = |it: &&mut Function| bounds.iter().all(|key| it.attribute(key).is_none());
+    let kernels = module.kernels_mut().filter(|it| greedy.contains(it.name) && is_free(it));
+    kernels.for_each(|kernel| kernel.set_attribute("nvvm.maxnreg", "64"));
 }
