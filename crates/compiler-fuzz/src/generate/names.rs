@@ -80,9 +80,9 @@ impl Generator {
             _ => self.pick(&MADE_UP).to_owned(),
         };
         // Functions that share a name must agree on its item, so that depends on the name alone.
-        // A static keeps its name in the PTX, so it cannot have that of a kernel's parameter.
+        // An exported static keeps its name in the PTX, so the builder refuses the made-up ones.
         let sum: u32 = name.bytes().map(u32::from).sum();
-        let (item, used) = if kind != 1 && sum.is_multiple_of(2) {
+        let (item, used) = if kind == 0 && sum.is_multiple_of(2) {
             let item = format!("pub static {name}: [u32; 2] = [{sum}, !{sum}];");
             (item, format!("black_box(&exported::{name})[x as usize % 2]"))
         } else {

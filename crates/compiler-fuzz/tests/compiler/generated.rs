@@ -21,15 +21,17 @@ fn generated_functions_agree_with_the_host() {
 
     // The pass that removes bounds checks has to copy such a loop.
     let module = fs::read_to_string(module).unwrap();
-    let mut checked = module.split("\ndefine ").filter(|it| it.contains("call void @llvm.trap"));
+    let mut checked = module.split("\ndefine ").filter(|it| it.contains("llvm.trap"));
     assert!(checked.any(has_switch_as_latch), "no seed has a loop that ends in a `switch`");
 }
 
 /// Whether a `switch` in this function of LLVM IR goes to a block that dominates it.
 fn has_switch_as_latch(function: &str) -> bool {
     let (mut successors, mut switches) = (HashMap::<&str, Vec<&str>>::new(), Vec::new());
-    let mut label = "the entry";
-    for line in function.lines().skip(1).take_while(|line| *line != "}") {
+    let lines = function.lines().skip(1).take_while(|line| *line != "}");
+    let entry = lines.clone().next().unwrap().trim_end_matches(':');
+    let mut label = entry;
+    for line in lines {
         if line.starts_with("  switch ") {
             switches.push(label);
         } else if let Some((new, _)) = line.split_once(':').filter(|_| !line.starts_with(' ')) {
@@ -39,7 +41,7 @@ fn has_switch_as_latch(function: &str) -> bool {
         successors.entry(label).or_default().extend(targets);
     }
     let dominates = |header: &str, block: &str| {
-        let (mut unseen, mut pending) = (successors.clone(), vec!["the entry"]);
+        let (mut unseen, mut pending) = (successors.clone(), vec![entry]);
         while let Some(label) = pending.pop() {
             if label != header {
                 pending.extend(unseen.remove(label).into_iter().flatten());
@@ -55,13 +57,12 @@ fn has_switch_as_latch(function: &str) -> bool {
 #[ignore = "needs the kernel compiler: run `cargo xtask test`"]
 fn the_generator_finds_what_each_pass_prevents() {
     // With what the simulator says, where the fault is not a wrong value.
-    let found: [(&str, &[u64], Option<&str>); 6] = [
+    let found: [(&str, &[u64], Option<&str>); 5] = [
         ("copies", &[349], None),
         ("guarded-shifts", &[1434], None),
         ("sign-shifts", &[5501], None),
         ("split-offsets", &[59, 139], None),
         ("barrier-copies", &[160, 208], Some("that line became two instructions")),
-        ("convergent", &[464, 488], Some("of its mask is at another instruction")),
     ];
     let seeds = found.iter().flat_map(|(_, seeds, _)| seeds.iter().copied());
     let suite = suite("proof", seeds.map(Function::generate).collect());

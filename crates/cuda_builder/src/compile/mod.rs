@@ -7,17 +7,14 @@
 //!    Between them, our own [`passes`] work on a typed [`ir`], and [`verify`] checks the result.
 
 mod analysis;
-
 mod collectives;
 mod constants;
 mod cuda_std;
-
 mod inputs;
 mod ir;
 mod isa;
 mod iterators;
 mod limits;
-
 mod llvm;
 mod passes;
 mod pipeline;

@@ -16,7 +16,6 @@ mod file_tests;
 mod floats;
 mod inclusive;
 mod integers;
-
 mod latches;
 mod launch;
 mod spaces;
