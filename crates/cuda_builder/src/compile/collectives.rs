@@ -11,7 +11,7 @@
 //! A raw kernel's own barriers are its author's promise. But that cannot cover a closure or a type
 //! from another crate, such as an algorithm's operator, so barriers in those are checked too.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::analysis::{Flow, Group, References, Threads, Uniformity, is_barrier};
 use super::ir::*;
@@ -23,6 +23,9 @@ const TIDY: &str = "always-inline,function(sroa,early-cse,sccp,instsimplify,sroa
 /// The crates between a user's call and its instructions.
 const OURS: [&str; 5] =
     ["core", "cuda_builder_support", "cuda_std", "cuda_std_macros", "gpu_kernel"];
+
+const RAW_HELP: &str =
+    "the kernel calls this code for some threads and not others, so take the barrier out of it";
 
 /// A kernel to check.
 struct Subject<'a> {
@@ -150,13 +153,21 @@ struct Checker<'a> {
     reached: HashSet<Text>,
 }
 
+/// A branch on which threads may differ.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Branch {
+    location: Option<Node>,
+    /// Whether it leaves a loop that the call is in.
+    leaves_loop: bool,
+}
+
 /// One way in which a function is called.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Context {
     function: Text,
     varying: Vec<bool>,
     /// Where the threads have parted, if they have.
-    parted: Option<Option<Node>>,
+    parted: Option<Branch>,
     /// Whether a barrier here is one to check.
     is_checked: bool,
 }
@@ -242,7 +253,18 @@ impl<'a> Checker<'a> {
             let branch = uniformity
                 .divergence(flow.block_of[it.id])
                 .or(pointer.filter(|&&it| !uniformity.is_uniform(it)).map(|_| it));
-            let parted = context.parted.or(branch.map(|it| it.location));
+            let parted = context.parted.or(branch.map(|branch| {
+                let (from, call) = (flow.block_of[branch.id], flow.block_of[it.id]);
+                let leaves = |blocks: &BTreeSet<_>| {
+                    blocks.contains(&from)
+                        && blocks.contains(&call)
+                        && flow.successors(from).iter().any(|to| !blocks.contains(to))
+                };
+                Branch {
+                    location: branch.location,
+                    leaves_loop: flow.loops().iter().any(|it| leaves(&it.blocks)),
+                }
+            }));
             let varying: Vec<bool> =
                 it.operands.iter().map(|&it| !uniformity.is_uniform(it)).collect();
             calls.extend(self.callees(it).into_iter().map(|function| Context {
@@ -279,7 +301,7 @@ impl<'a> Checker<'a> {
     fn message(
         &self,
         it: &Instruction,
-        parted: Option<Option<Node>>,
+        parted: Option<Branch>,
         subject: &Subject,
     ) -> Option<String> {
         let (metadata, label) = (self.metadata, subject.label);
@@ -294,42 +316,58 @@ impl<'a> Checker<'a> {
                  help: take a `Block` and call its `sync`, or make the kernel an `unsafe fn`"
             ));
         }
-        let branch = metadata.place(parted?).unwrap_or("an unknown line".to_owned());
+        let (branch, group) = (parted?, group_of(it)?);
+        // What `unsafe` code does with a warp is its author's promise.
+        if group == Group::Warp
+            && subject.block.is_some()
+            && ours.iter().all(|it| it.1 != "gpu_kernel")
+        {
+            return None;
+        }
         let name = ours.last().and_then(|it| metadata.name(it.0)).unwrap_or("sync");
-        let (owner, whose, help) = match (name, group_of(it)?) {
-            _ if subject.block.is_none() => (
-                "thread::",
-                "block",
-                "the kernel calls this code for some threads and not others, so take the barrier out of it",
-            ),
-            // What `unsafe` code does with a warp is its author's promise.
-            (_, Group::Warp) if ours.iter().all(|it| it.1 != "gpu_kernel") => return None,
-            (_, Group::Warp) => (
-                "block.",
-                "warp",
-                "call it outside that branch, and give the lanes that have no work a neutral value, such as 0 for a sum",
-            ),
-            ("fill" | "fill_2d", _) => (
-                "tile.",
-                "block",
-                "call it outside that branch and before any early `return`, and test each slot's index in the closure",
-            ),
-            ("sync", _) => (
-                "block.",
-                "block",
-                "call it outside that branch and before any early `return`, and keep only the work inside",
-            ),
+        let (owner, help) = match name {
+            _ if subject.block.is_none() => ("thread::", RAW_HELP.to_owned()),
+            "fill" | "fill_2d" => {
+                ("tile.", help(branch, "test each slot's index in the closure", group))
+            }
+            "sync" => ("block.", help(branch, "keep only the work inside", group)),
             _ => (
                 "block.",
-                "block",
-                "call it outside that branch and before any early `return`, and give the threads that have no work a neutral value, such as 0 for a sum",
+                help(
+                    branch,
+                    "give the threads that have no work a neutral value, such as 0 for a sum",
+                    group,
+                ),
             ),
         };
-        let more = "\n  help: a whole block does take a branch on a parameter, on `block.index()`, or on the result of `block.reduce`";
+        let whose = if group == Group::Warp { "warp" } else { "block" };
+        let branch = metadata.place(branch.location).unwrap_or("an unknown line".to_owned());
         Some(format!(
             "`{owner}{name}` may be called by only some of the {whose}'s threads, in kernel `{label}`{arrow}\n  \
-             it depends on the branch at {branch}, which can differ between threads\n  help: {help}{}",
-            if subject.block.is_some() { more } else { "" }
+             it depends on the branch at {branch}, which can differ between threads\n  help: {help}"
         ))
     }
+}
+
+/// The way out for a safe kernel. `rest` is what to do besides moving the call.
+fn help(branch: Branch, rest: &str, group: Group) -> String {
+    let way = if branch.leaves_loop {
+        "make the threads leave the loop together: go through `(0..len).step_by(threads)` and test \
+         each thread's index inside, or end it on the result of a reduction"
+            .to_owned()
+    } else {
+        format!("call it outside that branch and before any early `return`, and {rest}")
+    };
+    let uniform = match group {
+        Group::Block => {
+            "a whole block may branch on a parameter, on `block.index()`, on the result of \
+             `block.reduce`, or on a tile's atomic if no thread writes that tile between the barriers \
+             before and after the load"
+        }
+        Group::Warp => {
+            "a whole warp may branch on what a whole block may, on `block.thread() / 32`, or on \
+             the result of `block.warp_reduce`"
+        }
+    };
+    format!("{way}\n  help: {uniform}")
 }

@@ -27,6 +27,16 @@ fn a_call_that_some_threads_may_skip_names_its_line_and_the_branch() {
     let source = include_str!("../uniformity/divergent.txt");
     let run = build("divergent", source);
     let lines: Vec<&str> = run.fails_with(&["help: call it outside"]).stderr.lines().collect();
+    let helps = [
+        ("guarded", "neutral value"),
+        ("strided", "leave the loop"),
+        ("left_a_loop", "leave the loop"),
+        ("lanes_that_skip", "a whole warp may"),
+    ];
+    for (name, help) in helps {
+        let start = lines.iter().position(|it| it.ends_with(&format!("::{name}`"))).unwrap();
+        assert!(lines[start..start + 5].concat().contains(help), "{name}");
+    }
     let (mut message, mut checked) = (String::new(), 0);
     for (number, line) in (2..).zip(source.lines()) {
         if let Some((_, rest)) = line.split_once("#[kernel] fn ").or(line.split_once("// kernel "))

@@ -24,7 +24,8 @@ pub fn is_barrier(it: &Instruction) -> bool {
     it.intrinsic().is_some_and(|name| name.starts_with("nvvm.barrier"))
 }
 
-type IsUniform<'a> = &'a dyn Fn(Value) -> bool;
+/// Gives the value that another is a uniform distance from, or `None` if that one is uniform.
+type Base<'a> = &'a dyn Fn(Value) -> Option<Value>;
 
 impl Threads {
     pub(super) fn is_one_warp(self) -> bool {
@@ -55,15 +56,10 @@ impl Threads {
     }
 
     /// Whether an instruction takes a position, and gives something that its low bits do not affect.
-    pub(super) fn drops_position(
-        self,
-        f: &Function,
-        it: &Instruction,
-        is_uniform: IsUniform,
-    ) -> bool {
+    pub(super) fn drops_position(self, f: &Function, it: &Instruction, base: Base) -> bool {
         let &[a, b] = &it.operands[..] else { return false };
-        let is_position = |value| self.is_position(f, value, is_uniform);
-        let is_multiple = |value| is_uniform(value) && self.zeros(f, value) >= self.bits();
+        let is_position = |value| self.is_position(f, value, base);
+        let is_multiple = |value| self.is_multiple(f, value, base);
         let is_last =
             |value: Value| value.int().is_some_and(|it| it.trailing_ones() >= self.bits());
         let splits = |predicate: Predicate, position, limit| match predicate.unsigned() {
@@ -75,14 +71,27 @@ impl Threads {
             Op::LShr | Op::AShr => b.int() >= Some(self.bits().into()) && is_position(a),
             Op::UDiv | Op::And => is_multiple(b) && is_position(a),
             Op::ICmp(predicate) => splits(predicate, a, b) || splits(predicate.swapped(), b, a),
+            // The number of steps from a position to a multiple, as `step_by` counts them.
+            Op::Add => ceiling(f, a, b).or(ceiling(f, b, a)).is_some_and(|(distance, step)| {
+                let is_distance = distance.intrinsic() == Some("usub.sat")
+                    || (distance.op == Op::Sub && distance.has(Flag::Nuw));
+                is_distance
+                    && is_multiple(step)
+                    && is_multiple(distance.operands[0])
+                    && is_position(distance.operands[1])
+            }),
             _ => false,
         }
     }
 
-    fn is_position(self, f: &Function, value: Value, is_uniform: IsUniform) -> bool {
+    fn is_multiple(self, f: &Function, value: Value, base: Base) -> bool {
+        base(value).is_none() && self.zeros(f, value) >= self.bits()
+    }
+
+    fn is_position(self, f: &Function, value: Value, base: Base) -> bool {
         let Some(it) = f.source(value) else { return false };
-        let is_position = |value| self.is_position(f, value, is_uniform);
-        let is_multiple = |value| is_uniform(value) && self.zeros(f, value) >= self.bits();
+        let is_position = |value| self.is_position(f, value, base);
+        let is_multiple = |value| self.is_multiple(f, value, base);
         match (it.arithmetic(), &it.operands[..]) {
             (Op::Call(Callee::Assembly(text, _)), []) => {
                 text.ends_with("%laneid;") && self.bits() >= 5
@@ -99,7 +108,13 @@ impl Threads {
                 (is_multiple(a) && is_position(b)) || (is_multiple(b) && is_position(a))
             }
             (Op::URem, &[a, b]) => is_multiple(b) && is_position(a),
-            (Op::And, &[a, b]) => is_uniform(b) && is_position(a),
+            (Op::And, &[a, b]) => base(b).is_none() && is_position(a),
+            // A counter, in a loop whose iterations all the threads take together.
+            (Op::Phi, &[a, b]) => [(a, b), (b, a)].into_iter().any(|(start, next)| {
+                f.addend(next, value).is_some_and(is_multiple)
+                    && base(value) == base(start)
+                    && is_position(start)
+            }),
             _ => false,
         }
     }
@@ -132,6 +147,7 @@ impl Threads {
                 Op::ZExt | Op::SExt | Op::Trunc | Op::Freeze => of(0),
                 Op::Add | Op::Sub => of(0).min(of(1)),
                 Op::And => of(0).max(of(1)),
+                Op::Select => of(1).min(of(2)),
                 Op::Mul => of(0) + of(1),
                 Op::Shl => of(0) + it.operands[1].int().map_or(0, |by| by as u32 % 128),
                 _ if it.register() == Some("ntid.x") => {
@@ -142,4 +158,20 @@ impl Threads {
         }
         zeros(self, f, value, 0)
     }
+}
+
+/// The dividend and the divisor, if `quotient + carry` is their quotient rounded up.
+fn ceiling(f: &Function, quotient: Value, carry: Value) -> Option<(&Instruction, Value)> {
+    let [is_inexact] = f.operands(carry, Op::ZExt)?;
+    let [rest, zero] = f.operands(is_inexact, Op::ICmp(Predicate::Ne))?;
+    let (quotient, rest) = (f.source(quotient)?, f.source(rest)?);
+    let (&[x, a], &[y, b]) = (&quotient.operands[..], &rest.operands[..]) else { return None };
+    let divisor = match (quotient.op, a, rest.op) {
+        (Op::UDiv, _, Op::URem) if a == b => a,
+        (Op::LShr, Value::Int(ty, by @ 0..32), Op::And) if b.int() == Some((1 << by) - 1) => {
+            Value::Int(ty, 1 << by)
+        }
+        _ => return None,
+    };
+    Some((f.source(x).filter(|_| x == y && zero.int() == Some(0))?, divisor))
 }

@@ -227,7 +227,7 @@ impl<'a> Uniformity<'a> {
             }
             (Op::PtrToInt, &[base]) if it.ty == Type::I64 => return base,
             (Op::Select, &[None, yes, no]) if yes == no => return yes,
-            _ => self.threads.drops_position(self.flow.function, it, &|it| self.is_uniform(it)),
+            _ => self.threads.drops_position(self.flow.function, it, &|it| self.base(it)),
         };
         (!is_uniform).then(|| it.value())
     }
