@@ -104,7 +104,7 @@ pub fn follow<const X: usize, const Y: usize>(
             1..4 => tile.fill(block, |i| tile.get(449 - i) + i as u32),
             4..6 => value = block.reduce(value, u32::wrapping_add),
             6..9 => value = block.scan(value, u32::wrapping_add),
-            9..12 if block.reduce(value, u32::max) % 2 == 0 => block.sync(),
+            9..12 if block.reduce(value, u32::max).is_multiple_of(2) => block.sync(),
             _ if me % 3 == 0 => continue,
             _ => value ^= tile.get(value as usize % 450),
         }
