@@ -38,8 +38,7 @@ pub fn compare(away: &Path) -> Result<()> {
         "35 kernels and instances: {now:.2} s, and {before:.2} s at {BASELINE}: {ratio:.2}\n"
     );
     let mut holds = ratio <= TARGET;
-    let kinds: [(_, _, fn(usize) -> String); 2] =
-        [("instances", 2000, instances), ("lines", 4000, lines)];
+    let kinds = [("instances", 2000, instances as fn(usize) -> String), ("lines", 4000, lines)];
     for (what, most, source) in kinds {
         let (few, many) = (rebuild(&new, &source(most / 4), 1)?, rebuild(&new, &source(most), 1)?);
         let growth = many / few / 4.0;
