@@ -1,5 +1,5 @@
 //! Cargo features on the GPU: those of `build_args`, and those that the host's build has.
-//! `cuda_std_attributes` checks the result against what the host really got.
+//! `gpu-macros` checks the result against what the host really got.
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};

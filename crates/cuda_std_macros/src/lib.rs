@@ -9,7 +9,7 @@
 #[cfg(not(target_os = "cuda"))]
 mod host_intrinsics;
 
-pub use cuda_std_attributes::{address_space, externally_visible, gpu_only, kernel};
+pub use gpu_macros::{address_space, externally_visible, gpu_only, kernel};
 #[cfg(feature = "glam")]
 pub use glam;
 

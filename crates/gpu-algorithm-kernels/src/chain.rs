@@ -9,7 +9,7 @@ use core::mem::MaybeUninit;
 use core::sync::atomic::{AtomicU32, Ordering};
 
 use cuda_std::{address_space, thread};
-use gpu_kernel::Pod;
+use gpu_kernel::Plain;
 
 use crate::warp::{self, LANES};
 
@@ -45,7 +45,7 @@ pub unsafe fn next_tile(links: *mut u32) -> usize {
 /// One whole warp of each block calls this together, once, with its tile from [`next_tile`]. For each
 /// tile, `links` has a word after its header, and `sums` has two elements.
 #[inline(always)]
-pub unsafe fn look_back<S: Pod>(
+pub unsafe fn look_back<S: Plain>(
     (links, sums): (*mut u32, *mut S),
     tile: usize,
     total: S,

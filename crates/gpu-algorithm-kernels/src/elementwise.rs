@@ -2,14 +2,14 @@
 
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use gpu_kernel::{Block, Out, Pod, Tile, kernel, stride};
+use gpu_kernel::{Block, Out, Plain, Tile, kernel, stride};
 
 /// Up to this many bins are counted in shared memory first.
 const SHARED_BINS: usize = 4096;
 
 /// `output[i] = f(input[i])`.
 #[kernel]
-pub fn map_elements<T: Pod, U: Pod, F: Fn(T) -> U + Copy>(input: &[T], output: Out<U>, f: F) {
+pub fn map_elements<T: Plain, U: Plain, F: Fn(T) -> U + Copy>(input: &[T], output: Out<U>, f: F) {
     if let Some((i, output)) = output.mine() {
         *output = f(input[i]);
     }
@@ -17,7 +17,7 @@ pub fn map_elements<T: Pod, U: Pod, F: Fn(T) -> U + Copy>(input: &[T], output: O
 
 /// `output[i] = f(a[i], b[i])`.
 #[kernel]
-pub fn zip_elements<A: Pod, B: Pod, U: Pod, F: Fn(A, B) -> U + Copy>(
+pub fn zip_elements<A: Plain, B: Plain, U: Plain, F: Fn(A, B) -> U + Copy>(
     a: &[A],
     b: &[B],
     output: Out<U>,
@@ -30,7 +30,7 @@ pub fn zip_elements<A: Pod, B: Pod, U: Pod, F: Fn(A, B) -> U + Copy>(
 
 /// Adds 1 to `counts[bin(element)]` for each element, where there is such a bin.
 #[kernel]
-pub fn count_bins<T: Pod, F: Fn(T) -> usize + Copy>(
+pub fn count_bins<T: Plain, F: Fn(T) -> usize + Copy>(
     input: &[T],
     counts: &[AtomicU32],
     bin: F,

@@ -1,11 +1,11 @@
 //! What the radix sort orders by.
 
-use gpu_kernel::Pod;
+use gpu_kernel::Plain;
 
 /// A number that can be sorted a byte at a time. Floats are ordered as by `total_cmp`.
 ///
 /// To sort a type of your own, give `sort_by_key` a function from it to one of these.
-pub trait Key: Pod + sealed::Sealed {
+pub trait Key: Plain + sealed::Sealed {
     /// An unsigned number of `size_of::<Self>()` bytes that is ordered as the key is.
     fn ordered(self) -> u64;
 }

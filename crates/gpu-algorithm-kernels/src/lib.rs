@@ -30,7 +30,7 @@ mod warp;
 pub use key::Key;
 pub use random::{Philox, philox};
 
-use gpu_kernel::{Pod, uses};
+use gpu_kernel::{Plain, uses};
 
 /// The largest element that the algorithms other than `map`, `zip` and `histogram` take, in bytes.
 pub const MAX_ELEMENT: usize = 64;
@@ -46,32 +46,32 @@ pub mod kernels {
 }
 
 /// Compiles `map` with this function.
-pub fn map<T: Pod, U: Pod, F: Fn(T) -> U + Copy>(f: F) {
+pub fn map<T: Plain, U: Plain, F: Fn(T) -> U + Copy>(f: F) {
     uses! { kernels::map_elements::<T, U, F>(_, _, f) }
 }
 
 /// Compiles `zip` with this function.
-pub fn zip<A: Pod, B: Pod, U: Pod, F: Fn(A, B) -> U + Copy>(f: F) {
+pub fn zip<A: Plain, B: Plain, U: Plain, F: Fn(A, B) -> U + Copy>(f: F) {
     uses! { kernels::zip_elements::<A, B, U, F>(_, _, _, f) }
 }
 
 /// Compiles `reduce` with this operation.
-pub fn reduce<T: Pod, F: Fn(T, T) -> T + Copy>(op: F) {
+pub fn reduce<T: Plain, F: Fn(T, T) -> T + Copy>(op: F) {
     uses! { kernels::reduce_tiles::<T, F>(_, _, _, op) }
 }
 
 /// Compiles `inclusive_scan` and `exclusive_scan` with this operation.
-pub fn scan<T: Pod, F: Fn(T, T) -> T + Copy>(op: F) {
+pub fn scan<T: Plain, F: Fn(T, T) -> T + Copy>(op: F) {
     uses! { kernels::scan_tiles::<T, F>(_, _, _, _, _, _, op) }
 }
 
 /// Compiles `select` with this test.
-pub fn select<T: Pod, F: Fn(T) -> bool + Copy>(keep: F) {
+pub fn select<T: Plain, F: Fn(T) -> bool + Copy>(keep: F) {
     uses! { kernels::select_tiles::<T, F>(_, _, _, _, _, keep) }
 }
 
 /// Compiles `histogram` with this choice of bin.
-pub fn histogram<T: Pod, F: Fn(T) -> usize + Copy>(bin: F) {
+pub fn histogram<T: Plain, F: Fn(T) -> usize + Copy>(bin: F) {
     uses! { kernels::count_bins::<T, F>(_, _, bin) }
 }
 
@@ -84,7 +84,7 @@ pub fn sort<K: Key>() {
 }
 
 /// Compiles `sort_pairs` for these keys and values.
-pub fn sort_pairs<K: Key, V: Pod>() {
+pub fn sort_pairs<K: Key, V: Plain>() {
     uses! {
         kernels::count_digits::<K>(_, _);
         kernels::sort_pairs_pass::<K, V>(_, _, _, _, _, _, _)
@@ -92,7 +92,7 @@ pub fn sort_pairs<K: Key, V: Pod>() {
 }
 
 /// Compiles `sort_by_key` with this function.
-pub fn sort_by_key<T: Pod, K: Key, F: Fn(T) -> K + Copy>(key: F) {
+pub fn sort_by_key<T: Plain, K: Key, F: Fn(T) -> K + Copy>(key: F) {
     map(key);
     sort_pairs::<K, T>();
 }

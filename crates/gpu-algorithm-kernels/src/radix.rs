@@ -8,7 +8,7 @@ use core::mem::MaybeUninit;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use cuda_std::{address_space, kernel, thread};
-use gpu_kernel::Pod;
+use gpu_kernel::Plain;
 
 use crate::MAX_ELEMENT;
 use crate::chain::{LINKS_HEADER, next_tile};
@@ -95,7 +95,7 @@ pub unsafe fn sort_pass<K: Key>(
 /// # Safety
 /// As for [`sort_pass`], and both arrays of values are as long as the keys.
 #[kernel(max_threads = 512)]
-pub unsafe fn sort_pairs_pass<K: Key, V: Pod>(
+pub unsafe fn sort_pairs_pass<K: Key, V: Plain>(
     keys: &[K],
     to: *mut K,
     values: &[V],
@@ -152,7 +152,7 @@ impl SortTile {
     /// # Safety
     /// The tile is inside `array`.
     #[inline(always)]
-    unsafe fn load<T: Pod>(self, array: &[T]) -> [T; MAX_ITEMS] {
+    unsafe fn load<T: Plain>(self, array: &[T]) -> [T; MAX_ITEMS] {
         let (mut loaded, start) =
             ([T::zeroed(); MAX_ITEMS], self.index * self.items * SORT_THREADS);
         unrolled(self.items, |item| {
@@ -251,7 +251,7 @@ impl Ranked {
     /// # Safety
     /// The whole block calls this together, while nothing else uses the shared buffer.
     #[inline(always)]
-    unsafe fn write<T: Pod>(&self, elements: &[T; MAX_ITEMS], to: *mut T) {
+    unsafe fn write<T: Plain>(&self, elements: &[T; MAX_ITEMS], to: *mut T) {
         let (SortTile { len, items, .. }, shared) = (self.tile, shared());
         // SAFETY: the ranks differ, and the buffer has room for a tile. The counts are those of
         // the keys, so the runs of all tiles fill the output and do not overlap.

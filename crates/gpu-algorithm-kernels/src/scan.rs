@@ -1,7 +1,7 @@
 //! Reducing, scanning and selecting, a tile to a block.
 
 use cuda_std::{kernel, thread};
-use gpu_kernel::Pod;
+use gpu_kernel::Plain;
 
 use crate::chain::{look_back, next_tile};
 use crate::tile::{MAX_ROWS, Part, Vector, across_warps, each_element, rows, unrolled, width};
@@ -12,7 +12,7 @@ use crate::warp::{self, LANES};
 /// # Safety
 /// There is a block of `TILE_THREADS` and an element of `totals` for each tile, and at least one.
 #[kernel]
-pub unsafe fn reduce_tiles<T: Pod, F: Fn(T, T) -> T + Copy>(
+pub unsafe fn reduce_tiles<T: Plain, F: Fn(T, T) -> T + Copy>(
     input: &[T],
     totals: *mut T,
     identity: T,
@@ -45,7 +45,7 @@ pub unsafe fn reduce_tiles<T: Pod, F: Fn(T, T) -> T + Copy>(
 /// There is a block of `TILE_THREADS` for each tile, and `output` is as long as `input`. `links` and
 /// `sums` are as `chain` needs them.
 #[kernel]
-pub unsafe fn scan_tiles<T: Pod, F: Fn(T, T) -> T + Copy>(
+pub unsafe fn scan_tiles<T: Plain, F: Fn(T, T) -> T + Copy>(
     input: &[T],
     output: *mut T,
     links: *mut u32,
@@ -76,7 +76,7 @@ pub unsafe fn scan_tiles<T: Pod, F: Fn(T, T) -> T + Copy>(
 /// # Safety
 /// As for [`scan_tiles`], with at least one block. `input` has fewer than 2³² elements.
 #[kernel]
-pub unsafe fn select_tiles<T: Pod, F: Fn(T) -> bool + Copy>(
+pub unsafe fn select_tiles<T: Plain, F: Fn(T) -> bool + Copy>(
     input: &[T],
     output: *mut T,
     count: *mut u32,
@@ -130,7 +130,7 @@ fn sum<T: Copy>(vector: Vector<T>, op: impl Fn(T, T) -> T) -> T {
 /// # Safety
 /// As for [`across_warps`].
 #[inline(always)]
-unsafe fn before_each_row<S: Pod>(
+unsafe fn before_each_row<S: Plain>(
     rows: usize,
     sum_of: impl Fn(usize) -> S,
     identity: S,

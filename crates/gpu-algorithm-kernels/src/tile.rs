@@ -8,7 +8,7 @@ use core::mem::MaybeUninit;
 use core::sync::atomic::{Ordering, compiler_fence};
 
 use cuda_std::{address_space, thread};
-use gpu_kernel::Pod;
+use gpu_kernel::Plain;
 
 use crate::MAX_ELEMENT;
 use crate::warp::{self, LANES};
@@ -71,7 +71,7 @@ impl Part {
     /// # Safety
     /// `array` has the length that this was made for.
     #[inline(always)]
-    pub unsafe fn load<T: Pod>(self, array: &[T], padding: T) -> [Vector<T>; MAX_ROWS] {
+    pub unsafe fn load<T: Plain>(self, array: &[T], padding: T) -> [Vector<T>; MAX_ROWS] {
         let mut vectors = [[padding; 4]; MAX_ROWS];
         let start = array.as_ptr().wrapping_add(self.first);
         // SAFETY: each element that is read is inside the array.
@@ -90,7 +90,7 @@ impl Part {
     /// # Safety
     /// `array` has the length that this was made for, and no other thread uses this part of it.
     #[inline(always)]
-    pub unsafe fn store<T: Pod>(self, array: *mut T, vectors: &[Vector<T>; MAX_ROWS]) {
+    pub unsafe fn store<T: Plain>(self, array: *mut T, vectors: &[Vector<T>; MAX_ROWS]) {
         let start = array.wrapping_add(self.first);
         // SAFETY: each element that is written is inside the array.
         self.each_access(start, |row, i, whole| unsafe {
@@ -147,7 +147,7 @@ pub fn each_element<T>(mut step: impl FnMut(usize, usize)) {
 /// # Safety
 /// The whole block calls this together, once in a kernel. A warp's `total` is that of its last lane.
 #[inline(always)]
-pub unsafe fn across_warps<S: Pod>(
+pub unsafe fn across_warps<S: Plain>(
     total: S,
     identity: S,
     op: impl Fn(S, S) -> S + Copy,

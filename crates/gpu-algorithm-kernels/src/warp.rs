@@ -3,7 +3,7 @@
 //! Every function here is unsafe for one reason: all 32 lanes must call it together.
 
 use cuda_std::{thread, warp};
-use gpu_kernel::Pod;
+use gpu_kernel::Plain;
 
 use crate::MAX_ELEMENT;
 
@@ -37,21 +37,21 @@ pub unsafe fn sync() {
 
 /// The value of the lane `source`.
 #[inline(always)]
-pub unsafe fn from_lane<T: Pod>(value: T, source: usize) -> T {
+pub unsafe fn from_lane<T: Plain>(value: T, source: usize) -> T {
     // SAFETY: the whole warp is here.
     by_words(value, |word| unsafe { warp::warp_shuffle_idx(u32::MAX, word, source as u32, 32).0 })
 }
 
 /// The value of the lane `distance` below, or this lane's own if there is none.
 #[inline(always)]
-pub unsafe fn from_below<T: Pod>(value: T, distance: usize) -> T {
+pub unsafe fn from_below<T: Plain>(value: T, distance: usize) -> T {
     // SAFETY: the whole warp is here.
     by_words(value, |word| unsafe { warp::warp_shuffle_up(u32::MAX, word, distance as u32, 32).0 })
 }
 
 /// Combines the values of lanes 0 to this one, in their order.
 #[inline(always)]
-pub unsafe fn scan<T: Pod>(mut value: T, op: impl Fn(T, T) -> T) -> T {
+pub unsafe fn scan<T: Plain>(mut value: T, op: impl Fn(T, T) -> T) -> T {
     for step in 0..LANES.ilog2() {
         cuda_std::unroll!();
         // SAFETY: the whole warp is here.
@@ -65,7 +65,7 @@ pub unsafe fn scan<T: Pod>(mut value: T, op: impl Fn(T, T) -> T) -> T {
 
 /// Passes each 32-bit word of `value` through `step`.
 #[inline(always)]
-fn by_words<T: Pod>(value: T, step: impl Fn(u32) -> u32) -> T {
+fn by_words<T: Plain>(value: T, step: impl Fn(u32) -> u32) -> T {
     const { assert!(size_of::<T>() <= MAX_ELEMENT, "an element may take at most 64 bytes") };
     let mut words = [0_u32; MAX_ELEMENT / 4];
     // SAFETY: `words` has room for a `T`, which has no padding and is valid with any bits.

@@ -6,7 +6,7 @@
 
 use core::marker::PhantomData;
 
-use bytemuck::Pod;
+use plain_data::Plain;
 use cuda_std::{gpu_only, thread};
 
 use crate::{place, shared, warp};
@@ -90,7 +90,7 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
     /// All the threads' values, combined in their order by an associative `op`. Every thread gets
     /// the result. `T` has at most 16 bytes.
     #[inline(always)]
-    pub fn reduce<T: Pod>(self, value: T, op: impl Fn(T, T) -> T) -> T {
+    pub fn reduce<T: Plain>(self, value: T, op: impl Fn(T, T) -> T) -> T {
         place::reduces();
         let (me, groups) = (self.thread(), Self::THREADS.div_ceil(GROUP));
         self.publish(value);
@@ -107,7 +107,7 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
     /// The values of the threads up to and including this one, combined as for
     /// [`reduce`](Self::reduce).
     #[inline(always)]
-    pub fn scan<T: Pod>(self, value: T, op: impl Fn(T, T) -> T) -> T {
+    pub fn scan<T: Plain>(self, value: T, op: impl Fn(T, T) -> T) -> T {
         let (group, seat) = (self.thread() / GROUP, self.thread() % GROUP);
         self.publish(value);
         let in_group = self.fold(group * GROUP, 1, seat + 1, &op);
@@ -118,14 +118,14 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
     /// As [`reduce`](Self::reduce), over the threads of this warp that make the call. One may skip it
     /// only if it makes no call of a block's or a warp's afterwards.
     #[inline(always)]
-    pub fn warp_reduce<T: Pod>(self, value: T, op: impl Fn(T, T) -> T + Sync) -> T {
+    pub fn warp_reduce<T: Plain>(self, value: T, op: impl Fn(T, T) -> T + Sync) -> T {
         place::reduces();
         warp::combine::<T, true>(value, op)
     }
 
     /// As [`scan`](Self::scan), over the threads of [`warp_reduce`](Self::warp_reduce).
     #[inline(always)]
-    pub fn warp_scan<T: Pod>(self, value: T, op: impl Fn(T, T) -> T + Sync) -> T {
+    pub fn warp_scan<T: Plain>(self, value: T, op: impl Fn(T, T) -> T + Sync) -> T {
         warp::combine::<T, false>(value, op)
     }
 
@@ -138,7 +138,7 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
     }
 
     #[inline(always)]
-    fn publish<T: Pod>(self, value: T) {
+    fn publish<T: Plain>(self, value: T) {
         // SAFETY: this is a write phase.
         self.write_phase(|| unsafe { self.store(value) });
     }
@@ -156,7 +156,7 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
     /// # Safety
     /// No thread is reading the words.
     #[inline(always)]
-    unsafe fn store<T: Pod>(self, value: T) {
+    unsafe fn store<T: Plain>(self, value: T) {
         let (words, me) = (Self::words(), self.thread());
         warp::map_words(value, |k, word| {
             // SAFETY: the slot is this thread's, whatever the type.
@@ -167,7 +167,7 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
 
     /// Combines the values of `count` threads, from `first` on, that are `step` apart.
     #[inline(always)]
-    fn fold<T: Pod>(self, first: usize, step: usize, count: usize, op: &impl Fn(T, T) -> T) -> T {
+    fn fold<T: Plain>(self, first: usize, step: usize, count: usize, op: &impl Fn(T, T) -> T) -> T {
         let words = Self::words();
         // SAFETY: the callers stay inside the block, and words are written only in a write phase.
         let load = |of: usize| warp::map_words(T::zeroed(), |k, _| unsafe { *words[k].add(of) });

@@ -3,7 +3,7 @@
 use core::cell::UnsafeCell;
 use core::ops::Deref;
 
-use bytemuck::Pod;
+use plain_data::Plain;
 
 /// Declares a [`Constant`].
 ///
@@ -42,9 +42,9 @@ pub struct Constant<T> {
 }
 
 // SAFETY: nothing writes it while a kernel runs.
-unsafe impl<T: Pod> Sync for Constant<T> {}
+unsafe impl<T: Plain> Sync for Constant<T> {}
 
-impl<T: Pod> Constant<T> {
+impl<T: Plain> Constant<T> {
     #[doc(hidden)]
     pub const fn new(name: &'static str, value: T) -> Self {
         Self {
@@ -61,7 +61,7 @@ impl<T: Pod> Constant<T> {
     }
 }
 
-impl<T: Pod> Deref for Constant<T> {
+impl<T: Plain> Deref for Constant<T> {
     type Target = T;
 
     #[inline(always)]

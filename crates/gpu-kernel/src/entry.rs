@@ -3,7 +3,7 @@
 use core::cell::Cell;
 use core::marker::PhantomData;
 
-use bytemuck::Pod;
+use plain_data::Plain;
 
 use crate::{Block, Out, SharedAtomic, Tile};
 
@@ -28,7 +28,7 @@ impl<T, By> Output for Out<'_, T, By> {
 /// The launch has checked its shape against `By`, and lends these `width * height` elements to
 /// this parameter alone. Each thread calls this once for it.
 #[inline(always)]
-pub unsafe fn out<T: Pod, By>(
+pub unsafe fn out<T: Plain, By>(
     _: &Scope,
     start: *mut T,
     len: usize,
@@ -81,11 +81,11 @@ pub unsafe fn start<const X: usize, const Y: usize>(_: Block<X, Y>) {
 ///
 /// # Safety
 /// Zeros are a value of it.
-#[diagnostic::on_unimplemented(message = "a `Tile` holds a `Pod` type or an atomic, not `{Self}`")]
+#[diagnostic::on_unimplemented(message = "a `Tile` holds plain data or an atomic, not `{Self}`")]
 pub unsafe trait Zeroed<Via> {}
 
 // SAFETY: any bytes are a value.
-unsafe impl<T: Pod> Zeroed<()> for T {}
+unsafe impl<T: Plain> Zeroed<()> for T {}
 // SAFETY: `SharedAtomic` promises it.
 unsafe impl<T: SharedAtomic> Zeroed<bool> for T {}
 

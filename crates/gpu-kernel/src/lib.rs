@@ -1,5 +1,4 @@
-//! Kernels with no `unsafe`, and generic kernels. `docs/safe-kernels.md` has the guide, and the
-//! argument that safe code cannot race, leave its buffers or read unwritten memory.
+//! What a kernel imports in order to need no `unsafe`, or to be generic. Users name this crate.
 //!
 //! ```
 //! use gpu_kernel::{Block, BlockRow, Out, kernel};
@@ -20,6 +19,14 @@
 //!     sums.mine().for_each(|(_, sum)| *sum = total);
 //! }
 //! ```
+//!
+//! # Invariants
+//! A safe kernel cannot race, leave its buffers or read unwritten memory. `docs/safety.md` has the
+//! argument, which rests on these:
+//! - Only the entry that `#[kernel]` generates makes an [`Out`], a [`Block`] or a [`Tile`].
+//! - `gpu` refuses a launch in which two threads would get the same element of an [`Out`].
+//! - Shared memory is written only between two barriers, and the builder proves that the whole block
+//!   reaches each barrier together.
 
 #![no_std]
 #![cfg_attr(target_os = "cuda", feature(auto_traits, negative_impls, specialization))]
@@ -36,28 +43,35 @@ pub mod grid;
 mod grid_stride;
 mod out;
 mod place;
+mod shared;
 pub mod tensor;
 mod tile;
 mod warp;
 
 pub use block::Block;
-pub use bytemuck::{Pod, Zeroable};
+
 pub use constant::Constant;
 pub use cuda_std;
-pub use cuda_std_attributes::{kernel, uses};
+pub use gpu_macros::{PlainInGpuKernel as Plain, kernel, uses};
 pub use grid_stride::stride;
 pub use out::{BlockRow, Element, Out, Pixel, Row, Stride};
 pub use place::index;
-pub use tile::{SharedAtomic, Tile, shared};
+#[doc(hidden)]
+pub use plain_data;
+pub use plain_data::Pod;
+#[doc(inline)]
+pub use plain_data::private::Plain;
+pub use shared::shared;
+pub use tile::{SharedAtomic, Tile};
 
 /// Lists the instances of generic kernels to compile, as calls in which `_` stands for any
 /// argument. Every generic kernel that the calls reach is compiled.
 ///
 /// ```
-/// use gpu_kernel::{Out, Pod, instances, kernel};
+/// use gpu_kernel::{Out, Plain, instances, kernel};
 ///
 /// #[kernel]
-/// pub fn map<T: Pod, F: Fn(T) -> T + Copy>(x: &[T], y: Out<T>, f: F) {
+/// pub fn map<T: Plain, F: Fn(T) -> T + Copy>(x: &[T], y: Out<T>, f: F) {
 ///     if let Some((i, y)) = y.mine() {
 ///         *y = f(x[i]);
 ///     }

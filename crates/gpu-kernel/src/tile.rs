@@ -4,11 +4,11 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use core::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
 
-use bytemuck::Pod;
+use plain_data::Plain;
 use cuda_std::atomic::{AtomicF32, AtomicF64};
-use cuda_std::gpu_only;
 
-use crate::Block;
+
+use crate::{Block, shared};
 
 /// `W` by `H` values in a block's shared memory, which start as zeros. It is a safe kernel's
 /// parameter, beside a [`Block`], and the host passes nothing for it.
@@ -41,7 +41,7 @@ impl<T, const W: usize, const H: usize> Tile<'_, T, W, H> {
     }
 }
 
-impl<T: Pod, const W: usize, const H: usize> Tile<'_, T, W, H> {
+impl<T: Plain, const W: usize, const H: usize> Tile<'_, T, W, H> {
     /// Sets each slot `i` to `value(i)`, sharing the slots out among the block's threads, and waits
     /// until all are set. `value` sees the tile's old contents.
     #[inline(always)]
@@ -140,7 +140,7 @@ impl<T: SharedAtomic, const W: usize, const H: usize> Tile<'_, T, W, H> {
 /// An atomic type that a [`Tile`] can hold.
 ///
 /// # Safety
-/// Zeros are a value of it, it is not `Pod`, and it is changed only atomically.
+/// Zeros are a value of it, it is not `Plain`, and it is changed only atomically.
 pub unsafe trait SharedAtomic: Sync {}
 
 macro_rules! shared_atomics {
@@ -151,25 +151,3 @@ macro_rules! shared_atomics {
 }
 
 shared_atomics!(AtomicU32 AtomicI32 AtomicU64 AtomicI64 AtomicF32 AtomicF64);
-
-/// The block's one unwritten `T` in shared memory for this `T` and `ID`. It is for raw generic
-/// kernels, in which a `static` cannot depend on a type.
-#[gpu_only]
-#[inline(always)]
-pub fn shared<T, const ID: usize>() -> *mut T {
-    unsafe extern "C" {
-        safe fn __cuda_builder_shared(
-            size: usize,
-            align: usize,
-            id: usize,
-            name: *const u8,
-        ) -> *mut u8;
-    }
-    let slot = __cuda_builder_shared(
-        const { size_of::<T>() },
-        const { align_of::<T>() },
-        ID,
-        const { core::any::type_name::<T>().as_ptr() },
-    );
-    slot.cast()
-}

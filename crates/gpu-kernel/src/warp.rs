@@ -1,13 +1,13 @@
 //! Reductions and scans in a warp, by shuffles.
 
-use bytemuck::Pod;
+use plain_data::Plain;
 use cuda_std::warp::{lane_id, warp_match_any, warp_shuffle_idx, warp_shuffle_up};
 
 const ALL: u32 = u32::MAX;
 
 /// Replaces each 32-bit word of a value by what `f` makes of its number and itself.
 #[inline(always)]
-pub(crate) fn map_words<T: Pod>(value: T, mut f: impl FnMut(usize, u32) -> u32) -> T {
+pub(crate) fn map_words<T: Plain>(value: T, mut f: impl FnMut(usize, u32) -> u32) -> T {
     const { assert!(size_of::<T>() <= 16, "threads exchange values of at most 16 bytes") };
     let mut words = [0_u32; 4];
     // SAFETY: the value fits.
@@ -22,7 +22,7 @@ pub(crate) fn map_words<T: Pod>(value: T, mut f: impl FnMut(usize, u32) -> u32) 
 ///
 /// `op` is `Sync`, so it holds no `Block`, and cannot make a lane wait for anything else.
 #[inline(always)]
-pub(crate) fn combine<T: Pod, const WHOLE: bool>(value: T, op: impl Fn(T, T) -> T + Sync) -> T {
+pub(crate) fn combine<T: Plain, const WHOLE: bool>(value: T, op: impl Fn(T, T) -> T + Sync) -> T {
     // SAFETY: the builder has proved that every lane makes this call, or returns with no other.
     let lanes = unsafe { warp_match_any(ALL, 0_u32) };
     let me = lane_id();

@@ -132,7 +132,7 @@ pub use occupancy::{Kernel, Occupancy};
 #[doc(hidden)]
 pub use plain_data;
 #[doc(inline)]
-pub use plain_data::PlainThroughGpu as Plain;
+pub use gpu_kernel::Plain;
 pub use properties::Properties;
 pub use shape::{Dim, Shape};
 pub use slice::{Slice, SliceMut};

@@ -1,4 +1,7 @@
-//! One derive for structs that the host and kernels share. It works in a `no_std` kernel crate.
+//! [`Plain`](trait@Plain): the one derive and the one bound for data that the host and kernels share.
+//!
+//! Users name this crate where a crate of shared types depends on neither `gpu` nor `gpu-kernel`.
+//! Both of those export the same trait and derive.
 //!
 //! ```
 //! # #![forbid(unsafe_code)]
@@ -12,8 +15,9 @@
 //! assert_eq!(<Particle as plain_data::Zeroable>::zeroed().mass, 0.0);
 //! ```
 //!
-//! Such a struct can be a buffer's element, a kernel's parameter or a static. It is bytemuck's `Pod`
-//! and `Zeroable`, and on the host cust's `DeviceCopy`. The derive checks what that takes.
+//! # Invariants
+//!
+//! A plain value is only its bytes, and the derive checks that in the host's build and in the GPU's.
 //! The order of the fields must be fixed:
 //!
 //! ```compile_fail
@@ -54,25 +58,24 @@
 #![no_std]
 
 pub use bytemuck::{Pod, Zeroable};
-#[cfg(not(target_os = "cuda"))]
-#[doc(hidden)]
-pub use cust_core::_hidden::DeviceCopy;
-pub use plain_data_derive::Plain;
-#[doc(hidden)]
-pub use plain_data_derive::PlainThroughGpu;
+pub use gpu_macros::Plain;
+pub use private::Plain;
 
-/// Keeps its items on the host.
-#[cfg(not(target_os = "cuda"))]
+/// The trait with no derive of its name beside it, for the crates that export their own.
 #[doc(hidden)]
-#[macro_export]
-macro_rules! on_host {
-    ($($item:item)*) => { $($item)* };
-}
+pub mod private {
+    /// Data that is only its bytes: it has no padding and no pointer, and any bytes are a value.
+    ///
+    /// Numbers, arrays of plain data and every other [`Pod`](bytemuck::Pod) type have this trait, and
+    /// `#[derive(Plain)]` gives it to a struct. It is the only bound that generic code needs in order
+    /// to allocate, copy, fill and pass a type.
+    #[diagnostic::on_unimplemented(
+        message = "`{Self}` is not plain data",
+        note = "give a struct `#[derive(Clone, Copy, Plain)]` and `#[repr(C)]`",
+        note = "write `u8` or `u32` for a `bool` or an enum, and an array or a struct for a tuple"
+    )]
+    pub trait Plain: bytemuck::Pod {}
 
-/// Drops its items on the GPU.
-#[cfg(target_os = "cuda")]
-#[doc(hidden)]
-#[macro_export]
-macro_rules! on_host {
-    ($($item:item)*) => {};
+    #[diagnostic::do_not_recommend]
+    impl<T: bytemuck::Pod> Plain for T {}
 }

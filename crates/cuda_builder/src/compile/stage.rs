@@ -214,7 +214,7 @@ fn profile(project: &Project, compiler: &Compiler, metadata: &Value) -> Table {
         // A relative path marks the user's own code.
         let remap = |from: &Path, to: &str| format!("--remap-path-prefix={}={to}", from.display());
         let flag = match name {
-            "cuda_std_attributes" => "--cfg=cuda_builder".to_owned(),
+            "gpu-macros" => "--cfg=cuda_builder".to_owned(),
             "cuda_std" => remap(&project.work_dir.join("cuda_std"), "/crates/cuda_std"),
             "cuda_builder_support" => remap(dir, "/crates/cuda_builder/support"),
             _ if is_library(package) && name != project.name => {

@@ -103,7 +103,7 @@ fn copy_folder(from: &Path, to: &Path) {
 #[ignore = "needs the kernel compiler and ptxas: run `cargo xtask test`"]
 fn the_ptx_is_the_same_wherever_the_project_and_the_builder_are() {
     let (here, mut there) = (Project::new("here"), Project::new("some/other/place"));
-    for name in ["crates/cuda_builder", "crates/cuda_std_attributes", "crates/cuda_std_macros"] {
+    for name in ["crates/cuda_builder", "crates/gpu-macros", "crates/cuda_std_macros"] {
         copy_folder(&repository().join(name), &there.dir.join(name));
     }
     there.use_crates_in("crates".as_ref());

@@ -1,12 +1,12 @@
 //! Kernels with type and const parameters, and closures.
 
 use cuda_std::thread;
-use gpu_kernel::{Out, Pod, instances, kernel, shared, uses};
+use gpu_kernel::{Out, Plain, instances, kernel, shared, uses};
 
 #[kernel]
-pub fn map<T, U: Pod, F>(x: &[T], y: Out<U>, map: F)
+pub fn map<T, U: Plain, F>(x: &[T], y: Out<U>, map: F)
 where
-    T: Pod,
+    T: Plain,
     F: Fn(T) -> U + Copy,
 {
     if let Some((i, y)) = y.mine() {

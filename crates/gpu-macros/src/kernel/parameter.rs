@@ -128,7 +128,7 @@ impl Parameter {
     pub fn checks(&self, is_safe: bool, is_generic: bool) -> TokenStream {
         let ty = &self.ty;
         match &self.kind {
-            // `Pod` does not imply `Sync`, so a generic kernel is checked for each instance instead.
+            // `Plain` does not imply `Sync`, so a generic kernel is checked for each instance instead.
             Kind::Slice(pointee) | Kind::Reference(pointee) if is_safe && !is_generic => {
                 quote_spanned!(self.span=> kernel_inputs_must_be_sync::<#pointee>();)
             }

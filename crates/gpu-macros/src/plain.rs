@@ -1,28 +1,17 @@
-//! The derive of `plain-data`, which documents and tests it.
+//! `#[derive(Plain)]`, which `plain-data` documents and tests.
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Fields, Result, parse_macro_input, parse_quote};
-
-/// Makes a `#[repr(C)]` struct of plain fields, with no padding, fit for buffers, kernel parameters
-/// and statics.
-#[proc_macro_derive(Plain)]
-pub fn plain(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    let input = parse_macro_input!(input as DeriveInput);
-    expand(&input, &quote!(::plain_data)).unwrap_or_else(Error::into_compile_error).into()
-}
-
-/// Makes a `#[repr(C)]` struct of plain fields, with no padding, fit for buffers, kernel parameters
-/// and statics. A kernel crate takes the same derive from `plain-data`.
-#[proc_macro_derive(PlainThroughGpu)]
-pub fn plain_through_gpu(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    let input = parse_macro_input!(input as DeriveInput);
-    expand(&input, &quote!(::gpu::plain_data)).unwrap_or_else(Error::into_compile_error).into()
-}
+use syn::{Data, DeriveInput, Error, Fields, Result, parse_quote};
 
 /// `root` is the path by which the caller reaches `plain_data`.
-fn expand(input: &DeriveInput, root: &TokenStream) -> Result<TokenStream> {
+pub(crate) fn expand(input: TokenStream, root: &TokenStream) -> TokenStream {
+    let impls = syn::parse2(input).and_then(|input| impls(&input, root));
+    impls.unwrap_or_else(Error::into_compile_error)
+}
+
+fn impls(input: &DeriveInput, root: &TokenStream) -> Result<TokenStream> {
     let name = &input.ident;
     let refuse = |message| Err(Error::new_spanned(name, message));
     let Data::Struct(data) = &input.data else { return refuse("only a struct can be `Plain`") };
@@ -46,7 +35,7 @@ fn expand(input: &DeriveInput, root: &TokenStream) -> Result<TokenStream> {
     };
 
     let mut generics = input.generics.clone();
-    generics.type_params_mut().for_each(|param| param.bounds.push(parse_quote!(#root::Pod)));
+    generics.type_params_mut().for_each(|param| param.bounds.push(parse_quote!(#root::Plain)));
     let (params, arguments, bounds) = generics.split_for_impl();
     let field_checks = types.iter().map(|ty| quote_spanned!(ty.span()=> field_is_plain::<#ty>();));
     // The impls are sound since the fields are `Pod`, in a fixed order, with nothing between them.
@@ -56,9 +45,8 @@ fn expand(input: &DeriveInput, root: &TokenStream) -> Result<TokenStream> {
             #padding_checks
             unsafe impl #params #root::Zeroable for #name #arguments #bounds {}
             unsafe impl #params #root::Pod for #name #arguments #bounds {}
-            fn field_is_plain<T: #root::Pod>() {}
+            fn field_is_plain<T: #root::Plain>() {}
             fn check_fields #params () #bounds { #(#field_checks)* }
-            #root::on_host! { unsafe impl #params #root::DeviceCopy for #name #arguments #bounds {} }
         };
     })
 }

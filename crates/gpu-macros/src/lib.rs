@@ -1,13 +1,18 @@
-//! The attributes that `cuda_std` re-exports, for rustc's own NVPTX back end.
+//! The procedural macros: `#[kernel]` and `cuda_std`'s other attributes, `uses!` and the `Plain` derive.
 //!
-//! They reach `cuda_std` through the stand-in `cuda_std_macros`. `cuda_builder` reads the section
-//! names and marker calls that they leave behind, and holds their tests.
+//! Internal: users reach these through `gpu-kernel`, `gpu`, `plain-data` and `cuda_std`.
+//!
+//! # Invariants
+//! - A kernel stays an ordinary function on the host, with no exported symbol.
+//! - The macros speak to `cuda_builder` only through section names and marker calls, and their tests
+//!   are the builder's.
 
 #![cfg_attr(cuda_builder, feature(allow_internal_unstable), allow(internal_features))]
 
 mod features;
 mod gpu_only;
 mod kernel;
+mod plain;
 mod uses;
 
 use proc_macro::TokenStream;
@@ -69,4 +74,24 @@ pub fn address_space(arguments: TokenStream, item: TokenStream) -> TokenStream {
     }
     let section = format!(".{space}");
     quote!(#[cfg_attr(target_os = "cuda", unsafe(link_section = #section))] #item).into()
+}
+
+// A derive cannot tell which crate it was imported from, so each has one that names its own path.
+
+/// Implements `Plain` for a `#[repr(C)]` struct of plain fields with no padding.
+#[proc_macro_derive(Plain)]
+pub fn plain(input: TokenStream) -> TokenStream {
+    plain::expand(input.into(), &quote!(::plain_data)).into()
+}
+
+/// Implements `Plain` for a `#[repr(C)]` struct of plain fields with no padding.
+#[proc_macro_derive(PlainInGpu)]
+pub fn plain_in_gpu(input: TokenStream) -> TokenStream {
+    plain::expand(input.into(), &quote!(::gpu::plain_data)).into()
+}
+
+/// Implements `Plain` for a `#[repr(C)]` struct of plain fields with no padding.
+#[proc_macro_derive(PlainInGpuKernel)]
+pub fn plain_in_gpu_kernel(input: TokenStream) -> TokenStream {
+    plain::expand(input.into(), &quote!(::gpu_kernel::plain_data)).into()
 }
