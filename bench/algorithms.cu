@@ -1,6 +1,6 @@
-// Times CUB's reduce, scan, select, histogram and sort of 2^26 elements, for `gallery bench --peers`.
+// Times CUB's reduce, scan, select, histogram and sort of 2^26 elements, for `gallery sort --time`.
 //
-// Prints a line for each: its name, and 21 times in nanoseconds. It needs sm_80 or later.
+// Prints a line of JSON for each. It needs sm_80 or later.
 
 #include <algorithm>
 #include <cmath>
@@ -51,7 +51,7 @@ void measure(const char *name, const Algorithm &run, const std::function<bool()>
     CHECK(cudaMalloc(&scratch, size));
     cudaEvent_t start, stop;
     for (cudaEvent_t *event : {&start, &stop}) CHECK(cudaEventCreate(event));
-    std::string line = name;
+    std::vector<float> times;
     for (int sample = 0; sample < SAMPLES; sample++) {
         check(run(scratch, size), name);
         CHECK(cudaEventRecord(start));
@@ -60,12 +60,11 @@ void measure(const char *name, const Algorithm &run, const std::function<bool()>
         check(cudaDeviceSynchronize(), name);
         float ms;
         CHECK(cudaEventElapsedTime(&ms, start, stop));
-        line += " " + std::to_string(std::llround(ms * 1e6));
+        times.push_back(ms);
     }
     CHECK(cudaFree(scratch));
     if (!is_right()) quit(1, "%s gave a wrong result", name);
-    std::puts(line.c_str());
-    std::fflush(stdout);
+    report(name, "kernel", BYTES, times);
 }
 
 } // namespace
@@ -114,7 +113,7 @@ int main(int argc, char **argv) {
     auto histogram = [&](void *scratch, size_t &size) {
         return cub::DeviceHistogram::HistogramEven(scratch, size, values, counts, BINS + 1, 0.0f, 1.0f, N);
     };
-    measure("histogram", histogram, [&] {
+    measure("count_bins", histogram, [&] {
         std::vector<unsigned> expected(BINS);
         for (float x : host_values) expected[int(x * BINS)]++;
         return to_host(counts, BINS) == expected;

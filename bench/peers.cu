@@ -1,4 +1,4 @@
-// Times what the Rust adds compete with, for `host bench --peers`: their CUDA C++ twins, CUB's
+// Times what the Rust adds compete with, for `host bench --peers`: their CUDA C++ baselines, CUB's
 // DeviceTransform, a device-to-device copy, and the textbook blocking program.
 //
 // Usage: peers [BYTES]     the size of one array, such as 4096, 64KiB or 1GiB; 256MiB by default
@@ -26,7 +26,7 @@
 
 namespace {
 
-// host/src/bench/method.rs explains the method and these amounts.
+// crates/gpu-bench/src/method.rs explains the method and these amounts.
 constexpr size_t SAMPLES = 21, WARM_UP_MS = 100;
 constexpr size_t BATCH_MIB = 256, MAX_BATCH = 32, SCRATCH_MIB = 64, MAX_FILLS = 256;
 
@@ -106,7 +106,7 @@ class Bench {
         });
         CHECK(cudaMemcpy(host_c.data(), c + at, bytes, cudaMemcpyDeviceToHost));
         verify(name, kind != "copy");
-        report(name, kind, times);
+        report(name, kind, bytes, times);
     }
 
     // Pageable memory and blocking copies, by the host's clock. Allocation is not timed.
@@ -123,7 +123,7 @@ class Bench {
             return ms_since(began);
         });
         verify(name, true);
-        report(name, "end_to_end", times);
+        report(name, "end_to_end", bytes, times);
     }
 
   private:
@@ -151,13 +151,6 @@ class Bench {
         }
     }
 
-    void report(const std::string &name, const std::string &kind, std::vector<float> ms) const {
-        std::printf(R"({"name": "%s", "kind": "%s", "array_bytes": %zu, )"
-                    R"("median_ms": %.6f, "min_ms": %.6f, "max_ms": %.6f})" "\n",
-                    name.c_str(), kind.c_str(), bytes, ms[SAMPLES / 2], ms.front(), ms.back());
-        std::fflush(stdout);
-    }
-
     size_t bytes, n, stride, sets, at = 0;
     std::vector<float> host_a, host_b, host_c;
     float *a, *b, *c, *scratch;
@@ -176,19 +169,19 @@ int main(int argc, char **argv) {
     });
 
     for (unsigned block : {128, 256, 512, 1024}) {
-        auto twin = [&](const std::string &name, const Bench::Launch &launch) {
+        auto baseline = [&](const std::string &name, const Bench::Launch &launch) {
             bench.on_device("C++ " + name + ", " + std::to_string(block), "kernel", launch);
         };
-        twin("vector_add", [&](auto a, auto b, auto c) {
+        baseline("vector_add", [&](auto a, auto b, auto c) {
             vector_add<<<blocks(n, block), block>>>(a, n, b, n, c);
         });
-        twin("X1", [&](auto a, auto b, auto c) {
+        baseline("X1", [&](auto a, auto b, auto c) {
             tuned_add<<<blocks(n, 4 * block), block>>>(a, n, b, n, c);
         });
-        twin("X2", [&](auto a, auto b, auto c) {
+        baseline("X2", [&](auto a, auto b, auto c) {
             tuned_add_x2<<<blocks(n, 8 * block), block>>>(a, n, b, n, c);
         });
-        twin("PlainLoads", [&](auto a, auto b, auto c) {
+        baseline("PlainLoads", [&](auto a, auto b, auto c) {
             tuned_add_plain_loads<<<blocks(n, 4 * block), block>>>(a, b, c, n);
         });
     }

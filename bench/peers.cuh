@@ -1,10 +1,12 @@
-// How a peer fails. Exit status: 1 failed, 2 wrong usage, 3 no usable GPU.
+// How a peer reports and fails. Exit status: 1 failed, 2 wrong usage, 3 no usable GPU.
 
 #pragma once
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
+#include <vector>
 
 #define CHECK(call) check((call), #call)
 
@@ -30,4 +32,13 @@ inline void require_gpu() {
         quit(3, "no GPU: %s", cudaGetErrorString(error));
     }
     check(error, "cudaGetDeviceCount");
+}
+
+// Prints the line of JSON that `--peers` reads.
+inline void report(const std::string &name, const std::string &kind, size_t bytes, std::vector<float> ms) {
+    std::sort(ms.begin(), ms.end());
+    std::printf(R"({"name": "%s", "kind": "%s", "array_bytes": %zu, )"
+                R"("median_ms": %.6f, "min_ms": %.6f, "max_ms": %.6f})" "\n",
+                name.c_str(), kind.c_str(), bytes, ms[ms.size() / 2], ms.front(), ms.back());
+    std::fflush(stdout);
 }

@@ -13,7 +13,7 @@ import statistics
 import sys
 import time
 
-# host/src/bench/method.rs explains the method and these amounts.
+# crates/gpu-bench/src/method.rs explains the method and these amounts.
 SAMPLES = 21
 WARM_UP_MS = 100
 BATCH_MIB = 256

@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Times cuBLAS, through PyTorch, for `gallery bench --peers`.
+"""Times cuBLAS, through PyTorch, for `gallery matmul --time --peers`.
 
-It multiplies two 4096x4096 f16 matrices with f32 accumulation, and prints `tensor_matmul` and 21
-times in nanoseconds. Exit status: 0 done, 1 failed, 3 no PyTorch or no GPU.
+It multiplies two 4096x4096 f16 matrices with f32 accumulation, and prints one line of JSON.
+Exit status: 0 done, 1 failed, 3 no PyTorch or no GPU.
 """
 
+import json
 import sys
 
 SIDE = 4096
@@ -30,7 +31,7 @@ def measure(torch):
         torch.mm(a, b, out=c)
         stop.record()
         torch.cuda.synchronize()
-        return round(start.elapsed_time(stop) * 1e6)
+        return start.elapsed_time(stop)
 
     times = [sample() for _ in range(SAMPLES)]
     expected = a[:8].cpu().float() @ b.cpu().float()
@@ -46,7 +47,9 @@ def main():
         leave(3, f"no PyTorch: {error}")
     if not torch.cuda.is_available():
         leave(3, f"no GPU that PyTorch {torch.__version__} can use")
-    print("tensor_matmul", *measure(torch))
+    ms = sorted(measure(torch))
+    peer = {"name": "tensor_matmul", "kind": "kernel", "array_bytes": 2 * SIDE * SIDE}
+    print(json.dumps({**peer, "median_ms": ms[SAMPLES // 2], "min_ms": ms[0], "max_ms": ms[-1]}))
 
 
 if __name__ == "__main__":

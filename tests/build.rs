@@ -1,12 +1,13 @@
 //! Compiles the tests' kernels to the PTX that they embed.
 
-mod fixture_builder;
+mod released_manual;
+mod uncommitted_ptx;
 
 use std::path::Path;
 use std::{env, fs};
 
-use cuda_builder::NvvmArch;
-use fixture_builder::{CudaBuilder, CudaBuilderError, compile};
+use cuda_builder::{CudaBuilder, CudaBuilderError, NvvmArch};
+use uncommitted_ptx::compile;
 
 const FIXTURES: &str = "kernels/gpu";
 
@@ -27,6 +28,7 @@ fn main() -> Result<(), CudaBuilderError> {
     }
     let out_dir = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
     fs::write(Path::new(&out_dir).join("fixtures.rs"), format!("&[{table}]")).unwrap();
+    fs::write(Path::new(&out_dir).join("released_manual.md"), released_manual::programs()).unwrap();
 
     compile(only("halves").arch(NvvmArch::Compute80), "halves_for_sm_80.ptx")?;
     compile(only("panics").panic_messages(true), "messages.ptx")

@@ -8,3 +8,7 @@ pub const MESSAGES: &str = include_str!(concat!(env!("OUT_DIR"), "/messages.ptx"
 
 /// The module `halves` again, built for sm_80.
 pub const HALVES_FOR_SM_80: &str = include_str!(concat!(env!("OUT_DIR"), "/halves_for_sm_80.ptx"));
+
+#[cfg(doctest)]
+#[doc = include_str!(concat!(env!("OUT_DIR"), "/released_manual.md"))]
+mod released_manual {}

@@ -1,4 +1,4 @@
-//! The manual's code is compiled, and its links lead somewhere.
+//! The manual's links lead somewhere, and its index has every page.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 fn pages() -> Vec<(PathBuf, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let docs = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let paths = docs.chain([root.join("README.md")]);
+    let paths = docs.chain([root.join("README.md"), root.join("CHANGELOG.md")]);
     paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
 #[test]
-fn every_page_with_rust_is_compiled() {
-    for (path, _) in pages().iter().filter(|(_, text)| text.contains("```rust")) {
+fn the_index_has_every_page() {
+    for (path, _) in pages() {
         let name = path.file_name().unwrap().to_str().unwrap();
-        assert!(include_str!("../host/src/manual.rs").contains(name), "nothing compiles {name}");
+        let is_listed = include_str!("../docs/README.md").contains(&format!("{name})"));
+        assert!(is_listed || name == "README.md", "docs/README.md lacks {name}");
     }
 }
 

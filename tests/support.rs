@@ -8,7 +8,7 @@ use std::process::{Command, Output};
 use std::sync::Once;
 use std::{env, fs, thread};
 
-use host::gpu::Device;
+use gpu::Device;
 use serde_json::Value;
 use tempfile::TempDir;
 

@@ -1,12 +1,8 @@
 //! Compiles the kernels.
 
-use std::env;
-use std::path::PathBuf;
+#[path = "../../tests/uncommitted_ptx.rs"]
+mod uncommitted_ptx;
 
-use cuda_builder::{CudaBuilder, CudaBuilderError};
-
-fn main() -> Result<(), CudaBuilderError> {
-    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    CudaBuilder::new("kernels").copy_to(out.join("kernels.ptx")).build()?;
-    Ok(())
+fn main() -> Result<(), cuda_builder::CudaBuilderError> {
+    uncommitted_ptx::compile(cuda_builder::CudaBuilder::new("kernels"), "kernels.ptx")
 }

@@ -1,17 +1,14 @@
 // The gallery's kernels as a CUDA C++ user would write them: `int` indices, no bounds checks, and
-// NVIDIA's maths. They take the Rust kernels' parameters, so `gallery bench` runs and checks them too.
+// NVIDIA's maths. They take the Rust kernels' parameters, so `gallery --time` runs and checks them too.
 //
 // A "Hot loop" line tells `cargo xtask sass` how to find a loop in both kernels' machine code, and
-// how many items a turn of it handles. docs/machine-code.md has the form.
+// how many items an iteration of it handles. docs/machine-code.md has the form.
 //
-// Baseline: ../../bench/raw/kernels
-// No twin: count_bins_*, count_digits_*, reduce_tiles_*, scan_tiles_*, select_tiles_*, sort_pass_*
+// No twin: vector_add, count_bins_*, count_digits_*, reduce_tiles_*, scan_tiles_*, select_tiles_*, sort_pass_*
 //
 // Our `exp` is a polynomial, since the PTX ISA lets `ex2.approx` use up its whole 2-ulp bound.
 // Known miss, at most 1.49: softmax "sum" against nvcc
-// Known miss, at most 1.51: softmax "sum", raw, against nvcc
 // Known miss, at most 1.35: softmax "output" against nvcc
-// Known miss, at most 1.38: softmax "output", raw, against nvcc
 
 #include <cmath>
 #include <cstddef>

@@ -1,9 +1,9 @@
-//! The PTX that a run loads: ours, or the twins'.
+//! The PTX that a run loads: ours, or the C++ baselines'.
 
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 macro_rules! built {
     ($name:literal) => {
@@ -11,7 +11,6 @@ macro_rules! built {
     };
 }
 
-#[derive(Clone)]
 pub struct Modules {
     pub main: String,
     /// It needs sm_80, so only the program that uses it loads it.
@@ -20,17 +19,21 @@ pub struct Modules {
 
 impl Modules {
     /// As `build.rs` compiled them. In the `fused` build, `a * b + c` is one instruction.
-    pub fn ours(fused: bool) -> Self {
+    pub fn ours(fused: bool) -> Result<Self> {
+        ensure!(
+            !(fused && cfg!(no_ptx)),
+            "--fused needs the kernel compiler: run `cargo xtask setup`"
+        );
         let main = if fused { built!("fused.ptx") } else { built!("kernels.ptx") };
-        Self { main: main.to_owned(), tensor: built!("tensor.ptx").to_owned() }
+        Ok(Self { main: main.to_owned(), tensor: built!("tensor.ptx").to_owned() })
     }
 
-    /// nvcc's PTX for the twins, from `folder`.
-    pub fn twins(folder: &Path, fused: bool) -> Result<Self> {
+    /// nvcc's PTX for the C++ baselines, from `folder`.
+    pub fn baselines(folder: &Path, fused: bool) -> Result<Self> {
         let mut main = read(&folder.join(if fused { "twins-fused.ptx" } else { "twins.ptx" }))?;
-        // A safe launch goes by the builder's comments on a kernel. The twins take the same parameters
-        // and keep the same rules, so they get the same comments.
-        let ours = Self::ours(fused).main;
+        // A safe launch goes by the builder's comments on a kernel. The baselines take the same
+        // parameters and keep the same rules, so they get the same comments.
+        let ours = Self::ours(fused)?.main;
         for comment in ours
             .lines()
             .filter(|line| line.starts_with("// .safe ") || line.starts_with("// .signature "))
@@ -41,6 +44,6 @@ impl Modules {
     }
 }
 
-pub fn read(path: &Path) -> Result<String> {
+fn read(path: &Path) -> Result<String> {
     fs::read_to_string(path).with_context(|| format!("cannot read {path:?}"))
 }

@@ -23,10 +23,9 @@ pub struct Run {
 /// What a benchmark found of one kernel.
 pub struct Timing {
     pub name: &'static str,
-    /// Sorted.
     pub times: Vec<Duration>,
     /// The outcome of its checks, once there has been one.
-    pub verdict: Option<Result<(), String>>,
+    pub checked: Option<Result<(), String>>,
 }
 
 impl Run {
@@ -71,8 +70,7 @@ impl Run {
             end.synchronize()?;
             times.push(end.since(&start)?);
         }
-        times.sort_unstable();
-        timings.push(Timing { name, times, verdict: None });
+        timings.push(Timing { name, times, checked: None });
         Ok(())
     }
 
@@ -118,9 +116,9 @@ impl Run {
         if let (0, Some(problem)) = (self.samples, &problem) {
             bail!("{problem}");
         }
-        let verdict = &mut self.timings.borrow_mut()[self.latest.get()].verdict;
-        if !matches!(verdict, Some(Err(_))) {
-            *verdict = Some(problem.map_or(Ok(()), Err));
+        let checked = &mut self.timings.borrow_mut()[self.latest.get()].checked;
+        if !matches!(checked, Some(Err(_))) {
+            *checked = Some(problem.map_or(Ok(()), Err));
         }
         Ok(())
     }

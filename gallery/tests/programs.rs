@@ -9,7 +9,7 @@ use array_files::Source;
 const PROGRAMS: [&str; 8] =
     ["add", "sort", "nbody", "blur", "histogram", "softmax", "monte-carlo", "matmul"];
 
-const ALGORITHMS: [&str; 5] = ["reduce", "scan", "select", "histogram", "sort"];
+const ALGORITHMS: [&str; 5] = ["reduce", "scan", "select", "count_bins", "sort"];
 
 /// What the program printed. If it failed, its error follows that.
 fn gallery(folder: &Path, seed: u32, args: &[&str]) -> Result<String, String> {
@@ -57,6 +57,7 @@ fn a_picture_is_written_where_it_is_asked_for() {
 
 /// The geometric average has a closed form, 5.64 here, and the arithmetic one is about 0.22 above it.
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn the_option_has_its_known_price() {
     let said =
         gallery(tempfile::tempdir().unwrap().path(), 0, &["monte-carlo", "--fused"]).unwrap();
@@ -120,7 +121,7 @@ fn the_tensor_product_is_right_on_odd_sizes_with_no_bank_conflict() {
 
 #[test]
 #[ignore = "needs nvcc: run `cargo xtask test`"]
-fn the_twins_pass_the_same_checks_and_a_wrong_one_stops_no_other() {
+fn the_baselines_pass_the_same_checks_and_a_wrong_one_stops_no_other() {
     let folder = tempfile::tempdir().unwrap();
     let (dir, main) = (folder.path(), include_str!("../kernels/twins.cu"));
     let tensor = include_str!("../tensor-kernels/twins.cu");
@@ -131,23 +132,25 @@ fn the_twins_pass_the_same_checks_and_a_wrong_one_stops_no_other() {
         assert!(nvcc.status().unwrap().success());
     }
     fs::copy(dir.join("twins.ptx"), dir.join("twins-fused.ptx")).unwrap();
-    fs::write(
-        dir.join("peers"),
-        ALGORITHMS.map(|name| format!("{name} 3000 1000 2000\n")).concat(),
-    )
-    .unwrap();
-    let said = gallery(dir, 0, &["bench", "--twins", ".", "--peers", "peers"]).unwrap();
+    let times = r#""kind": "kernel", "array_bytes": 4, "min_ms": 1, "median_ms": 2, "max_ms": 3"#;
+    let peers = ALGORITHMS.map(|name| format!("{{\"name\": \"{name}\", {times}}}\n"));
+    fs::write(dir.join("peers"), peers.concat()).unwrap();
+    let time = |args: &[&str]| {
+        gallery(dir, 0, &[args, &["--time", "--twins", ".", "--peers", "peers"]].concat())
+    };
+    let both = |name| time(&[name]).unwrap() + &time(&[name, "--fused"]).unwrap();
+    let said = PROGRAMS.map(both).concat();
     let source = [main, tensor].concat();
     let kernels = source.split("__global__ void ").skip(1).map(|it| it.split('(').next().unwrap());
     let count = |said: &str, name: &str, mark: &str| {
         said.lines().filter(|line| line.starts_with(name) && line.contains(mark)).count()
     };
-    for name in kernels.clone() {
-        assert_eq!(count(&said, name, "  twin "), 2, "{name} in: {said}");
+    for name in kernels {
+        assert_eq!(count(&said, name, "  C++ "), 2, "{name} in: {said}");
     }
-    assert_eq!(ALGORITHMS.map(|name| count(&said, name, "CUB    2.000µs")), [1; 5], "{said}");
+    assert_eq!(ALGORITHMS.map(|name| count(&said, name, "CUB    2.000ms")), [2; 5], "{said}");
 
-    // The first of a program's two kernels gives wrong values, and a later program faults.
+    // The first of a program's two kernels gives wrong values, and another program faults.
     let mut ptx = fs::read_to_string(dir.join("twins.ptx")).unwrap();
     for (name, right, wrong) in
         [("blur_rows", "0f00000000", "0f3F800000"), ("monte_carlo", "ret;", "trap;")]
@@ -157,13 +160,12 @@ fn the_twins_pass_the_same_checks_and_a_wrong_one_stops_no_other() {
         ptx = [before, &kernel.replace(right, wrong), after].concat();
     }
     fs::write(dir.join("twins.ptx"), ptx).unwrap();
-    let said = gallery(dir, 0, &["bench", "--twins", "."]).unwrap_err();
-    assert_eq!(count(&said, "blur_rows", "FAILED, unfused twin: element"), 1, "{said}");
-    assert_eq!(count(&said, "monte-carlo", "FAILED, unfused twin"), 1, "{said}");
-    for name in kernels {
-        let expected = if ["blur_rows", "monte_carlo"].contains(&name) { 1 } else { 2 };
-        assert_eq!(count(&said, name, "  twin "), expected, "{name} in: {said}");
-    }
-    assert_eq!(count(&said, "Algorithms", "") + count(&said, "sort", ""), 2, "{said}");
-    assert!(said.contains("error: benchmarks failed:\n  blur_rows, unfused twin"), "{said}");
+    let said = time(&["blur"]).unwrap_err();
+    assert!(said.contains("error: these failed:\n  blur_rows, in C++: element"), "{said}");
+    assert_eq!(["blur_rows", "blur_columns"].map(|name| count(&said, name, "  C++ ")), [0, 1]);
+    let said = time(&["monte-carlo"]).unwrap_err();
+    assert!(
+        said.contains("the program, in C++: ") && count(&said, "monte_carlo", "s") == 1,
+        "{said}"
+    );
 }

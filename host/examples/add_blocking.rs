@@ -1,7 +1,7 @@
 //! The textbook program: ordinary host memory, and a wait at each copy.
 
 use anyhow::{Result, ensure};
-use host::gpu::{Shape, launch};
+use gpu::{Shape, launch};
 
 pub(crate) fn main() -> Result<()> {
     let device = host::open()?;

@@ -1,6 +1,6 @@
 //! Four requests on one thread, each awaiting its own stream. Any executor will do.
 
-use host::gpu::Device;
+use gpu::Device;
 
 async fn square(device: Device, value: f32) -> anyhow::Result<f32> {
     let stream = device.stream()?;

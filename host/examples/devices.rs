@@ -1,7 +1,7 @@
 //! An array goes from each device to the next, and each adds one. The host waits once, at the end.
 //! On the simulator, `CUDA_SIM_DEVICES=3` gives three devices.
 
-use host::gpu::Device;
+use gpu::Device;
 
 /// Public, so that a test can run it on several seeds.
 pub fn main() -> anyhow::Result<()> {

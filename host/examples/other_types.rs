@@ -1,7 +1,7 @@
 //! An ndarray view through a kernel, and a struct with glam's vectors to the device and back.
 
 use glam::Vec3;
-use host::gpu::Plain;
+use gpu::Plain;
 
 #[derive(Debug, Clone, Copy, Plain)]
 #[repr(C)]

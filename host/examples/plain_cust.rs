@@ -1,4 +1,4 @@
-//! The nine stages of a CUDA program in plain cust, with nothing of `host::gpu`.
+//! The nine stages of a CUDA program in plain cust, with nothing of `gpu`.
 //!
 //! Note what is left to the programmer: the kernel is found by a string, its slices are split by
 //! hand, nothing checks the arguments, and nothing keeps the buffers alive while work is queued.

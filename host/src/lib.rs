@@ -13,13 +13,7 @@
 
 pub mod bench;
 pub mod kernels;
-#[cfg(doctest)]
-mod manual;
 pub mod workloads;
-
-pub use array_files as files;
-pub use gpu;
-pub use gpu_report as report;
 
 /// The kernels of `kernels-gpu`, as `build.rs` compiled them.
 pub const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));

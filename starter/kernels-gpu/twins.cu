@@ -2,7 +2,7 @@
 // never part of the build. A Rust slice is a pointer and a length, and indexing past it traps.
 // An `Out` is a pointer, a length, a width and a height.
 //
-// A kernel needs no twin. To leave it out of the comparison, name it on the next line.
+// A kernel needs no C++ baseline. To leave it out of the comparison, name it on the next line.
 // No twin:
 
 #include <cstddef>

@@ -6,7 +6,7 @@ use std::{env, fs, iter};
 
 use fastrand::Rng;
 use fixture_kernels::algorithms::*;
-use gpu::{DeviceBuffer, Pod, launch};
+use gpu::{DeviceBuffer, Plain, launch};
 use gpu_algorithm_kernels::{Philox, philox};
 use gpu_algorithms::{self as algorithms, Element};
 
@@ -23,7 +23,7 @@ fn many<T>(len: usize, value: impl FnMut() -> T) -> Vec<T> {
     iter::repeat_with(value).take(len).collect()
 }
 
-fn room<T: Pod>(gpu: &Gpu, len: usize) -> DeviceBuffer<T> {
+fn room<T: Plain>(gpu: &Gpu, len: usize) -> DeviceBuffer<T> {
     gpu.device.alloc(len).unwrap()
 }
 
@@ -31,7 +31,7 @@ fn affine(random: &mut Rng) -> Affine {
     Affine { times: random.u32(..) | 1, plus: random.u32(..), tag: random.u32(..) }
 }
 
-fn bits<T: Pod>(values: &[T]) -> &[u8] {
+fn bits<T: Plain>(values: &[T]) -> &[u8] {
     bytemuck::cast_slice(values)
 }
 

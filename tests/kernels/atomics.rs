@@ -2,7 +2,8 @@ use std::mem::transmute;
 use std::sync::atomic::Ordering::Relaxed;
 
 use fixture_kernels::atomics::*;
-use gpu::{Shape, Untyped};
+use gpu::Shape;
+use gpu::kernel::Untyped;
 
 use crate::fixture::{Gpu, ptx_of, row, run};
 

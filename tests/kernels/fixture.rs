@@ -5,7 +5,7 @@ use std::io::Write;
 use std::process::{Command, Output};
 use std::sync::Once;
 
-use gpu::{Backend, Device, DeviceBuffer, DeviceCopy, Shape, Stream};
+use gpu::{Backend, Device, DeviceBuffer, Plain, Shape, Stream};
 
 pub struct Gpu {
     pub device: Device,
@@ -31,7 +31,7 @@ impl Gpu {
         Self { stream: device.stream().unwrap(), device }
     }
 
-    pub fn put<T: DeviceCopy>(&self, values: &[T]) -> DeviceBuffer<T> {
+    pub fn put<T: Copy>(&self, values: &[T]) -> DeviceBuffer<T> {
         self.stream.to_device(values).unwrap()
     }
 
@@ -63,7 +63,7 @@ macro_rules! run {
 macro_rules! rows {
     ($gpu:ident, $shape:expr, $($kernel:ident)::+ ($($argument:expr),*)) => {
         $gpu.rows($shape, |out| {
-            $crate::fixture::run!($gpu, $shape, $($kernel)::+($($argument,)* gpu::Untyped::from(out)))
+            $crate::fixture::run!($gpu, $shape, $($kernel)::+($($argument,)* gpu::kernel::Untyped::from(out)))
         })
     };
 }

@@ -1,15 +1,15 @@
 //! Each listed instance of a generic kernel runs, and any other is refused by name.
 
 use fixture_kernels::generic::*;
-use gpu::{DeviceCopy, Pod, Shape, launch};
+use gpu::{Plain, Shape, launch};
 
 use crate::fixture::{Gpu, run};
 
 /// One call site for many instances.
 fn mapped<T, U, F>(gpu: &Gpu, values: &[T], f: F) -> gpu::Result<Vec<U>>
 where
-    T: Pod + DeviceCopy,
-    U: Pod,
+    T: Plain,
+    U: Plain,
     F: Fn(T) -> U + Copy,
 {
     let mut out = gpu.device.alloc::<U>(values.len())?;

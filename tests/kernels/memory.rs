@@ -1,5 +1,6 @@
 use fixture_kernels::memory::*;
-use gpu::{Shape, Untyped, read_static, write_static};
+use gpu::kernel::Untyped;
+use gpu::{Shape, read_static, write_static};
 
 use crate::fixture::{Gpu, ptx_of, row, rows, run};
 

@@ -3,7 +3,8 @@
 #![forbid(unsafe_code)]
 
 use fixture_kernels::safe::*;
-use gpu::{Backend, Untyped, launch};
+use gpu::kernel::Untyped;
+use gpu::{Backend, launch};
 
 use crate::fixture::{Gpu, assert_refused, in_subprocess, ptx, ptx_of};
 

@@ -1,9 +1,9 @@
 //! Every add kernel and every mode gives the CPU's bits.
 
 use fastrand::Rng;
-use host::gpu::Device;
-use host::kernels::{self, Tuning, Variant, wide};
-use host::report::Recorder;
+use gpu::Device;
+use gpu_report::Recorder;
+use host::kernels::{self, Tuning, Variant};
 use host::workloads::add::{Addend, Job, Kernel, Mode};
 use host::workloads::same;
 
@@ -126,7 +126,7 @@ fn the_tuned_add_of_f64_takes_any_alignment_and_stays_in_its_range() -> Test {
         let ([i, j, k], len) = ([0, 1, 2].map(|bit| offsets >> bit & 1), 1025);
         let (mut c, mut expected) = (stream.to_device(&[7.0; 1100])?, [7.0; 1100]);
         let (a, b) = (on_device.slice(i..i + len)?, on_device.slice(j..j + len)?);
-        wide::tuned_add_f64(&stream, a, b, c.slice_mut(k..k + len)?)?;
+        f64::launch(Kernel::Tuned, &stream, (a, b, c.slice_mut(k..k + len)?))?;
         (0..len).for_each(|at| expected[k + at] = ramp[i + at] + ramp[j + at]);
         assert_eq!(stream.to_vec(&c)?, expected, "from {i}, {j} and {k}");
     }

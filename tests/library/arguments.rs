@@ -3,7 +3,8 @@
 use std::sync::atomic::{AtomicI64, AtomicU32};
 
 use cuda_std::atomic::AtomicF32;
-use host::gpu::{self, Device, Shape, Untyped, bf16, f16, launch};
+use gpu::kernel::Untyped;
+use gpu::{self, Device, Shape, bf16, f16, launch};
 
 use crate::support::{Test, assert_refused, device, everywhere};
 
@@ -91,7 +92,7 @@ fn a_reference_needs_a_whole_aligned_value() -> Test {
     Ok(())
 }
 
-#[derive(Clone, Copy, cust::DeviceCopy)]
+#[derive(Clone, Copy)]
 #[repr(C)]
 struct Range<T>(T, T);
 

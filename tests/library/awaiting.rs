@@ -7,7 +7,7 @@ use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
-use host::gpu::{ErrorKind, Shape, Stream, launch};
+use gpu::{ErrorKind, Shape, Stream, launch};
 use host::kernels;
 
 use super::threads::hold;
@@ -124,7 +124,7 @@ fn a_dropped_future_does_not_block_or_lend_out_memory_in_use() {
     }
 }
 
-fn after_a_fault(wait: fn(&Stream, &host::gpu::DeviceBuffer<f32>) -> Test) {
+fn after_a_fault(wait: fn(&Stream, &gpu::DeviceBuffer<f32>) -> Test) {
     alone(&[], || {
         let device = device();
         let stream = device.stream()?;

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use gpu::Backend;
 use gpu_bench::{DEVICE_COPY, Method, OVERLAPPED, PINNED_IN, PINNED_OUT};
+use gpu_bench::{Measurement, Options, Results, Verdict};
 use gpu_bench::{RAW_LAUNCH, TUNED_ADD, TYPED_LAUNCH};
-use host::bench::{self, Measurement, Results, Verdict};
-use host::gpu::Backend;
-use host::report::Recorder;
+use gpu_report::Recorder;
+use host::bench;
 use serde_json::json;
 
 use crate::support::{Folder, Test, assert_has, device};
@@ -21,7 +22,7 @@ fn case(name: &str, kind: &str, size: usize, micros: [u32; 3]) -> Measurement {
         "name": name, "kind": kind, "array_bytes": size,
         "min_ms": min, "median_ms": median, "max_ms": max,
     });
-    Measurement::read_peers(&line.to_string()).expect("a measurement").remove(0)
+    Measurement::read_peers(line.to_string().as_bytes()).expect("a measurement").remove(0)
 }
 
 /// Made-up times, each just on the good side of its target until ours are `slower`.
@@ -89,10 +90,10 @@ fn one_interruption_does_not_unsettle_a_verdict_and_no_peer_means_none() {
 
 #[test]
 fn the_arrays_fit_the_hosts_memory_too() -> Test {
-    let mut options = bench::Options::default();
+    let mut options = Options::default();
     (options.host_memory, options.samples) = (Some(100 << 10), Some(1));
     options.budget = Some(Duration::ZERO);
-    let results = bench::run(&device(), &mut Recorder::start(), host::PTX, options)?;
+    let results = bench::run(&device(), &mut Recorder::start(), options)?;
     assert_eq!(results.measurements.iter().map(|it| it.array_bytes).max(), Some(4 << 10));
     assert_has(&results.to_string(), &["Left out: arrays over 4 KiB, for lack of memory."]);
     Ok(())
@@ -105,6 +106,13 @@ fn with_no_time_only_the_targets_cases_are_measured() {
     assert_eq!(object["measurements"].as_array().map(Vec::len), Some(7), "{object}");
     assert!([1, 2, 4].iter().all(|&it| object["targets"][it]["ratio"].is_f64()), "{object}");
     assert_has(&object["left_out"].to_string(), &["some cases at 16 KiB, for lack of time"]);
+}
+
+#[test]
+fn queuing_is_timed_at_two_counts() {
+    let object = Folder::new().run("bench --queuing --samples 1 --json").passed().json();
+    assert_eq!(object["launches"], 2 * 21_000);
+    assert_has(&object["measurements"][7]["name"].to_string(), &["20000 downloads"]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Several devices in one program, with peer access and without.
 
 use fastrand::Rng;
-use host::gpu::Device;
+use gpu::Device;
 use host::kernels;
 
 use super::awaiting::block_on;
@@ -134,10 +134,10 @@ fn a_fault_is_blamed_on_the_device_that_ran_the_kernel() {
     alone(&[("GPU_BACKEND", "sim"), ("CUDA_SIM_DEVICES", "2")], || {
         let (a, b) = (open(0)?, open(1)?);
         let (stream, mut out) = (b.stream()?, a.alloc_pinned(8)?);
-        let (x, shape) = (stream.to_device(&[1.0; 8])?, host::gpu::Shape::covering(8));
+        let (x, shape) = (stream.to_device(&[1.0; 8])?, gpu::Shape::covering(8));
         // SAFETY: `out` is as long as `x`. The short second input makes the kernel trap.
         unsafe {
-            host::gpu::launch!(stream, shape, kernels_gpu::vector_add(&x, x.slice(..4)?, &mut out))?
+            gpu::launch!(stream, shape, kernels_gpu::vector_add(&x, x.slice(..4)?, &mut out))?
         };
         assert_refused(out.read(), &["kernel `vector_add` faulted"]);
         Ok(())

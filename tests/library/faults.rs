@@ -1,6 +1,6 @@
 //! A kernel's fault is reported once, by name, and never lost.
 
-use host::gpu::{Device, DeviceBuffer, ErrorKind, Shape, Stream, launch};
+use gpu::{Device, DeviceBuffer, ErrorKind, Shape, Stream, launch};
 use host::kernels;
 
 use crate::support::{Test, alone, assert_has, assert_refused, device};

@@ -50,7 +50,7 @@ fn a_capture_that_is_cut_short_leaves_nothing_behind() {
         assert_refused(device.capture(|stream| stream.upload(&[1], &mut buffer)), &refusal);
         assert_refused(device.capture(|stream| stream.record(&mut event)), &refusal);
         assert_refused(device.capture(|stream| stream.alloc_pooled::<u8>(1).map(drop)), &refusal);
-        let unwind = |stream: &host::gpu::Stream| -> Test {
+        let unwind = |stream: &gpu::Stream| -> Test {
             stream.fill(&mut buffer, 1)?;
             std::panic::resume_unwind(Box::new(()))
         };

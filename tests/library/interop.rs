@@ -3,7 +3,7 @@
 use cust::memory::{CopyDestination, DeviceBox, DeviceBuffer};
 use cust::stream::{Stream, StreamFlags};
 use cust::sys::{CUresult, cuMemcpyDtoDAsync_v2};
-use host::gpu::{Loan, Shape, launch};
+use gpu::{Loan, Shape, launch};
 use host::kernels;
 
 use crate::support::{Test, assert_refused, device, everywhere};

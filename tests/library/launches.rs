@@ -3,11 +3,11 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use host::gpu::{Device, Shape, launch};
+use gpu::{Device, Shape, launch};
 
 use crate::support::{Test, alone, assert_refused, device};
 
-/// Stores its launch's shape. Its Rust twin below gives only the signature.
+/// Stores its launch's shape. The Rust function below gives only the signature.
 const SHAPE_PTX: &str = "
 .version 6.3
 .target sm_75
@@ -28,7 +28,7 @@ const SHAPE_PTX: &str = "
 
 unsafe fn store_shape(_out: *mut u32) {}
 
-fn shape_seen(device: &Device, shape: Shape) -> host::gpu::Result<Vec<u32>> {
+fn shape_seen(device: &Device, shape: Shape) -> gpu::Result<Vec<u32>> {
     let stream = device.stream()?;
     let mut out = stream.to_device(&[0; 7])?;
     // SAFETY: the kernel writes seven words, the same from every thread.

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicU32;
 
-use host::gpu::{Device, Shape, launch, read_static, write_static};
+use gpu::{Device, Shape, launch, read_static, write_static};
 
 use crate::support::{Folder, Test, alone, assert_refused, device};
 
@@ -149,7 +149,7 @@ fn a_cooperative_grid_must_be_resident() -> Test {
 fn scratch_memory_can_be_captured() -> Test {
     let device = device();
     let (stream, mut total) = (device.stream()?, device.to_pinned(&[0.0])?);
-    let mut add_one = |stream: &host::gpu::Stream| {
+    let mut add_one = |stream: &gpu::Stream| {
         let mut scratch = stream.alloc_scratch(1)?;
         host::kernels::add_one(stream, &total, &mut scratch)?;
         anyhow::Ok(stream.copy(&scratch, &mut total)?)

@@ -1,6 +1,7 @@
 //! Buffers of each kind, ranges, copies and fills.
 
-use host::gpu::{Bytes, DeviceCopy, ErrorKind, Pod, Stream};
+use gpu::device::Bytes;
+use gpu::{ErrorKind, Plain, Stream};
 use host::kernels;
 
 use crate::support::{Test, alone, assert_has, assert_refused, device};
@@ -45,7 +46,7 @@ fn fills_and_copies_keep_to_their_ranges() -> Test {
 
 #[test]
 fn a_fill_takes_values_of_any_size() -> Test {
-    fn check<T: Pod + PartialEq + std::fmt::Debug>(value: T) -> Test {
+    fn check<T: Plain + PartialEq + std::fmt::Debug>(value: T) -> Test {
         let (device, mut random) = (device(), fastrand::Rng::with_seed(4));
         let stream = device.stream()?;
         for _ in 0..6 {
@@ -69,13 +70,13 @@ fn a_fill_takes_values_of_any_size() -> Test {
 
 #[test]
 fn structs_make_the_round_trip() -> Test {
-    #[derive(Debug, Clone, Copy, PartialEq, cust::DeviceCopy)]
+    #[derive(Debug, Clone, Copy, PartialEq)]
     #[repr(C)]
     struct Particle {
         alive: bool,
         mass: f64,
     }
-    fn round_trip<T: DeviceCopy>(values: &[T]) -> host::gpu::Result<Vec<T>> {
+    fn round_trip<T: Copy>(values: &[T]) -> gpu::Result<Vec<T>> {
         let stream = device().stream()?;
         stream.to_vec(&stream.to_device(values)?)
     }

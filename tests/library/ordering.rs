@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
 
 use fastrand::Rng;
-use host::gpu::{PinnedBuffer, Stream};
+use gpu::{PinnedBuffer, Stream};
 use host::kernels;
 
 use crate::support::{Folder, Test, alone, assert_refused, device, under_seeds};

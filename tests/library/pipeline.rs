@@ -1,8 +1,8 @@
 //! The pipeline's three modes against the CPU.
 
 use fastrand::Rng;
-use host::gpu::Traffic;
-use host::report::Recorder;
+use gpu::device::Traffic;
+use gpu_report::Recorder;
 use host::workloads::pipeline::{self, Mode, Options, Pixel};
 
 use crate::support::{awkward_values, device};

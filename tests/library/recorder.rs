@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use host::report::{Recorder, Report, Stage};
+use gpu_report::{Recorder, Report, Stage};
 
 use crate::support::{Test, alone, device};
 
@@ -47,6 +47,6 @@ fn reports_of_several_devices_merge() -> Test {
     assert_eq!(streams, [0, 1]);
 
     let text: serde_json::Value = serde_json::from_str(&report.to_trace_text())?;
-    assert_eq!(text["traceEvents"][1], report.to_trace()["traceEvents"][1]);
+    assert_eq!(text["traceEvents"][1]["name"], "thread_name");
     Ok(())
 }

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use host::gpu::{Backend, Traffic};
-use host::report::{Report, Span, Stage};
+use gpu::Backend;
+use gpu::device::Traffic;
+use gpu_report::{Report, Span, Stage};
 
 use crate::support::assert_has;
 

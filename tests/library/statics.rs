@@ -1,6 +1,6 @@
 //! A module's statics, and the kernels' heap.
 
-use host::gpu::{Shape, launch};
+use gpu::{Shape, launch};
 
 use crate::support::{Test, alone, assert_refused, device};
 

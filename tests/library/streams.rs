@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use cust::prelude::{CopyDestination, DeviceBuffer, Module, Stream, StreamFlags};
+use gpu_report::Recorder;
 use host::kernels;
-use host::report::Recorder;
 use host::workloads::streams;
 
 use crate::support::{Test, assert_refused, device, under_seeds};
@@ -23,7 +23,7 @@ fn the_event_makes_every_schedule_right() -> Test {
     body()
 }
 
-/// `host::gpu` would add the wait itself, so this is plain cust.
+/// `gpu` would add the wait itself, so this is plain cust.
 #[test]
 fn without_the_wait_some_schedule_is_wrong() {
     let runs = under_seeds("bounds", || {

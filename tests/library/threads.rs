@@ -6,7 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use cust::sys;
-use host::gpu::{PinnedBuffer, Stream};
+use gpu::{PinnedBuffer, Stream};
 use host::kernels;
 
 use crate::support::{Test, alone, assert_refused, device, everywhere};

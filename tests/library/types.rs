@@ -2,7 +2,7 @@
 
 use glam::{Mat4, Vec3};
 use glam_of_cuda_std as old;
-use host::gpu::{Plain, Shape, launch};
+use gpu::{Plain, Shape, launch};
 use ndarray::{Array, s};
 
 use crate::support::{Test, assert_refused, device};
@@ -15,7 +15,7 @@ struct Body {
     history: [u32; 33],
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, plain_data::Plain)]
+#[derive(Debug, Clone, Copy, PartialEq, gpu::Plain)]
 #[repr(C)]
 struct Pair<T>(T, T);
 
@@ -47,7 +47,7 @@ fn glam_and_derived_types_fill_buffers_and_pass_by_value() -> Test {
 
     let (s, one) = (device.stream()?, Shape::new(1, 1));
     let body = Body { position: Vec3::ONE, charge: [cuda_std::f16::ONE; 2], history: [7; 33] };
-    let (mut bodies, mut points) = (s.to_device(&[body])?, s.pod_to_device(&[Vec3::Y])?);
+    let (mut bodies, mut points) = (s.to_device(&[body])?, s.to_device(&[Vec3::Y])?);
     let mut flat = device.alloc_pinned::<old::Vec2>(1)?;
     // SAFETY: each kernel writes the first float of its output.
     unsafe {
@@ -67,7 +67,7 @@ fn the_paths_of_early_projects_and_a_glob_import_work() -> Test {
     use gpu::*;
     prefer_all_checks();
     let device: gpu::gpu::Device = Device::open(0)?;
-    assert_eq!(device.traffic(), gpu::gpu::Traffic::default());
+    assert_eq!(device.traffic(), gpu::gpu::device::Traffic::default());
     Ok(())
 }
 

@@ -1,7 +1,7 @@
 //! `host add` on files. The formats themselves are tested in `crates/array-files`.
 
+use array_files::{Sink, Source};
 use fastrand::Rng;
-use host::files::{Sink, Source};
 
 use crate::support::{Folder, Test, assert_sum, awkward_values};
 

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use host::files::{Sink, Source};
+use array_files::{Sink, Source};
 
 use crate::support::{Folder, Test, assert_has};
 

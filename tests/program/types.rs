@@ -2,8 +2,8 @@
 
 use std::fs;
 
+use array_files::{Precision, Sink, Source, Value};
 use fastrand::Rng;
-use host::files::{Precision, Sink, Source, Value};
 
 use crate::support::{Folder, Test, assert_has};
 

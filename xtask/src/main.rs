@@ -40,7 +40,7 @@ enum Task {
     CustTests,
     /// Refresh the committed PTX
     Ptx(ptx::Args),
-    /// Compare the kernels' machine code with their CUDA C++ twins'
+    /// Compare the kernels' machine code with their CUDA C++ baselines'
     Sass(sass::Args),
     /// Build the CUDA C++ and PyTorch benchmarks that `host bench` is compared with
     Peers(peers::Args),
@@ -78,7 +78,11 @@ fn refresh_ptx(args: &ptx::Args) -> anyhow::Result<()> {
         args.packages.iter().cloned().partition(|name| name == starter::NAME);
     let mut copies = ptx::Copies::new();
     if starter.is_empty() || !members.is_empty() {
-        copies.extend(ptx::fresh_copies(run::root(), &members)?);
+        copies.extend(ptx::fresh_modules(
+            run::cargo(run::root()),
+            &members,
+            ptx::Which::Committed,
+        )?);
     }
     if members.is_empty() || !starter.is_empty() {
         copies.extend(starter::fresh_copies()?);

@@ -1,4 +1,4 @@
-//! `cargo xtask peers`: builds the programs that `host bench` and `gallery bench` are compared with.
+//! `cargo xtask peers`: builds the programs that `host bench` and `gallery --time` are compared with.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -37,9 +37,10 @@ pub fn build(out_dir: &Path) -> Result<()> {
     fs::create_dir_all(out_dir).with_context(|| format!("cannot create {}", out_dir.display()))?;
     // nvcc hands its paths to a shell, so it sees none of the user's.
     let work = tempfile::tempdir()?;
-    for source in ["peers.cu", "peers.cuh", "twins.cu", "algorithms.cu"] {
+    for source in ["peers.cu", "peers.cuh", "algorithms.cu"] {
         copy(&bench_dir(), work.path(), source)?;
     }
+    copy(&bench_dir().with_file_name("kernels-gpu"), work.path(), "twins.cu")?;
     for (program, archs) in PROGRAMS {
         let newest = archs[archs.len() - 1];
         run_tool(&bin, "nvcc", |nvcc| {

@@ -9,22 +9,41 @@ use cuda_builder::REQUIRE_COMPILER;
 
 use crate::{run, setup};
 
+/// The test programs that build whole projects, which takes minutes.
+const SLOW: [&str; 4] = ["builder", "compiler", "projects", "rehearsals"];
+
 #[derive(clap::Args)]
 pub struct Args {
+    /// Leave out doctests, and the tests that build whole projects
+    #[arg(long)]
+    quick: bool,
     /// Passed on to `cargo test`, as in `-p host overlapped -- --nocapture`
     #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "CARGO_TEST_ARGS")]
     _arguments: Vec<OsString>,
 }
 
-pub fn run(_: &Args) -> Result<()> {
+pub fn run(args: &Args) -> Result<()> {
     // Read again, because clap drops a leading `--`.
-    let given: Vec<OsString> = env::args_os().skip(2).collect();
+    let mut given: Vec<OsString> = env::args_os().skip(2).collect();
+    if args.quick {
+        given.splice(..1, quick_targets()?);
+    }
     if cfg!(windows) {
         // The tests build this program again. Windows lets one that is running be renamed only.
         let own = env::current_exe()?;
         fs::rename(&own, own.with_extension("running")).context("cannot move xtask aside")?;
     }
     run::shown(with_tools(&mut run::cargo(run::root()))?.arg("test").args(arguments(&given)))
+}
+
+/// Cargo's arguments for the unit tests, and for each test program that is not [`SLOW`].
+fn quick_targets() -> Result<Vec<OsString>> {
+    let metadata = run::metadata(run::root())?;
+    let packages = metadata["packages"].as_array().into_iter().flatten();
+    let targets = packages.filter_map(|package| package["targets"].as_array()).flatten();
+    let tests = targets.filter(|it| it["kind"][0] == "test").filter_map(|it| it["name"].as_str());
+    let tests = tests.filter(|name| !SLOW.contains(name)).map(|name| format!("--test={name}"));
+    Ok(tests.chain(["--lib".into(), "--bins".into()]).map(OsString::from).collect())
 }
 
 /// Fetches the tools that the tests use, and sets the variables that they read.

@@ -3,7 +3,7 @@
 #![forbid(unsafe_code)]
 
 use fastrand::Rng;
-use gpu::{Device, DeviceBuffer, DeviceCopy, Result, Stream, launch};
+use gpu::{Device, DeviceBuffer, Result, Stream, launch};
 use idiom_kernels::{indexed, iterators};
 
 /// The outputs of most launches, which is a warp and a bit.
@@ -39,7 +39,7 @@ impl Case {
         (values, buffer)
     }
 
-    fn put<T: DeviceCopy>(&self, values: &[T]) -> DeviceBuffer<T> {
+    fn put<T: Copy>(&self, values: &[T]) -> DeviceBuffer<T> {
         self.stream.to_device(values).unwrap()
     }
 
@@ -59,6 +59,7 @@ fn sum(len: usize, term: impl Fn(usize) -> f32) -> f32 {
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn sums_over_ranges() -> Result<()> {
     Case::each(|it| {
         let (turns, mut y) = (it.turns, it.put(&[f32::NAN; N]));
@@ -77,6 +78,7 @@ fn sums_over_ranges() -> Result<()> {
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_convolution_stops_at_the_edges() -> Result<()> {
     Case::each(|it| {
         let (radius, side) = (it.turns, 2 * it.turns + 1);
@@ -93,6 +95,7 @@ fn a_convolution_stops_at_the_edges() -> Result<()> {
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn indices_that_come_from_the_data() -> Result<()> {
     Case::each(|it| {
         let (turns, mut y, mut places) = (it.turns, it.put(&[f32::NAN; N]), it.put(&[u32::MAX; N]));
@@ -113,6 +116,7 @@ fn indices_that_come_from_the_data() -> Result<()> {
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_loop_that_writes_and_one_that_breaks() -> Result<()> {
     Case::each(|it| {
         let (width, limit) = (it.turns + 1, it.turns as u32);
@@ -132,6 +136,7 @@ fn a_loop_that_writes_and_one_that_breaks() -> Result<()> {
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn loops_that_go_a_grid_apart() -> Result<()> {
     Case::each(|it| {
         let len = 256 * it.turns + N;
@@ -152,6 +157,7 @@ fn loops_that_go_a_grid_apart() -> Result<()> {
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn iterators_over_rows_and_columns() -> Result<()> {
     Case::each(|it| {
         let (turns, mut y) = (it.turns, it.put(&[f32::NAN; N]));
@@ -177,6 +183,7 @@ fn iterators_over_rows_and_columns() -> Result<()> {
 }
 
 #[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn iterators_that_give_integers() -> Result<()> {
     Case::each(|it| {
         let (turns, mut y) = (it.turns, it.put(&[u32::MAX; N]));

@@ -49,7 +49,7 @@ pub enum Chore {
     Setup(setup::Args),
     /// Refresh the committed PTX
     Ptx(ptx::Args),
-    /// Compare the kernels' machine code with their CUDA C++ twins'
+    /// Compare the kernels' machine code with their CUDA C++ baselines'
     Sass(sass::Args),
     /// Build the simulator as a stand-in for libcuda.so.1, and print its path
     DropIn,

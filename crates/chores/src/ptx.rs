@@ -29,7 +29,7 @@ pub type Copies = BTreeMap<PathBuf, String>;
 
 /// Refreshes or checks the copies of the workspace in `root`.
 pub fn run(root: &Path, args: &Args) -> Result<()> {
-    store(root, fresh_copies(root, &args.packages)?, args.check)
+    store(root, fresh_modules(run::cargo(root), &args.packages, Which::Committed)?, args.check)
 }
 
 /// Writes each copy that has changed, or with `check` fails if there is one.
@@ -54,15 +54,19 @@ pub fn store(root: &Path, copies: Copies, check: bool) -> Result<()> {
     Ok(())
 }
 
-/// Compiles the kernels of the workspace in `root`, and gives each committed file's new text.
-/// No `packages` means all that use the builder, but for those whose manifest has
-/// `commit-ptx = false` under `[package.metadata.cuda_builder]`.
-pub fn fresh_copies(root: &Path, packages: &[String]) -> Result<Copies> {
-    fresh_copies_with(run::cargo(root), packages)
+/// Which of a package's modules are wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Which {
+    /// Every one that it builds.
+    All,
+    /// Every one, or those that its `commit-ptx` lists.
+    Committed,
 }
 
-/// The same, by a `cargo` that has its folder and variables set, and no arguments yet.
-pub fn fresh_copies_with(mut cargo: Command, packages: &[String]) -> Result<Copies> {
+/// Compiles kernels by a `cargo` that has its folder and variables set, and gives each module as it
+/// would be committed. No `packages` means all that use the builder, but for those whose manifest has
+/// `commit-ptx = false` under `[package.metadata.cuda_builder]`.
+pub fn fresh_modules(mut cargo: Command, packages: &[String], which: Which) -> Result<Copies> {
     setup::compiler()?;
     let metadata = run::metadata(cargo.get_current_dir().unwrap_or(Path::new(".")))?;
     let uses_builder = |package: &&Value| {
@@ -70,8 +74,8 @@ pub fn fresh_copies_with(mut cargo: Command, packages: &[String]) -> Result<Copi
         dependencies
             .any(|dependency| dependency["name"] == "cuda_builder" && dependency["kind"] == "build")
     };
-    // Tests' fixtures are too large to commit.
-    let commits = |package: &&Value| package["metadata"]["cuda_builder"]["commit-ptx"] != false;
+    let setting = |package: &Value| package["metadata"]["cuda_builder"]["commit-ptx"].clone();
+    let commits = |package: &&Value| setting(package) != false;
     let members = metadata["packages"].as_array().into_iter().flatten();
     let users: Vec<&str> = members
         .filter(uses_builder)
@@ -88,14 +92,17 @@ pub fn fresh_copies_with(mut cargo: Command, packages: &[String]) -> Result<Copi
         .filter(|user| packages.is_empty() || packages.iter().any(|name| name == *user));
     cargo.args(chosen.flat_map(|name| ["--package", name]));
     let mut copies = BTreeMap::new();
-    // A library from elsewhere commits its own PTX.
-    let is_member = |message: &&Value| {
+    for message in run::messages(&mut cargo)? {
+        // A library from elsewhere commits its own PTX.
         let mut members = metadata["packages"].as_array().into_iter().flatten();
-        members.any(|package| package["id"] == message["package_id"])
-    };
-    let messages = run::messages(&mut cargo)?;
-    for out_dir in messages.iter().filter(is_member).filter_map(|it| it["out_dir"].as_str()) {
+        let member = members.find(|package| package["id"] == message["package_id"]);
+        let Some((package, out_dir)) = member.zip(message["out_dir"].as_str()) else { continue };
+        let listed = setting(package).as_array().cloned().filter(|_| which == Which::Committed);
         for FreshCopy { path, text } in FreshCopy::all_in(Path::new(out_dir))? {
+            let is_it = |name: &Value| name.as_str().is_some_and(|name| path.ends_with(name));
+            if listed.as_ref().is_some_and(|names| !names.iter().any(is_it)) {
+                continue;
+            }
             let earlier = copies.insert(path.clone(), text.clone());
             ensure!(
                 earlier.is_none_or(|earlier| earlier == text),

@@ -9,9 +9,9 @@
 #[cfg(not(target_os = "cuda"))]
 mod host_intrinsics;
 
-pub use gpu_macros::{address_space, externally_visible, gpu_only, kernel};
 #[cfg(feature = "glam")]
 pub use glam;
+pub use gpu_macros::{address_space, externally_visible, gpu_only, kernel};
 
 /// As the first statement of a loop, has it unrolled: `unroll!()` fully, `unroll!(4)` four times,
 /// and `unroll!(1)` not at all. It does nothing on the host.

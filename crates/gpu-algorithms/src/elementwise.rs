@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use gpu::{Result, Slice, SliceMut, Stream, launch};
+use gpu::{Plain, Result, Slice, SliceMut, Stream, launch};
 use gpu_algorithm_kernels::kernels;
 
-use crate::{Element, counting_threads, require_at_most, require_len};
+use crate::{counting_threads, require_at_most, require_len};
 
 /// `output[i] = f(input[i])`.
 #[track_caller]
-pub fn map<'a, T: Element, U: Element, F: Fn(T) -> U + Copy>(
+pub fn map<'a, T: Plain, U: Plain, F: Fn(T) -> U + Copy>(
     stream: &Stream,
     input: impl Into<Slice<'a, T>>,
     output: impl Into<SliceMut<'a, U>>,
@@ -28,7 +28,7 @@ pub fn map<'a, T: Element, U: Element, F: Fn(T) -> U + Copy>(
 
 /// `output[i] = f(a[i], b[i])`.
 #[track_caller]
-pub fn zip<'a, A: Element, B: Element, U: Element, F: Fn(A, B) -> U + Copy>(
+pub fn zip<'a, A: Plain, B: Plain, U: Plain, F: Fn(A, B) -> U + Copy>(
     stream: &Stream,
     a: impl Into<Slice<'a, A>>,
     b: impl Into<Slice<'a, B>>,
@@ -50,7 +50,7 @@ pub fn zip<'a, A: Element, B: Element, U: Element, F: Fn(A, B) -> U + Copy>(
 /// Sets `counts[b]` to the number of elements for which `bin` gives `b`. An element whose bin is past
 /// the last is not counted. It takes fewer than 2³² elements.
 #[track_caller]
-pub fn histogram<'a, T: Element, F: Fn(T) -> usize + Copy>(
+pub fn histogram<'a, T: Plain, F: Fn(T) -> usize + Copy>(
     stream: &Stream,
     input: impl Into<Slice<'a, T>>,
     counts: impl Into<SliceMut<'a, u32>>,

@@ -32,11 +32,7 @@ pub use gpu_algorithm_kernels::Key;
 pub use scan::{exclusive_scan, inclusive_scan, reduce, select};
 pub use sort::{sort, sort_by_key, sort_pairs};
 
-use gpu::{DeviceCopy, Error, Pod, Result};
-
-/// A type that the algorithms can hold: plain data, with no padding.
-pub trait Element: Pod + DeviceCopy {}
-impl<T: Pod + DeviceCopy> Element for T {}
+use gpu::{Error, Result};
 
 #[track_caller]
 fn require_len(what: &str, len: usize, wanted: usize) -> Result<()> {

@@ -1,9 +1,9 @@
 //! Reducing, scanning and selecting.
 
-use gpu::{DeviceBuffer, Result, Shape, Slice, SliceMut, Stream, launch};
+use gpu::{DeviceBuffer, Plain, Result, Shape, Slice, SliceMut, Stream, launch};
 use gpu_algorithm_kernels::kernels::{self, LINKS_HEADER, TILE_THREADS, tile_len};
 
-use crate::{Element, require_at_most, require_len};
+use crate::{require_at_most, require_len};
 
 /// Combines all of `input` into the one element of `total`.
 ///
@@ -11,7 +11,7 @@ use crate::{Element, require_at_most, require_len};
 /// order, so `op` need not be commutative. How they are grouped depends only on their number and size,
 /// so a float sum has the same bits on every run and every device.
 #[track_caller]
-pub fn reduce<'a, T: Element, F: Fn(T, T) -> T + Copy>(
+pub fn reduce<'a, T: Plain, F: Fn(T, T) -> T + Copy>(
     stream: &Stream,
     input: impl Into<Slice<'a, T>>,
     total: impl Into<SliceMut<'a, T>>,
@@ -41,7 +41,7 @@ pub fn reduce<'a, T: Element, F: Fn(T, T) -> T + Copy>(
 
 /// `output[i]` combines `input[..=i]`. The conditions and promises are those of [`reduce`].
 #[track_caller]
-pub fn inclusive_scan<'a, T: Element, F: Fn(T, T) -> T + Copy>(
+pub fn inclusive_scan<'a, T: Plain, F: Fn(T, T) -> T + Copy>(
     stream: &Stream,
     input: impl Into<Slice<'a, T>>,
     output: impl Into<SliceMut<'a, T>>,
@@ -53,7 +53,7 @@ pub fn inclusive_scan<'a, T: Element, F: Fn(T, T) -> T + Copy>(
 
 /// `output[i]` combines `input[..i]`, so the first is `identity`. Otherwise as [`inclusive_scan`].
 #[track_caller]
-pub fn exclusive_scan<'a, T: Element, F: Fn(T, T) -> T + Copy>(
+pub fn exclusive_scan<'a, T: Plain, F: Fn(T, T) -> T + Copy>(
     stream: &Stream,
     input: impl Into<Slice<'a, T>>,
     output: impl Into<SliceMut<'a, T>>,
@@ -64,7 +64,7 @@ pub fn exclusive_scan<'a, T: Element, F: Fn(T, T) -> T + Copy>(
 }
 
 #[track_caller]
-fn scan<T: Element, F: Fn(T, T) -> T + Copy>(
+fn scan<T: Plain, F: Fn(T, T) -> T + Copy>(
     stream: &Stream,
     input: Slice<'_, T>,
     output: SliceMut<'_, T>,
@@ -92,7 +92,7 @@ fn scan<T: Element, F: Fn(T, T) -> T + Copy>(
 /// of `count` to their number. `output` is as long as `input`, which has fewer than 2³² elements. The
 /// rest of it is left as it was.
 #[track_caller]
-pub fn select<'a, T: Element, F: Fn(T) -> bool + Copy>(
+pub fn select<'a, T: Plain, F: Fn(T) -> bool + Copy>(
     stream: &Stream,
     input: impl Into<Slice<'a, T>>,
     output: impl Into<SliceMut<'a, T>>,
@@ -123,7 +123,7 @@ fn tiles<T>(len: usize) -> usize {
 
 /// A block for each tile, and the links and sums by which the blocks pass on a running total.
 #[track_caller]
-fn chain<S: Element>(
+fn chain<S: Plain>(
     stream: &Stream,
     tiles: usize,
 ) -> Result<(Shape, DeviceBuffer<u32>, DeviceBuffer<S>)> {

@@ -1,16 +1,16 @@
 //! The stable radix sort.
 
-use gpu::{DeviceBuffer, Result, Shape, Slice, SliceMut, Stream, launch};
+use gpu::{DeviceBuffer, Plain, Result, Shape, Slice, SliceMut, Stream, launch};
 use gpu_algorithm_kernels::Key;
 use gpu_algorithm_kernels::kernels::{
     self, DIGITS, LINKS_HEADER, MAX_SORTED, SORT_THREADS, sort_tile_len,
 };
 
-use crate::{Element, counting_threads, map, require_at_most, require_len};
+use crate::{counting_threads, map, require_at_most, require_len};
 
 /// Sorts fewer than 2³⁰ numbers, smallest first. Floats are ordered as by `total_cmp`.
 #[track_caller]
-pub fn sort<'a, K: Key + Element>(stream: &Stream, keys: impl Into<SliceMut<'a, K>>) -> Result<()> {
+pub fn sort<'a, K: Key + Plain>(stream: &Stream, keys: impl Into<SliceMut<'a, K>>) -> Result<()> {
     let keys = keys.into();
     let Some(mut sort) = Sort::start(stream, &keys, sort_tile_len::<K, K>())? else {
         return Ok(());
@@ -28,7 +28,7 @@ pub fn sort<'a, K: Key + Element>(stream: &Stream, keys: impl Into<SliceMut<'a, 
 
 /// Sorts the keys as [`sort`] does, and moves each value with its key. Equal keys keep their order.
 #[track_caller]
-pub fn sort_pairs<'a, K: Key + Element, V: Element>(
+pub fn sort_pairs<'a, K: Key + Plain, V: Plain>(
     stream: &Stream,
     keys: impl Into<SliceMut<'a, K>>,
     values: impl Into<SliceMut<'a, V>>,
@@ -59,7 +59,7 @@ pub fn sort_pairs<'a, K: Key + Element, V: Element>(
 
 /// Sorts elements of any type by a number that `key` gives for each. Equals keep their order.
 #[track_caller]
-pub fn sort_by_key<'a, T: Element, K: Key + Element, F: Fn(T) -> K + Copy>(
+pub fn sort_by_key<'a, T: Plain, K: Key + Plain, F: Fn(T) -> K + Copy>(
     stream: &Stream,
     elements: impl Into<SliceMut<'a, T>>,
     key: F,
@@ -83,7 +83,7 @@ struct Sort<'s> {
 impl<'s> Sort<'s> {
     /// Counts the digits, if there are any.
     #[track_caller]
-    fn start<K: Key + Element>(
+    fn start<K: Key + Plain>(
         stream: &'s Stream,
         keys: &SliceMut<'_, K>,
         tile_len: usize,
@@ -121,7 +121,7 @@ struct Alternating<'a, T> {
     is_away: bool,
 }
 
-impl<'a, T: Element> Alternating<'a, T> {
+impl<'a, T: Plain> Alternating<'a, T> {
     #[track_caller]
     fn new(stream: &Stream, home: SliceMut<'a, T>) -> Result<Self> {
         Ok(Self { spare: stream.alloc_scratch(home.len())?, home, is_away: false })

@@ -1,8 +1,11 @@
 //! Times kernels and transfers on arrays of `f32`, against the ceilings of the same machine.
+//! Users name this crate.
 //!
+//! # Invariants
 //! Device work is timed by events, and whole round trips by the host's clock. Every figure is a
 //! median after a warm-up, on data that is rotated past the L2 cache, with its result checked.
 //!
+//! # Example
 //! ```
 //! use gpu_bench::{Bench, Case, Kind, Options, Place, expect};
 //! use gpu_report::{Recorder, Stage};
@@ -26,22 +29,26 @@
 
 mod arrays;
 mod ceilings;
+mod measurement;
 mod memory;
 mod method;
+mod render;
 mod results;
 mod targets;
 
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use gpu::{Backend, Bytes, Device, Stream};
+use gpu::device::Bytes;
+use gpu::{Backend, Device, Stream};
 use gpu_report::Recorder;
 
 pub use arrays::{Arrays, Place};
 pub use ceilings::{DEVICE_COPY, PINNED_IN, PINNED_OUT};
+pub use measurement::{Kind, Measurement, Verdict};
 pub use method::{Method, Run, clock, expect};
-pub use results::{Kind, Measurement, Results};
-pub use targets::{OVERLAPPED, RAW_LAUNCH, TUNED_ADD, TYPED_LAUNCH, Target, Verdict};
+pub use results::Results;
+pub use targets::{OVERLAPPED, RAW_LAUNCH, TUNED_ADD, TYPED_LAUNCH, Target};
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;

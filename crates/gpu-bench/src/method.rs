@@ -135,20 +135,13 @@ impl Bench<'_> {
     }
 
     /// Adds a case that the caller has timed, unless it has no times.
-    pub fn record(&mut self, case: Case<'_>, mut times: Vec<Duration>) {
-        if times.is_empty() {
-            return;
+    pub fn record(&mut self, case: Case<'_>, times: Vec<Duration>) {
+        if !times.is_empty() {
+            let (array_bytes, timed) =
+                (bytes(case.len), Measurement::new(case.name, case.kind, times));
+            let bytes_moved = case.arrays * array_bytes;
+            self.results.measurements.push(Measurement { array_bytes, bytes_moved, ..timed });
         }
-        times.sort_unstable();
-        self.results.measurements.push(Measurement {
-            name: case.name.to_owned(),
-            kind: case.kind,
-            array_bytes: bytes(case.len),
-            bytes_moved: case.arrays * bytes(case.len),
-            median: times[times.len() / 2],
-            min: times[0],
-            max: times[times.len() - 1],
-        });
     }
 }
 

@@ -6,8 +6,8 @@
 
 use core::marker::PhantomData;
 
-use plain_data::Plain;
 use cuda_std::{gpu_only, thread};
+use plain_data::Plain;
 
 use crate::{place, shared, warp};
 

@@ -4,9 +4,8 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use core::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
 
-use plain_data::Plain;
 use cuda_std::atomic::{AtomicF32, AtomicF64};
-
+use plain_data::Plain;
 
 use crate::{Block, shared};
 

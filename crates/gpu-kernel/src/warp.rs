@@ -1,7 +1,7 @@
 //! Reductions and scans in a warp, by shuffles.
 
-use plain_data::Plain;
 use cuda_std::warp::{lane_id, warp_match_any, warp_shuffle_idx, warp_shuffle_up};
+use plain_data::Plain;
 
 const ALL: u32 = u32::MAX;
 

@@ -30,7 +30,8 @@ pub use stage::{Span, Stage};
 pub use summary::{Bottleneck, StageTotal};
 pub use text::{Rate, Time};
 
-use gpu::{Backend, Traffic};
+use gpu::Backend;
+use gpu::device::Traffic;
 
 /// A finished run.
 #[derive(Debug, Clone)]

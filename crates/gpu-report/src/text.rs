@@ -4,7 +4,8 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::{Bottleneck, Report, Stage, StageTotal};
-use gpu::{Backend, Bytes};
+use gpu::Backend;
+use gpu::device::Bytes;
 
 const BAR_WIDTH: usize = 16;
 const TIMELINE_WIDTH: usize = 64;

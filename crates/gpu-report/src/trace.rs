@@ -8,11 +8,6 @@ use crate::{Report, ms};
 
 impl Report {
     /// A trace with a track for the host and one for each stream.
-    pub fn to_trace(&self) -> Value {
-        json!({ "traceEvents": self.trace_events().collect::<Vec<_>>(), "displayTimeUnit": "ms" })
-    }
-
-    /// The same as text, which takes far less memory.
     pub fn to_trace_text(&self) -> String {
         let events: Vec<String> = self.trace_events().map(|event| event.to_string()).collect();
         format!(r#"{{"displayTimeUnit":"ms","traceEvents":[{}]}}"#, events.join(","))

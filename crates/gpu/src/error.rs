@@ -6,7 +6,7 @@ use std::panic::Location;
 use cust::error::{CudaResult, DropResult};
 use cust::sys::CUresult;
 
-use crate::Bytes;
+use crate::traffic::Bytes;
 
 /// The result of anything that talks to the device.
 pub type Result<T> = std::result::Result<T, Error>;

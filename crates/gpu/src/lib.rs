@@ -1,151 +1,67 @@
-//! Devices, memory, streams and launches: the only code that calls cust.
+//! The host's side of a GPU program: devices, memory, streams and launches. Users name this crate.
 //!
-//! # A first program
-//!
-//! A project's kernels are Rust, and its `build.rs` compiles them to PTX. This one is written out,
-//! so that the example stands alone. It runs on a GPU, or on the simulator where there is none.
+//! This program adds two arrays, on a GPU or, where there is none, on the simulator:
 //!
 //! ```
-//! use gpu::{Device, Shape, launch};
-//!
-//! unsafe fn add(_total: &std::sync::atomic::AtomicU32, _step: u32) {}
-//! const PTX: &str = "
-//!     .version 6.3
-//!     .target sm_75
-//!     .address_size 64
-//!     .visible .entry add(.param .u64 total, .param .u32 step) {
-//!         .reg .b64 %total;
-//!         .reg .b32 %step;
-//!         ld.param.u64 %total, [total];
-//!         ld.param.u32 %step, [step];
-//!         red.add.u32 [%total], %step;
-//!         ret;
-//!     }";
+//! # mod kernels_gpu { pub use gallery_kernels::add::vector_add; }
+//! # const PTX: &str = include_str!("../../../gallery/kernels/kernels.ptx");
+//! use gpu::{Device, launch};
 //!
 //! let device = Device::open(0)?;
-//! device.load(PTX)?;
+//! device.load(PTX)?; // what `build.rs` made of the kernel crate
 //! let stream = device.stream()?;
-//! let mut total = stream.to_device(&[0_u32])?;
 //!
-//! // SAFETY: the kernel touches only `total`.
-//! unsafe { launch!(stream, Shape::new(4, 25), add(&mut total, 3))? };
-//! assert_eq!(stream.to_vec(&total)?, [300]);
+//! let a = stream.to_device(&[1.0, 2.0, 3.0])?;
+//! let b = stream.to_device(&[10.0, 20.0, 30.0])?;
+//! let mut c = device.alloc(3)?;
+//! // In the kernel crate: `#[kernel] pub fn vector_add(a: &[f32], b: &[f32], c: Out<f32>)`.
+//! launch!(stream, kernels_gpu::vector_add(&a, &b, &mut c))?;
+//! assert_eq!(stream.to_vec(&c)?, [11.0, 22.0, 33.0]);
 //! # Ok::<(), gpu::Error>(())
 //! ```
 //!
-//! # Queued work is safe
+//! Those calls are all that many programs need. A struct of your own can be an element too, once it
+//! derives [`Plain`](trait@Plain). Each module below has the calls for one further need.
 //!
-//! Buffers know which work still uses them. A stream waits for conflicting work on another, the
-//! host waits before it looks, and memory is freed only after its last use.
-//!
-//! ```
-//! let device = gpu::Device::open(0)?;
-//! let (first, second) = (device.stream()?, device.stream()?);
-//! let mut result = device.alloc_pinned::<u32>(4)?;
-//!
-//! let mut scratch = first.alloc_pooled::<u32>(4)?;
-//! first.fill(&mut scratch, 7)?;
-//! second.copy(&scratch, &mut result)?; // runs after the fill
-//! drop(scratch); // freed after the copy
-//! assert_eq!(*result.read()?, [7; 4]); // waits for the copy
-//! # Ok::<(), gpu::Error>(())
-//! ```
-//!
-//! # Graphs
-//!
-//! ```
-//! let device = gpu::Device::open(0)?;
-//! let mut input = device.to_pinned(&[0_u32])?;
-//! let mut resident = device.alloc::<u32>(1)?;
-//! let graph = device.capture(|stream| stream.copy(&input, &mut resident))?;
-//!
-//! let stream = device.stream()?;
-//! for value in 1..=3 {
-//!     input.write()?[0] = value;
-//!     stream.replay(&graph)?;
-//!     assert_eq!(stream.to_vec(&resident)?, [value]);
-//! }
-//! # Ok::<(), gpu::Error>(())
-//! ```
+//! # Invariants
+//! - Safe code cannot race with queued work, use freed memory or read unwritten memory, even by
+//!   `mem::forget`, a panic or another thread.
+//! - A launch's arguments are checked against the kernel's Rust signature, and that against the PTX.
+//! - Every failure of the driver is returned, with the caller's line. One in a drop comes at the next wait.
+//! - No other crate of a project calls the driver.
 
-mod allocation;
-mod arg;
-mod atomic;
-mod bare;
-mod buffer;
-mod context;
-mod copy;
-mod device;
-mod download;
-mod error;
-mod event;
-mod fill;
-mod foreign;
-mod function;
-mod future;
-#[cfg(feature = "glam")]
-mod glam;
-mod graph;
-mod jit;
-mod launch;
-mod ledger;
-mod module;
-#[cfg(feature = "ndarray")]
-mod ndarray;
-mod occupancy;
-mod peer;
-mod pool;
-mod properties;
-mod queue;
-mod recording;
-mod safe;
-mod shape;
-mod signature;
-mod slice;
-mod spread;
-mod stack;
-mod statics;
-mod stream;
-mod submit;
+// Each layer imports only from those above it in this list.
 mod traffic;
-mod unwritten;
-mod usage;
-mod view;
-mod wait;
 
-pub use arg::{Arg, Untyped};
-pub use atomic::Atomic;
-pub use buffer::{Buffer, DeviceBuffer, Managed, ManagedBuffer, OnDevice, Pinned, PinnedBuffer};
-pub use cust::memory::DeviceCopy;
-pub use cust::memory::bytemuck::{Pod, Zeroable};
-pub use cust::sys::CUstream;
-pub use device::Device;
-pub use download::Download;
-pub use driver_loader::{Backend, Choice, prefer_all_checks, prefer_bounds_checks};
-pub use error::{Error, ErrorKind, FailedCall, Result};
-pub use event::Event;
-pub use foreign::{Foreign, Loan};
-pub use future::Done;
-pub use graph::Graph;
-pub use half::{bf16, f16};
-pub use occupancy::{Kernel, Occupancy};
+pub mod error;
+
+mod properties;
+
+mod driver;
+
+mod module;
+
+pub mod device;
+
+pub mod memory;
+
+pub mod stream;
+
+pub mod kernel;
+
+pub mod interop;
+
 #[doc(hidden)]
-pub use plain_data;
+pub use gpu_kernel::plain_data;
 #[doc(inline)]
-pub use gpu_kernel::Plain;
-pub use properties::Properties;
-pub use shape::{Dim, Shape};
-pub use slice::{Slice, SliceMut};
-pub use stream::Stream;
-pub use traffic::{Bytes, Traffic};
-pub use view::{HostVisible, View, ViewMut};
-#[doc(hidden)]
-pub use {
-    arg::{Bound, Param, Special},
-    launch::Site,
-    statics::{Static, Stored},
-};
+pub use gpu_kernel::plain_data::private::Plain;
+pub use gpu_macros::PlainInGpu as Plain;
+pub use half::{bf16, f16};
 
-// Early projects write `gpu::gpu::Device`. A module of that name would make `use gpu::*` ambiguous.
-#[doc(hidden)]
-pub extern crate self as gpu;
+pub use device::{Backend, Device};
+pub use driver_loader::{prefer_all_checks, prefer_bounds_checks};
+pub use error::{Error, ErrorKind, Result};
+pub use interop::{CUstream, Loan};
+pub use kernel::Shape;
+pub use memory::{Buffer, DeviceBuffer, ManagedBuffer, PinnedBuffer, Slice, SliceMut};
+pub use stream::{Event, Graph, Stream};

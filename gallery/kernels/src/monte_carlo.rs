@@ -2,8 +2,7 @@
 
 use core::f32::consts::TAU;
 
-use gpu_kernel::{Out, kernel};
-use plain_data::Plain;
+use gpu_kernel::{Out, Plain, kernel};
 
 /// The option, and how its share moves.
 #[derive(Clone, Copy, Debug, Plain)]

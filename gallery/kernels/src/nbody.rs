@@ -3,8 +3,7 @@
 use core::ops::{Add, Mul, Sub};
 
 use cuda_maths::Rsqrt;
-use gpu_kernel::{Out, kernel};
-use plain_data::Plain;
+use gpu_kernel::{Out, Plain, kernel};
 
 /// Added to each squared distance, so that a close pass gives a finite force.
 pub const SOFTENING: f32 = 0.01;

@@ -52,31 +52,6 @@ pub enum Program {
 }
 
 impl Program {
-    /// The programs that have kernels of their own.
-    pub const WITH_KERNELS: &[Self] = &[
-        Self::Add,
-        Self::Nbody { output: None },
-        Self::Blur { image: None, output: None },
-        Self::Histogram,
-        Self::Softmax,
-        Self::MonteCarlo,
-        Self::Matmul { size: None },
-    ];
-
-    /// Its command.
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Add => "add",
-            Self::Nbody { .. } => "nbody",
-            Self::Blur { .. } => "blur",
-            Self::Histogram => "histogram",
-            Self::Softmax => "softmax",
-            Self::MonteCarlo => "monte-carlo",
-            Self::Sort => "sort",
-            Self::Matmul { .. } => "matmul",
-        }
-    }
-
     /// Runs and checks the program, and says what it found.
     pub fn run(&self, run: &Run) -> Result<String> {
         match self {

@@ -31,7 +31,7 @@ pub fn run(run: &Run) -> Result<String> {
     run.check_equal("the selection", &kept, values.iter().copied().filter(|&x| is_high(x)))?;
 
     let (mut counts, mut expected) = (stream.alloc_pooled(BINS)?, [0; BINS]);
-    run.kernel("histogram", || histogram(stream, &input, &mut counts, bin))?;
+    run.kernel("count_bins", || histogram(stream, &input, &mut counts, bin))?;
     values.iter().for_each(|&x| expected[bin(x)] += 1);
     run.check_equal("the counts", &stream.to_vec(&counts)?, expected)?;
 

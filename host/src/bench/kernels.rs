@@ -5,9 +5,9 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use gpu_bench::{Arrays, Bench, Case, Kind, Place, Run, TUNED_ADD, expect};
 
-use crate::gpu::{Slice, SliceMut, Stream};
 use crate::kernels::{self, Levels, Tuning, Variant};
-use crate::report::Stage;
+use gpu::{Slice, SliceMut, Stream};
+use gpu_report::Stage;
 
 const LEVELS: Levels = Levels { low: 0.0, scale: 1.0 / 256.0 };
 const THRESHOLD: f32 = 0.5;

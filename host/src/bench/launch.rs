@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use gpu_bench::{Bench, Case, Kind, RAW_LAUNCH, TYPED_LAUNCH, clock};
 
-use crate::gpu::{Shape, Slice, launch};
+use gpu::{Shape, Slice, launch};
 
 /// Few enough to fit the driver's queue, so that the host never waits for the device.
 const BATCH: u32 = 100;
@@ -28,7 +28,7 @@ pub(super) fn measure(bench: &mut Bench<'_>) -> Result<()> {
     let [at_a, at_b, at_c] = [&a, &b, &raw_c].map(|it| Slice::from(it).address());
     let words = [at_a, LEN as u64, at_b, LEN as u64, at_c];
 
-    let mut batch = |launches: &mut dyn FnMut() -> crate::gpu::Result<()>| {
+    let mut batch = |launches: &mut dyn FnMut() -> gpu::Result<()>| {
         let time = clock(timer, || Ok(launches()?));
         stream.synchronize()?;
         anyhow::Ok(time? / BATCH)

@@ -3,17 +3,17 @@
 mod kernels;
 mod launch;
 mod modes;
+pub mod queuing;
 
 use anyhow::Result;
-use gpu_bench::Bench;
-pub use gpu_bench::{Kind, Measurement, Options, Results, Target, Verdict};
+use gpu::Device;
+use gpu_bench::{Bench, Options, Results};
+use gpu_report::Recorder;
 
-use crate::gpu::Device;
-use crate::report::Recorder;
 use crate::workloads::Noise;
 
-/// Measures everything, with the kernels that `device` has loaded. `_ptx` is not used.
-pub fn run(device: &Device, timer: &mut Recorder, _ptx: &str, options: Options) -> Result<Results> {
+/// Measures everything, with the kernels that `device` has loaded.
+pub fn run(device: &Device, timer: &mut Recorder, options: Options) -> Result<Results> {
     let noise = |seed, len| Noise::new(seed).take(len);
     Bench::new(device, timer, options, noise)?.run(|bench, len| {
         kernels::measure(bench, len)?;

@@ -5,9 +5,9 @@
 use anyhow::Result;
 use gpu_bench::{Bench, Case, Kind, OVERLAPPED, Place, clock, expect};
 
-use crate::gpu::Stream;
 use crate::kernels;
 use crate::workloads::add::{CHUNK_BYTES, SLOTS};
+use gpu::Stream;
 
 const CHUNK: usize = CHUNK_BYTES / size_of::<f32>();
 

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use host::files::{Dtype, Precision, Sink, Source, Value, shown};
-use host::gpu::{self, Device, ErrorKind};
-use host::report::{Recorder, Report, Stage};
+use array_files::{Dtype, Precision, Sink, Source, Value, shown};
+use gpu::{self, Device, ErrorKind};
+use gpu_report::{Recorder, Report, Stage};
 use host::workloads::add::{Addend, Job, Kernel, Mode, Output};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;

@@ -1,14 +1,14 @@
 //! `host bench`.
 
 use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::builder::RangedU64ValueParser;
-use host::bench::{self, Measurement};
-use host::report::Recorder;
+use gpu_bench::{Measurement, Results};
+use gpu_report::{Recorder, Time};
+use host::bench;
 
 use super::{Options, Outcome, tell};
 
@@ -35,6 +35,9 @@ pub struct Args {
     /// What the programs in bench/ printed on this machine, to compare with
     #[arg(long, value_name = "FILE")]
     peers: Option<PathBuf>,
+    /// Instead, time the host's queuing of 1,000 operations, and of 20,000
+    #[arg(long, conflicts_with_all = ["max_size", "seconds", "peers"])]
+    queuing: bool,
 }
 
 fn size(text: &str) -> Result<usize, &'static str> {
@@ -57,10 +60,22 @@ pub fn run(options: &Options, args: &Args) -> Result<Outcome> {
     }
     let mut timer = Recorder::start();
     let device = options.open(&mut timer, args.peers.as_deref().as_slice())?;
-    let mut how = bench::Options::default();
+    if args.queuing {
+        let pairs = bench::queuing::measure(&device, args.samples.unwrap_or(5))?;
+        let line = |[few, many]: &[Measurement; 2]| {
+            let ratio = many.median.div_duration_f64(few.median);
+            let (few_time, many_time) = (Time(few.median), Time(many.median));
+            format!("{}: {few_time} each\n{}: {many_time} each, {ratio:.2}×", few.name, many.name)
+        };
+        let text = pairs.iter().map(line).collect::<Vec<_>>().join("\n");
+        let mut results = Results::new(device.backend());
+        results.measurements = pairs.concat();
+        return Ok(Outcome::new(text, results.to_json(), timer.close(device, 0)?));
+    }
+    let mut how = gpu_bench::Options::default();
     (how.max_size, how.samples) = (args.max_size, args.samples);
     how.budget = args.seconds.map(|seconds| Duration::from_secs(seconds.into()));
-    let mut results = bench::run(&device, &mut timer, host::PTX, how)?;
+    let mut results = bench::run(&device, &mut timer, how)?;
     results.peers = peers.unwrap_or_default();
 
     let largest = results.measurements.iter().map(|it| it.array_bytes).max().unwrap_or(0);
@@ -69,7 +84,6 @@ pub fn run(options: &Options, args: &Args) -> Result<Outcome> {
 }
 
 fn read_peers(path: &Path) -> Result<Vec<Measurement>> {
-    // The peers print a few lines. A file that is cut off here fails as bad JSON.
-    let read = || Measurement::read_peers(&io::read_to_string(File::open(path)?.take(1 << 20))?);
+    let read = || Measurement::read_peers(File::open(path)?);
     read().with_context(|| format!("cannot read {}", path.display()))
 }

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use host::gpu::{self, Backend, Bytes, Choice, Device, ErrorKind, Traffic};
-use host::report::{Recorder, Report, Stage};
+use gpu::device::{Bytes, Choice, Traffic};
+use gpu::{self, Backend, Device, ErrorKind};
+use gpu_report::{Recorder, Report, Stage};
 use host::workloads::Noise;
 use host::workloads::add::Kernel;
 use serde_json::{Map, Value};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Error, Result, anyhow, ensure};
-use host::files::{self, Cause, Dtype, Shape, Source, shown};
+use array_files::{self, Cause, Dtype, Shape, Source, shown};
 use host::workloads::add::EXACT_OR_AN_ERROR;
 
 use super::tell;

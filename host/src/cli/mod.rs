@@ -3,6 +3,7 @@
 mod add;
 mod args;
 mod bench;
+mod command;
 mod doctor;
 mod inputs;
 mod pipeline;
@@ -14,10 +15,11 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use args::{Cli, Command, Options};
+use args::Options;
+use array_files::{escaped, is_stdout};
 use clap::Parser;
-use host::files::{escaped, is_stdout};
-use host::report::Report;
+use command::{Cli, Command};
+use gpu_report::Report;
 use serde_json::Value;
 
 /// What a command that ran to its end has to say.
@@ -49,7 +51,7 @@ pub fn main() -> ExitCode {
         let _ = write!(io::stderr(), "{}", escaped(&text));
         std::process::exit(error.exit_code())
     });
-    host::files::remove_partial_outputs_on_signal();
+    array_files::remove_partial_outputs_on_signal();
     match run(&options, command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -81,7 +83,7 @@ fn run(options: &Options, command: Option<Command>) -> Result<()> {
         print(&text)?;
     }
     if let Some(path) = &options.trace {
-        host::files::write_atomically(path, outcome.report.to_trace_text().as_bytes())?;
+        array_files::write_atomically(path, outcome.report.to_trace_text().as_bytes())?;
     }
     outcome.failure.map_or(Ok(()), |failure| Err(anyhow::Error::msg(failure)))
 }

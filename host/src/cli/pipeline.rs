@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use array_files::{Precision, Shape, Source};
 use clap::builder::RangedU64ValueParser;
-use host::files::{Precision, Shape, Source};
-use host::gpu::Device;
-use host::report::{Recorder, Stage};
+use gpu::Device;
+use gpu_report::{Recorder, Stage};
 use host::workloads::Noise;
 use host::workloads::add::Input;
 use host::workloads::pipeline::{self, Mode, Pixel, above_least};

@@ -6,9 +6,10 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use host::files::{check_output, same_file, shown};
-use host::gpu::{Bytes, Device};
-use host::report::{Recorder, Stage};
+use array_files::{check_output, same_file, shown};
+use gpu::Device;
+use gpu::device::Bytes;
+use gpu_report::{Recorder, Stage};
 
 use super::args::Devices;
 use super::{Options, tell};

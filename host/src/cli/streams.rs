@@ -1,8 +1,8 @@
 //! `host streams`.
 
 use anyhow::Result;
-use host::gpu::Device;
-use host::report::{Recorder, Stage};
+use gpu::Device;
+use gpu_report::{Recorder, Stage};
 use host::workloads::{same, streams};
 use serde_json::json;
 

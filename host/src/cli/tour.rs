@@ -1,8 +1,8 @@
 //! `host` with no command: three small programs, with every element checked.
 
 use anyhow::Result;
-use host::gpu::Device;
-use host::report::{Recorder, Stage};
+use gpu::Device;
+use gpu_report::{Recorder, Stage};
 use host::workloads::add::{Job, Kernel};
 use host::workloads::{Noise, same};
 use serde_json::json;

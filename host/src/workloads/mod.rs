@@ -7,7 +7,7 @@ pub mod streams;
 
 pub use noise::Noise;
 
-use crate::files::Value;
+use array_files::Value;
 
 /// The bytes in `len` values.
 pub(crate) const fn bytes<T>(len: usize) -> usize {
@@ -25,7 +25,7 @@ pub fn zeros<T: Value>(len: usize) -> anyhow::Result<Vec<T>> {
     bytemuck::allocation::try_zeroed_vec(len).map_err(|()| {
         anyhow::anyhow!(
             "out of host memory: asked for {}",
-            crate::gpu::Bytes(bytes::<T>(len) as u64)
+            gpu::device::Bytes(bytes::<T>(len) as u64)
         )
     })
 }

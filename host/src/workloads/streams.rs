@@ -8,9 +8,9 @@
 use anyhow::Result;
 
 use super::bytes;
-use crate::gpu::{Device, DeviceBuffer};
 use crate::kernels;
-use crate::report::{Recorder, Stage};
+use gpu::{Device, DeviceBuffer};
+use gpu_report::{Recorder, Stage};
 
 /// What the three kernels made.
 #[derive(Debug)]

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
-use chores::sass::{Figures, compile_twins, measure};
-use fixture_kernels::float_costs::TWINS;
+use chores::sass::{Figures, compile_baselines, measure};
+use fixture_kernels::float_costs::BASELINES;
 
 /// The same kernels in CUDA C++, where each function is overloaded for `float`.
-fn twins() -> String {
+fn baselines() -> String {
     let mut source = String::new();
-    for (name, value) in TWINS {
+    for (name, value) in BASELINES {
         for (width, float) in [("f32", "float"), ("f64", "double")] {
             source += &format!(
                 "extern \"C\" __global__ void cost_of_{name}_{width}({float} *values) {{
@@ -24,11 +24,11 @@ fn twins() -> String {
     source
 }
 
-fn meets_target(name: &str, ours: &Figures, twin: &Figures) -> bool {
+fn meets_target(name: &str, ours: &Figures, baseline: &Figures) -> bool {
     let (instructions, fp64) = if name.ends_with("f32") { (1.25, 1.0) } else { (1.5, 1.5) };
-    ours.instructions as f64 / twin.instructions as f64 <= instructions
-        && ours.fp64 as f64 <= twin.fp64 as f64 * fp64
-        && ours.stack_bytes <= twin.stack_bytes
+    ours.instructions as f64 / baseline.instructions as f64 <= instructions
+        && ours.fp64 as f64 <= baseline.fp64 as f64 * fp64
+        && ours.stack_bytes <= baseline.stack_bytes
 }
 
 #[test]
@@ -38,14 +38,15 @@ fn each_function_costs_about_what_nvccs_does() {
     let (_, ptx) = device_tests::FIXTURES.iter().find(|(name, _)| *name == "float_costs").unwrap();
     let folder = tempfile::tempdir().unwrap();
     let source = folder.path().join("twins.cu");
-    fs::write(&source, twins()).unwrap();
+    fs::write(&source, baselines()).unwrap();
 
     let mut misses = Vec::new();
     for arch in ["sm_80", "sm_90"] {
         let ours = measure(&bin, ptx, arch).unwrap();
-        let twins = measure(&bin, &compile_twins(&bin, &source, arch, ptx).unwrap(), arch).unwrap();
-        assert!(ours.keys().eq(twins.keys()) && ours.len() == 2 * TWINS.len());
-        for ((name, a), b) in ours.iter().zip(twins.values()) {
+        let baselines =
+            measure(&bin, &compile_baselines(&bin, &source, arch, "").unwrap(), arch).unwrap();
+        assert!(ours.keys().eq(baselines.keys()) && ours.len() == 2 * BASELINES.len());
+        for ((name, a), b) in ours.iter().zip(baselines.values()) {
             let line = format!(
                 "{arch} {name}: instructions {} / {}, FP64 {} / {}, stack {} / {}",
                 a.instructions, b.instructions, a.fp64, b.fp64, a.stack_bytes, b.stack_bytes

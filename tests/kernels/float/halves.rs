@@ -5,7 +5,8 @@ use std::array;
 use cuda_maths::{Bf16x2, F16x2};
 use cuda_std::{bf16, f16};
 use fixture_kernels::halves::*;
-use gpu::{Shape, Untyped};
+use gpu::Shape;
+use gpu::kernel::Untyped;
 use rustc_apfloat::Float;
 use rustc_apfloat::ieee::{BFloat, Half};
 

@@ -1,11 +1,11 @@
-//! The gallery, with its C++ twins as PTX and with the counts that the simulator expects of it.
+//! The gallery, with its C++ baselines as PTX and with the counts that the simulator expects of it.
 
 use std::fmt::Write;
 use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use chores::sass::compile_twins;
+use chores::sass::compile_baselines;
 use serde_json::Value;
 
 use crate::run::{self, root};
@@ -30,15 +30,14 @@ pub fn place(dir: &Path) -> Result<()> {
     run::copy(&run::executable(&artifacts, "bin", "gallery")?, &dir.join("gallery"))?;
 
     run::create_dir(&dir.join("twins"))?;
-    for (name, ours, arch) in [
-        ("twins.ptx", "gallery/kernels/kernels.ptx", "sm_75"),
-        ("twins-fused.ptx", "gallery/kernels/fused.ptx", "sm_75"),
-        ("twins-tensor.ptx", "gallery/tensor-kernels/tensor.ptx", "sm_80"),
+    for (name, kernels, arch, options) in [
+        ("twins.ptx", "kernels", "sm_75", ""),
+        ("twins-fused.ptx", "kernels", "sm_75", "fma_contraction"),
+        ("twins-tensor.ptx", "tensor-kernels", "sm_80", ""),
     ] {
-        let ours = root().join(ours);
-        let (source, like) = (ours.with_file_name("twins.cu"), run::read(&ours)?);
-        let twins = compile_twins(&setup::cuda_bin()?, &source, arch, &like)?;
-        run::write(&dir.join("twins").join(name), twins)?;
+        let source = root().join("gallery").join(kernels).join("twins.cu");
+        let ptx = compile_baselines(&setup::cuda_bin()?, &source, arch, options)?;
+        run::write(&dir.join("twins").join(name), ptx)?;
     }
 
     run::create_dir(&dir.join("profile"))?;

@@ -91,11 +91,16 @@ benchmarks() {
 }
 
 gallery() {
-    peer peers.txt "peers: CUB's algorithms" no "$bundle/algorithms"
-    peer peers.txt "peers: cuBLAS, through PyTorch" no python3 "$bundle/torch_matmul.py"
-    set -- --twins "$bundle/twins"
-    [ ! -s peers.txt ] || set -- "$@" --peers peers.txt
-    check "gallery bench" "$bundle/gallery" bench "$@"
+    peer libraries.jsonl "peers: CUB's algorithms" no "$bundle/algorithms"
+    peer libraries.jsonl "peers: cuBLAS, through PyTorch" no python3 "$bundle/torch_matmul.py"
+    set -- --time --twins "$bundle/twins"
+    [ ! -s libraries.jsonl ] || set -- "$@" --peers libraries.jsonl
+    # Each has a process of its own, since a driver does no more work after a kernel's fault.
+    check "gallery sort" "$bundle/gallery" sort "$@"
+    for program in add nbody blur histogram softmax monte-carlo matmul; do
+        check "gallery $program" "$bundle/gallery" "$program" "$@"
+        check "gallery $program, fused" "$bundle/gallery" "$program" --fused "$@"
+    done
 }
 
 conformance() {

@@ -104,7 +104,7 @@ fn every_step_runs_and_the_most_valuable_first() {
         "host add a.npy b.npy -o sum.f64",
         "given {\"name\":\"CUB\"}",
         "sort 1 2 3",
-        "gallery bench --twins",
+        "gallery matmul --fused --time --twins",
         "===== conformance",
         "===== a load with the JIT disabled",
         "===== tests: isa",

@@ -1,32 +1,18 @@
 //! The template's crates as a project holds them: the same source, under manifests that need no
 //! workspace.
 
-use std::collections::BTreeSet;
-use std::fs;
-
 use anyhow::{Context, Result};
 use chores::manual;
 use toml_edit::{DocumentMut, Item, TableLike, table, value};
 
 use super::files::{self, Files};
 use super::manifest::{self, Manifest};
-use super::source::Source;
+use super::source::{Source, crate_names};
 use crate::run::{self, root};
 
 /// What only the template's own tests need, as folders of a crate and as keys of its manifest.
 const TEST_FOLDERS: [&str; 5] = ["tests", "examples", "benches", "fuzz", "target"];
 const TEST_KEYS: [&str; 4] = ["dev-dependencies", "test", "example", "bench"];
-
-/// Crates that only serve work on the template.
-const OWN_TOOLS: [&str; 1] = ["compiler-fuzz"];
-
-/// The folders in `crates/` that projects get.
-pub fn names() -> Result<BTreeSet<String>> {
-    let entries = fs::read_dir(root().join("crates"))?.collect::<Result<Vec<_>, _>>()?;
-    let crates = entries.iter().filter(|entry| entry.path().join("Cargo.toml").is_file());
-    let names = crates.map(|entry| entry.file_name().display().to_string());
-    Ok(names.filter(|name| !OWN_TOOLS.contains(&name.as_str())).collect())
-}
 
 /// The files that a project with this source holds: every crate and the manual, or none.
 pub fn files(source: &Source) -> Result<Files> {
@@ -34,7 +20,7 @@ pub fn files(source: &Source) -> Result<Files> {
     let workspace = Manifest::read(&root().join("Cargo.toml"))?;
     let is_hidden = |path: &str| path.split('/').any(|part| part.starts_with('.'));
     let mut all = Files::new();
-    for name in names()? {
+    for name in crate_names()? {
         let dir = root().join("crates").join(&name);
         let mut files = files::read(&dir, &|path| is_hidden(path) || TEST_FOLDERS.contains(&path))?;
         let mut manifest = Manifest::read(&dir.join("Cargo.toml"))?;

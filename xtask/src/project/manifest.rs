@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, value};
 
-use super::source::Source;
-use super::{copies, destination, files};
+use super::source::{Source, crate_names};
+use super::{destination, files};
 use crate::run;
 
 const DEPENDENCY_KINDS: [&str; 3] = ["dependencies", "build-dependencies", "dev-dependencies"];
@@ -47,7 +47,7 @@ impl Manifest {
     /// Takes from `new` each of the template's crates that it took from `old`, in the project `root`.
     pub fn relink(&mut self, root: &Path, old: &Source, new: &Source) -> Result<()> {
         let dir = self.path.with_file_name("");
-        let names = copies::names()?;
+        let names = crate_names()?;
         for (key, entry) in dependency_tables(&mut self.toml).flat_map(|table| table.iter_mut()) {
             let field = |name: &str| entry.get(name).and_then(Item::as_str);
             let name = field("package").unwrap_or(key.get()).to_owned();

@@ -11,7 +11,7 @@ mod copies;
 mod destination;
 pub mod files;
 mod lock;
-mod manifest;
+pub mod manifest;
 mod name;
 pub mod new;
 mod record;

@@ -35,7 +35,7 @@ fn create(args: &Args) -> Result<String> {
 
     let mut taken = lock::names(files::text(&files, lock::FILE)?)?;
     taken.remove(starter::NAME);
-    taken.extend(copies::names()?);
+    taken.extend(source::crate_names()?);
     let name = name::avoiding(&wanted, &taken);
     let mut manifest = starter::manifest(&files)?;
     manifest.toml["package"]["name"] = value(&name);

@@ -1,6 +1,8 @@
 //! Where a project gets the template's crates, and which revision of them this checkout has.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 
@@ -103,4 +105,15 @@ fn checked_url(given: &str) -> Result<String> {
         anyhow::bail!("a git URL cannot hold {:?}: write it as %{byte:02X}", char::from(byte));
     }
     Ok(given.into())
+}
+
+/// Crates that only serve work on the template.
+const OWN_TOOLS: [&str; 1] = ["compiler-fuzz"];
+
+/// The folders in `crates/` that projects get.
+pub fn crate_names() -> Result<BTreeSet<String>> {
+    let entries = fs::read_dir(root().join("crates"))?.collect::<Result<Vec<_>, _>>()?;
+    let crates = entries.iter().filter(|entry| entry.path().join("Cargo.toml").is_file());
+    let names = crates.map(|entry| entry.file_name().display().to_string());
+    Ok(names.filter(|name| !OWN_TOOLS.contains(&name.as_str())).collect())
 }

@@ -54,7 +54,7 @@ pub fn fresh_copies() -> Result<Copies> {
         let mut cargo = run::cargo(&dir());
         cargo.env("CARGO_TARGET_DIR", target_dir()?).env_remove("CARGO_BUILD_BUILD_DIR");
         cargo.env("CARGO_PROFILE_DEV_DEBUG", "false");
-        let mut copies = ptx::fresh_copies_with(cargo, &[])?;
+        let mut copies = ptx::fresh_modules(cargo, &[], ptx::Which::Committed)?;
         copies.insert(path.clone(), run::read(&path)?);
         Ok(copies)
     };

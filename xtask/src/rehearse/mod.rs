@@ -1,10 +1,10 @@
 //! `cargo xtask rehearse`: does what a user would do with each thing that this workspace ships.
 
-mod first_result;
+mod manual;
+mod page;
 mod platforms;
 mod projects;
 mod rebuilds;
-mod released;
 mod tutorial;
 mod user;
 
@@ -23,27 +23,35 @@ use user::User;
 
 #[derive(clap::Args)]
 pub struct Args {
+    #[command(subcommand)]
     what: What,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(clap::Subcommand)]
 enum What {
     /// Follow docs/first-kernel.md, and time the rebuild after a kernel edit
     FirstKernel,
+    /// Run the manual's examples in a new project
+    Manual {
+        /// Only these pages, such as `streams`
+        pages: Vec<String>,
+    },
     /// Build and test starter/ where it is
     Starter,
     /// Make a project with `new --git`, from the latest commit, and use it
     Git,
     /// Use `add` on a workspace
     Add,
-    /// Use `update` on a project that the release made
-    Update,
-    /// Time the way from `new` to a first result, against the release
-    FirstResult,
+    /// Use `update` on a project that a release made
+    Update {
+        /// The release's commit
+        release: String,
+        /// Have the project take the template's crates from git
+        #[arg(long)]
+        git: bool,
+    },
     /// Time the rebuild after an edit, against the release, and as the kernels grow
     Rebuilds,
-    /// Run the release's examples and tests against today's code
-    Released,
     /// Run the tour and `host add` for Windows, under Wine
     Windows,
     /// Run the tour and `host add` for aarch64, under QEMU
@@ -61,15 +69,14 @@ enum What {
 pub fn run(args: &Args) -> Result<()> {
     let away = tempfile::Builder::new().prefix("a user's folder ").tempdir()?;
     let away = away.path();
-    match args.what {
+    match &args.what {
         What::FirstKernel => tutorial::follow(away),
         What::Starter => projects::starter(away),
         What::Git => projects::git(away),
         What::Add => projects::add(away),
-        What::Update => projects::update(away),
-        What::FirstResult => first_result::compare(away),
+        What::Update { release, git } => projects::update(away, release, *git),
+        What::Manual { pages } => manual::follow(away, pages),
         What::Rebuilds => rebuilds::compare(away),
-        What::Released => released::test(away),
         What::Windows => platforms::windows(away),
         What::Arm => platforms::arm(away),
         What::TypeCheck => platforms::type_check(),

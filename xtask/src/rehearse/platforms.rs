@@ -94,8 +94,7 @@ fn cross(verb: &str) -> Result<Command> {
     setup::compiler()?;
     let dir = run::target_dir()?.join("platforms");
     run::create_dir(&dir)?;
-    let packages = user::tuned_packages(root())?;
-    let settings = user::unoptimised(packages.iter().map(String::as_str));
+    let settings = user::unoptimised(root())?;
     let config = dir.join("settings.toml");
     run::write(
         &config,

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::user::{self, RELEASE, User};
+use super::tutorial;
+use super::user::{self, User};
 use crate::project::{files, starter};
 use crate::run::{self, root};
 
@@ -17,7 +18,7 @@ const MAX_LINES: usize = 200;
 pub fn starter(away: &Path) -> Result<()> {
     let user = User::at(&starter::dir())?;
     user.run("cargo fmt --check -p starter -p kernels-gpu -p xtask", "")?;
-    let config = be_quick(away, &user.dir)?;
+    let config = user.be_quick(away)?;
     run::shown(user.cargo().args(["test", "--locked", "--config"]).arg(config))
 }
 
@@ -25,7 +26,7 @@ pub fn starter(away: &Path) -> Result<()> {
 pub fn git(away: &Path) -> Result<()> {
     let mut user = User::at(&away.join("pinned"))?;
     user::xtask("new", &user.dir, &["--git".as_ref(), root().as_ref()])?;
-    be_quick(away, &user.dir)?;
+    user.be_quick(away)?;
     let files = files::read(&user.dir, &|_| false)?;
     let rust = files.iter().filter(|(path, _)| path.ends_with(".rs"));
     let lines = rust.flat_map(|(_, bytes)| bytes).filter(|&&byte| byte == b'\n').count();
@@ -56,67 +57,48 @@ pub fn add(away: &Path) -> Result<()> {
     )?;
 
     user::xtask("add", &user.dir, &[])?;
-    be_quick(away, &user.dir)?;
+    user.be_quick(away)?;
     user.run("cargo run --locked -p till --example vector_add", SUM)?;
     user.run("cargo run", "tea: 3")?;
     chores(&user, "gpu-xtask", "meets its target")?;
     drop_in(&user, "gpu-xtask")
 }
 
-/// `update`, on a project that the release made, with a kernel of the user's.
-pub fn update(away: &Path) -> Result<()> {
-    let release = User::at(&away.join("release"))?;
-    user::check_out(RELEASE, &release.dir)?;
-    let quick = be_quick(away, &release.dir)?;
-    run::shown(release.cargo().args(["xtask", "new", "../old"]))?;
+/// `update`, on a project that a release made, with copies or with `git`, and in which its user has
+/// followed that release's tutorial.
+pub fn update(away: &Path, release: &str, git: bool) -> Result<()> {
+    let template = User::at(&away.join("release"))?;
+    user::check_out(release, &template.dir)?;
+    let quick = template.be_quick(away)?;
+    let mut new = template.cargo();
+    new.args(["xtask", "new", "../old"]);
+    run::shown(if git { new.arg("--git").arg(root()) } else { &mut new })?;
     std::fs::remove_file(quick)?;
 
     let user = User::at(&away.join("old"))?;
-    let kernels = user.read("kernels-gpu/src/lib.rs")? + KERNEL;
-    let end = "    Ok(device.close()?)";
-    let program = user.read("src/main.rs")?.replacen(end, &format!("{LAUNCH}{end}"), 1);
-    user.write("kernels-gpu/src/lib.rs", &kernels)?;
-    user.write("src/main.rs", &program)?;
+    for step in tutorial::parse(&template.read(tutorial::PAGE)?)? {
+        step.edit(&user)?;
+    }
     let is_ours =
         |path: &str| ["crates", "xtask", "Cargo.lock", "cuda-template.lock"].contains(&path);
     let before = files::read(&user.dir, &is_ours)?;
 
     user::xtask("update", &user.dir, &[])?;
     let after = files::read(&user.dir, &is_ours)?;
-    let changed =
-        after.iter().find(|(path, now)| *path != "Cargo.toml" && before.get(*path) != Some(now));
+    let is_source = |(path, _): &(&String, _)| !path.ends_with("Cargo.toml");
     ensure!(
-        changed.is_none() && before.len() == after.len(),
+        after.iter().filter(is_source).eq(before.iter().filter(is_source)),
         "the update touched the user's files"
     );
-    ensure!(!user.dir.join("crates/gpu/src/gpu").exists(), "the update left old files behind");
-    be_quick(away, &user.dir)?;
-    user.run("cargo run --locked", &format!("{SUM}\ntripled = [3, 6]"))?;
+    for old in ["crates/gpu/src/gpu", "crates/cuda_std_attributes"] {
+        ensure!(!user.dir.join(old).exists(), "the update left {old} behind");
+    }
+    user.be_quick(away)?;
+    user.run("cargo run --locked", &format!("{SUM}\nsaxpy = [12.0, 24.0, 36.0]"))?;
+    user.run("cargo test --locked", "test saxpy_matches_the_cpu ... ok")?;
     user.run("cargo xtask ptx", "kernels.ptx refreshed")?;
-    chores(&user, "xtask", "triple")
+    user.run("cargo xtask manual first-kernel", "# Your first kernel").map(drop)
 }
-
-const KERNEL: &str = "
-/// Triples an element for each thread.
-///
-/// # Safety
-/// The launch is one block, with a thread for each element.
-#[kernel]
-pub unsafe fn triple(x: *mut u32) {
-    // SAFETY: no other thread has this element.
-    unsafe { *x.add(thread::thread_idx_x() as usize) *= 3 };
-}
-";
-
-/// It names `Shape` by both paths that the release had.
-const LAUNCH: &str = r#"
-    let stream = device.stream()?;
-    let mut x = stream.to_device(&[1, 2])?;
-    let shape: Shape = gpu::gpu::Shape::new(1, 2);
-    unsafe { launch!(stream, shape, kernels_gpu::triple(&mut x))? };
-    println!("tripled = {:?}", stream.to_vec(&x)?);
-    drop((x, stream));
-"#;
 
 /// The project can find the manual, and its machine code.
 fn chores(user: &User, xtask: &str, sass_prints: &str) -> Result<()> {
@@ -136,14 +118,4 @@ fn drop_in(user: &User, xtask: &str) -> Result<()> {
         run::captured(program.env("LD_LIBRARY_PATH", folder.path()).env("GPU_BACKEND", "cuda"))?;
     ensure!(printed.contains(SUM), "on the drop-in library, the program printed:\n{printed}");
     Ok(())
-}
-
-/// Turns optimisation off for all that is built under `away`. Returns the file that does so.
-fn be_quick(away: &Path, project: &Path) -> Result<std::path::PathBuf> {
-    let packages = user::tuned_packages(project)?;
-    let settings = user::unoptimised(packages.iter().map(String::as_str));
-    let path = away.join(".cargo/config.toml");
-    run::create_dir(&away.join(".cargo"))?;
-    run::write(&path, settings + "profile.release.opt-level = 0\nbuild.incremental = false\n")?;
-    Ok(path)
 }

@@ -7,11 +7,11 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 
 use super::user::{self, User};
-use crate::run::{self, root};
+use crate::run;
 use crate::setup;
 
 /// The release to compare with.
-const BASELINE: &str = "6e1c8dc";
+const RELEASE: &str = "6e1c8dc";
 const TARGET: f64 = 0.5;
 /// How much longer each instance or line may take in a crate that has four times as many.
 const GROWTH: f64 = 1.5;
@@ -30,12 +30,12 @@ gpu_kernel::instances! {
 
 pub fn compare(away: &Path) -> Result<()> {
     setup::compiler()?;
-    let (old, new) = (project(BASELINE, away)?, project("HEAD", away)?);
+    let (old, new) = (project(RELEASE, away)?, project("HEAD", away)?);
     let mixed = format!("{}\n{INSTANCES}", old.read("kernels-gpu/src/lib.rs")?);
     let (before, now) = (rebuild(&old, &mixed, 5)?, rebuild(&new, &mixed, 5)?);
     let ratio = now / before;
     let mut report = format!(
-        "35 kernels and instances: {now:.2} s, and {before:.2} s at {BASELINE}: {ratio:.2}\n"
+        "35 kernels and instances: {now:.2} s, and {before:.2} s at {RELEASE}: {ratio:.2}\n"
     );
     let mut holds = ratio <= TARGET;
     let kinds = [("instances", 2000, instances as fn(usize) -> String), ("lines", 4000, lines)];
@@ -55,7 +55,7 @@ pub fn compare(away: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A new project of this commit's, with the gallery's kernels.
+/// A new project of this commit's, with the kernels of the release's gallery.
 fn project(commit: &str, away: &Path) -> Result<User> {
     let at = |name: &str| {
         let dir = away.join(commit).join(name);
@@ -64,7 +64,7 @@ fn project(commit: &str, away: &Path) -> Result<User> {
     let (template, project) = (at("template"), at("project"));
     user::check_out(commit, &template.dir)?;
     template.run("cargo xtask new ../project", "")?;
-    for file in fs::read_dir(root().join("gallery/kernels/src"))? {
+    for file in fs::read_dir(away.join(RELEASE).join("template/gallery/kernels/src"))? {
         let file = file?;
         project.write(
             &format!("kernels-gpu/src/{}", file.file_name().display()),

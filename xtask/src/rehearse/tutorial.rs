@@ -6,13 +6,14 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::page::{Block, blocks};
 use super::user::{self, User};
 use crate::run::{self, root};
 
-const PAGE: &str = "docs/first-kernel.md";
+pub const PAGE: &str = "docs/first-kernel.md";
 const MAX_FILES: usize = 3;
 
-enum Step<'a> {
+pub enum Step<'a> {
     /// A line of an `sh` block. The last line has the `text` block that follows, if one does.
     Run { command: &'a str, prints: &'a str },
     /// "Add this to the end of `file`:", and a block.
@@ -23,19 +24,15 @@ enum Step<'a> {
     Change { file: &'a str, old: &'a str, new: &'a str },
 }
 
-fn parse(page: &str) -> Result<Vec<Step<'_>>> {
+pub fn parse(page: &str) -> Result<Vec<Step<'_>>> {
     let mut steps = Vec::new();
-    let mut parts = page.split("```");
-    while let Some(prose) = parts.next() {
+    for Block { prose, language, code } in blocks(page) {
         let quoted = |text| str::split(text, '`').skip(1).step_by(2).collect::<Vec<_>>();
         for (start, _) in prose.match_indices("In `") {
             if let [file, old, new, ..] = quoted(&prose[start..])[..] {
                 steps.push(Step::Change { file, old, new });
             }
         }
-        let Some((language, code)) = parts.next().and_then(|block| block.split_once('\n')) else {
-            break;
-        };
         let order = prose.rsplit_once("Add this to").map(|(_, order)| quoted(order));
         match (language, order.as_deref(), steps.last_mut()) {
             ("sh", None, _) => {
@@ -50,18 +47,38 @@ fn parse(page: &str) -> Result<Vec<Step<'_>>> {
     Ok(steps)
 }
 
+impl<'a> Step<'a> {
+    /// If this step is an edit, makes it, and gives the file.
+    pub fn edit(&self, user: &User) -> Result<Option<&'a str>> {
+        let (file, edited) = match *self {
+            Self::Run { .. } => return Ok(None),
+            Self::Append { file, code } => (file, Some(user.read(file)? + "\n" + code)),
+            Self::Insert { file, above, code } => {
+                let text = user.read(file)?;
+                let line = text.lines().find(|line| line.contains(above));
+                (file, line.map(|line| text.replacen(line, &format!("{code}{line}"), 1)))
+            }
+            Self::Change { file, old, new } => {
+                let text = user.read(file)?;
+                (file, text.contains(old).then(|| text.replace(old, new)))
+            }
+        };
+        user.write(
+            file,
+            &edited.with_context(|| format!("{file} lacks the text that {PAGE} names"))?,
+        )?;
+        Ok(Some(file))
+    }
+}
+
 pub fn follow(away: &Path) -> Result<()> {
     let page = run::read(&root().join(PAGE))?;
     // The kernel compiler is hidden until the page sets it up.
     let mut user = User { plain_rust: true, ..User::at(away)? };
     let place = |path: &str| away.join(path.trim_start_matches("../"));
     let mut edited = BTreeSet::new();
-    let mut edit = |user: &User, file: &str, edit: &dyn Fn(&str) -> Option<String>| {
-        edited.insert(file.to_owned());
-        let text = edit(&user.read(file)?);
-        user.write(file, &text.with_context(|| format!("{file} lacks the text that {PAGE} names"))?)
-    };
     for step in parse(&page)? {
+        edited.extend(step.edit(&user)?);
         match step {
             Step::Run { command, prints } => match command.split(' ').collect::<Vec<_>>()[..] {
                 ["cd", dir] => user.dir = place(dir),
@@ -71,15 +88,8 @@ pub fn follow(away: &Path) -> Result<()> {
                     user.run(command, prints)?;
                 }
             },
-            Step::Append { file, code } => {
-                edit(&user, file, &|text| Some(format!("{text}\n{code}")))?
-            }
-            Step::Insert { file, above, code } => edit(&user, file, &|text| {
-                let (before, after) = text.split_at(text[..text.find(above)?].rfind('\n')? + 1);
-                Some(format!("{before}{code}{after}"))
-            })?,
-            Step::Change { file, old, new } => {
-                edit(&user, file, &|text| text.contains(old).then(|| text.replace(old, new)))?;
+            Step::Append { .. } | Step::Insert { .. } => {}
+            Step::Change { file, .. } => {
                 let start = Instant::now();
                 run::captured(user.cargo().args(["test", "--no-run"]))?;
                 println!("the rebuild after editing {file} took {:.1?}", start.elapsed());

@@ -12,9 +12,6 @@ use toml_edit::{DocumentMut, Item};
 use crate::project::{source, starter};
 use crate::run::{self, root};
 
-/// The release whose programs and projects must keep working.
-pub const RELEASE: &str = "099a20a";
-
 pub struct User {
     /// The current folder.
     pub dir: PathBuf,
@@ -70,6 +67,14 @@ impl User {
         Ok(text)
     }
 
+    /// Turns optimisation off for all that is built under `away`. Returns the file that does so.
+    pub fn be_quick(&self, away: &Path) -> Result<PathBuf> {
+        let (path, settings) = (away.join(".cargo/config.toml"), unoptimised(&self.dir)?);
+        run::create_dir(&away.join(".cargo"))?;
+        run::write(&path, settings + "profile.release.opt-level = 0\nbuild.incremental = false\n")?;
+        Ok(path)
+    }
+
     /// Makes or replaces a file.
     pub fn write(&self, file: &str, text: &str) -> Result<()> {
         let path = self.dir.join(file);
@@ -100,18 +105,13 @@ pub fn check_out(commit: &str, dir: &Path) -> Result<()> {
     run::captured(Command::new("git").current_dir(dir).args(["checkout", commit.trim()])).map(drop)
 }
 
-/// Settings for cargo that undo the optimisation of `packages`. With little data, building takes
-/// far longer than running.
-pub fn unoptimised<'a>(packages: impl IntoIterator<Item = &'a str>) -> String {
-    let line = |name| format!("profile.dev.package.{name}.opt-level = 0\n");
-    packages.into_iter().map(line).collect()
-}
-
-/// The packages that the manifest in `dir` has settings for.
-pub fn tuned_packages(dir: &Path) -> Result<Vec<String>> {
+/// Settings for cargo that undo the optimisation of single packages by the manifest in `dir`. With
+/// little data, building takes far longer than running.
+pub fn unoptimised(dir: &Path) -> Result<String> {
     let manifest: DocumentMut = run::read(&dir.join("Cargo.toml"))?.parse()?;
     let packages =
         ["profile", "dev", "package"].iter().try_fold(manifest.as_item(), |it, key| it.get(key));
     let packages = packages.and_then(Item::as_table).into_iter().flatten();
-    Ok(packages.map(|(name, _)| name.to_owned()).filter(|name| name != "*").collect())
+    let names = packages.map(|(name, _)| name).filter(|&name| name != "*");
+    Ok(names.map(|name| format!("profile.dev.package.{name}.opt-level = 0\n")).collect())
 }

@@ -1,5 +1,5 @@
-//! `new`, `add` and `update`, as far as they go without compiling. `cargo xtask rehearse` builds
-//! and runs what they make.
+//! `new`, `add` and `update`, as far as they go without compiling. `rehearsals.rs` builds and runs
+//! what they make.
 
 mod add;
 mod new;

@@ -23,14 +23,14 @@ fn copies_are_replaced_added_and_removed_and_nothing_else() {
 
     // An older revision had one file more, one less, and one that was empty.
     let is_kept =
-        |line: &&str| !line.contains("gpu/src/lib.rs") && !line.contains("gpu/src/shape.rs");
+        |line: &&str| !line.contains("gpu/src/lib.rs") && !line.contains("gpu/src/error.rs");
     let lines: Vec<String> = home.read(&record).lines().filter(is_kept).map(String::from).collect();
     home.write(&record, &lines.join("\n"));
     for file in ["crates/gpu/src/lib.rs", "crates/gone/src/lib.rs"] {
         home.write(&format!("app/{file}"), "");
         home.append(&record, &format!("\n\"{file}\" = \"{EMPTY}\""));
     }
-    fs::remove_file(home.path("app/crates/gpu/src/shape.rs")).unwrap();
+    fs::remove_file(home.path("app/crates/gpu/src/error.rs")).unwrap();
 
     assert!(home.ok(&["update", "app"]).contains("Updated"));
     assert!(home.snapshot() == current);

@@ -1,6 +1,6 @@
 //! Finds a kernel's hot loop in its machine code, and counts its instructions for each item.
 //!
-//! A whole kernel's count misleads where two compilers unroll differently. So the twin's source names
+//! A whole kernel's count misleads where two compilers unroll differently. So the baseline's source names
 //! a *mark*: an instruction that each item needs a known number of. A *turn* is the path from a loop's
 //! head to its backward branch that has the most marks and, of those, the fewest instructions, which
 //! leaves out slow paths. The hot loop is the innermost one whose turn has the most marks, which
@@ -14,7 +14,7 @@ use super::listing::Instruction;
 
 const HEADING: &str = "// Hot loop ";
 
-/// It is looser than a whole kernel's, since here the twin is free to leave out Rust's checks.
+/// It is looser than a whole kernel's, since here the baseline is free to leave out Rust's checks.
 const USUAL_LIMIT: f64 = 1.25;
 
 /// What a call costs, so that a turn goes round one where it can, and is a clear miss where it cannot.
@@ -26,7 +26,7 @@ pub struct HotLoop {
     /// The kernel that the line is in.
     pub kernel: String,
     pub label: String,
-    /// The most instructions allowed for each item, as a ratio to the twin's.
+    /// The most instructions allowed for each item, as a ratio to the baseline's.
     pub limit: f64,
     marks_an_item: usize,
     mark: String,
@@ -46,7 +46,7 @@ impl HotLoop {
             } else if let Some(text) = line.trim().strip_prefix(HEADING) {
                 loops.push(Self::read(kernel, text).with_context(|| {
                     format!(
-                        "line {number} of the twins should be inside a kernel, and read like \
+                        "line {number} of the baselines should be inside a kernel, and read like \
                          `{HEADING}\"sum\": 1 LDG, no STG`"
                     )
                 })?);
@@ -167,7 +167,7 @@ mod tests {
         for line in ["\"x\": 0 LDG", "x: 1 LDG", "\"x\": 1 LDG, and STG"] {
             let error =
                 HotLoop::all_in(&format!("__global__ void k(\n{HEADING}{line}")).unwrap_err();
-            assert!(error.to_string().starts_with("line 2 of the twins"), "{error}");
+            assert!(error.to_string().starts_with("line 2 of the baselines"), "{error}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! `cargo xtask sass`: holds the kernels' machine code to that of their CUDA C++ twins.
+//! `cargo xtask sass`: holds the kernels' machine code to that of their CUDA C++ baselines.
 
 mod hot;
 mod listing;
@@ -12,14 +12,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{ptx, setup};
+use crate::{ptx, run, setup};
 pub use measure::{Figures, Kernels, measure, run_tool};
 use notes::Notes;
 
 const ARCHS: [&str; 2] = ["sm_80", "sm_90"];
-
-/// The twins of a kernel crate that has no `twins.cu` of its own.
-const SHARED_TWINS: &str = "bench/twins.cu";
 
 /// The command's arguments.
 #[derive(clap::Args, Default)]
@@ -27,7 +24,7 @@ pub struct Args {
     /// Compare this PTX, such as another compiler's [default: a fresh build of the kernels]
     #[arg(long, value_name = "FILE")]
     pub ptx: Option<PathBuf>,
-    /// Compare with these twins [default: twins.cu in each kernel crate, or else bench/twins.cu]
+    /// Compare with these baselines [default: twins.cu in each kernel crate, or else that of kernels-gpu]
     #[arg(long, value_name = "FILE")]
     pub twins: Option<PathBuf>,
     /// Only the kernels that these packages build [default: every package that uses cuda_builder]
@@ -40,96 +37,85 @@ pub fn run(root: &Path, args: &Args) -> Result<()> {
     let bin = setup::cuda_bin()?;
     let modules = match &args.ptx {
         Some(path) => [(path.clone(), read(path)?)].into(),
-        None => ptx::fresh_copies(root, &args.packages)?,
+        None => ptx::fresh_modules(run::cargo(root), &args.packages, ptx::Which::All)?,
     };
     let version = run_tool(&bin, "nvcc", |nvcc| nvcc.arg("--version"))?;
     let version = version.lines().find(|line| line.contains("release")).unwrap_or_default();
     println!("Each cell is Rust / nvcc; loads, stores and the stack are in bytes. {version}");
 
     let shown = |path: &Path| path.strip_prefix(root).unwrap_or(path).display().to_string();
-    let mut jobs = Vec::new();
-    for (path, ptx) in &modules {
-        let usual = [
-            path.with_file_name("twins.cu"),
-            root.join(SHARED_TWINS),
-            root.join("kernels-gpu/twins.cu"),
-        ];
-        let twins = args.twins.clone().or_else(|| usual.into_iter().find(|file| file.exists()));
-        let baseline =
-            twins.as_deref().map(|twins| baseline_of(twins, path)).transpose()?.flatten();
-        jobs.push((path, ptx, twins, baseline));
-    }
-
     let mut misses = Vec::new();
-    // A baseline is judged beside the kernels that name it.
-    let is_baseline = |path: &Path| jobs.iter().any(|job| job.3.as_deref() == Some(path));
-    for (path, ptx, twins, baseline) in jobs.iter().filter(|job| !is_baseline(job.0)) {
-        let against = match twins {
-            Some(twins) => format!("against {} ({})", shown(twins), nvcc_flags(ptx).join(" ")),
+    for (path, ptx) in &modules {
+        let usual = [path.with_file_name("twins.cu"), root.join("kernels-gpu/twins.cu")];
+        let baselines = args.twins.clone().or_else(|| usual.into_iter().find(|file| file.exists()));
+        let against = match &baselines {
+            Some(baselines) => {
+                format!("against {} ({})", shown(baselines), nvcc_flags(options(ptx)).join(" "))
+            }
             None => "alone: to compare it, write a twins.cu beside it".to_owned(),
         };
         println!("\n{}, {against}", shown(path));
-        let fresh = |path: &PathBuf| modules.get(path).cloned().map_or_else(|| read(path), Ok);
-        let raw = baseline.as_ref().map(fresh).transpose()?;
-        let found = compare(&bin, ptx, twins.as_deref(), raw.as_deref())?;
+        let found = compare(&bin, ptx, baselines.as_deref())?;
         misses.extend(found.iter().map(|miss| format!("{}, {miss}", shown(path))));
     }
-    ensure!(misses.is_empty(), "the kernels fall short of their twins\n  {}", misses.join("\n  "));
+    ensure!(
+        misses.is_empty(),
+        "the kernels fall short of their baselines\n  {}",
+        misses.join("\n  ")
+    );
     println!(
         "\nEvery kernel that was compared meets its target, or has a known miss and is no worse."
     );
     Ok(())
 }
 
-/// The PTX of the same name as `module`, in the kernel crate that `twins` gives as its baseline.
-fn baseline_of(twins: &Path, module: &Path) -> Result<Option<PathBuf>> {
-    let Some(folder) = Notes::read(&read(twins)?)?.baseline else { return Ok(None) };
-    let mut path = std::path::absolute(twins)?.with_file_name("");
-    for part in folder.split('/') {
-        if part == ".." { _ = path.pop() } else { path.push(part) }
-    }
-    Ok(module.file_name().map(|name| path.join(name)))
-}
-
 /// Prints tables for each architecture, and gives the misses.
-fn compare(bin: &Path, ptx: &str, twins: Option<&Path>, raw: Option<&str>) -> Result<Vec<String>> {
-    let notes = Notes::read(&twins.map(read).transpose()?.unwrap_or_default())?;
+fn compare(bin: &Path, ptx: &str, baselines: Option<&Path>) -> Result<Vec<String>> {
+    let notes = Notes::read(&baselines.map(read).transpose()?.unwrap_or_default())?;
     let mut misses = Vec::new();
     for arch in ARCHS {
         let ours = measure(bin, ptx, arch)?;
-        let Some(twins) = twins else {
+        let Some(baselines) = baselines else {
             table::kernels(arch, &ours, &Kernels::new());
             continue;
         };
-        let twins = measure(bin, &compile_twins(bin, twins, arch, ptx)?, arch)?;
-        let raw = raw.map(|raw| measure(bin, raw, arch)).transpose()?.unwrap_or_default();
-        let ratios = target::ratios(&ours, &twins, &raw, &notes);
-        table::kernels(arch, &ours, &twins);
+        let baselines =
+            measure(bin, &compile_baselines(bin, baselines, arch, options(ptx))?, arch)?;
+        let ratios = target::ratios(&ours, &baselines, &notes);
+        table::kernels(arch, &ours, &baselines);
         table::ratios(arch, &ratios);
-        let mut found = target::misses(&ours, &twins, &notes);
+        let mut found = target::misses(&ours, &baselines, &notes);
         found.extend(ratios.iter().filter_map(|ratio| ratio.miss(&notes)));
         misses.extend(found.iter().map(|miss| format!("{arch} {miss}")));
     }
     Ok(misses)
 }
 
-/// nvcc's PTX for the CUDA C++ file `twins`, with the floating-point options of the PTX `like`.
-pub fn compile_twins(bin: &Path, twins: &Path, arch: &str, like: &str) -> Result<String> {
-    let (folder, twins) = (tempfile::tempdir()?, std::path::absolute(twins)?);
+/// nvcc's PTX for the CUDA C++ file `baselines`, with the arithmetic of these options of the builder's.
+pub fn compile_baselines(
+    bin: &Path,
+    baselines: &Path,
+    arch: &str,
+    options: &str,
+) -> Result<String> {
+    let (folder, baselines) = (tempfile::tempdir()?, std::path::absolute(baselines)?);
     let out = folder.path().join("twins.ptx");
     // nvcc hands its paths to a shell, so it is given only the file's name.
-    let (dir, name) = twins.parent().zip(twins.file_name()).context("the twins are not a file")?;
+    let (dir, name) =
+        baselines.parent().zip(baselines.file_name()).context("the baselines are not a file")?;
     run_tool(bin, "nvcc", |nvcc| {
-        nvcc.current_dir(dir).args(["-O3", "-ptx", "-arch", arch]).args(nvcc_flags(like));
+        nvcc.current_dir(dir).args(["-O3", "-ptx", "-arch", arch]).args(nvcc_flags(options));
         nvcc.arg(name).arg("-o").arg(&out)
     })?;
     read(&out)
 }
 
-/// What makes nvcc's arithmetic like that of this PTX, whose options the builder lists on one line.
-fn nvcc_flags(ptx: &str) -> Vec<&'static str> {
-    let options =
-        ptx.lines().find_map(|line| line.strip_prefix("// .options ")).unwrap_or_default();
+/// The builder lists a module's options on one line.
+fn options(ptx: &str) -> &str {
+    ptx.lines().find_map(|line| line.strip_prefix("// .options ")).unwrap_or_default()
+}
+
+fn nvcc_flags(options: &str) -> Vec<&'static str> {
     let on = |option: &str| options.split(' ').any(|word| word == option);
     let mut flags = vec![if on("fma_contraction") { "-fmad=true" } else { "-fmad=false" }];
     let others =
@@ -182,7 +168,8 @@ mod tests {
         (0..2).for_each(|_| edit(&mut ptx, "add_images", "ld.global.nc", "ld.global"));
         ptx += ".visible .entry newcomer() { ret; }\n";
 
-        let error = compare(&bin, &ptx, Some(&root.join(SHARED_TWINS)), None).unwrap().join("\n");
+        let error =
+            compare(&bin, &ptx, Some(&root.join("kernels-gpu/twins.cu"))).unwrap().join("\n");
         for arch in ARCHS {
             for (kernel, miss) in [
                 ("add_one", "instructions"),
@@ -193,7 +180,7 @@ mod tests {
                 ("tuned_add", "narrower"),
                 ("tuned_add_x2", "spilled"),
                 ("add_images", "read-only"),
-                ("newcomer", "no twin"),
+                ("newcomer", "no baseline"),
             ] {
                 let start = format!("{arch} {kernel}: ");
                 let found = error.lines().any(|l| l.starts_with(&start) && l.contains(miss));

@@ -1,20 +1,17 @@
-//! What the comments in a file of twins tell the comparison. `docs/machine-code.md` lists them.
+//! What the comments in a file of baselines tell the comparison. `docs/machine-code.md` lists them.
 
 use anyhow::{Context, Result};
 
 use super::hot::HotLoop;
 
-/// Starts the line that lists the kernels that need no twin.
+/// Starts the line that lists the kernels that are not compared with a C++ baseline.
 pub const EXCUSE: &str = "// No twin:";
-const BASELINE: &str = "// Baseline:";
 const KNOWN_MISS: &str = "// Known miss, at most ";
 
 #[derive(Default)]
 pub struct Notes {
     excused: Vec<String>,
     pub loops: Vec<HotLoop>,
-    /// The folder of a kernel crate with the same kernels in raw form, from that of the twins.
-    pub baseline: Option<String>,
     /// Comparisons that miss their target today, each with the ratio that it must not pass.
     pub known_misses: Vec<(String, f64)>,
 }
@@ -31,7 +28,6 @@ impl Notes {
         Ok(Self {
             excused: names.filter(|name| !name.is_empty()).map(String::from).collect(),
             loops: HotLoop::all_in(source)?,
-            baseline: after(BASELINE).next().map(|folder| folder.trim().to_owned()),
             known_misses: known_misses.with_context(|| {
                 format!("a line should read like `{KNOWN_MISS}1.5: softmax \"sum\" against nvcc`")
             })?,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::measure::{Figures, Kernels};
 use super::target::Ratio;
 
-pub fn kernels(arch: &str, ours: &Kernels, twins: &Kernels) {
+pub fn kernels(arch: &str, ours: &Kernels, baselines: &Kernels) {
     fn list(sizes: &BTreeSet<usize>) -> String {
         let sizes: Vec<String> = sizes.iter().map(usize::to_string).collect();
         if sizes.is_empty() { "none".into() } else { sizes.join(",") }
@@ -29,10 +29,11 @@ pub fn kernels(arch: &str, ours: &Kernels, twins: &Kernels) {
     let mut rows = vec![vec![arch.to_owned(), "ratio".into()]];
     rows[0].extend(cells(&Figures::default()).map(|(title, _)| title.into()));
     for (name, figures) in ours {
-        let twin = twins.get(name);
-        let ratio = twin.map(|twin| figures.instructions as f64 / twin.instructions as f64);
-        let mut row = vec![name.clone(), ratio.map_or("no twin".into(), |r| format!("{r:.2}"))];
-        let theirs = twin.map(cells);
+        let baseline = baselines.get(name);
+        let ratio =
+            baseline.map(|baseline| figures.instructions as f64 / baseline.instructions as f64);
+        let mut row = vec![name.clone(), ratio.map_or("no baseline".into(), |r| format!("{r:.2}"))];
+        let theirs = baseline.map(cells);
         row.extend(cells(figures).iter().enumerate().map(|(column, (_, cell))| {
             format!("{cell} / {}", theirs.as_ref().map_or("-", |theirs| &theirs[column].1))
         }));

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::Kernel;
-use crate::files::Value;
-use crate::gpu::{Slice, SliceMut, Stream};
-use crate::kernels::{self, wide};
+use crate::kernels::{self, Tuning, input, one_each, same_len};
+use array_files::Value;
+use gpu::{Shape, Slice, SliceMut, Stream, launch};
 
 /// The device's view of `a`, `b` and `c`.
 pub type Operands<'a, T> = (Slice<'a, T>, Slice<'a, T>, SliceMut<'a, T>);
@@ -68,6 +68,27 @@ impl Addend for f32 {
     }
 }
 
+/// The last two methods of an [`Addend`] of 64 bits. An image is added as a vector.
+macro_rules! kernels_for_64_bits {
+    ($tuned:ident, $textbook:ident) => {
+        fn kernel_name(kernel: Kernel) -> &'static str {
+            if kernel == Kernel::Tuned { stringify!($tuned) } else { stringify!($textbook) }
+        }
+
+        fn launch(kernel: Kernel, s: &Stream, (a, b, c): Operands<Self::OnDevice>) -> Result<()> {
+            let (a, b, lengths) = (input(s, a)?, input(s, b)?, [a.len(), b.len(), c.len()]);
+            let two_each = Shape::tiled(same_len(&lengths)?.div_ceil(2), Tuning::DEFAULT.block);
+            // SAFETY: the lengths are equal, and `c` is borrowed alone.
+            Ok(unsafe {
+                match kernel {
+                    Kernel::Tuned => launch!(s, two_each, kernels_gpu::$tuned(a, b, c)),
+                    _ => launch!(s, one_each(&lengths)?, kernels_gpu::$textbook(a, b, c)),
+                }
+            }?)
+        }
+    };
+}
+
 impl Addend for f64 {
     type OnDevice = Self;
 
@@ -82,16 +103,7 @@ impl Addend for f64 {
         rounded && sum.is_finite() && sum.abs() >= (1_u64 << Self::MANTISSA_DIGITS) as f64
     }
 
-    fn kernel_name(kernel: Kernel) -> &'static str {
-        if kernel == Kernel::Tuned { "tuned_add_f64" } else { "vector_add_f64" }
-    }
-
-    fn launch(kernel: Kernel, stream: &Stream, (a, b, c): Operands<'_, Self>) -> Result<()> {
-        match kernel {
-            Kernel::Tuned => wide::tuned_add_f64(stream, a, b, c),
-            _ => wide::vector_add_f64(stream, a, b, c),
-        }
-    }
+    kernels_for_64_bits!(tuned_add_f64, vector_add_f64);
 }
 
 macro_rules! integers {
@@ -107,16 +119,7 @@ macro_rules! integers {
                 self.checked_add(other).is_none()
             }
 
-            fn kernel_name(kernel: Kernel) -> &'static str {
-                if kernel == Kernel::Tuned { "tuned_add_i64" } else { "vector_add_i64" }
-            }
-
-            fn launch(kernel: Kernel, stream: &Stream, (a, b, c): Operands<'_, i64>) -> Result<()> {
-                match kernel {
-                    Kernel::Tuned => wide::tuned_add_i64(stream, a, b, c),
-                    _ => wide::vector_add_i64(stream, a, b, c),
-                }
-            }
+            kernels_for_64_bits!(tuned_add_i64, vector_add_i64);
         }
     )*};
 }

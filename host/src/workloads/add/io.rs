@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use crate::files::{Sink, Source, Value};
+use array_files::{Sink, Source, Value};
 
 /// Gives values in order.
 pub trait Input<T = f32> {

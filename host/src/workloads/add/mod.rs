@@ -15,9 +15,9 @@ pub use io::{Input, Output};
 pub(crate) use overlapped::{CHUNK_BYTES, SLOTS};
 
 use super::{bytes, same};
-use crate::files::Precision;
-use crate::gpu::{Device, Stream};
-use crate::report::{Recorder, Stage};
+use array_files::Precision;
+use gpu::{Device, Stream};
+use gpu_report::{Recorder, Stage};
 
 /// Up to this many bytes an array, pinning memory and making streams is not worth its cost.
 const SMALL_BYTES: usize = 8 << 20;
@@ -196,7 +196,7 @@ impl<'a, T: Addend> Job<'a, T> {
 
 /// Names the device that failed, where there are several and no file is at fault.
 fn blame(devices: &[Device], index: usize) -> impl Fn(Error) -> Error {
-    move |error| match devices.len() > 1 && !error.is::<crate::files::Error>() {
+    move |error| match devices.len() > 1 && !error.is::<array_files::Error>() {
         true => error.context(format!("on device {}", devices[index].ordinal())),
         false => error,
     }

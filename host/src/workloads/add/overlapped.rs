@@ -8,8 +8,8 @@ use anyhow::{Result, ensure};
 
 use super::whole::three;
 use super::{Addend, Job, blame, bytes};
-use crate::gpu::{Device, DeviceBuffer, PinnedBuffer, Stream};
-use crate::report::{Recorder, Stage};
+use gpu::{Device, DeviceBuffer, PinnedBuffer, Stream};
+use gpu_report::{Recorder, Stage};
 
 /// One each for the copy in, the kernel and the copy out.
 pub(crate) const SLOTS: usize = 3;

@@ -5,9 +5,9 @@
 use anyhow::Result;
 
 use super::{Addend, Job, bytes};
-use crate::gpu::Device;
-use crate::report::{Recorder, Stage};
 use crate::workloads::zeros;
+use gpu::Device;
+use gpu_report::{Recorder, Stage};
 
 /// The textbook program. The driver stages pageable memory through a pinned buffer of its own, and
 /// the host waits meanwhile.

@@ -8,8 +8,8 @@ pub use pixel::{Pixel, above_least};
 
 use super::add::Input;
 use super::bytes;
-use crate::gpu::{Device, DeviceBuffer, PinnedBuffer, Stream};
-use crate::report::{Recorder, Stage};
+use gpu::{Device, DeviceBuffer, PinnedBuffer, Stream};
+use gpu_report::{Recorder, Stage};
 
 /// What becomes of the image between the two steps.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]

@@ -4,15 +4,15 @@ use std::ops::{Div, Sub};
 
 use anyhow::{Result, ensure};
 
-use crate::files::Value;
-use crate::gpu::{DeviceBuffer, Stream};
-use crate::kernels::{self, wide};
+use crate::kernels::{input, one_each, start_count};
 use crate::workloads::add::Input;
 use crate::workloads::zeros;
+use array_files::Value;
+use gpu::{DeviceBuffer, SliceMut, Stream, launch};
 
 /// A type that the pipeline computes in: `f32` or `f64`.
 pub trait Pixel: Value + From<f32> + Into<f64> + Sub<Output = Self> + Div<Output = Self> {
-    /// Queues [`kernels::rescale`].
+    /// Queues `out = (image - low) / range`, where `levels` is `(low, range)`.
     fn rescale(
         s: &Stream,
         image: &DeviceBuffer<Self>,
@@ -20,7 +20,7 @@ pub trait Pixel: Value + From<f32> + Into<f64> + Sub<Output = Self> + Div<Output
         levels: (Self, Self),
     ) -> Result<()>;
 
-    /// Queues [`kernels::rescale_and_count`], or with no `levels`, [`kernels::count_above`].
+    /// Queues a count of the pixels that are above `threshold`, after rescaling by any `levels`.
     fn count(
         s: &Stream,
         image: &DeviceBuffer<Self>,
@@ -31,15 +31,17 @@ pub trait Pixel: Value + From<f32> + Into<f64> + Sub<Output = Self> + Div<Output
 }
 
 macro_rules! pixel {
-    ($type:ty: $rescale:path, $count:path, $both:path) => {
+    ($type:ty: $rescale:ident, $count:ident, $both:ident) => {
         impl Pixel for $type {
             fn rescale(
                 s: &Stream,
                 image: &DeviceBuffer<Self>,
                 out: &mut DeviceBuffer<Self>,
-                levels: (Self, Self),
+                (low, range): (Self, Self),
             ) -> Result<()> {
-                $rescale(s, image, out, levels)
+                let (shape, image) = (one_each(&[image.len(), out.len()])?, input(s, image)?);
+                // SAFETY: the lengths are equal, and `out` is borrowed alone.
+                Ok(unsafe { launch!(s, shape, kernels_gpu::$rescale(image, out, low, range)) }?)
             }
 
             fn count(
@@ -49,17 +51,28 @@ macro_rules! pixel {
                 threshold: Self,
                 count: &mut DeviceBuffer<u32>,
             ) -> Result<()> {
-                match levels {
-                    Some(levels) => $both(s, image, levels, threshold, count),
-                    None => $count(s, image, threshold, count),
-                }
+                let (image, mut count) = (input(s, image)?, SliceMut::from(count));
+                let shape = start_count(s, image.len(), &mut count)?;
+                // SAFETY: `count` has one element, and the blocks have the size that the kernel needs.
+                Ok(unsafe {
+                    match levels {
+                        Some((low, range)) => {
+                            launch!(
+                                s,
+                                shape,
+                                kernels_gpu::$both(image, low, range, threshold, count)
+                            )
+                        }
+                        None => launch!(s, shape, kernels_gpu::$count(image, threshold, count)),
+                    }
+                }?)
             }
         }
     };
 }
 
-pixel!(f32: kernels::rescale, kernels::count_above, kernels::rescale_and_count);
-pixel!(f64: wide::rescale_f64, wide::count_above_f64, wide::rescale_and_count_f64);
+pixel!(f32: rescale, count_above, rescale_and_count);
+pixel!(f64: rescale_f64, count_above_f64, rescale_and_count_f64);
 
 /// The next `len` 64-bit integers, less the least of them, as pixels with the same count. `f64`
 /// often holds those differences where it would round the integers. If not, this fails.

@@ -1,8 +1,7 @@
 //! Element types and closures for the device-wide algorithms, and their instances.
 
 use gpu_algorithm_kernels::{self as algorithms, Philox};
-use gpu_kernel::{Out, Row, instances, kernel};
-use plain_data::Plain;
+use gpu_kernel::{Out, Plain, Row, instances, kernel};
 
 /// `x ↦ times * x + plus`, with a tag that gives it an awkward size.
 #[derive(Clone, Copy, Debug, PartialEq, Plain)]

@@ -8,7 +8,7 @@ use cuda_std::{FloatExt, GpuFloat, kernel, thread};
 macro_rules! kernels {
     ($x:ident $y:ident $n:ident $other:ident $exponent:ident;
         $($name:ident: $rust:expr, $cpp:literal;)*) => {
-        pub const TWINS: &[(&str, &str)] = &[$((stringify!($name), $cpp)),*];
+        pub const BASELINES: &[(&str, &str)] = &[$((stringify!($name), $cpp)),*];
         $(
             kernels!(@one $x $y $n $other $exponent $name f32 $rust);
             kernels!(@one $x $y $n $other $exponent $name f64 $rust);

@@ -118,11 +118,3 @@ pub unsafe fn opposite_steps(values: &[u32], out: *mut u32) {
 pub unsafe fn wrapping_offset(values: &[u8], offset: i8, out: *mut u8) {
     *out = *values.as_ptr().add(128).offset(offset.wrapping_add(2).into());
 }
-
-// SAFETY: it holds no pointer.
-#[cfg(not(target_os = "cuda"))]
-unsafe impl cust_core::DeviceCopy for Particle {}
-
-// SAFETY: it holds no pointer.
-#[cfg(not(target_os = "cuda"))]
-unsafe impl cust_core::DeviceCopy for Pair {}

@@ -127,15 +127,3 @@ pub fn arrays(t: usize) -> [u64; 4] {
 pub unsafe fn large_arrays(out: *mut u64) {
     put(out, arrays(thread::index() as usize));
 }
-
-// SAFETY: it holds no pointer.
-#[cfg(not(target_os = "cuda"))]
-unsafe impl cust_core::DeviceCopy for Shape {}
-
-// SAFETY: it holds no pointer.
-#[cfg(not(target_os = "cuda"))]
-unsafe impl cust_core::DeviceCopy for Packed {}
-
-// SAFETY: it holds no pointer.
-#[cfg(not(target_os = "cuda"))]
-unsafe impl cust_core::DeviceCopy for Aligned {}

@@ -1,1 +1,0 @@
-//! Only the build script has work to do.

@@ -1,0 +1,27 @@
+//! Buffers of each kind of memory, and slices of them.
+//!
+//! Most programs need only [`to_device`](crate::Stream::to_device) for inputs,
+//! [`alloc`](crate::Device::alloc) for outputs, and [`to_vec`](crate::Stream::to_vec) for results. The
+//! other calls each save time in one situation.
+//!
+//! | To | Call |
+//! |---|---|
+//! | Reuse a buffer that you have | [`upload`](crate::Stream::upload), [`download`](crate::Stream::download) or [`fill`](crate::Stream::fill) |
+//! | Allocate and drop in a loop, with no wait | [`alloc_pooled`](crate::Stream::alloc_pooled), or [`alloc_scratch`](crate::Stream::alloc_scratch) in code that a graph may capture |
+//! | Copy while the host or a kernel works | [`alloc_pinned`](crate::Device::alloc_pinned) or [`to_pinned`](crate::Device::to_pinned), and then [`copy`](crate::Stream::copy) |
+//! | Use one address on the host and the device | [`alloc_managed`](crate::Device::alloc_managed) |
+//!
+//! New memory of every kind reads as zeros.
+
+mod alloc;
+pub(crate) mod allocation;
+mod buffer;
+mod byte_set;
+pub(crate) mod guard;
+pub(crate) mod loan;
+pub(crate) mod recording;
+pub(crate) mod slice;
+
+pub use buffer::{Buffer, DeviceBuffer, Managed, ManagedBuffer, OnDevice, Pinned, PinnedBuffer};
+pub use guard::{HostVisible, ReadGuard, WriteGuard};
+pub use slice::{Slice, SliceMut};

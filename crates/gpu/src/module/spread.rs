@@ -1,0 +1,36 @@
+//! The builder's `// .spread` comment on a kernel.
+
+use std::sync::Arc;
+
+/// How a kernel shares its work out, as the builder found. Its `spread.rs` defines the words.
+#[derive(Debug, Clone)]
+pub(crate) struct Spread {
+    pub stride: bool,
+    pub index: bool,
+    pub place: bool,
+    pub reduce: bool,
+    pub grid: bool,
+    pub other: bool,
+    /// Each is `[N, B, K, A]`.
+    pub bounds: Option<Arc<[[f64; 4]]>>,
+}
+
+impl Default for Spread {
+    /// For a kernel that the builder has said nothing of.
+    fn default() -> Self {
+        Self::read("place")
+    }
+}
+
+impl Spread {
+    pub fn read(text: &str) -> Self {
+        let [stride, index, place, reduce, grid, other] =
+            ["stride", "index", "place", "reduce", "grid", "other"]
+                .map(|word| text.split(' ').any(|it| it == word));
+        let bound =
+            |word: &str| Vec::from_iter(word.split(':').flat_map(str::parse)).try_into().ok();
+        let bounds: Vec<[f64; 4]> = text.split(' ').filter_map(bound).collect();
+        let bounds = (!bounds.is_empty()).then(|| bounds.into());
+        Self { stride, index, place, reduce, grid, other, bounds }
+    }
+}

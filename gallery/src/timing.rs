@@ -1,0 +1,103 @@
+//! `--time`: each of a program's kernels, beside its C++ baseline or another library's.
+//!
+//! A kernel that fails its check gets no time. The others still run, and the command fails at the end.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use gpu::{Backend, Device};
+use gpu_bench::{Kind, Measurement};
+
+use crate::modules::Modules;
+use crate::programs::Program;
+use crate::run::Run;
+
+/// The share of its C++ baseline's speed that a kernel should reach on a GPU.
+const BASELINE_TARGET: f64 = 0.95;
+
+/// For each kernel that a library has too: the library, and the share of its speed to reach.
+const PEERS: [(&str, &str, f64); 6] = [
+    ("tensor_matmul", "cuBLAS", 0.8),
+    ("reduce", "CUB", 0.95),
+    ("scan", "CUB", 0.95),
+    ("select", "CUB", 0.95),
+    ("count_bins", "CUB", 0.8),
+    ("sort", "CUB", 0.8),
+];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Time each kernel. On a GPU, the program takes a larger problem
+    #[arg(long, global = true)]
+    pub time: bool,
+    /// A folder with nvcc's PTX for the C++ baselines: twins.ptx, twins-fused.ptx and twins-tensor.ptx
+    #[arg(long, global = true, requires = "time", value_name = "DIR")]
+    twins: Option<PathBuf>,
+    /// What the programs in bench/ printed on this machine, to compare with
+    #[arg(long, global = true, requires = "time", value_name = "FILE")]
+    peers: Option<PathBuf>,
+}
+
+pub fn run(args: &Args, program: &Program, fused: bool) -> Result<()> {
+    let read = |path: &Path| Measurement::read_peers(File::open(path)?);
+    let read = |path| read(path).with_context(|| format!("cannot read {path:?}"));
+    let peers = args.peers.as_deref().map(read).transpose()?.unwrap_or_default();
+    let ours = Modules::ours(fused)?;
+    // The algorithms have peers, and no baselines.
+    let folder = args.twins.as_deref().filter(|_| !matches!(program, Program::Sort));
+    let baselines = folder.map(|folder| Modules::baselines(folder, fused)).transpose()?;
+
+    gpu::prefer_bounds_checks();
+    let device = Device::open(0)?;
+    let on_gpu = device.backend() == Backend::Cuda;
+    let samples = if on_gpu { 21 } else { 1 };
+    let note = if on_gpu { "" } else { ", simulated on the CPU. These are not a GPU's times" };
+    println!("{}{note}. Each is the median of {samples}.", device.properties().name);
+
+    let mut failures = Vec::new();
+    let ours = time(program, Run::new(ours, samples), "Rust", &mut failures);
+    let baselines = baselines.map(|it| time(program, Run::new(it, samples), "C++", &mut failures));
+    for ours in &ours {
+        let beside = |other: &str, theirs: &[Measurement], target: Option<f64>| {
+            let Some(theirs) = theirs.iter().find(|it| it.name == ours.name) else { return };
+            let speed = 100.0 * theirs.median.div_duration_f64(ours.median);
+            print!("  {other} {:>10.3?}  {speed:3.0}% of its speed", theirs.median);
+            if let Some(target) = target.filter(|_| on_gpu) {
+                print!(": {}", ours.verdict(theirs, target).name());
+            }
+        };
+        print!("{:14} {:>10.3?}", ours.name, ours.median);
+        beside("C++", baselines.as_deref().unwrap_or_default(), Some(BASELINE_TARGET));
+        if let Some((_, library, target)) = PEERS.into_iter().find(|peer| peer.0 == ours.name) {
+            // Later GPUs have tensor-core instructions that only cuBLAS uses.
+            let applies = library == "CUB" || device.properties().compute_capability.0 == 8;
+            beside(library, &peers, applies.then_some(target));
+        }
+        println!();
+    }
+    ensure!(failures.is_empty(), "these failed:\n  {}", failures.join("\n  "));
+    Ok(())
+}
+
+/// The times of the kernels that passed their checks. All else goes to `failures`.
+fn time(
+    program: &Program,
+    run: Result<Run>,
+    language: &str,
+    failures: &mut Vec<String>,
+) -> Vec<Measurement> {
+    let (outcome, timings) = match run {
+        Ok(run) => (program.run(&run), run.into_timings()),
+        Err(error) => (Err(error), Vec::new()),
+    };
+    let mut passed = Vec::new();
+    for timing in timings {
+        match timing.checked.unwrap_or(Err("its result was not checked".to_owned())) {
+            Ok(()) => passed.push(Measurement::new(timing.name, Kind::Kernel, timing.times)),
+            Err(problem) => failures.push(format!("{}, in {language}: {problem}", timing.name)),
+        }
+    }
+    failures.extend(outcome.err().map(|error| format!("the program, in {language}: {error:#}")));
+    passed
+}
