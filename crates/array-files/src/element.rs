@@ -2,8 +2,6 @@
 
 use std::str::FromStr;
 
-use crate::Precision;
-
 /// The type of a file's values, parsed from a name such as `u16`, `float64` or `i32be`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dtype {
@@ -106,16 +104,6 @@ impl Element {
             Self::U8 | Self::U16 | Self::U32 | Self::U64 => 'u',
             Self::I8 | Self::I16 | Self::I32 | Self::I64 => 'i',
             Self::F16 | Self::F32 | Self::F64 => 'f',
-        }
-    }
-
-    /// The narrowest type to compute in that holds all its values.
-    pub fn precision(self) -> Precision {
-        match self {
-            Self::U32 | Self::I32 | Self::F64 => Precision::F64,
-            Self::I64 => Precision::I64,
-            Self::U64 => Precision::U64,
-            _ => Precision::F32,
         }
     }
 }

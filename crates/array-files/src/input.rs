@@ -1,14 +1,27 @@
-//! From an input's name to its format and an open file.
+//! From an input's name to its format and its array.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::Path;
 
-use crate::format::{Format, Request, Stored, foreign, raw, table};
-use crate::{Cause, shown};
+use crate::format::kind::{Format, foreign};
+use crate::format::stored::Stored;
+use crate::format::{bmp, gif, jpeg, netpbm, npy, npz, png, raw, table, tiff, webp};
+use crate::{Cause, Dtype, Shape, shown};
 
 /// How much of a file tells its format.
 const START: u64 = 512;
+
+/// What the caller said about an input.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
+    /// The shape of a raw file.
+    pub shape: Option<&'a Shape>,
+    /// The type of a raw file.
+    pub dtype: Option<Dtype>,
+    /// The name of one array in an `.npz`.
+    pub array: Option<&'a str>,
+}
 
 /// Splits `FILE:ARRAY`, unless a file has that whole name.
 pub(crate) fn split_name(path: &Path) -> (&Path, Option<&str>) {
@@ -45,7 +58,31 @@ pub(crate) fn open(path: &Path, request: Request<'_>) -> Result<(Format, Stored)
     file.rewind()?;
 
     let dtype = request.dtype.or_else(|| raw::named_type(path));
-    Ok((format, format.read(file, Request { dtype, ..request })?))
+    Ok((format, read(format, file, Request { dtype, ..request })?))
+}
+
+/// Reads what comes before the values, from the start of a regular file.
+fn read(format: Format, mut file: File, request: Request<'_>) -> Result<Stored, Cause> {
+    let size = file.metadata()?.len();
+    let decode = match format {
+        Format::Npz => return npz::read(file, size, request.array),
+        _ if request.array.is_some() => {
+            return Err(Cause::Unsupported("only an .npz has arrays to pick by name".into()));
+        }
+        Format::Raw => return raw::read(file, size, request.shape, request.dtype),
+        Format::Npy => return npy::read(Box::new(file), size),
+        Format::Table => table::read,
+        Format::Png => png::read,
+        Format::Tiff => tiff::read,
+        Format::Jpeg => jpeg::read,
+        Format::Bmp => bmp::read,
+        Format::Gif => gif::read,
+        Format::WebP => webp::read,
+        Format::Netpbm => netpbm::read,
+    };
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    decode(&bytes)
 }
 
 /// The contents decide. But raw values can begin with any bytes, so a raw name on a file with

@@ -25,7 +25,7 @@ pub fn escaped(text: &str) -> String {
 
 /// Whether writing to `path` writes to standard output, as `-` and `/dev/stdout` do.
 pub fn is_stdout(path: &Path) -> bool {
-    path == "-" || (os::descriptor(path).is_some() && same_file(path, Path::new("-")))
+    path == "-" || (descriptor(path).is_some() && same_file(path, Path::new("-")))
 }
 
 /// Whether two names lead to one file, which need not exist yet. `-` is standard output.
@@ -42,18 +42,35 @@ pub fn same_file(a: &Path, b: &Path) -> bool {
 
 /// Whether `path` is written directly, having no folder entry that a finished file could replace.
 pub(crate) fn is_stream(path: &Path) -> bool {
-    path == "-"
-        || os::descriptor(path).is_some()
-        || path.metadata().is_ok_and(|found| !found.is_file())
+    path == "-" || descriptor(path).is_some() || path.metadata().is_ok_and(|found| !found.is_file())
 }
 
 /// The open descriptor that `path` names, if any. Opening its file anew would lose the position
 /// that a shell's `>>` gave it.
+#[cfg(unix)]
 pub(crate) fn open_descriptor(path: &Path) -> io::Result<Option<File>> {
-    if path == "-" {
-        return os::stdout().map(Some);
+    let number = if path == "-" { Some(libc::STDOUT_FILENO) } else { descriptor(path) };
+    let Some(number) = number else { return Ok(None) };
+    // SAFETY: no memory is passed, and a number that is not open gives an error.
+    match unsafe { libc::fcntl(number, libc::F_DUPFD_CLOEXEC, 3) } {
+        -1 => Err(io::Error::last_os_error()),
+        // SAFETY: the new descriptor is open, and nothing else owns it.
+        new => Ok(Some(unsafe { std::os::fd::FromRawFd::from_raw_fd(new) })),
     }
-    os::descriptor(path).map(os::duplicate).transpose()
+}
+
+#[cfg(windows)]
+pub(crate) fn open_descriptor(path: &Path) -> io::Result<Option<File>> {
+    use std::os::windows::io::AsHandle;
+    (path == "-").then(|| Ok(io::stdout().as_handle().try_clone_to_owned()?.into())).transpose()
+}
+
+/// The number in a name that is, or links to, `/dev/fd/N`.
+fn descriptor(path: &Path) -> Option<i32> {
+    let folder = Path::new("/dev/fd").canonicalize().ok().filter(|_| cfg!(unix))?;
+    let inside = |path: &Path| path.parent()?.canonicalize().ok().filter(|it| *it == folder);
+    let found = chain(path).ok()?.find(|path| inside(path).is_some())?;
+    found.file_name()?.to_str()?.parse().ok()
 }
 
 const MAX_LINKS: usize = 64;
@@ -68,55 +85,4 @@ fn chain(path: &Path) -> io::Result<impl Iterator<Item = PathBuf>> {
 pub(crate) fn follow_links(path: &Path) -> io::Result<PathBuf> {
     let end = chain(path)?.last().filter(|end| !end.is_symlink());
     end.ok_or_else(|| io::Error::other("too many levels of symbolic links"))
-}
-
-#[cfg(unix)]
-mod os {
-    use std::fs::File;
-    use std::io;
-    use std::os::fd::{AsFd, FromRawFd, RawFd};
-    use std::path::Path;
-
-    /// The number in a name that is, or links to, `/dev/fd/N`.
-    pub fn descriptor(path: &Path) -> Option<RawFd> {
-        let folder = Path::new("/dev/fd").canonicalize().ok()?;
-        let inside = |path: &Path| path.parent()?.canonicalize().ok().filter(|it| *it == folder);
-        let found = super::chain(path).ok()?.find(|path| inside(path).is_some())?;
-        found.file_name()?.to_str()?.parse().ok()
-    }
-
-    pub fn duplicate(descriptor: RawFd) -> io::Result<File> {
-        // SAFETY: no memory is passed, and a number that is not open gives an error.
-        match unsafe { libc::fcntl(descriptor, libc::F_DUPFD_CLOEXEC, 3) } {
-            -1 => Err(io::Error::last_os_error()),
-            // SAFETY: the new descriptor is open, and nothing else owns it.
-            new => Ok(unsafe { File::from_raw_fd(new) }),
-        }
-    }
-
-    pub fn stdout() -> io::Result<File> {
-        Ok(io::stdout().as_fd().try_clone_to_owned()?.into())
-    }
-}
-
-#[cfg(windows)]
-mod os {
-    use std::convert::Infallible;
-    use std::fs::File;
-    use std::io;
-    use std::os::windows::io::AsHandle;
-    use std::path::Path;
-
-    /// No name stands for an open handle here.
-    pub fn descriptor(_: &Path) -> Option<Infallible> {
-        None
-    }
-
-    pub fn duplicate(descriptor: Infallible) -> io::Result<File> {
-        match descriptor {}
-    }
-
-    pub fn stdout() -> io::Result<File> {
-        Ok(io::stdout().as_handle().try_clone_to_owned()?.into())
-    }
 }

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use crate::Source;
 use crate::element::Element;
 
 /// A type to compute in. [`Precision::of`] picks the one that holds some files' values.
@@ -19,28 +18,24 @@ pub enum Precision {
 }
 
 impl Precision {
-    /// The narrowest type for the values of all `sources`.
-    ///
-    /// No type holds 64-bit integers beside floats, which give `F64`, or `u64` beside signed
-    /// integers, which give `I64`. Reading a value that does not fit is then an error.
-    pub fn of(sources: &[&Source]) -> Self {
-        let any = |test: fn(&Source) -> bool| sources.iter().any(|source| test(source));
-        if any(|it| it.numbers().long) && !any(|it| !it.numbers().whole) {
-            let unsigned = !any(|it| it.numbers().signed);
-            if unsigned && any(|it| it.element() == Element::U64) { Self::U64 } else { Self::I64 }
-        } else if any(|it| it.precision() != Self::F32) {
-            Self::F64
-        } else {
-            Self::F32
-        }
-    }
-
     pub(crate) fn element(self) -> Element {
         match self {
             Self::F32 => Element::F32,
             Self::F64 => Element::F64,
             Self::I64 => Element::I64,
             Self::U64 => Element::U64,
+        }
+    }
+}
+
+impl Element {
+    /// The narrowest type to compute in that holds all its values.
+    pub fn precision(self) -> Precision {
+        match self {
+            Self::U32 | Self::I32 | Self::F64 => Precision::F64,
+            Self::I64 => Precision::I64,
+            Self::U64 => Precision::U64,
+            _ => Precision::F32,
         }
     }
 }

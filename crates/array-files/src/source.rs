@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use crate::colour::{Colour, LEVELS};
 use crate::convert::{BATCH, Fitter, widen};
 use crate::element::{ByteOrder, Element};
-use crate::format::{Format, Request, Stored};
+use crate::format::kind::Format;
+use crate::format::stored::Stored;
+use crate::input::{self, Request};
 use crate::precision::Numbers;
-use crate::{Cause, Dtype, Error, Precision, Result, Shape, Value, escaped, input, shown};
+use crate::{Cause, Dtype, Error, Precision, Result, Shape, Value, escaped, shown};
 
 /// An open input file, which hands out its values in C order.
 ///
@@ -133,12 +135,12 @@ impl Source {
         self.stored.element
     }
 
-    pub(crate) fn numbers(&self) -> Numbers {
+    fn numbers(&self) -> Numbers {
         Numbers { whole: self.stored.numbers.whole && self.merge.is_none(), ..self.stored.numbers }
     }
 
     /// The type that holds the values that it hands out.
-    pub(crate) fn precision(&self) -> Precision {
+    fn precision(&self) -> Precision {
         match &self.merge {
             Some((colour, _)) if colour.mixes() => Precision::F64,
             _ => self.element().precision(),
@@ -238,6 +240,24 @@ impl Source {
         let rounded = self.fitter.notices(&self.fitted_to.to_string());
         let notices = self.stored.notices.iter().chain(&rounded);
         notices.map(|notice| format!("{}: {}", shown(&self.path), escaped(notice))).collect()
+    }
+}
+
+impl Precision {
+    /// The narrowest type for the values of all `sources`.
+    ///
+    /// No type holds 64-bit integers beside floats, which give `F64`, or `u64` beside signed
+    /// integers, which give `I64`. Reading a value that does not fit is then an error.
+    pub fn of(sources: &[&Source]) -> Self {
+        let any = |test: fn(&Source) -> bool| sources.iter().any(|source| test(source));
+        if any(|it| it.numbers().long) && !any(|it| !it.numbers().whole) {
+            let unsigned = !any(|it| it.numbers().signed);
+            if unsigned && any(|it| it.element() == Element::U64) { Self::U64 } else { Self::I64 }
+        } else if any(|it| it.precision() != Self::F32) {
+            Self::F64
+        } else {
+            Self::F32
+        }
     }
 }
 

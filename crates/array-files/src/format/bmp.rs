@@ -3,7 +3,8 @@
 //! The light decoders make up what a short file lacks, and `image` would lengthen every first build.
 
 use super::image::{BYTES, Extent, drop_channels, shrink_rgba, unpack};
-use super::{Format, Stored};
+use super::kind::Format;
+use super::stored::Stored;
 use crate::Cause;
 use crate::error::zeroed;
 
@@ -13,7 +14,7 @@ const RLE4: u32 = 2;
 const BIT_FIELDS: u32 = 3;
 const ALPHA_BIT_FIELDS: u32 = 6;
 
-pub(super) fn read(file: &[u8]) -> Result<Stored, Cause> {
+pub(crate) fn read(file: &[u8]) -> Result<Stored, Cause> {
     let field = |at: usize, len: usize| {
         file.get(at..at + len).map(little_endian).ok_or_else(Cause::ends_early)
     };

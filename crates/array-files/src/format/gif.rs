@@ -3,11 +3,12 @@
 use gif::{DecodeOptions, Decoder, DecodingError, DisposalMethod};
 
 use super::image::{BYTES, Extent, check_expansion, shrink_rgba};
-use super::{Format, Stored};
+use super::kind::Format;
+use super::stored::Stored;
 use crate::Cause;
 use crate::error::zeroed;
 
-pub(super) fn read(file: &[u8]) -> Result<Stored, Cause> {
+pub(crate) fn read(file: &[u8]) -> Result<Stored, Cause> {
     let (mut decoder, mut frames) = (open(file, true)?, 0);
     while decoder.read_next_frame().map_err(cause)?.is_some() {
         frames += 1;

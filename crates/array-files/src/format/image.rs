@@ -1,6 +1,7 @@
 //! What the image formats have in common.
 
-use super::{Format, Stored};
+use super::kind::Format;
+use super::stored::Stored;
 use crate::colour::Colour;
 use crate::element::{ByteOrder, Element};
 use crate::{Cause, Shape};

@@ -7,14 +7,15 @@ use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::image::{BYTES, Extent, side_by_side};
-use super::{Format, Stored};
+use super::kind::Format;
+use super::stored::Stored;
 use crate::Cause;
 use crate::error::zeroed;
 
 /// More bytes than one byte of a JPEG can stand for.
 pub(super) const RATIO: u64 = 4096;
 
-pub(super) fn read(file: &[u8]) -> Result<Stored, Cause> {
+pub(crate) fn read(file: &[u8]) -> Result<Stored, Cause> {
     // The decoder ignores data after the last pixel. There is some if the end is not missed.
     let cut_short = || decode(&without_last_data(file)?).ok();
     let (whole, cut_short) = side_by_side(|| decode(file), cut_short);

@@ -2,24 +2,18 @@
 //! maximum, and here the values stay as stored.
 
 use super::image::{Extent, unpack};
-use super::{Format, Stored};
+use super::kind::Format;
+use super::stored::Stored;
 use crate::Cause;
 use crate::colour::Colour;
 use crate::element::{ByteOrder, Element};
 
-/// Whether a file begins with a Netpbm signature, and not with a table's column `P1`.
-pub(super) fn looks_like(start: &[u8]) -> bool {
-    let [b'P', b'1'..=b'6', space, rest @ ..] = start else { return false };
-    let next = rest.trim_ascii_start().first();
-    space.is_ascii_whitespace() && matches!(next, Some(b'0'..=b'9' | b'#'))
-}
-
-pub(super) fn read(mut rest: &[u8]) -> Result<Stored, Cause> {
+pub(crate) fn read(mut rest: &[u8]) -> Result<Stored, Cause> {
     let bitmap = matches!(rest[1], b'1' | b'4');
     let (layout, mut samples) = image(&mut rest)?;
     let mut pages = 1;
     while !skip_blanks(&mut rest).is_empty() {
-        if !looks_like(rest) {
+        if Format::from_magic(rest) != Some(Format::Netpbm) {
             return Err(Format::Netpbm.malformed("it holds more than its header says"));
         }
         let (next, more) = image(&mut rest)?;

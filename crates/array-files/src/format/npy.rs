@@ -4,7 +4,8 @@ use std::io::{BufReader, Read, Seek, SeekFrom};
 
 use npyz::{DType, Endianness, NpyHeader, Order};
 
-use super::{Format, Stored};
+use super::kind::Format;
+use super::stored::Stored;
 use crate::element::{ByteOrder, Element};
 use crate::error::zeroed;
 use crate::{Cause, Shape};
@@ -13,10 +14,10 @@ use crate::{Cause, Shape};
 const MAX_HEADER: usize = u16::MAX as usize;
 
 /// A file, or an array's bytes in memory.
-pub(super) trait Bytes: Read + Seek + Send + Sync {}
+pub(crate) trait Bytes: Read + Seek + Send + Sync {}
 impl<T: Read + Seek + Send + Sync> Bytes for T {}
 
-pub(super) fn read(file: Box<dyn Bytes>, size: u64) -> Result<Stored, Cause> {
+pub(crate) fn read(file: Box<dyn Bytes>, size: u64) -> Result<Stored, Cause> {
     let mut file = BufReader::new(file);
     let (shape, element, order, layout) = read_header(&mut file)?;
     let start = file.stream_position()?;

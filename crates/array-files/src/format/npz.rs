@@ -6,11 +6,13 @@ use std::io::{self, Cursor, Read};
 use rawzip::{CompressionMethod, RECOMMENDED_BUFFER_SIZE, ZipArchive};
 
 use super::image::DEFLATE_RATIO;
-use super::{Format, Stored, npy};
+use super::kind::Format;
+use super::npy;
+use super::stored::Stored;
 use crate::Cause;
 use crate::error::zeroed;
 
-pub(super) fn read(file: File, size: u64, wanted: Option<&str>) -> Result<Stored, Cause> {
+pub(crate) fn read(file: File, size: u64, wanted: Option<&str>) -> Result<Stored, Cause> {
     let mut buffer = vec![0; RECOMMENDED_BUFFER_SIZE];
     let archive = ZipArchive::from_file(file, &mut buffer)
         .map_err(|error| Cause::Truncated(format!("its list of arrays is unreadable: {error}")))?;

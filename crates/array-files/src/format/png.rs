@@ -5,12 +5,13 @@ use std::io::{Cursor, Write};
 use png::{BitDepth, ColorType, DecodingError, EncodingError, Transformations};
 
 use super::image::{DEFLATE_RATIO, Extent, drop_channels, side_by_side, unpack};
-use super::{Format, Stored};
+use super::kind::Format;
+use super::stored::Stored;
 use crate::element::{ByteOrder, Element};
 use crate::error::zeroed;
 use crate::{Cause, Shape};
 
-pub(super) fn read(file: &[u8]) -> Result<Stored, Cause> {
+pub(crate) fn read(file: &[u8]) -> Result<Stored, Cause> {
     // The check against the file's size below takes the place of the decoder's fixed limit.
     let limits = png::Limits { bytes: usize::MAX };
     let mut decoder = png::Decoder::new_with_limits(Cursor::new(file), limits);

@@ -4,15 +4,21 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
 
-use super::{Format, Request, Stored, extension};
+use super::kind::{Format, extension};
+use super::stored::Stored;
 use crate::element::Element;
 use crate::{Cause, Dtype, Shape};
 
-pub(super) fn read(file: File, size: u64, request: Request<'_>) -> Result<Stored, Cause> {
+pub(crate) fn read(
+    file: File,
+    size: u64,
+    shape: Option<&Shape>,
+    dtype: Option<Dtype>,
+) -> Result<Stored, Cause> {
     const HINT: &str = "it is truncated, or holds another type, which --dtype names";
-    let Dtype { element, order } = request.dtype.unwrap_or_default();
+    let Dtype { element, order } = dtype.unwrap_or_default();
     let (each, name) = (element.bytes() as u64, element.name());
-    let shape = match request.shape {
+    let shape = match shape {
         Some(shape) if shape.len() as u64 * each == size => shape.clone(),
         Some(shape) => {
             let bytes = shape.len() as u64 * each;

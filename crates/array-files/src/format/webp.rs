@@ -5,11 +5,12 @@ use std::io::Cursor;
 use image_webp::{DecodingError, WebPDecoder};
 
 use super::image::{BYTES, Extent, check_expansion};
-use super::{Format, Stored};
+use super::kind::Format;
+use super::stored::Stored;
 use crate::Cause;
 use crate::error::zeroed;
 
-pub(super) fn read(file: &[u8]) -> Result<Stored, Cause> {
+pub(crate) fn read(file: &[u8]) -> Result<Stored, Cause> {
     let promised = 8 + u64::from(u32::from_le_bytes([file[4], file[5], file[6], file[7]]));
     if promised > file.len() as u64 {
         return Err(Cause::Truncated(format!("it has {} bytes of {promised}", file.len())));

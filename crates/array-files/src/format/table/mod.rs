@@ -3,7 +3,7 @@
 mod values;
 
 use self::values::Values;
-use super::Stored;
+use super::stored::Stored;
 use crate::{Cause, Shape};
 
 /// What statistics programs and spreadsheets write for a missing value.
@@ -23,7 +23,7 @@ fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
-pub(super) fn read(file: &[u8]) -> Result<Stored, Cause> {
+pub(crate) fn read(file: &[u8]) -> Result<Stored, Cause> {
     let text = decode(file);
     if text.contains('\0') {
         return Err(refuse("it is binary, or UTF-16 with no byte-order mark; save it as UTF-8"));

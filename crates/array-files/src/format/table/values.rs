@@ -2,7 +2,7 @@
 
 use super::refuse;
 use crate::element::{ByteOrder, Element};
-use crate::format::Stored;
+use crate::format::stored::Stored;
 use crate::precision::Numbers;
 use crate::{Cause, Shape};
 

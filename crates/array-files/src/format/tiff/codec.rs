@@ -7,9 +7,9 @@ use ruzstd::decoding::FrameDecoder;
 use ruzstd::decoding::errors::FrameDecoderError;
 
 use crate::Cause;
-use crate::format::Format;
 use crate::format::image::{DEFLATE_RATIO, Extent};
 use crate::format::jpeg::{self, Jpeg};
+use crate::format::kind::Format;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Codec {

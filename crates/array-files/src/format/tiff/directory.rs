@@ -6,7 +6,7 @@ use tiff::tags::Tag;
 
 use crate::Cause;
 use crate::element::ByteOrder;
-use crate::format::Format;
+use crate::format::kind::Format;
 
 /// One image's tags.
 #[derive(Clone, Copy)]

@@ -10,5 +10,5 @@ mod page;
 mod read;
 mod write;
 
-pub(super) use read::read;
+pub(crate) use read::read;
 pub(crate) use write::header;

@@ -6,7 +6,7 @@ use super::page::Page;
 use crate::convert::{Fitter, widen};
 use crate::element::{ByteOrder, Element};
 use crate::error::zeroed;
-use crate::format::Format;
+use crate::format::kind::Format;
 use crate::{Cause, Precision};
 
 /// The bytes of the sample that stands for a missing one.

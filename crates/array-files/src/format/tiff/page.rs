@@ -10,8 +10,8 @@ use crate::Cause;
 use crate::colour::Colour;
 use crate::element::{ByteOrder, Element};
 use crate::error::zeroed;
-use crate::format::Format;
 use crate::format::image::{Extent, unpack};
+use crate::format::kind::Format;
 
 // Values of the PhotometricInterpretation tag.
 const WHITE_IS_ZERO: u32 = 0;

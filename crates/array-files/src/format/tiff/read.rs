@@ -10,10 +10,11 @@ use crate::Cause;
 use crate::element::ByteOrder;
 use crate::error::zeroed;
 use crate::format::image::check_expansion;
-use crate::format::{Format, Stored};
+use crate::format::kind::Format;
+use crate::format::stored::Stored;
 use crate::precision::Numbers;
 
-pub(in crate::format) fn read(file: &[u8]) -> Result<Stored, Cause> {
+pub(crate) fn read(file: &[u8]) -> Result<Stored, Cause> {
     let mut notices = Vec::new();
     let pages = pages(file, &mut notices)?;
     let first = pages[0];

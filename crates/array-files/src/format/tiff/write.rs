@@ -10,8 +10,8 @@ use tiff::tags::{
 };
 
 use crate::element::Element;
-use crate::format::Format;
 use crate::format::image::Extent;
+use crate::format::kind::Format;
 use crate::{Cause, Shape};
 
 /// Readers hold a strip at a time.
