@@ -1,7 +1,7 @@
 //! From an input's name to its format and its array.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::io::{self, BufReader, Read, Seek};
 use std::path::Path;
 
 use crate::format::kind::{Format, foreign};
@@ -115,7 +115,10 @@ fn choose(by_name: Option<Format>, start: &[u8], request: Request<'_>) -> Result
 
 /// Only a pipe's end tells its size, and every check needs that first.
 fn copy_to_file(pipe: &mut dyn Read) -> io::Result<File> {
-    let blame_folder = |error: io::Error| {
+    let copy = tempfile::tempfile().and_then(|mut copy| {
+        io::copy(&mut BufReader::with_capacity(64 << 10, pipe), &mut copy).map(|_| copy)
+    });
+    copy.map_err(|error| {
         let folder = shown(&std::env::temp_dir());
         let variable = if cfg!(windows) { "TMP" } else { "TMPDIR" };
         let text = format!(
@@ -123,19 +126,7 @@ fn copy_to_file(pipe: &mut dyn Read) -> io::Result<File> {
              set {variable} to another folder"
         );
         io::Error::new(error.kind(), text)
-    };
-    let mut copy = tempfile::tempfile().map_err(blame_folder)?;
-    let mut pipe = BufReader::with_capacity(64 << 10, pipe);
-    loop {
-        let bytes = match pipe.fill_buf() {
-            Ok([]) => return Ok(copy),
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-            bytes => bytes?,
-        };
-        copy.write_all(bytes).map_err(blame_folder)?;
-        let len = bytes.len();
-        pipe.consume(len);
-    }
+    })
 }
 
 #[cfg(unix)]

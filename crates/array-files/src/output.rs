@@ -2,8 +2,12 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+#[cfg(unix)]
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use tempfile::TempPath;
 
 use crate::names::{follow_links, open_descriptor};
 use crate::{Error, Result, shown};
@@ -29,9 +33,9 @@ pub fn check_output(path: &Path) -> Result<()> {
 }
 
 /// Every partial file on disk. They are made, renamed and removed only under this lock, so whoever
-/// holds it sees them all.
-pub(crate) fn partial_files() -> MutexGuard<'static, Vec<PathBuf>> {
-    static PARTIAL_FILES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+/// holds it sees them all. Dropping an entry removes its file.
+pub(crate) fn partial_files() -> MutexGuard<'static, Vec<TempPath>> {
+    static PARTIAL_FILES: Mutex<Vec<TempPath>> = Mutex::new(Vec::new());
     PARTIAL_FILES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -67,7 +71,10 @@ impl Output {
         }
         let (file, partial) = Partial::create(follow_links(path)?, existing.is_some())?;
         if let Some(existing) = existing {
-            os::copy_owner(&existing, &file);
+            // Only root may give a file away, but others may still keep its group.
+            #[cfg(unix)]
+            let _ = fchown(&file, Some(existing.uid()), Some(existing.gid()))
+                .or_else(|_| fchown(&file, None, Some(existing.gid())));
             if file.metadata()?.permissions() != existing.permissions() {
                 file.set_permissions(existing.permissions())?;
             }
@@ -82,7 +89,15 @@ impl Output {
     /// Claims the file's final size where the system can, so that a full disk shows before any work.
     pub fn reserve(&self, bytes: u64) -> io::Result<()> {
         use ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
-        match self.partial.as_ref().map(|_| os::allocate(self.file.get_ref(), bytes)) {
+        let allocate = |file: &File| -> io::Result<()> {
+            cfg_select! {
+                target_os = "linux" => {
+                    Ok(rustix::fs::fallocate(file, rustix::fs::FallocateFlags::empty(), 0, bytes)?)
+                }
+                _ => file.set_len(bytes),
+            }
+        };
+        match self.partial.as_ref().map(|_| allocate(self.file.get_ref())) {
             Some(Err(e)) if matches!(e.kind(), StorageFull | QuotaExceeded | FileTooLarge) => {
                 Err(e)
             }
@@ -97,7 +112,7 @@ impl Output {
             file.sync_data()?;
         }
         let Some(partial) = self.partial else { return Ok(()) };
-        os::close(file)?;
+        close(file)?;
         partial.rename()
     }
 }
@@ -123,98 +138,46 @@ struct Partial {
 impl Partial {
     fn create(target: PathBuf, replaces: bool) -> io::Result<(File, Self)> {
         let folder = target.parent().ok_or(ErrorKind::IsADirectory)?;
+        let mut options = File::options();
+        // Nobody else may open a replacement until it has the old file's permissions.
+        #[cfg(unix)]
+        options.mode(if replaces { 0o600 } else { 0o666 });
         let mut listed = partial_files();
         // The name does not build on the target's, which may already be as long as a name can be.
-        let (file, path) = tempfile::Builder::new()
+        let (file, temporary) = tempfile::Builder::new()
             .prefix(".partial-")
-            .make_in(folder, |path| os::create_new(path, replaces))
+            .make_in(folder, |path| options.write(true).create_new(true).open(path))
             .map_err(|error| {
                 let text = format!("no file can be made in the folder {}: {error}", shown(folder));
                 io::Error::new(error.kind(), text)
             })?
-            .keep()?;
-        listed.push(path.clone());
+            .into_parts();
+        let path = temporary.to_path_buf();
+        listed.push(temporary);
         Ok((file, Self { path, target, replaces }))
     }
 
     fn rename(self) -> io::Result<()> {
         let mut listed = partial_files();
-        fs::rename(&self.path, &self.target)?;
-        listed.retain(|path| *path != self.path);
-        Ok(())
+        let index = listed.iter().position(|it| **it == self.path).ok_or(ErrorKind::NotFound)?;
+        Ok(listed.swap_remove(index).persist(&self.target)?)
     }
 }
 
 impl Drop for Partial {
     fn drop(&mut self) {
-        let mut listed = partial_files();
-        if let Some(index) = listed.iter().position(|path| *path == self.path) {
-            // The error that led here is the one to report.
-            let _ = fs::remove_file(listed.swap_remove(index));
-        }
+        partial_files().retain(|it| **it != self.path);
     }
 }
 
+/// A network file system may report a full disk only here, and dropping a `File` ignores that.
 #[cfg(unix)]
-mod os {
-    use std::fs::{File, Metadata};
-    use std::io;
-    use std::os::fd::IntoRawFd;
-    use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
-    use std::path::Path;
-
-    /// A `private` file can be opened by nobody else until it is given its permissions.
-    pub fn create_new(path: &Path, private: bool) -> io::Result<File> {
-        let mode = if private { 0o600 } else { 0o666 };
-        File::options().write(true).create_new(true).mode(mode).open(path)
-    }
-
-    /// Copies as much as is allowed: only root may give a file away.
-    pub fn copy_owner(from: &Metadata, to: &File) {
-        let _ = fchown(to, Some(from.uid()), Some(from.gid()))
-            .or_else(|_| fchown(to, None, Some(from.gid())));
-    }
-
-    #[cfg(target_os = "linux")]
-    pub fn allocate(file: &File, bytes: u64) -> io::Result<()> {
-        let bytes = bytes.try_into().map_err(|_| io::ErrorKind::FileTooLarge)?;
-        // SAFETY: the descriptor is open, and no memory is passed.
-        check(unsafe { libc::fallocate(std::os::fd::AsRawFd::as_raw_fd(file), 0, 0, bytes) })
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    pub fn allocate(_: &File, _: u64) -> io::Result<()> {
-        Ok(())
-    }
-
-    /// A network file system may report a full disk only here, and dropping a `File` ignores that.
-    pub fn close(file: File) -> io::Result<()> {
-        // SAFETY: `into_raw_fd` gives up the descriptor, so it is closed once.
-        check(unsafe { libc::close(file.into_raw_fd()) })
-    }
-
-    fn check(status: libc::c_int) -> io::Result<()> {
-        if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
-    }
+fn close(file: File) -> io::Result<()> {
+    // SAFETY: `into_raw_fd` gives up the descriptor, so it is closed once.
+    Ok(unsafe { rustix::io::try_close(std::os::fd::IntoRawFd::into_raw_fd(file)) }?)
 }
 
 #[cfg(not(unix))]
-mod os {
-    use std::fs::{File, Metadata};
-    use std::io;
-    use std::path::Path;
-
-    pub fn create_new(path: &Path, _private: bool) -> io::Result<File> {
-        File::create_new(path)
-    }
-
-    pub fn copy_owner(_: &Metadata, _: &File) {}
-
-    pub fn allocate(file: &File, bytes: u64) -> io::Result<()> {
-        file.set_len(bytes)
-    }
-
-    pub fn close(file: File) -> io::Result<()> {
-        file.sync_data()
-    }
+fn close(file: File) -> io::Result<()> {
+    file.sync_data()
 }

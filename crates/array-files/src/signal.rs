@@ -32,10 +32,8 @@ mod unix {
         // Catching SIGXFSZ is enough: the write that raised it fails with "File too large".
         if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
             // The lock is held to the end, so no other thread starts a file in the meantime.
-            let partial_files = crate::output::partial_files();
-            for path in partial_files.iter() {
-                let _ = std::fs::remove_file(path);
-            }
+            let mut partial_files = crate::output::partial_files();
+            partial_files.clear();
             let _ = signal_hook::low_level::emulate_default_handler(signal);
         }
     }
