@@ -2,7 +2,7 @@
 
 use std::io::{BufReader, Read, Seek, SeekFrom};
 
-use npyz::{DType, Endianness, NpyHeader, Order};
+use serde_json::Value;
 
 use super::kind::Format;
 use super::stored::Stored;
@@ -13,13 +13,16 @@ use crate::{Cause, Shape};
 /// The most that version 1 allows. The largest shape needs under 2 KiB.
 const MAX_HEADER: usize = u16::MAX as usize;
 
+/// The bytes of the signature, the version and the length, in version 1.
+const PREAMBLE: usize = 10;
+
 /// A file, or an array's bytes in memory.
 pub(crate) trait Bytes: Read + Seek + Send + Sync {}
 impl<T: Read + Seek + Send + Sync> Bytes for T {}
 
 pub(crate) fn read(file: Box<dyn Bytes>, size: u64) -> Result<Stored, Cause> {
     let mut file = BufReader::new(file);
-    let (shape, element, order, layout) = read_header(&mut file)?;
+    let (shape, element, order, fortran_order) = read_header(&mut file)?;
     let start = file.stream_position()?;
     let (needed, found) = (shape.len() * element.bytes(), size.saturating_sub(start));
     let sizes = format!(
@@ -43,7 +46,7 @@ pub(crate) fn read(file: Box<dyn Bytes>, size: u64) -> Result<Stored, Cause> {
     }
 
     let dims: Vec<usize> = shape.dims().iter().copied().filter(|&dim| dim != 1).collect();
-    Ok(if layout == Order::Fortran && dims.len() > 1 && needed > 0 {
+    Ok(if fortran_order && dims.len() > 1 && needed > 0 {
         let (mut fortran, mut c) = (zeroed(needed)?, zeroed(needed)?);
         file.read_exact(&mut fortran)?;
         match element.bytes() {
@@ -58,17 +61,18 @@ pub(crate) fn read(file: Box<dyn Bytes>, size: u64) -> Result<Stored, Cause> {
     })
 }
 
-/// Reads up to the first value.
-pub(super) fn read_header(
-    file: &mut dyn Read,
-) -> Result<(Shape, Element, ByteOrder, Order), Cause> {
+/// Reads up to the first value. The flag says that the values are in Fortran order.
+pub(super) fn read_header(file: &mut dyn Read) -> Result<(Shape, Element, ByteOrder, bool), Cause> {
     let header = parse(&read_header_text(file)?)?;
-    let (element, order) = element_of(&header.dtype())?;
-    let shape = Shape::new(header.shape().iter().map(|&dim| dim as usize).collect::<Vec<_>>())?;
-    Ok((shape, element, order, header.order()))
+    let damaged = |key: &str| Format::Npy.malformed(format!("its header has no valid `{key}`"));
+    let (element, order) = element_of(header["descr"].as_str().ok_or_else(|| damaged("descr"))?)?;
+    let fortran = header["fortran_order"].as_bool().ok_or_else(|| damaged("fortran_order"))?;
+    let dims: Vec<usize> =
+        serde_json::from_value(header["shape"].clone()).map_err(|_| damaged("shape"))?;
+    Ok((Shape::new(dims)?, element, order, fortran))
 }
 
-/// Reads the dictionary's text. `npyz` would allocate whatever length the file claims for it.
+/// Reads the dictionary's text, without allocating whatever length the file claims for it.
 fn read_header_text(file: &mut dyn Read) -> Result<Vec<u8>, Cause> {
     let (mut magic, mut len) = ([0; 8], [0; 4]);
     file.read_exact(&mut magic)?;
@@ -95,51 +99,47 @@ fn read_header_text(file: &mut dyn Read) -> Result<Vec<u8>, Cause> {
     Ok(text)
 }
 
-fn parse(text: &[u8]) -> Result<NpyHeader, Cause> {
-    // The parser's time and stack grow quickly with nesting, and a type of numbers has none.
+/// The dictionary of a plain array is JSON but for its spelling.
+fn parse(text: &[u8]) -> Result<Value, Cause> {
+    const SPELLINGS: [(&str, &str); 7] = [
+        ("'", "\""),
+        ("(", "["),
+        (")", "]"),
+        ("True", "true"),
+        ("False", "false"),
+        // Python 2 wrote a long integer as `3L`.
+        ("L,", ","),
+        ("L]", "]"),
+    ];
     if text.iter().filter(|byte| b"{[(".contains(byte)).count() > 2 {
         return Err(not_numbers("records, dates or times"));
     }
-    let mut plain = Vec::new();
-    for &byte in text.trim_ascii() {
-        // Python 2 wrote a long integer as `3L`.
-        if !(byte == b'L' && plain.last().is_some_and(u8::is_ascii_digit)) {
-            plain.push(byte);
-        }
-    }
-    // The parser multiplies the dimensions without a check, so try them first.
-    let tuple = plain.split(|byte| b"([])".contains(byte)).nth(1).unwrap_or_default();
-    let tuple = String::from_utf8_lossy(tuple);
-    let dims = tuple.split(',').map(str::trim).filter(|dim| !dim.is_empty()).map(|dim| {
-        dim.parse().map_err(|_| Format::Npy.malformed(format!("{dim:.40?} is not a dimension")))
-    });
-    Shape::new(dims.collect::<Result<Vec<usize>, _>>()?)?;
-
-    NpyHeader::from_reader(&with_preamble(&plain)[..]).map_err(|error| {
-        // A syntax error goes on to draw the whole header.
-        let error = error.to_string();
-        Format::Npy.malformed(format!(
-            "its header is damaged ({:.100})",
-            error.split(":  -->").next().unwrap_or_default()
-        ))
-    })
+    let python = String::from_utf8_lossy(text).into_owned();
+    let json = SPELLINGS.iter().fold(python, |text, (from, to)| text.replace(from, to));
+    // JSON allows no comma after the last item.
+    let pieces = json.split_inclusive(',').map(str::trim);
+    let json = pieces.collect::<String>().replace(",]", "]").replace(",}", "}");
+    serde_json::from_str(&json).map_err(|_| Format::Npy.malformed("its header is damaged"))
 }
 
-fn element_of(dtype: &DType) -> Result<(Element, ByteOrder), Cause> {
-    let DType::Plain(plain) = dtype else { return Err(not_numbers("records")) };
-    let kind = plain.type_char().to_str().chars().next().unwrap_or_default();
-    let element = plain.num_bytes().and_then(|bytes| Element::new(kind, bytes));
-    let order = match plain.endianness() {
-        Endianness::Big => ByteOrder::Big,
-        _ => ByteOrder::Little,
-    };
-    let what = match kind {
-        'c' => "complex numbers",
-        'f' => "long doubles",
-        'O' => "Python objects",
+/// The type that NumPy names by a byte order, a letter and a size, as in `<f4`.
+fn element_of(descr: &str) -> Result<(Element, ByteOrder), Cause> {
+    let mut rest = descr.chars();
+    let (order, kind) = (rest.next(), rest.next().unwrap_or_default());
+    let element = rest.as_str().parse().ok().and_then(|bytes| Element::new(kind, bytes));
+    let what = match (order, element, kind) {
+        (Some('<'), Some(element), _) => return Ok((element, ByteOrder::Little)),
+        (Some('>'), Some(element), _) => return Ok((element, ByteOrder::Big)),
+        (Some('|'), Some(element), _) if element.bytes() == 1 => {
+            return Ok((element, ByteOrder::Little));
+        }
+        (_, Some(_), _) => return Err(Format::Npy.malformed("its header gives no byte order")),
+        (.., 'c') => "complex numbers",
+        (.., 'f') => "long doubles",
+        (.., 'O') => "Python objects",
         _ => "text or other data",
     };
-    Ok((element.ok_or_else(|| not_numbers(&format!("{what} ({plain})")))?, order))
+    Err(not_numbers(&format!("{what} ({descr:.40})")))
 }
 
 fn not_numbers(what: &str) -> Cause {
@@ -184,12 +184,7 @@ pub(crate) fn header(shape: &Shape, element: Element) -> Vec<u8> {
     let tuple = dims.join(", ") + if dims.len() == 1 { "," } else { "" };
     let text = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': ({tuple}), }}");
     // The values start at a multiple of 64 bytes, so that the file can be mapped.
-    let preamble = with_preamble(b"").len();
-    let width = (preamble + text.len() + 1).next_multiple_of(64) - preamble - 1;
-    with_preamble(format!("{text:width$}\n").as_bytes())
-}
-
-/// A version 1 header around at most [`MAX_HEADER`] bytes of text.
-fn with_preamble(text: &[u8]) -> Vec<u8> {
-    [b"\x93NUMPY\x01\x00", &(text.len() as u16).to_le_bytes()[..], text].concat()
+    let width = (PREAMBLE + text.len() + 1).next_multiple_of(64) - PREAMBLE - 1;
+    let text = format!("{text:width$}\n");
+    [b"\x93NUMPY\x01\x00", &(text.len() as u16).to_le_bytes()[..], text.as_bytes()].concat()
 }

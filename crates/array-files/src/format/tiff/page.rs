@@ -281,7 +281,7 @@ impl<'a> Page<'a> {
 fn sample_type(directory: Directory<'_>) -> Result<(Element, u8), Cause> {
     let uniform = |tag: Tag| {
         let first = directory.number(tag, 1)?;
-        match directory.numbers(tag)?.take(1 << 16).all(|value| value == first.into()) {
+        match directory.numbers(tag)?.take(1 << 16).all(|value| value == u64::from(first)) {
             true => Ok(first),
             false => Err(Cause::convert_it("a TIFF whose channels differ in type or depth")),
         }
