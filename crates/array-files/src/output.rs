@@ -94,7 +94,7 @@ impl Output {
                 target_os = "linux" => {
                     Ok(rustix::fs::fallocate(file, rustix::fs::FallocateFlags::empty(), 0, bytes)?)
                 }
-                _ => file.set_len(bytes),
+                _ => if cfg!(windows) { file.set_len(bytes) } else { Ok(()) },
             }
         };
         match self.partial.as_ref().map(|_| allocate(self.file.get_ref())) {
@@ -159,8 +159,10 @@ impl Partial {
 
     fn rename(self) -> io::Result<()> {
         let mut listed = partial_files();
-        let index = listed.iter().position(|it| **it == self.path).ok_or(ErrorKind::NotFound)?;
-        Ok(listed.swap_remove(index).persist(&self.target)?)
+        // On Windows, `TempPath::persist` could not replace an input that is still open.
+        fs::rename(&self.path, &self.target)?;
+        listed.iter_mut().filter(|it| ***it == self.path).for_each(|it| it.disable_cleanup(true));
+        Ok(())
     }
 }
 
