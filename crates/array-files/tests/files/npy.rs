@@ -85,6 +85,15 @@ fn headers_from_other_writers_are_read() {
 }
 
 #[test]
+fn a_damaged_header_is_refused() {
+    let usual = "{'descr': '<u2', 'fortran_order': False, 'shape': (12,), }";
+    for (good, bad) in [("12", "1 2"), ("12", "-12"), ("False", "0"), ("<", "?"), ("}", "")] {
+        let file = with_header(1, &usual.replace(good, bad), &[0; 24]);
+        assert_has(&refusal("a.npy", &file), "its header");
+    }
+}
+
+#[test]
 fn the_size_must_match_the_header() {
     let short = refusal("a.npy", &file(1, "<f4", false, &[2, 3], &[0; 23]));
     assert_has(&short, "truncated");
