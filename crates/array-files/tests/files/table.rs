@@ -48,6 +48,7 @@ fn what_is_skipped_or_assumed_gets_a_notice() {
     for (text, dims, values, notice) in [
         ("a,b\n1,2\n3,4", &[2, 2][..], &[1.0, 2.0, 3.0, 4.0][..], "line 1, `a,b`, was skipped"),
         ("Title\n\"\"\na\n1\n2", &[2], &[1.0, 2.0], "line 3, `a`, was skipped"),
+        ("\"Open title\n1,2\n\"3\",4", &[2, 2], &[1.0, 2.0, 3.0, 4.0], "line 1, `\"Open title`"),
         ("1.5,2\n,\n3,4", &[3, 2], &[1.5, 2.0, NAN, NAN, 3.0, 4.0], "2 of 6 values are missing"),
         ("Title,,\n,1,2\n,3,4", &[2, 2], &[1.0, 2.0, 3.0, 4.0], "was skipped"),
         ("a,b\n,1\n,2", &[2, 2], &[NAN, 1.0, NAN, 2.0], "2 of 4 values are missing"),
@@ -85,6 +86,8 @@ fn what_is_ambiguous_or_not_a_number_is_named() {
         ("1,x,3\n4,5,6", "on line 1, `x` is not a plain number"),
         ("1,2\n#DIV/0!,4", "on line 2, `#DIV/0!`"),
         ("1,2\n3,4\nTotal,6", "on line 3, `Total`"),
+        ("\"1\"2,3\n4,5", "on line 1, a quote is inside a number"),
+        ("1, \"2,5\"\n3, 4", "on line 1, `2,5` has a decimal comma"),
         ("a,b\n", "no row of numbers"),
     ] {
         assert_has(&refusal("a.csv", text.as_bytes()), cause);

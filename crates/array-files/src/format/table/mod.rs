@@ -1,7 +1,9 @@
 //! Tables of numbers as text, with commas, semicolons, tabs or spaces between them.
 
+mod rows;
 mod values;
 
+use self::rows::{Row, Split, is_blank, separator};
 use self::values::Values;
 use super::stored::Stored;
 use crate::{Cause, Shape};
@@ -29,35 +31,38 @@ pub(crate) fn read(file: &[u8]) -> Result<Stored, Cause> {
         return Err(refuse("it is binary, or UTF-16 with no byte-order mark; save it as UTF-8"));
     }
     let lines = text.lines().flat_map(|line| line.split('\r')).zip(1..);
-    let (blanks, lines): (Vec<Line<'_>>, Vec<Line<'_>>) =
-        lines.map(|(text, number)| Line { text, number }).partition(Line::is_blank);
-    let separator = separator(&lines);
-    let (above, rows) = lines.split_at(first_row(&lines, separator)?);
+    let (blanks, lines): (Vec<_>, Vec<_>) =
+        lines.filter(|(text, _)| !text.is_empty()).partition(is_blank);
+    let separator = separator(&lines)?;
+    let (lines, blanks) = (Split::new(lines, separator)?, Split::new(blanks, separator)?);
+    let (lines, blanks) = (lines.rows(), blanks.rows());
+    let (above, rows) = lines.split_at(first_row(&lines)?);
     let mut notices = Vec::new();
     if let Some(last) = above.last() {
         notices.push(format!(
             "the text up to line {}, `{:.40}`, was skipped as a header",
-            last.number, last.text
+            last.number(),
+            last.text()
         ));
     }
 
     // Spreadsheets save the empty columns around a table too.
     let (mut left, mut right, mut widest) = (usize::MAX, 0, &rows[0]);
     for row in rows {
-        for (column, _) in row.cells(separator).enumerate().filter(|(_, cell)| !cell.is_empty()) {
+        for (column, _) in row.cells().enumerate().filter(|(_, cell)| !cell.is_empty()) {
             left = left.min(column);
             if column >= right {
                 (right, widest) = (column + 1, row);
             }
         }
     }
-    let names: Vec<&str> = above.last().into_iter().flat_map(|it| it.cells(separator)).collect();
+    let names: Vec<&str> = above.last().into_iter().flat_map(|it| it.cells()).collect();
     if left == 0 && has_row_labels(&names, right) {
         left = 1;
         notices.push("its first column has no name, and was skipped as row labels".into());
     }
     // A named column counts even if all its values are missing.
-    if names.len() == widest.cells(separator).count() {
+    if names.len() == widest.cells().len() {
         right = right.max(filled(names.iter().copied()));
         // A title beside the table is no name, so only names that run on into it count.
         while left > 0 && names.get(left - 1..=left).is_some_and(|two| !two.contains(&"")) {
@@ -69,31 +74,32 @@ pub(crate) fn read(file: &[u8]) -> Result<Stored, Cause> {
     }
 
     // Between two rows, a line of empty cells is a row of missing values.
-    let inside = rows[0].number..rows[rows.len() - 1].number;
+    let inside = rows[0].number()..rows[rows.len() - 1].number();
     let gaps = blanks.iter().filter(|line| {
-        inside.contains(&line.number)
-            && line.cells(separator).all(str::is_empty)
-            && line.cells(separator).count() >= right.max(2)
-            && separator != ' '
+        inside.contains(&line.number())
+            && line.cells().all(str::is_empty)
+            && line.cells().len() >= right.max(2)
+            && separator != b' '
     });
-    let mut with_gaps: Vec<&Line<'_>> = rows.iter().chain(gaps).collect();
-    with_gaps.sort_by_key(|row| row.number);
+    let mut with_gaps: Vec<&Row<'_>> = rows.iter().chain(gaps).collect();
+    with_gaps.sort_by_key(|row| row.number());
 
     let (mut values, mut missing) = (Values::default(), 0);
     for row in &with_gaps {
+        check_quotes(row)?;
         let before = values.len();
-        for cell in row.cells(separator).take(right).skip(left) {
+        for cell in row.cells().take(right).skip(left) {
             missing += usize::from(MISSING.contains(&cell));
             let value = number(cell).ok_or_else(|| not_a_number(row, cell, separator))?;
-            values.push(row.number, cell, value)?;
+            values.push(row.number(), cell, value)?;
         }
         if values.len() - before < right - left {
-            let hint = if separator == ',' { COMMAS } else { "" };
+            let hint = if separator == b',' { COMMAS } else { "" };
             return Err(refuse(format!(
                 "its rows differ in length: line {} has {} values, and line {} has {}{hint}",
-                row.number,
+                row.number(),
                 values.len() - before,
-                widest.number,
+                widest.number(),
                 right - left,
             )));
         }
@@ -101,22 +107,22 @@ pub(crate) fn read(file: &[u8]) -> Result<Stored, Cause> {
     if missing > 0 {
         notices.push(format!("{missing} of {} values are missing, and became NaN", values.len()));
     }
-    if separator == ',' && right == 2 && filled(names.iter().copied()) != 2 {
+    if separator == b',' && right == 2 && filled(names.iter().copied()) != 2 {
         notices.extend(check_pairs(rows)?);
     }
-    if separator == ';' {
+    if separator == b';' {
         check_points(rows)?;
     }
     let columns = right - left;
-    let counts_up = rows[0].cells(separator).zip(0..).all(|(cell, i)| cell == i.to_string());
+    let counts_up = rows[0].cells().zip(0..).all(|(cell, i)| cell == i.to_string());
     if above.is_empty() && rows.len() > 1 && columns > 1 && counts_up {
         // pandas heads unnamed columns so, and writes each float with a point or an exponent.
-        let mut below = rows[1..].iter().flat_map(|row| row.cells(separator));
+        let mut below = rows[1..].iter().flat_map(|row| row.cells());
         if below.all(|cell| cell.parse::<i64>().is_err()) {
             return Err(refuse(format!(
                 "line {} counts from 0 above floats, so it could be a header or data; start it \
                  with `# ` if it is a header, or with `0.0` if it is data",
-                rows[0].number
+                rows[0].number()
             )));
         }
         notices.push("its first row was read as data, but counts from 0 as a header can".into());
@@ -131,69 +137,20 @@ pub(crate) fn read(file: &[u8]) -> Result<Stored, Cause> {
 const COMMAS: &str = "; if its commas are decimal commas or group thousands, save it with decimal \
                       points and no grouping";
 
-struct Line<'a> {
-    text: &'a str,
-    number: usize,
-}
-
-impl<'a> Line<'a> {
-    /// Whether it is an empty row or a comment. A spreadsheet's `#N/A` and `#DIV/0!` are neither,
-    /// and a lone `""` is a missing value.
-    fn is_blank(&self) -> bool {
-        let text = self.text.trim();
-        match text.strip_prefix('#') {
-            Some(rest) => !rest.starts_with(|c: char| c.is_ascii_uppercase()),
-            None => {
-                text != "\"\"" && text.chars().all(|c| ",;\"\x1a".contains(c) || c.is_whitespace())
-            }
-        }
-    }
-
-    /// Its cells, unquoted. A space as `separator` stands for any run of blanks.
-    fn cells(&self, separator: char) -> impl Iterator<Item = &'a str> {
-        let mut quoted = false;
-        let cells = self.text.split(move |c: char| {
-            quoted ^= c == '"';
-            !quoted && (c == separator || (separator == ' ' && c == '\t'))
-        });
-        let cells = cells.filter(move |cell| separator != ' ' || !cell.is_empty());
-        cells.map(|cell| cell.trim().trim_matches('"').trim())
-    }
-}
-
-/// Goes by the rows of numbers, since a title can hold anything. The comma comes last, as beside
-/// another separator it is part of a number.
-fn separator(lines: &[Line<'_>]) -> char {
-    let numeric =
-        |line: &&Line<'_>| !line.text.contains(|c: char| c.is_alphabetic() && !"eE".contains(c));
-    let sample: Vec<&Line<'_>> =
-        lines.last().into_iter().chain(lines.iter().rev().filter(numeric).take(100)).collect();
-    let splits = |separator: char, line: &Line<'_>| {
-        let cells = || line.cells(separator).filter(|cell| !cell.is_empty());
-        match separator {
-            // A tab may also just indent a row, or follow a comma.
-            '\t' => cells().count() > 1 && !cells().any(|cell| cell.ends_with(',')),
-            _ => line.cells(separator).count() > 1,
-        }
-    };
-    let found = [';', '\t', ','].into_iter().find(|&it| sample.iter().any(|line| splits(it, line)));
-    found.unwrap_or(' ')
-}
-
 /// The index of the first line that is not a title or a header. A line as wide as the table with a
 /// number in it is a row, so that a fault in the first row is not taken for a header.
-fn first_row(lines: &[Line<'_>], separator: char) -> Result<usize, Cause> {
-    let width = lines.last().map_or(0, |last| filled(last.cells(separator)));
+fn first_row(lines: &[Row<'_>]) -> Result<usize, Cause> {
+    let width = lines.last().map_or(0, |last| filled(last.cells()));
     let numeric = |cell: &str| {
         let digits = cell.contains(char::is_numeric) && !cell.contains(char::is_alphabetic);
         let spreadsheet_error = cell.starts_with('#') && cell.ends_with(['!', '?']);
         digits || spreadsheet_error || (!MISSING.contains(&cell) && number(cell).is_some())
     };
-    let is_row = |(index, line): (usize, &Line<'_>)| {
-        let cells: Vec<&str> = line.cells(separator).collect();
+    let is_row = |(index, line): (usize, &Row<'_>)| {
+        let cells: Vec<&str> = line.cells().collect();
         // pandas heads unnamed columns `,0,1,2`, and numbers the rows below from 0.
         let counts_up = cells.iter().skip(1).zip(0..).all(|(cell, i)| *cell == i.to_string());
-        let next = lines.get(index + 1).and_then(|next| next.cells(separator).next());
+        let next = lines.get(index + 1).and_then(|next| next.cells().next());
         // Between a title and a header, `""` is an empty row.
         if cells == [""] && next.is_some_and(|next| number(next).is_none()) {
             return false;
@@ -201,13 +158,15 @@ fn first_row(lines: &[Line<'_>], separator: char) -> Result<usize, Cause> {
         if counts_up && has_row_labels(&cells, width) && next == Some("0") {
             return false;
         }
-        cells.iter().all(|cell| number(cell).is_some())
+        cells.iter().all(|cell| number(cell.trim_matches('"')).is_some())
             || (filled(cells.iter().copied()) == width && cells.iter().any(|cell| numeric(cell)))
     };
     lines.iter().enumerate().position(is_row).ok_or_else(|| match lines.last() {
-        Some(last) => {
-            refuse(format!("it has no row of numbers; line {} is `{:.60}`", last.number, last.text))
-        }
+        Some(last) => refuse(format!(
+            "it has no row of numbers; line {} is `{:.60}`",
+            last.number(),
+            last.text()
+        )),
         None => refuse("it holds no numbers"),
     })
 }
@@ -227,21 +186,36 @@ fn number(cell: &str) -> Option<f64> {
     parsed.ok().or_else(|| MISSING.contains(&cell).then_some(f64::NAN))
 }
 
+/// `csv` would join `"1"2` into 12.
+fn check_quotes(row: &Row<'_>) -> Result<(), Cause> {
+    let in_number = |byte: u8| byte.is_ascii_digit() || b"+-.eE".contains(&byte);
+    match row
+        .text()
+        .as_bytes()
+        .array_windows()
+        .any(|&[a, b, c]| b == b'"' && in_number(a) && in_number(c))
+    {
+        true => Err(refuse(format!("on line {}, a quote is inside a number", row.number()))),
+        false => Ok(()),
+    }
+}
+
 /// Two unnamed columns of whole numbers could be one column with decimal commas. A leading zero
 /// after the comma makes that too likely to go on.
-fn check_pairs(rows: &[Line<'_>]) -> Result<Option<String>, Cause> {
+fn check_pairs(rows: &[Row<'_>]) -> Result<Option<String>, Cause> {
     let whole = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let mut padded = None;
     for row in rows {
-        match row.text.trim().trim_start_matches('-').split_once(',') {
+        match row.text().trim().trim_start_matches('-').split_once(',') {
             Some((a, b)) if whole(a) && whole(b) => {
-                padded = padded.or((b.len() > 1 && b.starts_with('0')).then_some(row));
+                padded = padded
+                    .or((b.len() > 1 && b.starts_with('0')).then(|| (row.number(), row.text())));
             }
             _ => return Ok(None),
         }
     }
     match padded {
-        Some(Line { text, number }) => Err(refuse(format!(
+        Some((number, text)) => Err(refuse(format!(
             "line {number}, `{text:.40}`, could be one number or two; if two, add a header that \
              names both{COMMAS}"
         ))),
@@ -251,13 +225,13 @@ fn check_pairs(rows: &[Line<'_>]) -> Result<Option<String>, Cause> {
 
 /// Semicolons come from places where a point groups thousands. That is possible if every point
 /// has three digits after it, and then either reading could be wrong by a factor of 1000.
-fn check_points(rows: &[Line<'_>]) -> Result<(), Cause> {
+fn check_points(rows: &[Row<'_>]) -> Result<(), Cause> {
     let mut grouped = None;
-    for (row, cell) in rows.iter().flat_map(|row| row.cells(';').map(move |cell| (row, cell))) {
+    for (row, cell) in rows.iter().flat_map(|row| row.cells().map(move |cell| (row, cell))) {
         match cell.trim_start_matches('-').split_once('.') {
             None => {}
             Some((a, b)) if (1..=3).contains(&a.len()) && !a.starts_with('0') && b.len() == 3 => {
-                grouped = grouped.or(Some((row.number, cell)));
+                grouped = grouped.or(Some((row.number(), cell)));
             }
             Some(_) => return Ok(()),
         }
@@ -270,24 +244,24 @@ fn check_points(rows: &[Line<'_>]) -> Result<(), Cause> {
     })
 }
 
-fn not_a_number(row: &Line<'_>, cell: &str, separator: char) -> Cause {
+fn not_a_number(row: &Row<'_>, cell: &str, separator: u8) -> Cause {
     let digits: String =
-        cell.chars().filter(|c| !",.'’".contains(*c) && !c.is_whitespace()).collect();
+        cell.chars().filter(|c| !",.'’\"".contains(*c) && !c.is_whitespace()).collect();
     let why = match digits.parse::<f64>() {
         Ok(_) if cell.contains(',') => {
             "has a decimal comma or groups thousands; save the table with decimal points and no grouping"
         }
-        Ok(_) if separator == ',' => {
+        Ok(_) if separator == b',' => {
             return refuse(format!(
                 "on line {}, `{cell:.40}` is not one number{COMMAS}",
-                row.number
+                row.number()
             ));
         }
         _ => {
             "is not a plain number; remove labels, units and totals, or start such a line with `# `"
         }
     };
-    refuse(format!("on line {}, `{cell:.40}` {why}", row.number))
+    refuse(format!("on line {}, `{cell:.40}` {why}", row.number()))
 }
 
 fn refuse(reason: impl Into<String>) -> Cause {

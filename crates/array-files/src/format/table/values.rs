@@ -1,6 +1,5 @@
 //! A table's values, in a type that holds them: `f64`, or 64-bit integers where those are needed.
 
-use super::refuse;
 use crate::element::{ByteOrder, Element};
 use crate::format::stored::Stored;
 use crate::precision::Numbers;
@@ -12,7 +11,8 @@ const LONG: f64 = (1_u64 << 52) as f64;
 /// The cells so far.
 #[derive(Default)]
 pub(super) struct Values {
-    nearest: Vec<f64>,
+    /// The bytes of the nearest `f64` to each.
+    nearest: Vec<[u8; 8]>,
     /// The place and value of each integer from [`LONG`] up whose size fits 64 bits.
     long: Vec<(usize, i128)>,
     /// Whether there is such an integer, or a still larger one.
@@ -32,7 +32,9 @@ impl Values {
     pub fn push(&mut self, line: usize, cell: &str, value: f64) -> Result<(), Cause> {
         let text = cell.trim_start_matches(['+', '-', '\u{2212}']);
         if value.is_infinite() && !text.starts_with(['i', 'I']) {
-            return Err(refuse(format!("on line {line}, `{cell:.40}` is too large for f64")));
+            return Err(Cause::Unsupported(format!(
+                "on line {line}, `{cell:.40}` is too large for f64"
+            )));
         }
         let (digits, fraction) = text.split_once('.').unwrap_or((text, ""));
         let whole = !digits.is_empty()
@@ -54,32 +56,36 @@ impl Values {
                 self.rounded.get_or_insert_with(|| (line, cell.to_owned()));
             }
         }
-        self.nearest.push(value);
+        self.nearest.push(value.to_le_bytes());
         Ok(())
     }
 
-    pub fn stored(self, shape: Shape) -> Result<Stored, Cause> {
+    pub fn stored(mut self, shape: Shape) -> Result<Stored, Cause> {
         let numbers = Numbers {
             whole: !self.fractions,
             long: self.has_long,
-            signed: self.nearest.iter().any(|&value| value < 0.0),
+            signed: self.nearest.iter().any(|&bytes| f64::from_le_bytes(bytes) < 0.0),
         };
         let fits_i64 = self.long.iter().all(|&(_, value)| i64::try_from(value).is_ok());
-        let (element, bytes) = if numbers.whole && numbers.long && (fits_i64 || !numbers.signed) {
+        let element = if numbers.whole && numbers.long && (fits_i64 || !numbers.signed) {
+            for bytes in &mut self.nearest {
+                *bytes = (f64::from_le_bytes(*bytes) as i64).to_le_bytes();
+            }
             // Both types take the low 64 bits.
-            let mut integers: Vec<i64> = self.nearest.iter().map(|&value| value as i64).collect();
-            self.long.iter().for_each(|&(at, value)| integers[at] = value as i64);
-            let element = if fits_i64 { Element::I64 } else { Element::U64 };
-            (element, bytemuck::cast_slice(&integers).to_vec())
+            for (at, value) in self.long {
+                self.nearest[at] = (value as i64).to_le_bytes();
+            }
+            if fits_i64 { Element::I64 } else { Element::U64 }
         } else if let Some((line, cell)) = self.rounded {
-            return Err(refuse(format!(
+            return Err(Cause::Unsupported(format!(
                 "on line {line}, f64 would round the integer `{cell:.40}`, and no 64-bit integer \
                  type holds the whole table; to have it rounded, write it with an exponent, as \
                  in `{cell:.40}e0`"
             )));
         } else {
-            (Element::F64, bytemuck::cast_slice(&self.nearest).to_vec())
+            Element::F64
         };
+        let bytes = self.nearest.into_flattened();
         Ok(Stored { numbers, ..Stored::decoded(shape, element, ByteOrder::Little, bytes) })
     }
 }
