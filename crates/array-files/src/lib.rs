@@ -1,5 +1,11 @@
 //! Reads arrays of numbers from raw files, NumPy's files, images and tables, and writes them as
-//! raw, `.npy`, PNG and TIFF files.
+//! raw, `.npy`, PNG and TIFF files. Users name this crate in their own programs, so what it exports
+//! is a public API.
+//!
+//! No value changes on the way unless the caller allows it: one that does not fit is an error.
+//! A damaged file gives an error that names the file and the cause, and never a panic. The sizes in
+//! a header are checked before memory is allocated for them. An output file appears whole or not
+//! at all, so a failure leaves an existing file as it was.
 //!
 //! A [`Source`] hands out a file's values in C order, a piece at a time, and a [`Sink`] takes them
 //! the same way. So one loop serves files of any size:
@@ -22,8 +28,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! No value changes on the way unless you allow it: one that does not fit is an error. For files
-//! that `f32` cannot hold, [`Precision::of`] gives the type for [`Source::read_as`] and
+//! For files that `f32` cannot hold, [`Precision::of`] gives the type for [`Source::read_as`] and
 //! [`Sink::write_as`].
 
 #[cfg(target_endian = "big")]
