@@ -7,7 +7,7 @@ use toml_edit::value;
 
 use super::destination::Destination;
 use super::record::{self, Record};
-use super::source::Source;
+use super::source::{self, Source};
 use super::{copies, files, lock, name, starter};
 
 #[derive(clap::Args)]
