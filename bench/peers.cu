@@ -81,7 +81,7 @@ class Bench {
     // Fills keep the device busy until a whole batch is queued, so that it never waits for the host.
     void on_device(const std::string &name, const std::string &kind, const Launch &launch) {
         auto run = [&] {
-            turn();
+            rotate();
             launch(a + at, b + at, c + at);
         };
         const size_t batch = std::clamp<size_t>((BATCH_MIB << 20) / bytes, 1, MAX_BATCH);
@@ -113,7 +113,7 @@ class Bench {
     void textbook_program() {
         const std::string name = "C++ textbook program";
         auto times = repeat([&] {
-            turn();
+            rotate();
             const auto began = Clock::now();
             CHECK(cudaMemcpy(a + at, &host_a[at], bytes, cudaMemcpyHostToDevice));
             CHECK(cudaMemcpy(b + at, &host_b[at], bytes, cudaMemcpyHostToDevice));
@@ -127,7 +127,7 @@ class Bench {
     }
 
   private:
-    void turn() { at = (at + stride) % (sets * stride); }
+    void rotate() { at = (at + stride) % (sets * stride); }
 
     // The samples that follow the warm-up, in order of size.
     std::vector<float> repeat(const std::function<float()> &sample) {

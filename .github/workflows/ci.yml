@@ -5,6 +5,9 @@ on:
     branches: [main]
   pull_request:
   workflow_dispatch:
+  # Once a week, with the slow checks too.
+  schedule:
+    - cron: "0 3 * * 1"
 
 permissions:
   contents: read
@@ -12,7 +15,7 @@ permissions:
 jobs:
   simulator:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
         with:
@@ -23,7 +26,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: .ci/run
+      - run: .ci/run ${{ github.event_name == 'schedule' && '--all' || '' }}
       - if: vars.GPU_RUNNER != ''
         uses: actions/upload-artifact@v4
         with:

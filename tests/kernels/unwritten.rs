@@ -108,7 +108,7 @@ fn random_calls_and_their_replays_agree_with_a_model() -> Result<()> {
             [gpu.device.alloc(LEN)?, streams[0].alloc_pooled(LEN)?, gpu.device.alloc(LEN)?];
         let capture = || gpu.device.capture(|stream| round(stream, &steps, &mut kept));
         let graph = replays.then(capture).transpose()?;
-        for turn in 0..10 {
+        for iteration in 0..10 {
             let (stream, buffer) = (&streams[random.usize(..2)], random.usize(..KEPT));
             let range = random.usize(..LEN / 2)..random.usize(LEN / 2..=LEN);
             match random.u8(..8) {
@@ -137,7 +137,10 @@ fn random_calls_and_their_replays_agree_with_a_model() -> Result<()> {
                 }
                 _ => {
                     let got = look(&gpu, kept[buffer].slice(range.clone())?, random.u8(..6))?;
-                    assert_eq!(got, model[buffer][range], "seed {seed}, turn {turn}, {replays}");
+                    assert_eq!(
+                        got, model[buffer][range],
+                        "seed {seed}, iteration {iteration}, {replays}"
+                    );
                 }
             }
         }

@@ -27,14 +27,14 @@ fn a_graph_runs_only_when_replayed_and_keeps_its_buffers() -> Test {
 }
 
 #[test]
-fn a_replay_cannot_write_under_a_view() -> Test {
+fn a_replay_cannot_write_under_a_guard() -> Test {
     let device = device();
     let (stream, mut values) = (device.stream()?, device.to_pinned(&[1_u32])?);
     let graph = device.capture(|stream| stream.fill(&mut values, 2))?;
-    let view = values.read()?;
-    assert_refused(stream.replay(&graph), &["still has a view"]);
-    assert_eq!(*view, [1]);
-    drop(view);
+    let guard = values.read()?;
+    assert_refused(stream.replay(&graph), &["still has a guard"]);
+    assert_eq!(*guard, [1]);
+    drop(guard);
     stream.replay(&graph)?;
     assert_eq!(*values.read()?, [2]);
     Ok(())

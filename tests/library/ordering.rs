@@ -92,7 +92,7 @@ fn forgetting_things_only_leaks() {
         assert_eq!(*target.read()?, [1; 64]);
 
         std::mem::forget(target.read()?);
-        assert_refused(device.stream()?.zero(&mut target), &["still has a view"]);
+        assert_refused(device.stream()?.zero(&mut target), &["still has a guard"]);
         Ok(())
     };
     for run in under_seeds("all", body) {

@@ -85,7 +85,7 @@ fn a_replay_waits_for_another_threads_download() -> Test {
 }
 
 #[test]
-fn a_view_of_managed_memory_holds_up_only_that_buffer() {
+fn a_guard_of_managed_memory_holds_up_only_that_buffer() {
     let run = alone(&[("CUDA_SIM_CONCURRENT_MANAGED", "0")], || {
         let device = device();
         let stream = device.stream()?;
@@ -94,18 +94,18 @@ fn a_view_of_managed_memory_holds_up_only_that_buffer() {
         std::mem::forget(forgotten.read()?);
 
         kernels::add_one(&stream, &x, &mut y)?;
-        let mut view = managed.write()?;
+        let mut guard = managed.write()?;
         kernels::times_two(&stream, &x, &mut y)?;
-        view[0] = 5.0;
-        drop(view);
+        guard[0] = 5.0;
+        drop(guard);
 
-        // The memory stays the host's until the last view has gone.
+        // The memory stays the host's until the last guard has gone.
         let (first, second) = (managed.read()?, managed.read()?);
         drop(first);
         kernels::add_one(&stream, &x, &mut y)?;
         assert_eq!(*second, [5.0]);
         if !device.properties().concurrent_managed_access {
-            assert_refused(kernels::add_one(&stream, &managed, &mut y), &["still has a view"]);
+            assert_refused(kernels::add_one(&stream, &managed, &mut y), &["still has a guard"]);
         }
         drop(second);
         kernels::add_one(&stream, &managed, &mut y)?;

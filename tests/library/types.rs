@@ -63,15 +63,6 @@ fn glam_and_derived_types_fill_buffers_and_pass_by_value() -> Test {
 }
 
 #[test]
-fn the_paths_of_early_projects_and_a_glob_import_work() -> Test {
-    use gpu::*;
-    prefer_all_checks();
-    let device: gpu::gpu::Device = Device::open(0)?;
-    assert_eq!(device.traffic(), gpu::gpu::device::Traffic::default());
-    Ok(())
-}
-
-#[test]
 fn arrays_of_any_layout_arrive_in_row_major_order() -> Test {
     let stream = device().stream()?;
     let array = Array::from_shape_fn((3, 4), |(row, column)| (10 * row + column) as f32);

@@ -1,4 +1,4 @@
-//! The measured loops give the CPU's bits, for each number of turns that unrolling can leave over.
+//! The measured loops give the CPU's bits, for each number of iterations that unrolling can leave over.
 
 #![forbid(unsafe_code)]
 
@@ -13,7 +13,7 @@ struct Case {
     stream: Stream,
     rng: Rng,
     /// How often the loop goes round.
-    turns: usize,
+    iterations: usize,
 }
 
 impl Case {
@@ -21,8 +21,12 @@ impl Case {
         gpu::prefer_all_checks();
         let device = Device::open(0)?;
         device.load(idioms::PTX)?;
-        (0..10).chain([21]).try_for_each(|turns| {
-            test(&mut Self { stream: device.stream()?, rng: Rng::with_seed(turns as u64), turns })
+        (0..10).chain([21]).try_for_each(|iterations| {
+            test(&mut Self {
+                stream: device.stream()?,
+                rng: Rng::with_seed(iterations as u64),
+                iterations,
+            })
         })
     }
 
@@ -49,7 +53,7 @@ impl Case {
         T: Copy + PartialEq + std::fmt::Debug,
     {
         let expected: Vec<T> = (0..buffer.len()).map(element).collect();
-        assert_eq!(self.stream.to_vec(buffer)?, expected, "{} turns", self.turns);
+        assert_eq!(self.stream.to_vec(buffer)?, expected, "{} iterations", self.iterations);
         Ok(())
     }
 }
@@ -62,16 +66,16 @@ fn sum(len: usize, term: impl Fn(usize) -> f32) -> f32 {
 #[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn sums_over_ranges() -> Result<()> {
     Case::each(|it| {
-        let (turns, mut y) = (it.turns, it.put(&[f32::NAN; N]));
-        let ((a, d_a), (b, d_b)) = (it.floats(5 * turns), it.floats(turns * 7));
-        launch!(it.stream, indexed::product(&d_a, &d_b, turns, (&mut y, 7)))?;
-        it.expect(&y, |i| sum(turns, |k| a[i / 7 * turns + k] * b[k * 7 + i % 7]))?;
+        let (iterations, mut y) = (it.iterations, it.put(&[f32::NAN; N]));
+        let ((a, d_a), (b, d_b)) = (it.floats(5 * iterations), it.floats(iterations * 7));
+        launch!(it.stream, indexed::product(&d_a, &d_b, iterations, (&mut y, 7)))?;
+        it.expect(&y, |i| sum(iterations, |k| a[i / 7 * iterations + k] * b[k * 7 + i % 7]))?;
 
-        let ((x, d_x), (taps, d_taps)) = (it.floats(N + turns), it.floats(turns));
-        launch!(it.stream, indexed::moving_sum(&d_x, turns, &mut y))?;
-        it.expect(&y, |i| sum(turns + 1, |k| x[i + k]))?;
+        let ((x, d_x), (taps, d_taps)) = (it.floats(N + iterations), it.floats(iterations));
+        launch!(it.stream, indexed::moving_sum(&d_x, iterations, &mut y))?;
+        it.expect(&y, |i| sum(iterations + 1, |k| x[i + k]))?;
         launch!(it.stream, indexed::filter(&d_x, &d_taps, &mut y))?;
-        it.expect(&y, |i| sum(turns.min(i + 1), |k| taps[k] * x[i - k]))?;
+        it.expect(&y, |i| sum(iterations.min(i + 1), |k| taps[k] * x[i - k]))?;
         launch!(it.stream, indexed::polynomial(&d_taps, &d_x, &mut y))?;
         it.expect(&y, |i| taps.iter().rfold(0.0, |value, tap| value * x[i] + tap))
     })
@@ -81,7 +85,7 @@ fn sums_over_ranges() -> Result<()> {
 #[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_convolution_stops_at_the_edges() -> Result<()> {
     Case::each(|it| {
-        let (radius, side) = (it.turns, 2 * it.turns + 1);
+        let (radius, side) = (it.iterations, 2 * it.iterations + 1);
         let ((image, d_image), (weights, d_weights)) = (it.floats(N), it.floats(side * side));
         let mut y = it.put(&[f32::NAN; N]);
         launch!(it.stream, indexed::convolve(&d_image, &d_weights, radius as i32, (&mut y, 7)))?;
@@ -98,9 +102,10 @@ fn a_convolution_stops_at_the_edges() -> Result<()> {
 #[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn indices_that_come_from_the_data() -> Result<()> {
     Case::each(|it| {
-        let (turns, mut y, mut places) = (it.turns, it.put(&[f32::NAN; N]), it.put(&[u32::MAX; N]));
+        let (iterations, mut y, mut places) =
+            (it.iterations, it.put(&[f32::NAN; N]), it.put(&[u32::MAX; N]));
         let mut starts = vec![0];
-        (0..N).for_each(|row| starts.push(starts[row] + it.rng.u32(..=turns as u32)));
+        (0..N).for_each(|row| starts.push(starts[row] + it.rng.u32(..=iterations as u32)));
         let columns: Vec<u32> = (0..starts[N]).map(|_| it.rng.u32(..N as u32)).collect();
         let ((values, d_values), (x, d_x)) = (it.floats(columns.len()), it.floats(N));
         let (d_starts, d_columns) = (it.put(&starts), it.put(&columns));
@@ -108,7 +113,7 @@ fn indices_that_come_from_the_data() -> Result<()> {
         let term = |k: u32| values[k as usize] * x[columns[k as usize] as usize];
         it.expect(&y, |row| (starts[row]..starts[row + 1]).map(term).sum())?;
 
-        let mut sorted = it.floats(turns).0;
+        let mut sorted = it.floats(iterations).0;
         sorted.sort_by(f32::total_cmp);
         launch!(it.stream, indexed::search(&it.put(&sorted), &d_x, &mut places))?;
         it.expect(&places, |i| sorted.partition_point(|&value| value < x[i]) as u32)
@@ -119,14 +124,14 @@ fn indices_that_come_from_the_data() -> Result<()> {
 #[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_loop_that_writes_and_one_that_breaks() -> Result<()> {
     Case::each(|it| {
-        let (width, limit) = (it.turns + 1, it.turns as u32);
+        let (width, limit) = (it.iterations + 1, it.iterations as u32);
         let ((x, d_x), mut y) = (it.floats(N * width), it.put(&vec![f32::NAN; N * width]));
         launch!(it.stream, indexed::running_total(&d_x, (&mut y, width)))?;
         it.expect(&y, |i| x[i - i % width..=i].iter().sum())?;
 
-        let ((points, d_points), mut turns) = (it.points(N), it.put(&[u32::MAX; N]));
-        launch!(it.stream, indexed::escape(&d_points, limit, &mut turns))?;
-        it.expect(&turns, |i| {
+        let ((points, d_points), mut iterations) = (it.points(N), it.put(&[u32::MAX; N]));
+        launch!(it.stream, indexed::escape(&d_points, limit, &mut iterations))?;
+        it.expect(&iterations, |i| {
             let [re, im] = points[i];
             let next = |&(x, y): &(f32, f32)| Some((x * x - y * y + re, 2.0 * x * y + im));
             let orbit = std::iter::successors(Some((0.0, 0.0)), next).take(limit as usize);
@@ -139,7 +144,7 @@ fn a_loop_that_writes_and_one_that_breaks() -> Result<()> {
 #[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn loops_that_go_a_grid_apart() -> Result<()> {
     Case::each(|it| {
-        let len = 256 * it.turns + N;
+        let len = 256 * it.iterations + N;
         let ((x, d_x), (y, mut d_y)) = (it.floats(len), it.floats(len));
         launch!(it.stream, iterators::axpy(3.0, &d_x, &mut d_y), threads = 256)?;
         it.expect(&d_y, |i| y[i] + 3.0 * x[i])?;
@@ -160,22 +165,22 @@ fn loops_that_go_a_grid_apart() -> Result<()> {
 #[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn iterators_over_rows_and_columns() -> Result<()> {
     Case::each(|it| {
-        let (turns, mut y) = (it.turns, it.put(&[f32::NAN; N]));
-        let ((m, d_m), (x, d_x)) = (it.floats(N * turns), it.floats(turns));
+        let (iterations, mut y) = (it.iterations, it.put(&[f32::NAN; N]));
+        let ((m, d_m), (x, d_x)) = (it.floats(N * iterations), it.floats(iterations));
         launch!(it.stream, iterators::rows_by_vector(&d_m, &d_x, &mut y))?;
-        it.expect(&y, |row| sum(turns, |k| m[row * turns + k] * x[k]))?;
-        launch!(it.stream, iterators::variation(&d_m, turns, &mut y))?;
+        it.expect(&y, |row| sum(iterations, |k| m[row * iterations + k] * x[k]))?;
+        launch!(it.stream, iterators::variation(&d_m, iterations, &mut y))?;
         let rise = |at: usize| (m[at + 1] - m[at]).abs();
-        it.expect(&y, |row| sum(turns.saturating_sub(1), |k| rise(row * turns + k)))?;
+        it.expect(&y, |row| sum(iterations.saturating_sub(1), |k| rise(row * iterations + k)))?;
 
         let weights: Vec<f32> = x.iter().map(|x| (x * 3.0).floor()).collect();
         launch!(it.stream, indexed::weighted_rows(&it.put(&weights), &d_m, &mut y))?;
-        it.expect(&y, |column| sum(turns, |row| weights[row] * m[row * N + column]))?;
+        it.expect(&y, |column| sum(iterations, |row| weights[row] * m[row * N + column]))?;
 
         // The last row is not whole. `chunks_exact` drops it, and `step_by` does not.
-        let (m, d_m) = it.floats(N * turns + 9);
+        let (m, d_m) = it.floats(N * iterations + 9);
         launch!(it.stream, iterators::column_sums(&d_m, &mut y))?;
-        it.expect(&y, |column| sum(turns, |row| m[row * N + column]))?;
+        it.expect(&y, |column| sum(iterations, |row| m[row * N + column]))?;
         launch!(it.stream, iterators::column_maxima(&d_m, &mut y))?;
         let column = |column| (0..m.len()).filter(move |i| i % N == column);
         it.expect(&y, |at| column(at).map(|i| m[i]).fold(f32::MIN, f32::max))
@@ -186,22 +191,22 @@ fn iterators_over_rows_and_columns() -> Result<()> {
 #[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn iterators_that_give_integers() -> Result<()> {
     Case::each(|it| {
-        let (turns, mut y) = (it.turns, it.put(&[u32::MAX; N]));
-        let ((points, d_points), (centres, d_centres)) = (it.points(N), it.points(turns));
+        let (iterations, mut y) = (it.iterations, it.put(&[u32::MAX; N]));
+        let ((points, d_points), (centres, d_centres)) = (it.points(N), it.points(iterations));
         launch!(it.stream, iterators::nearest(&d_points, &d_centres, &mut y))?;
         it.expect(&y, |i| {
             let apart = |k: usize| sum(2, |axis| (centres[k][axis] - points[i][axis]).powi(2));
-            (0..turns).min_by(|&a, &b| apart(a).total_cmp(&apart(b))).unwrap_or(0) as u32
+            (0..iterations).min_by(|&a, &b| apart(a).total_cmp(&apart(b))).unwrap_or(0) as u32
         })?;
 
-        let (x, d_x) = it.floats(N + turns);
+        let (x, d_x) = it.floats(N + iterations);
         launch!(it.stream, iterators::rank(&d_x, &mut y))?;
         it.expect(&y, |i| x.iter().map(|&other| u32::from(other < x[i])).sum())?;
 
-        let bytes: Vec<u8> = (0..N * turns).map(|_| it.rng.u8(..)).collect();
-        launch!(it.stream, iterators::hash(&it.put(&bytes), turns, &mut y))?;
+        let bytes: Vec<u8> = (0..N * iterations).map(|_| it.rng.u8(..)).collect();
+        launch!(it.stream, iterators::hash(&it.put(&bytes), iterations, &mut y))?;
         let step = |hash: u32, at: usize| (hash ^ u32::from(bytes[at])).wrapping_mul(16_777_619);
-        it.expect(&y, |i| (i * turns..(i + 1) * turns).fold(2_166_136_261, step))?;
+        it.expect(&y, |i| (i * iterations..(i + 1) * iterations).fold(2_166_136_261, step))?;
 
         // FNV-1a's published value for these six bytes.
         launch!(it.stream, iterators::hash(&it.put(&b"foobar".repeat(N)), 6, &mut y))?;

@@ -1,4 +1,4 @@
-//! What `cargo xtask` does in every project. A project's own `xtask` is one call:
+//! What `cargo xtask` does in every project. Users name this crate: a project's own `xtask` is one call:
 //!
 //! ```no_run
 //! fn main() -> std::process::ExitCode {
@@ -27,6 +27,10 @@
 //! assert_eq!(chores::exit_code(outcome), std::process::ExitCode::SUCCESS);
 //! # anyhow::Ok(())
 //! ```
+//!
+//! # Invariants
+//! A chore learns of a project's packages from cargo, so it works in any layout, with copies of the
+//! template's crates or with git.
 
 pub mod drop_in;
 pub mod manual;

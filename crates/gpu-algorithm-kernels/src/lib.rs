@@ -1,4 +1,4 @@
-//! The kernels of `gpu-algorithms`, whose documentation has an example.
+//! The kernels of `gpu-algorithms`, whose documentation has an example. Users name this crate.
 //!
 //! A kernel crate depends on this one, and lists the algorithms that its program uses, with their
 //! types and closures, so that they are compiled for the GPU:
@@ -15,6 +15,10 @@
 //!     algorithms::sort::<f32>();
 //! }
 //! ```
+//!
+//! # Invariants
+//! - Only `gpu-algorithms` launches the raw kernels here, and it keeps their safety conditions.
+//! - How a reduction or a scan groups its elements depends only on their number and size.
 
 #![no_std]
 

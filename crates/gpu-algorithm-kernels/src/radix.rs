@@ -267,7 +267,7 @@ impl Ranked {
             while next < end {
                 let i = (next + warp::lane() as u32).min(end - 1);
                 let place = (*shared).shifts[usize::from(*digits.add(i as usize))].wrapping_add(i);
-                // A 32-byte sector that the last lane would leave half written waits for the next turn.
+                // A 32-byte sector that the last lane would leave half written waits for the next iteration.
                 let sector = (warp::from_lane(place, LANES - 1) + 1) / in_a_sector;
                 let waits = next + (LANES as u32) < end && place / in_a_sector == sector;
                 let writes = next + (warp::lane() as u32) < end && !waits;

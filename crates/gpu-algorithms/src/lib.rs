@@ -1,8 +1,7 @@
 //! Device-wide algorithms on buffers and streams, with your own element types and closures.
+//! Users name this crate.
 //!
-//! Each call queues work on a stream and returns, as a launch does, so it can be captured in a graph.
-//! Any length will do, zero too. Scratch space comes from the stream's pool. Inputs are `&buffer` or a
-//! slice of one, and outputs are `&mut buffer` or a slice.
+//! Inputs are `&buffer` or a slice of one, and outputs are `&mut buffer` or a slice.
 //!
 //! The closures run on the GPU, so they come from your kernel crate, which also lists the algorithms
 //! that it wants compiled: see [`gpu_algorithm_kernels`].
@@ -22,6 +21,12 @@
 //! assert_eq!(stream.to_vec(&total)?, [5.5]);
 //! # Ok::<(), gpu::Error>(())
 //! ```
+//!
+//! # Invariants
+//! - Each call only queues work, as a launch does, so it can be captured in a graph. Its temporary
+//!   memory comes from the stream's pool.
+//! - Any length will do, zero too. Lengths that do not match are an error before anything runs.
+//! - A reduction or a scan gives the same bits on every run and device.
 
 mod elementwise;
 mod scan;

@@ -17,7 +17,7 @@ pub fn sort<'a, K: Key + Plain>(stream: &Stream, keys: impl Into<SliceMut<'a, K>
     };
     let mut keys = Alternating::new(stream, keys)?;
     for byte in 0..size_of::<K>() {
-        let ((from, to), (shape, counts, links)) = (keys.turn(), sort.pass(byte)?);
+        let ((from, to), (shape, counts, links)) = (keys.alternate(), sort.pass(byte)?);
         // SAFETY: the two arrays are equally long, and `Sort` made the rest for them.
         unsafe {
             launch!(stream, shape, kernels::sort_pass::<K>(from, to, counts, links, byte as u32))?
@@ -42,7 +42,7 @@ pub fn sort_pairs<'a, K: Key + Plain, V: Plain>(
     let (mut keys, mut values) =
         (Alternating::new(stream, keys)?, Alternating::new(stream, values)?);
     for byte in 0..size_of::<K>() {
-        let ((from, to), (values, moved)) = (keys.turn(), values.turn());
+        let ((from, to), (values, moved)) = (keys.alternate(), values.alternate());
         let ((shape, counts, links), byte) = (sort.pass(byte)?, byte as u32);
         // SAFETY: the four arrays are equally long, and `Sort` made the rest for them.
         unsafe {
@@ -128,7 +128,7 @@ impl<'a, T: Plain> Alternating<'a, T> {
     }
 
     /// The source and the destination of the next pass.
-    fn turn(&mut self) -> (Slice<'_, T>, SliceMut<'_, T>) {
+    fn alternate(&mut self) -> (Slice<'_, T>, SliceMut<'_, T>) {
         self.is_away = !self.is_away;
         match self.is_away {
             true => ((&self.home).into(), (&mut self.spare).into()),

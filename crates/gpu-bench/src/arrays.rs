@@ -33,7 +33,7 @@ pub struct Arrays {
     pub host_b: Vec<f32>,
     /// An output in ordinary memory.
     pub host_c: Vec<f32>,
-    turn: usize,
+    runs: usize,
 }
 
 /// Which `c` holds a result.
@@ -70,15 +70,15 @@ impl Arrays {
                 host_c: data(3, len)?,
                 host_a,
                 host_b,
-                turn: 0,
+                runs: 0,
             })
         })
     }
 
     /// The next `len` elements, going round the arrays so that no run finds its data in a cache.
     pub fn next_range(&mut self, len: usize) -> Range<usize> {
-        self.turn += 1;
-        let start = self.turn % (self.a.len() / len) * len;
+        self.runs += 1;
+        let start = self.runs % (self.a.len() / len) * len;
         start..start + len
     }
 

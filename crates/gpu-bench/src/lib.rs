@@ -126,7 +126,7 @@ impl<'a> Bench<'a> {
         let sizes = SIZES.into_iter().filter(|&size| size < largest).chain([largest]);
         let lens = sizes.map(|size| size / size_of::<f32>()).collect();
 
-        // One turn through any array then passes more than twice the cache's size.
+        // One trip through any array then passes more than twice the cache's size.
         let rotated = if on_gpu { (4 * device.properties().l2_cache).min(fitting) } else { 0 };
         let mut method = Method::of(device.backend());
         method.samples = options.samples.unwrap_or(method.samples).max(1);
@@ -156,7 +156,7 @@ impl<'a> Bench<'a> {
         Ok(self.results)
     }
 
-    /// Whether to measure a case now: it is not yet measured, it is its turn, and there is time.
+    /// Whether to measure a case now: it is not yet measured, no target waits, and there is time.
     /// The timing methods ask this themselves.
     pub fn is_due(&mut self, case: Case<'_>) -> bool {
         if self.results.find(case.name, bytes(case.len)).is_some() {

@@ -1,4 +1,5 @@
 //! Where the time went: a stage table, a timeline, JSON, and a trace for Perfetto.
+//! Users name this crate.
 //!
 //! ```
 //! use gpu_report::{Recorder, Stage};
@@ -13,6 +14,10 @@
 //! println!("{report}");
 //! # anyhow::Ok(())
 //! ```
+//!
+//! # Invariants
+//! - The host's wait counts only time in which no timed work ran, so nothing is counted twice.
+//! - Memory stays flat however many spans there are, and each stage keeps its totals.
 
 mod fold;
 mod recorder;

@@ -63,9 +63,9 @@ pub unsafe fn tensor_matmul(a: &[f16], b: &[f16], m: u32, n: u32, k: u32, c: *mu
     };
     let fetch = |step: u32| {
         let depth = step * DEPTH as u32;
-        for turn in 0..2 {
+        for half in 0..2 {
             unroll!();
-            let at = (t + turn * THREADS) * CHUNK;
+            let at = (t + half * THREADS) * CHUNK;
             let (row, col) = (at / DEPTH, at % DEPTH);
             let from_a = chunk_of(a, m, a_pitch, top + row as u32, depth + col as u32);
             let to_a = in_a(slab(step), row, col);

@@ -116,15 +116,15 @@ pub fn search(sorted: &[f32], keys: &[f32], places: Out<u32>) {
     *place = low as u32;
 }
 
-/// The turns that each point takes to leave the Mandelbrot set: a loop with a `break`.
+/// The iterations that each point takes to leave the Mandelbrot set: a loop with a `break`.
 #[kernel]
-pub fn escape(points: &[[f32; 2]], limit: u32, turns: Out<u32>) {
-    let Some((i, turns)) = turns.mine() else { return };
+pub fn escape(points: &[[f32; 2]], limit: u32, iterations: Out<u32>) {
+    let Some((i, iterations)) = iterations.mine() else { return };
     let ([re, im], mut x, mut y) = (points[i], 0.0, 0.0);
-    *turns = limit;
-    for turn in 0..limit {
+    *iterations = limit;
+    for iteration in 0..limit {
         if x * x + y * y > 4.0 {
-            *turns = turn;
+            *iterations = iteration;
             break;
         }
         (x, y) = (x * x - y * y + re, 2.0 * x * y + im);

@@ -1,9 +1,9 @@
 //! Finds a kernel's hot loop in its machine code, and counts its instructions for each item.
 //!
 //! A whole kernel's count misleads where two compilers unroll differently. So the baseline's source names
-//! a *mark*: an instruction that each item needs a known number of. A *turn* is the path from a loop's
+//! a *mark*: an instruction that each item needs a known number of. An *iteration* is the path from a loop's
 //! head to its backward branch that has the most marks and, of those, the fewest instructions, which
-//! leaves out slow paths. The hot loop is the innermost one whose turn has the most marks, which
+//! leaves out slow paths. The hot loop is the innermost one whose iteration has the most marks, which
 //! leaves out the remainder of an unrolled loop.
 
 use std::cmp::Reverse;
@@ -17,7 +17,7 @@ const HEADING: &str = "// Hot loop ";
 /// It is looser than a whole kernel's, since here the baseline is free to leave out Rust's checks.
 const USUAL_LIMIT: f64 = 1.25;
 
-/// What a call costs, so that a turn goes round one where it can, and is a clear miss where it cannot.
+/// What a call costs, so that an iteration goes round one where it can, and is a clear miss where it cannot.
 const CALL: usize = 1000;
 
 /// One line of the form `// Hot loop "LABEL"[, within RATIO]: COUNT OPCODE[, with OPCODE | no OPCODE]...`.
@@ -35,7 +35,7 @@ pub struct HotLoop {
 }
 
 /// A path's marks and instructions, ordered so that the better path is the greater.
-type Turn = (usize, Reverse<usize>);
+type Iteration = (usize, Reverse<usize>);
 
 impl HotLoop {
     pub fn all_in(source: &str) -> Result<Vec<Self>> {
@@ -81,9 +81,13 @@ impl HotLoop {
     pub fn cost(&self, code: &[Instruction]) -> Option<f64> {
         let loops = code.iter().enumerate().filter_map(|(end, branch)| {
             let head = index_of(code, branch.target?).filter(|&head| head <= end)?;
-            Some((head, end, self.turn(&code[head..=end]).filter(|turn| turn.0 > 0)?))
+            Some((
+                head,
+                end,
+                self.iteration(&code[head..=end]).filter(|iteration| iteration.0 > 0)?,
+            ))
         });
-        let loops: Vec<(usize, usize, Turn)> = loops.collect();
+        let loops: Vec<(usize, usize, Iteration)> = loops.collect();
         let fitting = loops.iter().filter(|&&(head, end, _)| {
             let is_outer = loops.iter().any(|inner| head < inner.0 && inner.1 < end);
             let has = |opcode: &str| code[head..=end].iter().any(|it| it.is(opcode));
@@ -94,8 +98,8 @@ impl HotLoop {
     }
 
     /// The best path through `body` by forward edges, if there is one.
-    fn turn(&self, body: &[Instruction]) -> Option<Turn> {
-        let mut before: Vec<Option<Turn>> = vec![None; body.len() + 1];
+    fn iteration(&self, body: &[Instruction]) -> Option<Iteration> {
+        let mut before: Vec<Option<Iteration>> = vec![None; body.len() + 1];
         before[0] = Some((0, Reverse(0)));
         for (at, instruction) in body.iter().enumerate() {
             let Some((marks, Reverse(count))) = before[at] else { continue };

@@ -141,6 +141,19 @@ mod tests {
 
     #[test]
     #[ignore = "needs the CUDA tools: run `cargo xtask test`"]
+    fn the_safe_add_costs_at_most_a_tenth_more_than_the_raw_one() {
+        let (bin, root) = (setup::cuda_bin().unwrap(), crate::own_dir().join("../.."));
+        for arch in ARCHS {
+            let [safe, raw] = ["starter", "."].map(|project| {
+                let ptx = read(&root.join(project).join("kernels-gpu/kernels.ptx")).unwrap();
+                measure(&bin, &ptx, arch).unwrap()["vector_add"].instructions
+            });
+            assert!(10 * safe <= 11 * raw, "{safe} instructions against {raw} on {arch}");
+        }
+    }
+
+    #[test]
+    #[ignore = "needs the CUDA tools: run `cargo xtask test`"]
     fn each_kind_of_regression_fails() {
         let bin = setup::cuda_bin().unwrap();
         let root = crate::own_dir().join("../..");

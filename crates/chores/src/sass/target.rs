@@ -144,14 +144,13 @@ mod tests {
 
     #[test]
     fn a_known_miss_may_not_get_worse() {
-        let (none, raw) = (Kernels::new(), kernel("k", 100, 1));
-        let miss = |instructions, source| {
-            let notes = Notes::read(source).unwrap();
-            ratios(&kernel("k", instructions, 1), &none, &raw, &notes)[0].miss(&notes)
+        let miss = |instructions: u8, source| {
+            let sides = [Some(instructions.into()), Some(100.0)];
+            Ratio { what: "k".into(), sides, limit: 1.1 }.miss(&Notes::read(source).unwrap())
         };
         assert_eq!(miss(110, ""), None);
-        assert_eq!(miss(111, "").unwrap(), "k against raw: 1.110 times the instructions, over 1.1");
-        assert_eq!(miss(120, "// Known miss, at most 1.2: k against raw"), None);
-        assert!(miss(121, "// Known miss, at most 1.2: k against raw").is_some());
+        assert_eq!(miss(111, "").unwrap(), "k: 1.110 times the instructions, over 1.1");
+        assert_eq!(miss(120, "// Known miss, at most 1.2: k"), None);
+        assert!(miss(121, "// Known miss, at most 1.2: k").is_some());
     }
 }

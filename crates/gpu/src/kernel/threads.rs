@@ -105,7 +105,7 @@ pub(crate) fn shape(
          help: take its place from an `Out` or from `block.index_2d`, or use blocks of one row",
         function.name
     );
-    // The builder looked at a 1D launch. A loop over the whole grid needs no thread for each turn.
+    // The builder looked at a 1D launch. A loop over the whole grid needs no thread for each iteration.
     let is_moot = is_2d || (spread.grid && needs.has_output);
     let tested = if is_moot { 0 } else { spread.threads_with_work(args) };
     let launch = Launch { function, needs, block: (x, y), is_2d, tested };

@@ -7,7 +7,7 @@ use crate::kernels::{self, Tuning, input, one_each, same_len};
 use array_files::Value;
 use gpu::{Shape, Slice, SliceMut, Stream, launch};
 
-/// The device's view of `a`, `b` and `c`.
+/// `a`, `b` and `c`, on the device.
 pub type Operands<'a, T> = (Slice<'a, T>, Slice<'a, T>, SliceMut<'a, T>);
 
 /// A type that a [`Job`](super::Job) adds: `f32`, `f64`, `i64` or `u64`.

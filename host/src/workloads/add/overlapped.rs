@@ -47,7 +47,7 @@ pub(super) fn run<T: Addend>(
         ring.push((on, slot.map_err(blame(devices, on))?));
     }
 
-    // The last turn of the ring sends nothing, and only empties the slots.
+    // The last trip round the ring sends nothing, and only empties the slots.
     let (slots, mut shares) = (ring.len(), vec![0; count]);
     for index in 0..chunks + slots {
         let (on, ref mut slot) = ring[index % slots];

@@ -45,11 +45,11 @@ gpu_kernel::instances! {
     reverse_async::<u64>(_, _);
 }
 
-/// Moves each value one block down, `turns` times.
+/// Moves each value one block down, `iterations` times.
 #[kernel]
-pub unsafe fn rotate_blocks(values: *mut u32, turns: u32) {
+pub unsafe fn rotate_blocks(values: *mut u32, iterations: u32) {
     let (i, len) = (thread::index_1d(), thread::grid_dim_x() * thread::block_dim_x());
-    for _ in 0..turns {
+    for _ in 0..iterations {
         let next = *values.add(((i + thread::block_dim_x()) % len) as usize);
         grid::sync();
         *values.add(i as usize) = next;
