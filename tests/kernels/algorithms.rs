@@ -8,7 +8,7 @@ use fastrand::Rng;
 use fixture_kernels::algorithms::*;
 use gpu::{DeviceBuffer, Plain, launch};
 use gpu_algorithm_kernels::{Philox, philox};
-use gpu_algorithms::{self as algorithms, Element};
+use gpu_algorithms as algorithms;
 
 use crate::fixture::Gpu;
 
@@ -36,7 +36,7 @@ fn bits<T: Plain>(values: &[T]) -> &[u8] {
 }
 
 /// Both scans, of a slice that starts `skip` elements into its buffer.
-fn check_scans<T: Element>(
+fn check_scans<T: Plain>(
     gpu: &Gpu,
     values: &[T],
     skip: usize,
@@ -57,7 +57,7 @@ fn check_scans<T: Element>(
     );
 }
 
-fn total<T: Element>(gpu: &Gpu, values: &[T], identity: T, op: impl Fn(T, T) -> T + Copy) -> T {
+fn total<T: Plain>(gpu: &Gpu, values: &[T], identity: T, op: impl Fn(T, T) -> T + Copy) -> T {
     let mut total = room(gpu, 1);
     algorithms::reduce(&gpu.stream, &gpu.put(values), &mut total, identity, op).unwrap();
     gpu.get(&total)[0]

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::process::{Command, Output};
 use std::sync::Once;
 
-use gpu::{Backend, Device, DeviceBuffer, Plain, Shape, Stream};
+use gpu::{Backend, Device, DeviceBuffer, Shape, Stream};
 
 pub struct Gpu {
     pub device: Device,

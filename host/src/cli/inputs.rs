@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Error, Result, anyhow, ensure};
-use array_files::{self, Cause, Dtype, Shape, Source, shown};
+use array_files::{Cause, Dtype, Shape, Source, shown};
 use host::workloads::add::EXACT_OR_AN_ERROR;
 
 use super::tell;
@@ -46,7 +46,7 @@ impl Raw {
 
 /// Where a value does not fit, gives the command line's remedy in place of the library's.
 pub fn explain(error: Error) -> Error {
-    let Some(file) = error.downcast_ref::<files::Error>() else { return error };
+    let Some(file) = error.downcast_ref::<array_files::Error>() else { return error };
     let name = shown(file.path());
     match file.cause() {
         Cause::Inexact(why) => anyhow!("cannot read {name}: {why}\nhelp: {EXACT_OR_AN_ERROR}"),
