@@ -27,6 +27,7 @@ const PEERS: [(&str, &str, f64); 6] = [
 ];
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Args {
     /// Time each kernel. On a GPU, the program takes a larger problem
     #[arg(long, global = true)]

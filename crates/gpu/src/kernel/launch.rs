@@ -52,8 +52,6 @@ macro_rules! launch {
         $crate::launch!(@name $stream, $how, $kernel, [$($done)* (param $next)], $($rest,)*)
     };
     (@name $stream:expr, $how:tt, [$($kernel:tt)+], [$(($param:ident $arg:expr))*],) => {{
-        #[allow(unused_imports)]
-        use $crate::kernel::Bind as _;
         let kernel = $($kernel)+;
         $(let $param = $crate::kernel::Param::NEW;)*
         if false {
@@ -64,7 +62,7 @@ macro_rules! launch {
             &SITE
         };
         let path = ::std::any::type_name_of_val(&kernel);
-        $crate::launch!(@call $stream, $how, site, path, [$($crate::kernel::Given($arg).bind(&$param).encode()),*])
+        $crate::launch!(@call $stream, $how, site, path, [$($param.bind($arg).encode()),*])
     }};
     (@call $stream:expr, [shape $shape:expr], $site:ident, $path:ident, $args:expr) => {
         (&$stream).launch_encoded($site, $path, $shape, &$args)

@@ -22,8 +22,4 @@ pub use atomic::Atomic;
 pub use occupancy::{Kernel, Occupancy};
 pub use shape::{Dim, Shape};
 #[doc(hidden)]
-pub use {
-    bind::{Bind, Given, Param},
-    launch::Site,
-    statics::Static,
-};
+pub use {bind::Param, launch::Site, statics::Static};
