@@ -44,9 +44,6 @@ pub struct Launch {
 }
 
 impl Launch {
-    /// The default of [`Launch::max_steps`].
-    pub const DEFAULT_MAX_STEPS: u64 = 500_000_000;
-
     /// A launch on sm_120 with no dynamic shared memory, seed 0, an 8 MiB heap, the largest stack and
     /// all cores.
     pub fn new(grid: [u32; 3], block: [u32; 3], params: Vec<u8>) -> Launch {
@@ -57,7 +54,7 @@ impl Launch {
             dynamic_shared: 0,
             arch: 120,
             seed: 0,
-            max_steps: Launch::DEFAULT_MAX_STEPS,
+            max_steps: 500_000_000,
             heap_size: 8 << 20,
             stack_size: MAX_LOCAL,
             cooperative: false,

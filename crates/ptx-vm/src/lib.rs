@@ -1,11 +1,27 @@
-//! Runs PTX kernels on the CPU, and names their bugs.
+//! The executor: it runs PTX kernels on the CPU, names their bugs, and counts what they do.
+//!
+//! Internal: users never name this crate, and its API changes freely.
+//!
+//! [`Program::load`] decodes a parsed module once (`decode`, `code`). [`Kernel::launch`] then runs a
+//! whole block at a time (`exec`), and under [`Checks::All`] shows each access to `check`.
+//!
+//! # Invariants
+//!
+//! - A kernel reaches only its own memory and what is mapped in the [`Memory`]. Any other access
+//!   ends the launch with a [`Finding`].
+//! - No device address is used twice, so a use after free never lands in a newer allocation.
+//! - Under [`Checks::All`] one host thread runs all blocks, so a seed gives the same finding each time.
+//! - What the executor lacks is refused by name, and nothing in it recognises a particular kernel.
+//! - It knows nothing of contexts, streams or `CUDA_SIM_*` settings, and prints nothing.
 
 mod check;
 mod code;
 mod column;
 mod decode;
+mod error;
 mod exec;
 mod finding;
+mod lanes;
 mod launch;
 mod memory;
 mod profile;
@@ -13,8 +29,11 @@ mod program;
 mod random;
 mod soft;
 
-pub use finding::{Access, Finding, FindingKind, Party, Placement, Report, Site, Space};
+pub use code::Param;
+pub use decode::Global;
+pub use error::{LoadError, LoadErrorKind};
+pub use finding::{Access, Finding, FindingKind, Party, Report, Site};
 pub use launch::{Footprint, Launch, Outcome, Touch};
-pub use memory::{Allocation, Checks, Extent, MANAGED_ALIGN, Memory, MemoryKind};
+pub use memory::{Allocation, Checks, Extent, MANAGED_ALIGN, Memory, MemoryKind, Placement, Space};
 pub use profile::Profile;
-pub use program::{Global, Kernel, LoadError, LoadErrorKind, Param, Program};
+pub use program::{Kernel, Program};

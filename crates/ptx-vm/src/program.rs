@@ -1,13 +1,10 @@
 //! A loaded module and its kernels.
 
-use std::array::from_fn;
-use std::collections::HashSet;
-use std::fmt;
 use std::sync::Arc;
 
-use crate::code::{Builtin, Callee, Code, Function, Sites, address};
-use crate::decode::{Symbols, builtin, decode};
-use crate::{Allocation, Finding, FindingKind, Launch, Memory, Outcome, Party, Report, Site, exec};
+use crate::code::{Callee, Code, Entry, Param, Sites};
+use crate::decode::{Global, Symbols, builtin, decode};
+use crate::{Finding, FindingKind, Launch, LoadError, Memory, Outcome, Party, Report, Site, exec};
 
 /// A module, decoded and ready to launch.
 #[derive(Debug)]
@@ -16,167 +13,11 @@ pub struct Program {
     globals: Vec<Global>,
 }
 
-/// A module's `.global` or `.const` variable.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Global {
-    /// The name as written.
-    pub name: String,
-    /// Its memory.
-    pub allocation: Arc<Allocation>,
-}
-
-/// Where a kernel's argument goes in [`Launch::params`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Param {
-    /// In bytes.
-    pub offset: usize,
-    /// In bytes.
-    pub size: usize,
-}
-
 /// An entry point. It is cheap to clone, and keeps its module's code alive.
 #[derive(Clone, Debug)]
 pub struct Kernel {
     entry: Arc<Entry>,
 }
-
-/// A kernel, with what is known of it and all that it may call.
-pub(crate) struct Entry {
-    pub code: Arc<Code>,
-    /// Which of the module's functions it is.
-    pub index: usize,
-    params: Vec<Param>,
-    /// The static shared variables in use.
-    pub shared: Vec<usize>,
-    pub shared_size: u32,
-    /// As in [`Uses`](crate::code::Uses).
-    pub acquires: bool,
-    pub sees_order: bool,
-    /// Whether a GPU's driver can work out the stack that it needs.
-    pub has_known_stack: bool,
-    /// The driver's functions that it may call.
-    builtins: Vec<Builtin>,
-    /// The first thing that it may reach and the simulator lacks.
-    unsupported: Option<(u32, String)>,
-    registers: Option<u32>,
-    max_threads: Option<u32>,
-    required_block: Option<[u32; 3]>,
-}
-
-impl Entry {
-    /// `pointers` are the functions that an indirect call can reach.
-    fn new(
-        code: &Arc<Code>,
-        index: usize,
-        source: &ptx::Function,
-        pointers: &[usize],
-        has_known_stack: bool,
-    ) -> Entry {
-        let sizes = |name| {
-            source
-                .directive(name)
-                .map(|sizes| from_fn(|axis| sizes.get(axis).copied().unwrap_or(1)))
-        };
-        let mut entry = Entry {
-            code: code.clone(),
-            index,
-            params: Vec::new(),
-            shared: Vec::new(),
-            shared_size: 0,
-            acquires: false,
-            sees_order: false,
-            builtins: Vec::new(),
-            unsupported: None,
-            has_known_stack,
-            // The assembler ignores a count that no thread can have, and raises a tiny one.
-            registers: sizes("maxnreg")
-                .map(|[count, _, _]| count.max(24))
-                .filter(|&count| count < 256),
-            max_threads: sizes("maxntid")
-                .map(|sizes: [u32; 3]| sizes.into_iter().fold(1, u32::saturating_mul)),
-            required_block: sizes("reqntid"),
-        };
-        let params = entry.function().params.iter();
-        entry.params = params
-            .map(|field| Param { offset: field.offset as usize, size: field.size as usize })
-            .collect();
-
-        let (mut stack, mut seen, mut pointers) = (vec![index], HashSet::new(), pointers);
-        while let Some(next) = stack.pop() {
-            if let Some((next, Callee::Defined(function))) = code.callee(next)
-                && seen.insert(next)
-            {
-                let uses = &function.uses;
-                stack.extend(&uses.functions);
-                if uses.indirect_calls {
-                    stack.extend(std::mem::take(&mut pointers));
-                }
-                entry.shared.extend(uses.shared.iter().filter(|&&variable| variable != 0));
-                entry.unsupported = entry.unsupported.take().or_else(|| uses.unsupported.clone());
-                entry.acquires |= uses.acquires;
-                entry.sees_order |= uses.sees_order;
-            } else if let Some((_, &Callee::Builtin(builtin))) = code.callee(next)
-                && !entry.builtins.contains(&builtin)
-            {
-                entry.builtins.push(builtin);
-            }
-        }
-        entry.shared.sort_unstable();
-        entry.shared.dedup();
-        let own = entry.shared.iter().filter(|&&variable| variable != address::RESERVED_SHARED);
-        let layouts = own.map(|&variable| code.shared[variable].layout);
-        let size =
-            layouts.fold(0_usize, |end, layout| end.next_multiple_of(layout.align) + layout.size);
-        entry.shared_size = size.min(i32::MAX as usize) as u32;
-        entry
-    }
-
-    pub(crate) fn function(&self) -> &Function {
-        match &self.code.callees[self.index] {
-            Callee::Defined(function) => function,
-            _ => unreachable!("entries are made only for kernels with a body"),
-        }
-    }
-}
-
-impl fmt::Debug for Entry {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.function().name)
-    }
-}
-
-/// Why a module was not loaded. It displays as `line 12: message`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct LoadError {
-    /// Whose fault it is.
-    pub kind: LoadErrorKind,
-    /// The line of the PTX.
-    pub line: u32,
-    /// What is wrong.
-    pub message: String,
-}
-
-/// The kinds of [`LoadError`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum LoadErrorKind {
-    /// A GPU's driver would refuse it too.
-    Malformed,
-    /// It may be valid, but the simulator lacks something that it uses.
-    Unsupported,
-    /// Its variables do not fit.
-    OutOfMemory,
-}
-
-impl fmt::Display for LoadError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "line {}: {}", self.line, self.message)
-    }
-}
-
-impl std::error::Error for LoadError {}
 
 impl Program {
     /// Decodes a module, and allocates its variables in `memory`: at most `room` bytes of them.

@@ -30,19 +30,20 @@
 mod order;
 mod releases;
 mod shadow;
+mod stamp;
 
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) use order::Clock;
 use order::Order;
 use releases::Releases;
-use shadow::{Judge, Shadow, Stamp};
+use shadow::{Judge, Shadow};
+use stamp::Stamp;
 
 use crate::code::{Class, Transfer};
-use crate::exec::runs::Run;
+use crate::lanes::Run;
 use crate::memory::{LINE, Written, lines};
 use crate::{Access, Allocation, Extent, Footprint};
 
@@ -113,12 +114,8 @@ impl<'a> Use<'a> {
     }
 
     fn offset_of(&self, lane: usize) -> u64 {
-        self.offset
-            + if self.is_spread {
-                (lane - self.lanes.start) as u64 * self.transfer.size()
-            } else {
-                0
-            }
+        let before = if self.is_spread { lane - self.lanes.start } else { 0 };
+        self.offset + before as u64 * self.transfer.size()
     }
 }
 
@@ -206,9 +203,6 @@ impl BlockChecks {
             Target::Shared => (&mut self.shadow, Some(&self.written), 0, Some(self.order.block)),
             Target::Global(allocation) => {
                 let extent = allocation.extent();
-                if transfer.class.writes() {
-                    allocation.written_by_kernel.store(true, Relaxed);
-                }
                 // Registered memory can start anywhere, and lines must be aligned as addresses are.
                 let shadow = grid
                     .shadows
@@ -221,28 +215,22 @@ impl BlockChecks {
         if transfer.acquires {
             self.observed
                 .extend(lines(base + bytes.start..base + bytes.end).map(|(line, _)| line as u64));
-            access
-                .lanes
-                .clone()
-                .for_each(|lane| self.order.acquire(lane, location(lane), &grid.releases));
+            for lane in access.lanes.clone() {
+                self.order.acquire(lane, location(lane), &grid.releases);
+            }
         }
 
         let stamp = self.order.stamp(transfer.class, access.site);
         let has_observed = |offset: u64| self.observed.contains(&((base + offset) / LINE));
-        shadow.record(
-            access,
-            stamp,
-            &Judge { order: &self.order, releases: &grid.releases, has_observed: &has_observed },
-        )?;
+        let judge =
+            Judge { order: &self.order, releases: &grid.releases, has_observed: &has_observed };
+        shadow.record(access, stamp, &judge)?;
         if transfer.class == Class::Write
             && !access.is_spread
             && let Some(lane) = access.lanes.clone().skip(1).find(|&lane| (access.differs)(lane))
         {
-            return Err((
-                lane,
-                access.offset,
-                Problem::Race { other: stamp, lane: access.lanes.start },
-            ));
+            let race = Problem::Race { other: stamp, lane: access.lanes.start };
+            return Err((lane, access.offset, race));
         }
 
         if let Some(written) = written {
@@ -262,10 +250,9 @@ impl BlockChecks {
             }
         }
         if self.acquires && transfer.class.writes() && transfer.class.access() == Access::Atomic {
-            access
-                .lanes
-                .clone()
-                .for_each(|lane| self.order.release(lane, location(lane), &mut grid.releases));
+            for lane in access.lanes.clone() {
+                self.order.release(lane, location(lane), &mut grid.releases);
+            }
         }
         Ok(())
     }

@@ -4,9 +4,9 @@
 //! some time: it is ordered after all that the other did before then.
 
 use super::releases::{Agent, Cell, Point, Releases};
-use super::shadow::Stamp;
+use super::stamp::Stamp;
 use crate::code::Class;
-use crate::exec::lanes::{Mask, WARP, bits};
+use crate::lanes::{Mask, WARP, bits};
 
 /// The times up to which each lane of a warp, or each warp of a block, is known.
 #[derive(Clone, Copy, Default)]

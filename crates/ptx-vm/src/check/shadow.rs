@@ -7,51 +7,12 @@ use std::ops::{Range, RangeInclusive};
 
 use super::order::Order;
 use super::releases::Releases;
+use super::stamp::{Stamp, TOGETHER};
 use super::{Problem, Use, Verdict};
 use crate::code::Class;
-use crate::exec::lanes::{WARP, bits};
+use crate::lanes::{WARP, bits};
 use crate::memory::{LINE, lines, ranges};
 use crate::{Access, Extent, Touch};
-
-/// Who made an access, when and where.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Stamp {
-    pub block: u32,
-    pub time: u32,
-    pub site: u32,
-    pub class: Class,
-    /// Log₂ of the bytes for each lane, or [`TOGETHER`].
-    shift: u8,
-    /// The lane that has, or would have, the line's first byte.
-    first: i16,
-    last: i16,
-}
-
-/// All lanes from the first to the last used the same bytes.
-const TOGETHER: u8 = 6;
-
-impl Stamp {
-    pub(super) fn new(block: u32, time: u32, class: Class, site: u32) -> Stamp {
-        Stamp { block, time, site, class, shift: TOGETHER, first: 0, last: 0 }
-    }
-
-    /// The first and the last of the lanes that used a byte of the line.
-    #[inline(always)]
-    fn lanes(&self, byte: u32) -> (usize, usize) {
-        let step = (byte >> self.shift) as i16;
-        ((self.first + step) as usize, (self.last + step) as usize)
-    }
-
-    /// Whether each of `bytes` was used by one lane, the same in both.
-    #[inline(always)]
-    fn same_lanes(&self, other: &Stamp, bytes: u64) -> bool {
-        let (low, high) = (bytes.trailing_zeros(), bytes.ilog2());
-        self.first == self.last
-            && self.lanes(low) == other.lanes(low)
-            && (self.shift == other.shift
-                || [self.lanes(high), other.lanes(high)] == [self.lanes(low); 2])
-    }
-}
 
 fn conflict(a: Class, b: Class) -> bool {
     use Class::{Read, StrongWrite, VolatileRead, VolatileWrite, Write};
@@ -163,8 +124,8 @@ impl Shadow {
     ) -> Verdict {
         // Of the readers or atomics that nothing orders, three are kept for a byte, at most two of
         // them from one warp. These are the bytes that have at least one, two and three so far.
-        let (mut peers, mut neighbours) = ([0_u64; 3], [0_u64; 2]);
-        let (mut kept, mut twin) = (new, 0);
+        let (mut unordered, mut neighbours) = ([0_u64; 3], [0_u64; 2]);
+        let (mut kept, mut equal) = (new, 0);
         let (mut previous, mut index) = (0, self.heads[line] as usize);
         while index != 0 {
             let Record { bytes: mut own, stamp: old, next } = self.records[index];
@@ -199,10 +160,10 @@ impl Shadow {
                     own &= !bytes;
                     self.records[index].bytes = own;
                 } else if old.class == new.class {
-                    peers = [
-                        peers[0] | both,
-                        peers[1] | (peers[0] & both),
-                        peers[2] | (peers[1] & both),
+                    unordered = [
+                        unordered[0] | both,
+                        unordered[1] | (unordered[0] & both),
+                        unordered[2] | (unordered[1] & both),
                     ];
                     let warp = |stamp: &Stamp| stamp.lanes(both.trailing_zeros()).0 / WARP;
                     if in_block && warp(&old) == warp(&new) {
@@ -218,14 +179,14 @@ impl Shadow {
                 }) = next;
                 self.records[index].next = std::mem::replace(&mut self.free, index as u32);
             } else {
-                twin = if old == new { index } else { twin };
+                equal = if old == new { index } else { equal };
                 previous = index;
             }
             index = next as usize;
         }
-        match bytes & !peers[2] & !neighbours[1] {
+        match bytes & !unordered[2] & !neighbours[1] {
             0 => {}
-            bytes if twin != 0 && kept == new => self.records[twin].bytes |= bytes,
+            bytes if equal != 0 && kept == new => self.records[equal].bytes |= bytes,
             bytes => self.insert(line, bytes, kept),
         }
         Ok(())

@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use super::Slot;
 use crate::column::{CHUNK, Column, Element, vectorised};
 
 /// A function of up to four inputs.
@@ -121,6 +122,19 @@ where
 }
 
 impl Alu {
+    /// Moves a value, or its low half.
+    pub(crate) fn copy(result: Slot, input: Slot) -> Alu {
+        let alu = match (result.is_wide(), input.is_wide()) {
+            (false, false) => Alu::unary(|a: u32| a),
+            (false, true) => Alu::unary(|a: u64| a as u32),
+            (true, true) => Alu::unary(|a: u64| a),
+            (true, false) => {
+                return Alu::unary(|a: u32| u64::from(a)).with(Rule::Widen { signed: false });
+            }
+        };
+        alu.with(Rule::Copy)
+    }
+
     /// An operation that is applied lane by lane. It is cheap to compile, so rare ones use it.
     pub(crate) fn scalar(f: impl Fn([u64; 4]) -> u64 + Send + Sync + 'static) -> Alu {
         Alu { compute: Box::new(Scalar(f)), rule: Rule::Opaque, is_vector: false, arity: 4 }

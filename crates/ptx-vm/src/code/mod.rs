@@ -5,6 +5,7 @@
 
 pub(crate) mod address;
 mod alu;
+mod entry;
 mod matrix;
 mod sites;
 mod transfer;
@@ -12,6 +13,8 @@ mod transfer;
 use std::ops::Range;
 
 pub(crate) use alu::{Alu, Orderings, Rule};
+pub(crate) use entry::Entry;
+pub use entry::Param;
 pub(crate) use matrix::{MatrixMove, Mma, Number, STAGED_COLUMNS, STAGED_RESULTS};
 pub(crate) use sites::Sites;
 pub(crate) use transfer::{Addressing, Apply, Class, Transfer, Update};

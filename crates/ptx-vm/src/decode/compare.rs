@@ -6,7 +6,6 @@ use ptx::Type::{S16, S32, S64, U16, U32, U64};
 use super::bits::bitwise;
 use super::float::{self, Float};
 use super::integer::{Int, sized};
-use super::operands::copy;
 use super::{Decoder, Result};
 use crate::code::{Alu, Orderings, Rule, Slot};
 use crate::soft::Rounding;
@@ -102,7 +101,7 @@ impl Decoder<'_> {
         if result_ty == Pred {
             for (result, answer) in [result, second].into_iter().zip(answers) {
                 if result != Slot::NONE {
-                    self.alu(copy(result, answer), result, &[answer]);
+                    self.copy(result, answer);
                 }
             }
             return Ok(());

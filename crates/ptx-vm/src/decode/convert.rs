@@ -7,7 +7,6 @@ use ptx::Type::{S8, S16, S32, S64, U8, U16, U32, U64};
 use super::bits::bitwise;
 use super::float::{self, Float, ROUNDINGS, canonical};
 use super::integer::Int;
-use super::operands::copy;
 use super::{Decoder, Result};
 use crate::code::{Alu, Rule, Slot};
 use crate::soft::{Format, Rounding};
@@ -52,7 +51,7 @@ impl<'a> Decoder<'a> {
                 }
                 for (element, value) in self.elements(to, count)?.iter().zip(values) {
                     let result = self.result(element, ty)?;
-                    self.alu(copy(result, value), result, &[value]);
+                    self.copy(result, value);
                 }
                 Ok(())
             }
@@ -111,7 +110,7 @@ impl<'a> Decoder<'a> {
         for (index, operand) in (0..).zip(parts) {
             let result = self.result(operand, part)?;
             let alu = match (ty, part, index) {
-                (B64, B32, 0) => copy(result, input),
+                (B64, B32, 0) => Alu::copy(result, input),
                 (B64, B32, _) => Alu::unary(|whole: u64| (whole >> 32) as u32).with(Rule::Extract),
                 (B32, ..) => {
                     let (shift, mask) = (index * int.bits, int.mask() as u32);
@@ -134,7 +133,7 @@ impl<'a> Decoder<'a> {
             (32, false, true) if extends_sign => {
                 Alu::unary(|a: i32| i64::from(a)).with(Rule::Widen { signed: true })
             }
-            (64, ..) | (32, false, _) | (32, _, false) => copy(result, input),
+            (64, ..) | (32, false, _) | (32, _, false) => Alu::copy(result, input),
             (_, false, false) if !extends_sign => {
                 let mask = self.constant((1 << kept) - 1, U32);
                 return self.alu(bitwise("and", false), result, &[input, mask]);
@@ -165,7 +164,7 @@ impl<'a> Decoder<'a> {
             return Ok(input);
         }
         let low = self.temporary(U32);
-        self.alu(copy(low, input), low, &[input]);
+        self.copy(low, input);
         Ok(low)
     }
 

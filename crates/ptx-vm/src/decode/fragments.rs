@@ -6,7 +6,6 @@ use ptx::Type::{B8, B16, B32, B64, U32, U64};
 
 use super::matrix::{Dimensions, NUMBERS, register_type};
 use super::memory::param_transfer;
-use super::operands::copy;
 use super::{Decoder, Result, integer};
 use crate::code::Number::{self, Bf16, F16, F32, F64, S8, S32, Tf32, U8};
 use crate::code::{Addressing, Alu, Class, Kind, Slot, Special, Transfer};
@@ -170,7 +169,7 @@ impl Decoder<'_> {
             } else {
                 let (result, same) =
                     (self.result(operand, ty)?, self.result(&registers[register % needed], ty)?);
-                self.alu(copy(result, same), result, &[same]);
+                self.copy(result, same);
             }
         }
         Ok(())

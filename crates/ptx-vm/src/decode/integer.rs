@@ -2,7 +2,6 @@
 
 use ptx::Type::{self, S16, S32, S64, U16, U32, U64};
 
-use super::operands::copy;
 use super::{Decoder, Result, ZERO};
 use crate::code::{Alu, Orderings, Rule};
 
@@ -231,7 +230,7 @@ impl Decoder<'_> {
         let carry = sets.then(|| self.compute(carry, Type::Pred, &inputs));
         self.alu(Alu::scalar(move |inputs| int.wrap(total(inputs))), result, &inputs);
         if let Some(carry) = carry {
-            self.alu(copy(self.carry, carry), self.carry, &[carry]);
+            self.copy(self.carry, carry);
         }
         Ok(())
     }

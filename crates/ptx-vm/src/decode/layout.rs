@@ -137,7 +137,7 @@ fn measure_loops(blocks: &mut [BasicBlock]) {
     }
 }
 
-/// Gives each loop one way back, so that its threads start each turn together.
+/// Gives each loop one way back, so that its threads start each iteration together.
 fn join_latches(blocks: &mut Vec<BasicBlock>) {
     for header in 0..blocks.len() {
         if blocks[header].latches.len() < 2 {

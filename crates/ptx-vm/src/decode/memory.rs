@@ -6,7 +6,7 @@ use ptx::{Base, Operand, Space};
 
 use super::float::{self, Float};
 use super::integer::{self, Int};
-use super::operands::{Home, copy};
+use super::operands::Home;
 use super::{Decoder, Result};
 use crate::code::address::{self, LOCAL_WINDOW, SHARED_WINDOW};
 use crate::code::{Addressing, Alu, Apply, Class, Field, Kind, Slot, Transfer, Update};
@@ -153,7 +153,7 @@ impl Decoder<'_> {
                 let parts = transfer.parts();
                 if parts.len() > 1 && slots.contains(&address) {
                     address = self.compute(
-                        copy(address, address),
+                        Alu::copy(address, address),
                         if address.is_wide() { U64 } else { U32 },
                         &[address],
                     );
@@ -241,7 +241,7 @@ impl Decoder<'_> {
             Addressing::Shared => SHARED_WINDOW,
             Addressing::Local => LOCAL_WINDOW,
             _ => {
-                self.alu(copy(result, inputs[0]), result, &inputs);
+                self.copy(result, inputs[0]);
                 return Ok(());
             }
         };

@@ -27,6 +27,7 @@ mod sync;
 use std::collections::HashMap;
 
 use ptx::{Instruction, Space, Type};
+pub use symbols::Global;
 use symbols::lay_out_arguments;
 pub(crate) use symbols::{Symbols, builtin};
 
@@ -256,13 +257,8 @@ impl<'a> Decoder<'a> {
     }
 
     fn emit(&mut self, kind: Kind, results: &[Slot], inputs: &[Slot]) {
-        let mut op = Op {
-            kind,
-            results: [Slot::NONE; 4],
-            inputs: [ZERO; 5],
-            site: self.site,
-            counted: 0..0,
-        };
+        let site = self.site;
+        let mut op = Op { kind, results: [Slot::NONE; 4], inputs: [ZERO; 5], site, counted: 0..0 };
         op.results[..results.len()].copy_from_slice(results);
         op.inputs[..inputs.len()].copy_from_slice(inputs);
         self.function.ops.push(op);
@@ -271,6 +267,10 @@ impl<'a> Decoder<'a> {
     fn alu(&mut self, mut alu: Alu, result: Slot, inputs: &[Slot]) {
         alu.arity = inputs.len() as u8;
         self.emit(Kind::Alu(alu), &[result], inputs);
+    }
+
+    fn copy(&mut self, result: Slot, input: Slot) {
+        self.alu(Alu::copy(result, input), result, &[input]);
     }
 
     /// Applies `alu`, into a new temporary.

@@ -1,6 +1,6 @@
 //! Reading an instruction's modifiers, and naming what the simulator lacks.
 
-use ptx::Type;
+use ptx::{Instruction, Type};
 
 use super::{Decoder, Result};
 
@@ -34,21 +34,14 @@ fn lists(list: &str, name: &str) -> bool {
 impl Decoder<'_> {
     /// Explains a failure to decode, if the instruction is valid but not simulated.
     pub(super) fn refuse_by_name(&self) -> Result {
-        let Self { instruction, .. } = self;
-        match REFUSED_OPCODES.iter().find(|(_, list)| lists(list, &instruction.opcode)) {
-            Some((family, _)) => Err(self.unsupported(family)),
-            None if ["st", "red"].contains(&&*instruction.opcode)
-                && instruction.modifiers.contains(&"async".into()) =>
-            {
-                Err(self.unsupported("`.async` is"))
-            }
-            None => {
-                match instruction.modifiers.iter().find(|name| lists(REFUSED_MODIFIERS, name)) {
-                    Some(name) => Err(self.unsupported(format_args!("`.{name}` is"))),
-                    None => Ok(()),
-                }
-            }
+        let Instruction { opcode, modifiers, .. } = self.instruction;
+        if let Some((family, _)) = REFUSED_OPCODES.iter().find(|(_, list)| lists(list, opcode)) {
+            return Err(self.unsupported(family));
         }
+        let is_async = |name: &&String| *name == "async" && lists("st red", opcode);
+        let refused = || modifiers.iter().find(|name| lists(REFUSED_MODIFIERS, name));
+        let name = modifiers.iter().find(is_async).or_else(refused);
+        name.map_or(Ok(()), |name| Err(self.unsupported(format_args!("`.{name}` is"))))
     }
 
     pub(super) fn no_modifiers_left(&self) -> Result {

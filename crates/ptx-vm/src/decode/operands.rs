@@ -6,7 +6,7 @@ use super::integer::Int;
 use super::symbols::is_image;
 use super::{Decoder, FIRST_CONSTANT, Result, float};
 use crate::code::address::{self, Area};
-use crate::code::{Alu, Field, Kind, Rule, Slot, Special};
+use crate::code::{Alu, Field, Kind, Slot, Special};
 use crate::soft::{Format, Rounding};
 
 /// Where a variable or function is.
@@ -29,19 +29,6 @@ fn agrees(register: Type, operand: Type) -> bool {
     let is_float = |ty| float::format(ty).is_some();
     (register == Type::Pred) == (operand == Type::Pred)
         && (is_untyped(register) || is_untyped(operand) || is_float(register) == is_float(operand))
-}
-
-/// Moves a value, or its low half.
-pub(super) fn copy(result: Slot, input: Slot) -> Alu {
-    let alu = match (result.is_wide(), input.is_wide()) {
-        (false, false) => Alu::unary(|a: u32| a),
-        (false, true) => Alu::unary(|a: u64| a as u32),
-        (true, true) => Alu::unary(|a: u64| a),
-        (true, false) => {
-            return Alu::unary(|a: u32| u64::from(a)).with(Rule::Widen { signed: false });
-        }
-    };
-    alu.with(Rule::Copy)
 }
 
 impl<'a> Decoder<'a> {
@@ -173,7 +160,7 @@ impl<'a> Decoder<'a> {
             Operand::Symbol(..) => return Err(self.malformed("an address needs 32 or 64 bits")),
             _ => self.input(operand, ty)?,
         };
-        self.alu(copy(result, input), result, &[input]);
+        self.copy(result, input);
         Ok(())
     }
 

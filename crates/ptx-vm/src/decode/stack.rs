@@ -3,7 +3,6 @@
 use ptx::Operand;
 use ptx::Type::{U32, U64};
 
-use super::operands::copy;
 use super::{Decoder, Result};
 use crate::code::{Alu, Kind};
 
@@ -23,12 +22,12 @@ impl Decoder<'_> {
         match (opcode, &self.instruction.operands[..]) {
             ("stacksave", [result]) => {
                 let result = self.result(result, ty)?;
-                self.alu(copy(result, top), result, &[top]);
+                self.copy(result, top);
                 return Ok(());
             }
             ("stackrestore", [saved]) => {
                 let saved = self.input(saved, ty)?;
-                self.alu(copy(top, saved), top, &[saved]);
+                self.copy(top, saved);
             }
             ("alloca", [result, size, align @ ..]) => {
                 let align = match *align {
@@ -49,7 +48,7 @@ impl Decoder<'_> {
                     top,
                     &[start, size],
                 );
-                self.alu(copy(result, start), result, &[start]);
+                self.copy(result, start);
             }
             _ => return Err(self.malformed("it has the wrong number of operands")),
         }

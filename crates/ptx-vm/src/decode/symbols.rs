@@ -2,16 +2,27 @@
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use ptx::{Linkage, Space, Symbol, Type, Variable};
 
 use super::Result;
 use crate::code::{Builtin, Field, SharedVariable, address};
 use crate::memory::CONSTANT_LIMIT;
-use crate::{Global, LoadError, LoadErrorKind, Memory, MemoryKind};
+use crate::{Allocation, LoadError, LoadErrorKind, Memory, MemoryKind};
 
 /// The most bytes of arguments that any GPU takes.
 const MAX_ARGUMENTS: u64 = 32764;
+
+/// A module's `.global` or `.const` variable.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Global {
+    /// The name as written.
+    pub name: String,
+    /// Its memory.
+    pub allocation: Arc<Allocation>,
+}
 
 pub(crate) struct Symbols<'a> {
     pub module: &'a ptx::Module,
@@ -195,11 +206,8 @@ impl<'a> Symbols<'a> {
                 Symbol::Param(_) | Symbol::Return(_) => None,
             };
             let address = address.ok_or_else(|| {
-                error(
-                    LoadErrorKind::Malformed,
-                    variable,
-                    "its value names something with no address",
-                )
+                let text = "its value names something with no address";
+                error(LoadErrorKind::Malformed, variable, text)
             })?;
             let value = address.wrapping_add_signed(relocation.addend) >> relocation.shift;
             allocation.write(relocation.offset as u64, &value.to_le_bytes()[..relocation.width]);

@@ -17,9 +17,15 @@
 
 use std::ops::Range;
 
-use super::lanes::WARP;
-use super::products::{Planes, Row};
+use crate::lanes::WARP;
+
 use crate::code::{Mma, Number};
+
+/// For each of the `N` elements in a register, its value in each lane.
+pub(super) type Planes<T, const N: usize> = [[T; WARP]; N];
+
+/// A row of a tile of B or of sums. The even columns come first, as in the planes of a sum.
+pub(super) type Row<T> = [T; 8];
 
 /// As the exponent of a zero, this keeps its products below all others.
 const ABSENT: i32 = -1000;
@@ -169,8 +175,8 @@ impl Adder {
             |a, b| (0..8).for_each(|column| products[column] += cut(a * b[column], column)),
         );
         for column in 0..8 {
-            let (old, unit): (i32, _) = (cut(sums[column], column), inverse(scales[column]));
-            totals[column] = (f64::from(products[column]) + f64::from(old)) * f64::from(unit);
+            let (old, ulp): (i32, _) = (cut(sums[column], column), inverse(scales[column]));
+            totals[column] = (f64::from(products[column]) + f64::from(old)) * f64::from(ulp);
         }
         totals
     }
@@ -212,9 +218,9 @@ impl Adder {
         let keep = |total: f64, fraction: i64, least: i64, to_integer: fn(f64) -> f64| {
             let field = (total.to_bits() >> 52 & 0x7FF) as i64;
             let last = field.max(least + 1023) - fraction;
-            let [unit, scale] =
+            let [ulp, scale] =
                 [last, 2046 - last].map(|field| f64::from_bits((field as u64) << 52));
-            let sum = (to_integer(total * scale) * unit) as f32;
+            let sum = (to_integer(total * scale) * ulp) as f32;
             if sum.is_nan() { f32::from_bits(0x7FFF_FFFF) } else { sum }
         };
         if self.sums_halves {

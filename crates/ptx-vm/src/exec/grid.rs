@@ -8,11 +8,11 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::block::{Block, Progress};
-use super::lanes::{MAX_LANES, Shape};
-use super::{Job, Worker};
+use super::{Grid, Worker};
 use crate::check::GridChecks;
+use crate::code::Entry;
 use crate::code::address::MAX_SHARED;
-use crate::program::Entry;
+use crate::lanes::{MAX_LANES, Shape};
 use crate::random::mix;
 use crate::{Checks, Finding, Launch, Memory, MemoryKind, Outcome};
 
@@ -43,8 +43,8 @@ impl Sequence {
         if self.seed != 0 {
             let start = serial / WINDOW * WINDOW;
             let (size, random) = (WINDOW.min(self.count - start), mix(self.seed ^ mix(start)));
-            let turned = (serial - start + (random >> 1)) % size;
-            index = start + if random & 1 == 0 { turned } else { size - 1 - turned };
+            let rotated = (serial - start + (random >> 1)) % size;
+            index = start + if random & 1 == 0 { rotated } else { size - 1 - rotated };
         }
         let [width, height, _] = self.grid.map(u64::from);
         if index < width {
@@ -75,21 +75,22 @@ pub(crate) fn launch(entry: &Entry, memory: &Memory, launch: &Launch) -> Outcome
         workspace.write(0, &8_u64.to_le_bytes());
         workspace.address()
     });
-    let job = Job { entry, launch, memory, shape, sequence, workspace, counted: Mutex::default() };
+    let grid =
+        Grid { entry, launch, memory, shape, sequence, workspace, counted: Mutex::default() };
 
     // One thread makes findings, and results that depend on the order of blocks, repeatable.
     let checks = (memory.checks() == Checks::All).then(GridChecks::default);
     let (mut printed, failure, footprints) = if checks.is_some() || entry.sees_order {
         let mut worker = Worker { checks, ..Worker::default() };
-        let failure = in_turn(&job, &mut worker).err();
-        job.hand_in(worker.tally);
+        let failure = in_sequence(&grid, &mut worker).err();
+        grid.hand_in(worker.tally);
         (worker.printed, failure, worker.checks.map(GridChecks::footprints))
     } else {
-        let (printed, failure) = in_parallel(&job);
+        let (printed, failure) = in_parallel(&grid);
         (printed, failure.map(Box::new), None)
     };
     if let Some(profile) = &launch.profile {
-        let counted = job.counted.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let counted = grid.counted.into_inner().unwrap_or_else(PoisonError::into_inner);
         profile.add(&entry.function().name, counted);
     }
     let mut footprints = footprints.unwrap_or_default();
@@ -108,14 +109,14 @@ pub(crate) fn launch(entry: &Entry, memory: &Memory, launch: &Launch) -> Outcome
 }
 
 /// Runs blocks one after another, except that one which waits makes way for the next.
-fn in_turn(job: &Job, worker: &mut Worker) -> Result<(), Box<Failure>> {
+fn in_sequence(grid: &Grid, worker: &mut Worker) -> Result<(), Box<Failure>> {
     let (mut waiting, mut idle) = (VecDeque::new(), Vec::new());
-    let mut serials = 0..job.sequence.count;
+    let mut serials = 0..grid.sequence.count;
     loop {
-        let fits = waiting.len() < RESIDENT || job.launch.cooperative;
-        let room = waiting.is_empty() || (job.entry.sees_order && fits);
+        let fits = waiting.len() < RESIDENT || grid.launch.cooperative;
+        let room = waiting.is_empty() || (grid.entry.sees_order && fits);
         if let Some(serial) = room.then(|| serials.next()).flatten() {
-            let mut block = idle.pop().unwrap_or_else(|| Box::new(Block::new(job)));
+            let mut block = idle.pop().unwrap_or_else(|| Box::new(Block::new(grid)));
             block.start(serial);
             waiting.push_back(block);
         }
@@ -127,26 +128,26 @@ fn in_turn(job: &Job, worker: &mut Worker) -> Result<(), Box<Failure>> {
     }
 }
 
-fn in_parallel(job: &Job) -> (Vec<(u64, Vec<u8>)>, Option<Failure>) {
-    let (count, next) = (job.sequence.count, AtomicU64::new(0));
-    let threads = if job.launch.workers == 0 { *CORES } else { job.launch.workers };
+fn in_parallel(grid: &Grid) -> (Vec<(u64, Vec<u8>)>, Option<Failure>) {
+    let (count, next) = (grid.sequence.count, AtomicU64::new(0));
+    let threads = if grid.launch.workers == 0 { *CORES } else { grid.launch.workers };
     // `before_batch` is told how many blocks are left, and says how many to take.
     let work = |before_batch: &mut dyn FnMut(u64) -> u64| {
-        let (mut worker, mut block) = (Worker::default(), Block::new(job));
+        let (mut worker, mut block) = (Worker::default(), Block::new(grid));
         let failure = 'work: loop {
             let batch = before_batch(count.saturating_sub(next.load(Relaxed)));
             let start = next.fetch_add(batch, Relaxed);
-            if start >= count || job.sequence.is_cancelled(start) {
+            if start >= count || grid.sequence.is_cancelled(start) {
                 break None;
             }
             for serial in start..count.min(start + batch) {
                 if let Err(finding) = run_whole(&mut block, serial, &mut worker) {
-                    job.sequence.failed.fetch_min(serial, Relaxed);
+                    grid.sequence.failed.fetch_min(serial, Relaxed);
                     break 'work Some((serial, *finding));
                 }
             }
         };
-        job.hand_in(worker.tally);
+        grid.hand_in(worker.tally);
         (worker.printed, failure)
     };
     let batch = |left: u64| (left / (4 * threads as u64)).clamp(1, 1024);

@@ -6,8 +6,8 @@
 
 use std::ops::Range;
 
-use super::lanes::{Active, Shape};
 use crate::code::{Orderings, Rule, Slot};
+use crate::lanes::{Active, Shape};
 
 /// `base + steps · thread`, wrapping at the width of its slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

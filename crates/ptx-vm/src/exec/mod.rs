@@ -5,7 +5,7 @@
 //! As on sm_70 and later, threads are independent: a warp is together only where the PTX makes it
 //! so. The executor still keeps threads together wherever it can, because that is its speed. Each
 //! op takes effect at once and memory is never reordered, so a missing barrier or fence shows only
-//! in the [checks](crate::check), or where they let warps [drift] apart.
+//! in the [checks](crate::check), or where they let warps drift apart.
 //!
 //! # Terms
 //!
@@ -13,55 +13,40 @@
 //! - A *lane* is a thread, by its index in its block. A *mask* is a set of lanes.
 //! - The *active* lanes are those that run now. The others wait in *groups*, one for each op.
 //! - A *frame* is one call's registers and local memory, for all lanes that made the call together.
-//! - The *unit* has the active frame's registers. A value in one is *uniform* (one number), *linear*
-//!   (in the thread's index) or a *column* (a number for each lane).
+//! - The *SIMT state* is the active lanes and their frame's registers. A register's value is *uniform*
+//!   (one number), *linear* (in the thread's index) or a *column* (a number for each lane).
 //! - A *region* is one allocation, shared array or frame. A *run* is some neighbouring lanes whose
 //!   addresses are evenly spaced, and which share one bounds check.
-//! - A *job* is a launch, and a *worker* is a host thread that runs its blocks. A block's *serial*
-//!   is its place in the *sequence* in which they start.
+//! - A *worker* is a host thread that runs a launch's blocks. A block's *serial* is
+//!   its place in the *sequence* in which they start.
 //! - A *step* is the measure of work that ends an endless kernel.
 
-mod access;
 mod adder;
-mod barrier;
 mod block;
-mod builtins;
-mod calls;
-mod checked;
-mod copies;
-mod counting;
-mod drift;
 mod grid;
-pub(crate) mod lanes;
+
 mod linear;
-mod matrices;
 mod moves;
-mod narrow;
-mod printf;
 mod products;
 mod racy;
-mod region;
-pub(crate) mod runs;
-mod schedule;
-mod undefined;
-mod unit;
-mod warp;
+mod simt;
 
 pub(crate) use grid::launch;
 
 use std::sync::{Mutex, PoisonError};
 
 use crate::check::GridChecks;
+use crate::code::Entry;
+use crate::lanes::Shape;
 use crate::profile::Counts;
-use crate::program::Entry;
 use crate::{FindingKind, Launch, Memory, Party, Site};
 
 /// What all of a launch's blocks share.
-struct Job<'a> {
+struct Grid<'a> {
     entry: &'a Entry,
     launch: &'a Launch,
     memory: &'a Memory,
-    shape: lanes::Shape,
+    shape: Shape,
     sequence: grid::Sequence,
     /// As [`Special::Workspace`](crate::code::Special::Workspace).
     workspace: u64,
@@ -69,8 +54,8 @@ struct Job<'a> {
     counted: Mutex<Vec<(Site, Counts)>>,
 }
 
-impl Job<'_> {
-    fn hand_in(&self, tally: counting::Tally) {
+impl Grid<'_> {
+    fn hand_in(&self, tally: block::Tally) {
         let sites =
             tally.into_iter().map(|(site, counts)| (self.entry.code.sites.get(site), counts));
         self.counted.lock().unwrap_or_else(PoisonError::into_inner).extend(sites);
@@ -86,12 +71,12 @@ impl Job<'_> {
 /// What the blocks on one host thread share.
 #[derive(Default)]
 struct Worker {
-    mapped: region::Mapped,
+    mapped: block::Mapped,
     checks: Option<GridChecks>,
     /// What was printed, and by which block.
     printed: Vec<(u64, Vec<u8>)>,
     printed_bytes: usize,
-    tally: counting::Tally,
+    tally: block::Tally,
     /// The steps since a block last finished.
     steps: u64,
     /// What kernels' clocks showed then.

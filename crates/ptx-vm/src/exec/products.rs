@@ -4,9 +4,9 @@
 
 use std::array::from_fn;
 
-use super::adder::Adder;
-use super::lanes::{Mask, WARP};
-use super::matrices::whole_warps;
+use super::adder::{Adder, Planes, Row};
+use crate::lanes::{Mask, WARP};
+
 use crate::code::{Mma, Number, STAGED_RESULTS};
 use crate::column::{Columns, Element, vectorised};
 use crate::soft::{Format, Rounding};
@@ -64,12 +64,6 @@ fn multiply_in_order<T: Sum, const N: usize>(
         },
     );
 }
-
-/// For each of the `N` elements in a register, its value in each lane.
-pub(super) type Planes<T, const N: usize> = [[T; WARP]; N];
-
-/// A row of a tile of B or of sums. The even columns come first, as in the planes of a sum.
-pub(super) type Row<T> = [T; 8];
 
 /// What products are added up in.
 trait Sum: Element {
@@ -154,7 +148,7 @@ fn multiply_with<T: Sum, Tile: Copy, const N: usize>(
     vectorised(
         #[inline(always)]
         || {
-            for warp in whole_warps(lanes) {
+            for warp in lanes.whole_warps() {
                 for tile in 0..first_b {
                     let planes = T::unpack(a_number, column(tile).warp(warp));
                     a[tile % down * along + tile / down] = prepare(planes);
@@ -199,12 +193,12 @@ fn multiply_with<T: Sum, Tile: Copy, const N: usize>(
 /// Turns a tile of B into [`Row`]s.
 #[inline(always)]
 fn by_rows<T: Element>(registers: [T; WARP]) -> [T; WARP] {
-    let mut turned = registers;
+    let mut reordered = registers;
     for (lane, register) in registers.into_iter().enumerate() {
         let (column, row) = (lane / 4, lane % 4);
-        turned[8 * row + column % 2 * 4 + column / 2] = register;
+        reordered[8 * row + column % 2 * 4 + column / 2] = register;
     }
-    turned
+    reordered
 }
 
 /// Only sums of `i32` ever saturate.

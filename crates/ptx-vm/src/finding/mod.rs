@@ -6,10 +6,10 @@ mod report;
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use render::{report, sized};
+pub(crate) use render::report;
 pub use report::Report;
 
-use crate::Extent;
+use crate::Placement;
 
 /// A bug in a kernel. It displays as a whole message of several lines, with no final newline.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -96,37 +96,6 @@ pub enum Access {
     Write,
     /// An atomic or volatile access. Two launches that make these do not race.
     Atomic,
-}
-
-/// A state space outside global memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Space {
-    /// A block's shared memory.
-    Shared,
-    /// A thread's stack.
-    Local,
-    /// The parameters of a kernel or a call.
-    Param,
-}
-
-/// Where an address lies. It displays as `0 bytes past the end of a 4000-byte allocation`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "`offset` counts bytes from the start, and may lie outside")]
-pub enum Placement {
-    /// In or near a live allocation.
-    Live { extent: Extent, offset: i64 },
-    /// In or near an allocation that was freed.
-    Freed { extent: Extent, offset: i64 },
-    /// In or near a shared array, a stack frame or some parameters, of `size` bytes.
-    OnChip { space: Space, name: String, size: u64, offset: i64 },
-    /// At or just above null.
-    Null { address: u64 },
-    /// In what looks like ordinary host memory.
-    Host,
-    /// Near nothing.
-    Nowhere { address: u64 },
 }
 
 /// An instruction's place. It displays as `src/add.rs:14`, or else as `PTX line 52`.

@@ -2,185 +2,133 @@
 
 use std::fmt::{self, Display};
 
-use super::{Access, Finding, FindingKind, Party, Placement, Report, Site, Space};
+use super::{Access, Finding, FindingKind, Party, Report, Site};
+use crate::memory::{Bytes, Placement, Space};
 
 /// How many callers a message lists.
 const CALLERS_SHOWN: usize = 6;
+const PANIC: &str = "in Rust this is a panic, such as an index out of range";
 
 pub(crate) fn report(finding: &Finding) -> Report {
-    let title = format!("{} in kernel `{}`", title(&finding.kind), finding.kernel);
-    let mut report = Report::error(title).at(&finding.party.site);
-    for caller in finding.callers.iter().take(CALLERS_SHOWN) {
-        report = report.note(format_args!("called from {caller}"));
-    }
-    if !matches!(finding.kind, FindingKind::Unsupported { .. }) {
-        report = report.note(&finding.party);
-    }
-    details(report, finding).help(help(finding))
-}
-
-fn title(kind: &FindingKind) -> String {
-    match kind {
+    let start = |title: &str| header(finding, title);
+    match &finding.kind {
         FindingKind::IllegalAddress { access, size, place } => {
             let what = format!("{access} of {}", Bytes(*size));
-            match place {
+            let title = match place {
                 Placement::Freed { .. } => format!("use after free: {what}"),
                 Placement::Null { .. } => format!("{what} through a null pointer"),
                 Placement::Host => format!("{what} through a host pointer"),
                 Placement::Nowhere { .. } => format!("{what} through an invalid pointer"),
                 _ => format!("out-of-bounds {what}"),
-            }
+            };
+            start(&title).note(place).help(address_help(finding, place))
         }
-        FindingKind::Misaligned { access, size, .. } => {
-            format!("misaligned {access} of {}", Bytes(*size))
+        FindingKind::Misaligned { access, size, place } => {
+            let help = format!("the address must be a multiple of {size}; check casts and offsets");
+            start(&format!("misaligned {access} of {}", Bytes(*size))).note(place).help(help)
         }
-        FindingKind::WrongSpace { access, size, .. } => {
-            format!("forbidden {access} of {}", Bytes(*size))
+        FindingKind::WrongSpace { access, size, place } => {
+            let help = "constants and kernel parameters are read-only, and atomics need global or shared memory";
+            start(&format!("forbidden {access} of {}", Bytes(*size))).note(place).help(help)
         }
         FindingKind::Uninitialised { size, place } => {
-            format!("read of {} of uninitialised {} memory", Bytes(*size), space(place))
+            let title = format!("read of {} of uninitialised {} memory", Bytes(*size), space(place));
+            start(&title).note(place).help(match place {
+                Placement::OnChip { .. } => "shared memory does not start at zero; write it, then pass a barrier, before reading",
+                _ => "fresh memory is not zero; is a copy or a memset missing, or too short?",
+            })
         }
-        FindingKind::Race { place, .. } => format!("data race on {} memory", space(place)),
-        FindingKind::DivergentBarrier { .. } => "barrier that only some threads reach".into(),
-        FindingKind::CopyInFlight { access, .. } => {
-            format!("{access} before the wait for an asynchronous copy")
+        FindingKind::Race { access, place, other_access, other } => {
+            start(&format!("data race on {} memory", space(place)))
+                .note(format_args!("this {access} is {place}"))
+                .note(format_args!("nothing orders it with this {other_access} of the same bytes:"))
+                .at(&other.site)
+                .note(other)
+                .help(if other.block == finding.party.block {
+                    "put a barrier (`sync_threads`) between the two accesses, or use atomics"
+                } else {
+                    "blocks run in any order; use atomics, separate outputs or a second kernel"
+                })
         }
-        FindingKind::PartialWarp { .. } => {
-            "tensor-core instruction that only part of a warp reaches".into()
-        }
-        FindingKind::Unsupported { .. } => "a feature that the simulator lacks".into(),
-        FindingKind::Deadlock { .. } => "deadlock".into(),
-        FindingKind::BadSync { .. } => "invalid synchronisation".into(),
-        FindingKind::StepLimit { .. } => "step limit reached".into(),
-        FindingKind::Trap | FindingKind::OutOfRange { .. } => "trap".into(),
-        FindingKind::AbsentLane { .. } => "use of a value shuffled from an absent lane".into(),
-        FindingKind::Assertion { .. } => "panic or failed assertion".into(),
-        FindingKind::BadFree { place: Placement::Freed { offset: 0, .. } } => "double free".into(),
-        FindingKind::BadFree { .. } => "invalid free".into(),
-        FindingKind::StackOverflow { .. } | FindingKind::StackLimit { .. } => {
-            "stack overflow".into()
-        }
-        FindingKind::BadJump { .. } => "invalid indirect call or branch".into(),
-    }
-}
-
-fn details(report: Report, finding: &Finding) -> Report {
-    match &finding.kind {
-        FindingKind::IllegalAddress { place, .. }
-        | FindingKind::Misaligned { place, .. }
-        | FindingKind::WrongSpace { place, .. }
-        | FindingKind::Uninitialised { place, .. }
-        | FindingKind::BadFree { place } => report.note(place),
-        FindingKind::Race { access, place, other_access, other } => report
-            .note(format_args!("this {access} is {place}"))
-            .note(format_args!("nothing orders it with this {other_access} of the same bytes:"))
-            .at(&other.site)
-            .note(other),
         FindingKind::DivergentBarrier { arrived, absent, exited } => {
             let threads: u32 = finding.block.iter().product();
             let did = if *exited { "has already returned" } else { "waits somewhere else" };
-            let report = report
+            let mut report = start("barrier that only some threads reach")
                 .note(format_args!("{arrived} of {threads} threads wait here, but this one {did}:"))
                 .at(&absent.site)
                 .note(absent);
             let (own, other) = (&finding.party.site, &absent.site);
-            if *exited || own.source.is_none() || own.source != other.source {
-                return report;
+            if !exited && own.source.is_some() && own.source == other.source {
+                report = report.note(format_args!(
+                    "that line became two instructions, at lines {} and {} of the PTX",
+                    own.ptx_line, other.ptx_line
+                ));
             }
-            report.note(format_args!(
-                "that line became two instructions, at lines {} and {} of the PTX",
-                own.ptx_line, other.ptx_line
-            ))
+            report.help("every thread of the block must reach the same barrier; guard the work, not the barrier")
         }
-        FindingKind::Deadlock { waiting } => {
-            report.note(format_args!("all {waiting} remaining threads of the block are waiting"))
+        FindingKind::Deadlock { waiting } => start("deadlock")
+            .note(format_args!("all {waiting} remaining threads of the block are waiting"))
+            .help("check that every thread that a barrier counts, or a warp's mask names, gets there"),
+        FindingKind::BadSync { problem } => {
+            start("invalid synchronisation").note(problem).help("on a GPU the result is undefined")
         }
-        FindingKind::BadSync { problem } => report.note(problem),
-        FindingKind::StepLimit { limit } => {
-            report.note(format_args!("the block is still running after {limit} steps"))
+        FindingKind::StepLimit { limit } => start("step limit reached")
+            .note(format_args!("the block is still running after {limit} steps"))
+            .help("is this an endless loop, or a wait that nothing ends? If not, raise CUDA_SIM_MAX_STEPS"),
+        FindingKind::CopyInFlight { access, place, copy } => {
+            start(&format!("{access} before the wait for an asynchronous copy"))
+                .note(format_args!("this {access} is {place}"))
+                .note("this copy to the same bytes may not have finished:")
+                .at(&copy.site)
+                .note(copy)
+                .help("commit the copy and wait for its group, then pass a barrier")
         }
-        FindingKind::CopyInFlight { access, place, copy } => report
-            .note(format_args!("this {access} is {place}"))
-            .note("this copy to the same bytes may not have finished:")
-            .at(&copy.site)
-            .note(copy),
         FindingKind::PartialWarp { arrived } => {
-            report.note(format_args!("{arrived} of the warp's 32 threads are here"))
+            start("tensor-core instruction that only part of a warp reaches")
+                .note(format_args!("{arrived} of the warp's 32 threads are here"))
+                .help("all 32 threads must run it together; guard the loads and stores, and pad with zeros")
         }
-        FindingKind::Unsupported { feature } => report.note(feature),
-        FindingKind::Trap => report,
-        FindingKind::OutOfRange { index, length } => report.note(format_args!(
-            "if this is a bounds check, the index is {index} and the length is {length}"
-        )),
-        FindingKind::AbsentLane { shuffle } => {
-            report.note("the value is undefined, and came through this shuffle:").at(shuffle)
+        FindingKind::Unsupported { feature } => start("a feature that the simulator lacks")
+            .note(feature)
+            .help("it needs a GPU; the module's other kernels still run here"),
+        FindingKind::Trap => start("trap").help(PANIC),
+        FindingKind::OutOfRange { index, length } => {
+            let values = format!("the index is {index} and the length is {length}");
+            start("trap").note(format_args!("if this is a bounds check, {values}")).help(PANIC)
         }
-        FindingKind::Assertion { message, file, line } => {
-            report.note(format_args!("{file}:{line}: {message}"))
+        FindingKind::AbsentLane { shuffle } => start("use of a value shuffled from an absent lane")
+            .note("the value is undefined, and came through this shuffle:")
+            .at(shuffle)
+            .help("let the whole warp shuffle, with a neutral value in its spare lanes; guard only the load"),
+        FindingKind::Assertion { message, file, line } => start("panic or failed assertion")
+            .note(format_args!("{file}:{line}: {message}"))
+            .help("on a GPU this ends the kernel and spoils the context"),
+        FindingKind::BadFree { place } => {
+            let is_double = matches!(place, Placement::Freed { offset: 0, .. });
+            start(if is_double { "double free" } else { "invalid free" })
+                .note(place)
+                .help("`free` takes what `malloc` returned in a kernel, once")
         }
-        FindingKind::StackOverflow { depth } => report.note(format_args!("{depth} calls deep")),
-        FindingKind::StackLimit { depth, needed, limit } => report.note(format_args!(
-            "at a call depth of {depth} it needs {needed} bytes of stack, and a thread has {limit}"
-        )),
-        FindingKind::BadJump { target } => report.note(format_args!("its target is {target:#x}")),
+        FindingKind::StackOverflow { depth } => start("stack overflow")
+            .note(format_args!("{depth} calls deep"))
+            .help("does a recursion never end?"),
+        FindingKind::StackLimit { depth, needed, limit } => start("stack overflow")
+            .note(format_args!("at a call depth of {depth} it needs {needed} bytes of stack, and a thread has {limit}"))
+            .help("unless a recursion never ends, raise the limit with `set_stack_size` (`cuCtxSetLimit`)"),
+        FindingKind::BadJump { target } => start("invalid indirect call or branch")
+            .note(format_args!("its target is {target:#x}"))
+            .help("the pointer names no function of the signature called"),
     }
 }
 
-fn help(finding: &Finding) -> String {
-    let text = match &finding.kind {
-        FindingKind::IllegalAddress { place, .. } => return address_help(finding, place),
-        FindingKind::Misaligned { size, .. } => {
-            return format!("the address must be a multiple of {size}; check casts and offsets");
-        }
-        FindingKind::WrongSpace { .. } => {
-            "constants and kernel parameters are read-only, and atomics need global or shared memory"
-        }
-        FindingKind::Uninitialised { place: Placement::OnChip { .. }, .. } => {
-            "shared memory does not start at zero; write it, then pass a barrier, before reading"
-        }
-        FindingKind::Uninitialised { .. } => {
-            "fresh memory is not zero; is a copy or a memset missing, or too short?"
-        }
-        FindingKind::Race { other, .. } if other.block != finding.party.block => {
-            "blocks run in any order; use atomics, separate outputs or a second kernel"
-        }
-        FindingKind::Race { .. } => {
-            "put a barrier (`sync_threads`) between the two accesses, or use atomics"
-        }
-        FindingKind::DivergentBarrier { .. } => {
-            "every thread of the block must reach the same barrier; guard the work, not the barrier"
-        }
-        FindingKind::Deadlock { .. } => {
-            "check that every thread that a barrier counts, or a warp's mask names, gets there"
-        }
-        FindingKind::CopyInFlight { .. } => {
-            "commit the copy and wait for its group, then pass a barrier"
-        }
-        FindingKind::PartialWarp { .. } => {
-            "all 32 threads must run it together; guard the loads and stores, and pad with zeros"
-        }
-        FindingKind::Unsupported { .. } => {
-            "it needs a GPU; the module's other kernels still run here"
-        }
-        FindingKind::BadSync { .. } => "on a GPU the result is undefined",
-        FindingKind::StepLimit { .. } => {
-            "is this an endless loop, or a wait that nothing ends? If not, raise CUDA_SIM_MAX_STEPS"
-        }
-        FindingKind::AbsentLane { .. } => {
-            "let the whole warp shuffle, with a neutral value in its spare lanes; guard only the load"
-        }
-        FindingKind::Trap | FindingKind::OutOfRange { .. } => {
-            "in Rust this is a panic, such as an index out of range"
-        }
-        FindingKind::Assertion { .. } => "on a GPU this ends the kernel and spoils the context",
-        FindingKind::BadFree { .. } => "`free` takes what `malloc` returned in a kernel, once",
-        FindingKind::StackOverflow { .. } => "does a recursion never end?",
-        FindingKind::StackLimit { .. } => {
-            "unless a recursion never ends, raise the limit with `set_stack_size` (`cuCtxSetLimit`)"
-        }
-        FindingKind::BadJump { .. } => "the pointer names no function of the signature called",
-    };
-    text.into()
+/// What went wrong, where, and in which thread.
+fn header(finding: &Finding, title: &str) -> Report {
+    let Finding { kind, kernel, party, callers, .. } = finding;
+    let mut report = Report::error(format_args!("{title} in kernel `{kernel}`")).at(&party.site);
+    for caller in callers.iter().take(CALLERS_SHOWN) {
+        report = report.note(format_args!("called from {caller}"));
+    }
+    if matches!(kind, FindingKind::Unsupported { .. }) { report } else { report.note(party) }
 }
 
 fn address_help(finding: &Finding, place: &Placement) -> String {
@@ -211,50 +159,6 @@ fn address_help(finding: &Finding, place: &Placement) -> String {
 
 fn space(place: &Placement) -> &'static str {
     if matches!(place, Placement::OnChip { .. }) { "shared" } else { "global" }
-}
-
-/// `a 4000-byte` or `an 80-byte`.
-pub(crate) fn sized(size: u64) -> String {
-    let digits = size.to_string();
-    let teen = digits.len() % 3 == 2 && (digits.starts_with("11") || digits.starts_with("18"));
-    format!("{} {digits}-byte", if teen || digits.starts_with('8') { "an" } else { "a" })
-}
-
-struct Bytes(u64);
-
-impl Display for Bytes {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} byte{}", self.0, if self.0 == 1 { "" } else { "s" })
-    }
-}
-
-impl Display for Placement {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (offset, size, what) = match self {
-            Placement::Live { extent, offset } => (*offset, extent.size, extent.to_string()),
-            Placement::Freed { extent, offset } => {
-                (*offset, extent.size, format!("{extent} that was freed"))
-            }
-            Placement::OnChip { space, name, size, offset } => {
-                let what = match space {
-                    Space::Shared if name.is_empty() => "dynamic shared array".into(),
-                    Space::Shared => format!("shared array, `{name}`"),
-                    Space::Local => format!("stack frame of `{name}`"),
-                    Space::Param => format!("parameter area of `{name}`"),
-                };
-                (*offset, *size, format!("{} {what}", sized(*size)))
-            }
-            Placement::Host => return f.write_str("in ordinary host memory"),
-            Placement::Null { address } | Placement::Nowhere { address } => {
-                return write!(f, "at address {address:#x}, in no allocation");
-            }
-        };
-        match u64::try_from(offset) {
-            Err(_) => write!(f, "{} before the start of {what}", Bytes(offset.unsigned_abs())),
-            Ok(at) if at >= size => write!(f, "{} past the end of {what}", Bytes(at - size)),
-            Ok(at) => write!(f, "at byte {at} of {what}"),
-        }
-    }
 }
 
 impl Display for Access {

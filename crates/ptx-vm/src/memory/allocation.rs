@@ -1,8 +1,6 @@
 //! One allocation, and the host's copies into and out of it.
 
-use std::fmt;
 use std::ptr;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::{Storage, Written};
 
@@ -57,21 +55,6 @@ impl Extent {
     }
 }
 
-impl fmt::Display for Extent {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let noun = match self.kind {
-            MemoryKind::Device => "allocation",
-            MemoryKind::Pinned => "pinned allocation",
-            MemoryKind::Managed => "managed allocation",
-            MemoryKind::Registered => "registered host range",
-            MemoryKind::Variable => "global variable",
-            MemoryKind::Constant => "constant",
-            MemoryKind::Heap => "block from `malloc`",
-        };
-        write!(f, "{} {noun}", crate::finding::sized(self.size))
-    }
-}
-
 /// A block of memory. Offsets count from its start, and a range past its end panics.
 #[derive(Debug)]
 pub struct Allocation {
@@ -79,12 +62,11 @@ pub struct Allocation {
     storage: Storage,
     /// Kept under [`Checks::All`](super::Checks::All), unless it is heap or the host can write unseen.
     pub(crate) written: Option<Written>,
-    pub(crate) written_by_kernel: AtomicBool,
 }
 
 impl Allocation {
     pub(super) fn new(extent: Extent, storage: Storage, written: Option<Written>) -> Allocation {
-        Allocation { extent, storage, written, written_by_kernel: AtomicBool::new(false) }
+        Allocation { extent, storage, written }
     }
 
     /// Its address, size and kind.
@@ -147,11 +129,6 @@ impl Allocation {
     /// and for memory that the host can write directly.
     pub fn first_unwritten(&self, offset: u64, len: u64) -> Option<u64> {
         self.written.as_ref()?.first_unwritten(offset..offset + len)
-    }
-
-    /// Whether any kernel has written to it. Kept only under [`Checks::All`](super::Checks::All).
-    pub fn written_by_kernel(&self) -> bool {
-        self.written_by_kernel.load(Relaxed)
     }
 
     /// The host address of a range.

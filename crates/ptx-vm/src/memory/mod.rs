@@ -1,6 +1,7 @@
 //! The address space that kernels and the host share.
 
 mod allocation;
+mod placement;
 mod storage;
 mod written;
 
@@ -9,11 +10,11 @@ use std::ptr::NonNull;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use allocation::{Allocation, Extent, MemoryKind};
+pub(crate) use placement::Bytes;
+pub use placement::{Placement, Space};
 pub(crate) use storage::FRESH;
 use storage::{Storage, WORD};
 pub(crate) use written::{LINE, Written, lines, ranges};
-
-use crate::Placement;
 
 /// [Managed](MemoryKind::Managed) memory is aligned and padded to this, so that its pages are its own.
 pub const MANAGED_ALIGN: u64 = 1 << 16;

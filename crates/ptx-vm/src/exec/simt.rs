@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::lanes::{Active, Mask, Shape};
 use super::linear::{self, Linear};
 use crate::code::{Alu, Function, Op, Slot};
 use crate::column::{CHUNK, Column, Columns, Element, vectorised};
+use crate::lanes::{Active, Mask, Shape};
 
 /// How a register's values are kept.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,7 +58,7 @@ pub(super) const NOBODY: (u32, u32) = (u32::MAX, 0);
 /// The scratch column for a result. Those before it are for an op's inputs.
 const RESULT: usize = 5;
 
-pub(super) struct Unit {
+pub(super) struct Simt {
     pub registers: Registers,
     pub active: Active,
     /// The first and last op at which other threads of this call wait.
@@ -67,10 +67,10 @@ pub(super) struct Unit {
     scratch: Columns,
 }
 
-impl Unit {
-    pub(super) fn new(registers: Registers, shape: Shape) -> Unit {
+impl Simt {
+    pub(super) fn new(registers: Registers, shape: Shape) -> Simt {
         let active = Active::new(Mask::below(shape.lanes), &shape);
-        Unit {
+        Simt {
             registers,
             active,
             waiting: NOBODY,
@@ -125,7 +125,7 @@ impl Unit {
         }
     }
 
-    /// As [`Unit::input`], in a column that does not repeat.
+    /// As [`Simt::input`], in a column that does not repeat.
     #[inline(always)]
     pub(super) fn input_in_full(&self, op: &Op, index: usize) -> Column {
         let slot = op.inputs[index];

@@ -8,7 +8,7 @@
 //! nothing else can run, one held warp *leads*: it runs alone until it waits or exits. A GPU may
 //! choose any of these orders, so a right program stays right.
 //!
-//! Under seed 0, the warps that are furthest ahead lead first, which turns the program's order round.
+//! Under seed 0, the warps that are furthest ahead lead first, which reverses the program's order.
 //! Odd blocks take the warps in the opposite order, and other seeds in a random one.
 //!
 //! # Limits
@@ -17,9 +17,9 @@
 
 use std::collections::VecDeque;
 
-use super::block::{Block, Flow};
-use super::lanes::Mask;
 use super::schedule::State;
+use super::{Block, Flow};
+use crate::lanes::Mask;
 use crate::random::mix;
 
 #[derive(Default)]
@@ -42,7 +42,7 @@ fn lanes_of(warps: &[usize]) -> Mask {
 impl Block<'_> {
     /// Holds the active warps before an atomic or volatile access, unless they are the leader.
     pub(super) fn hold(&mut self) -> Flow {
-        let (active, count) = (&self.unit.active, self.unit.shape.warps());
+        let (active, count) = (&self.simt.active, self.simt.shape.warps());
         let leads = self.drift.leader.is_some_and(|warp| active.warps() == (warp..warp + 1));
         if leads || count == 1 || self.checks.is_none() {
             return Flow::Continue;
@@ -68,7 +68,7 @@ impl Block<'_> {
     pub(super) fn release_held(&mut self) -> bool {
         let Drift { held, leader, leads } = &mut self.drift;
         *leads += 1;
-        *leader = match self.job.launch.seed {
+        *leader = match self.grid.launch.seed {
             0 if self.serial.is_multiple_of(2) => held.pop_front(),
             0 => held.pop_back(),
             seed => {

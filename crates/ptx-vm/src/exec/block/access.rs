@@ -1,12 +1,12 @@
 //! Loads, stores and atomics.
 
-use super::block::Block;
 use super::checked::Request;
 use super::region::{Owner, Region};
-use super::runs::{Run, address};
-use super::{Result, Worker, fault, moves};
+use super::runs::address;
+use super::{Block, Result, Worker, fault, moves};
 use crate::code::{Op, Slot, Transfer, Update};
 use crate::column::Column;
+use crate::lanes::Run;
 use crate::random::mix;
 use crate::{Access, FindingKind};
 
@@ -14,14 +14,14 @@ impl Block<'_> {
     pub(super) fn load(&mut self, op: &Op, transfer: &Transfer, worker: &mut Worker) -> Result {
         self.note_poll(op, transfer);
         let results = &op.results[..transfer.count.into()];
-        if let Some(base) = self.unit.uniform(op.inputs[0])
+        if let Some(base) = self.simt.uniform(op.inputs[0])
             && self.load_uniform(op, transfer, address(op.inputs[0], base, transfer), worker)?
         {
             return Ok(());
         }
         self.find_runs(op, transfer);
-        let mut columns = [self.unit.output(results[0]); 4];
-        (1..results.len()).for_each(|k| columns[k] = self.unit.output(results[k]));
+        let mut columns = [self.simt.output(results[0]); 4];
+        (1..results.len()).for_each(|k| columns[k] = self.simt.output(results[k]));
         self.move_runs(op, transfer, &columns, worker)
     }
 
@@ -34,35 +34,31 @@ impl Block<'_> {
         worker: &mut Worker,
     ) -> Result<bool> {
         let (region, lane) =
-            (self.region(transfer.addressing, address, worker), self.unit.active.first);
-        if region.lane_stride != 0 && self.unit.active.count > 1 {
+            (self.region(transfer.addressing, address, worker), self.simt.active.first);
+        if region.lane_stride != 0 && self.simt.active.count > 1 {
             return Ok(false);
         }
         let request = Request { op, transfer, columns: &[], access: Access::Read };
         self.admit(&region, lane, address, transfer.align.into(), request.access)?;
         if self.checks.is_some() {
-            let active = self.unit.active;
+            let active = self.simt.active;
             for lanes in active.stretches() {
-                self.check(
-                    &request,
-                    &Run::row(lanes.start, lanes.len(), address, 0),
-                    &region,
-                    worker,
-                )?;
+                let run = Run::row(lanes.start, lanes.len(), address, 0);
+                self.check(&request, &run, &region, worker)?;
             }
         }
         let (from, size) = (region.host(address, lane), usize::from(transfer.element));
         for (k, &result) in op.results[..transfer.count.into()].iter().enumerate() {
             // SAFETY: `admit` checked the whole vector.
-            self.unit.set_uniform(result, unsafe { moves::read(from.add(k * size), size) });
+            self.simt.set_uniform(result, unsafe { moves::read(from.add(k * size), size) });
         }
         Ok(true)
     }
 
     pub(super) fn store(&mut self, op: &Op, transfer: &Transfer, worker: &mut Worker) -> Result {
         self.find_runs(op, transfer);
-        let mut columns = [self.unit.input_in_full(op, 1); 4];
-        (1..transfer.count.into()).for_each(|k| columns[k] = self.unit.input_in_full(op, 1 + k));
+        let mut columns = [self.simt.input_in_full(op, 1); 4];
+        (1..transfer.count.into()).for_each(|k| columns[k] = self.simt.input_in_full(op, 1 + k));
         self.move_runs(op, transfer, &columns, worker)
     }
 
@@ -148,10 +144,10 @@ impl Block<'_> {
     ) -> Result {
         self.note_poll(op, transfer);
         let (size, count, seed) =
-            (usize::from(transfer.element), self.unit.active.count, self.job.launch.seed);
+            (usize::from(transfer.element), self.simt.active.count, self.grid.launch.seed);
         worker.steps += 2 * count as u64;
-        let [bases, b, c] = [0, 1, 2].map(|index| self.unit.input(op, index));
-        let result = (op.results[0] != Slot::NONE).then(|| self.unit.output(op.results[0]));
+        let [bases, b, c] = [0, 1, 2].map(|index| self.simt.input(op, index));
+        let result = (op.results[0] != Slot::NONE).then(|| self.simt.output(op.results[0]));
         let request = Request { op, transfer, columns: &[], access: Access::Atomic };
 
         // The seed picks the lane that goes first.
@@ -160,7 +156,7 @@ impl Block<'_> {
         } else {
             mix(seed ^ mix(self.serial ^ u64::from(self.pc) << 32)) as usize % count
         };
-        let (lanes, mut region) = (self.unit.active.mask.lanes(), Region::NONE);
+        let (lanes, mut region) = (self.simt.active.mask.lanes(), Region::NONE);
         for lane in lanes.clone().skip(first).chain(lanes.take(first)) {
             let run = Run::row(lane, 1, address(op.inputs[0], bases.get(lane), transfer), 0);
             let at = match update.changes {

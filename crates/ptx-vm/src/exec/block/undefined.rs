@@ -6,12 +6,11 @@
 
 use std::collections::HashMap;
 
-use super::block::Block;
-use super::lanes::Mask;
-use super::{Result, fault};
+use super::{Block, Result, fault};
 use crate::FindingKind;
 use crate::code::address::{self, LOCAL_WINDOW};
 use crate::code::{Addressing, Alu, Kind, Op, Rule, Slot, Transfer};
+use crate::lanes::Mask;
 
 #[derive(Default)]
 pub(super) struct Undefined {
@@ -32,7 +31,7 @@ impl Undefined {
 impl Block<'_> {
     /// Looks at an op that is about to run.
     pub(super) fn follow_undefined(&mut self, op: &Op) -> Result {
-        let active = self.unit.active.mask;
+        let active = self.simt.active.mask;
         let marks = op.inputs.map(|slot| {
             let found = self.undefined.registers.get(&(self.frame, slot.index()));
             found.map_or((Mask::default(), 0), |&(lanes, site)| (lanes & active, site))
@@ -59,7 +58,7 @@ impl Block<'_> {
             _ => {}
         }
         if let Some(&(lanes, site)) = used.iter().find(|mark| !mark.0.is_empty()) {
-            let shuffle = self.job.entry.code.sites.get(site);
+            let shuffle = self.grid.entry.code.sites.get(site);
             return fault(lanes.first(), FindingKind::AbsentLane { shuffle });
         }
 
@@ -80,7 +79,7 @@ impl Block<'_> {
     fn marked_results(&self, op: &Op, alu: &Alu, [a, b, c, d, _]: [Mask; 5]) -> Mask {
         let unless_other_is = |lanes: Mask, other: usize, decisive: u64| {
             let mut kept = Mask::default();
-            let is_open = |&lane: &usize| self.unit.read(op.inputs[other], lane) != decisive;
+            let is_open = |&lane: &usize| self.simt.read(op.inputs[other], lane) != decisive;
             lanes.lanes().filter(is_open).for_each(|lane| kept.insert(lane));
             kept
         };
@@ -95,7 +94,7 @@ impl Block<'_> {
     }
 
     fn is_local(&self, op: &Op, transfer: &Transfer) -> bool {
-        let first = self.unit.read(op.inputs[0], self.unit.active.first);
+        let first = self.simt.read(op.inputs[0], self.simt.active.first);
         transfer.addressing == Addressing::Local || address::within(LOCAL_WINDOW, first).is_some()
     }
 }

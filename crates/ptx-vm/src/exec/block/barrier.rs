@@ -10,13 +10,12 @@
 //!
 //! Two copies of one source line are two instructions, and so is one that two calls lead to.
 
-use super::block::{Block, Flow};
-use super::lanes::{Mask, WARP, bits};
 use super::schedule::State;
-use super::{Result, fault};
+use super::{Block, Flow, Result, fault};
 use crate::FindingKind;
 use crate::check::Clock;
 use crate::code::{Barrier, Kind, Op};
+use crate::lanes::{Mask, WARP, bits};
 
 const BARRIERS: u64 = 16;
 
@@ -68,20 +67,20 @@ impl Barriers {
 
 impl Block<'_> {
     pub(super) fn barrier(&mut self, op: &Op, barrier: Barrier) -> Result<Flow> {
-        let (active, shape) = (self.unit.active, self.unit.shape);
+        let (active, shape) = (self.simt.active, self.simt.shape);
         let is_plain = !barrier.counted && !barrier.reduces && self.barriers.0.is_empty();
         if is_plain
             && active.count == shape.lanes
-            && self.unit.uniform(op.inputs[0]).is_some_and(|number| number < BARRIERS)
+            && self.simt.uniform(op.inputs[0]).is_some_and(|number| number < BARRIERS)
         {
             self.checks.iter_mut().for_each(|checks| checks.pass_barrier());
             return Ok(Flow::Continue);
         }
 
         self.drift.leader = None;
-        let votes = barrier.reduces.then(|| self.unit.ballot(op, 2));
+        let votes = barrier.reduces.then(|| self.simt.ballot(op, 2));
         for (number, mask) in self.partition(op) {
-            let count = self.unit.read(op.inputs[1], mask.first()) as usize;
+            let count = self.simt.read(op.inputs[1], mask.first()) as usize;
             let refuse = |problem| fault(mask.first(), FindingKind::BadSync { problem });
             if number >= BARRIERS {
                 return refuse(format!("there is no barrier {number}; they go from 0 to 15"));
@@ -115,11 +114,8 @@ impl Block<'_> {
             }
         }
         // Threads that do not stay still make way, so that the barrier opens before they come again.
-        self.park(
-            active.mask,
-            self.pc,
-            if barrier.waits { State::Syncing } else { State::Yielded },
-        );
+        let state = if barrier.waits { State::Syncing } else { State::Yielded };
+        self.park(active.mask, self.pc, state);
         Ok(Flow::Stop)
     }
 
@@ -158,7 +154,7 @@ impl Block<'_> {
 
     /// The threads that can pass a barrier now, if it has enough. Those that exited hold up nobody.
     fn quorum(&self, pending: &Pending) -> Option<Mask> {
-        let (missing, all) = (self.live - pending.arrived, self.unit.shape.warps());
+        let (missing, all) = (self.live - pending.arrived, self.simt.shape.warps());
         let Some(wanted) = pending.warps.filter(|&wanted| wanted != all) else {
             return (missing.is_empty() && !pending.arrived.is_empty()).then_some(pending.arrived);
         };
@@ -183,8 +179,8 @@ impl Block<'_> {
         // The user's innermost line at which the two stacks differ.
         let common = old.stack.iter().zip(&new.stack).take_while(|(old, new)| old == new).count();
         let apart = &old.stack[common.min(old.stack.len() - 1)..];
-        let site = apart.iter().find(|&&site| self.job.entry.code.sites.is_users(site));
-        let absent = self.job.party(self.serial, lane, *site.unwrap_or(&apart[0]));
+        let site = apart.iter().find(|&&site| self.grid.entry.code.sites.is_users(site));
+        let absent = self.grid.party(self.serial, lane, *site.unwrap_or(&apart[0]));
         let arrived = new.mask.count() as u32;
         fault(new.mask.first(), FindingKind::DivergentBarrier { arrived, absent, exited: false })
     }
@@ -199,7 +195,7 @@ impl Block<'_> {
         let Some((frame, pc, lane)) = aligned.min_by_key(|&(_, _, lane)| lane) else {
             return Ok(());
         };
-        let (arrived, absent) = (waited.count() as u32, self.job.party(self.serial, absent, site));
+        let (arrived, absent) = (waited.count() as u32, self.grid.party(self.serial, absent, site));
         self.point_at(frame, pc);
         fault(lane, FindingKind::DivergentBarrier { arrived, absent, exited: true })
     }

@@ -2,16 +2,15 @@
 
 use std::ptr;
 
-use super::block::{Block, Flow};
-use super::lanes::{Mask, Shape};
 use super::region::Bytes;
 use super::schedule::{Group, State};
-use super::unit::Registers;
-use super::{Job, Result, Worker, fault};
+use super::{Block, Flow, Grid, Result, Worker, fault};
 use crate::FindingKind;
 use crate::code::address::{self, Area, MAX_DEPTH, MAX_LOCAL};
 use crate::code::{Call, Callee, Field, Function, Op};
 use crate::column::Columns;
+use crate::exec::simt::Registers;
+use crate::lanes::{Mask, Shape};
 
 /// The most host memory that one block's frames take.
 const MAX_FRAME_BYTES: usize = 1 << 30;
@@ -69,7 +68,7 @@ pub(super) struct Frame<'a> {
     /// Which of the module's functions it is for.
     index: usize,
     pub function: &'a Function,
-    /// `None` while the block's unit has them.
+    /// `None` while they are in the block's [`Simt`](crate::exec::simt::Simt) state.
     registers: Option<Registers>,
     pub locals: LaneMemory,
     pub params: LaneMemory,
@@ -86,8 +85,8 @@ pub(super) struct Frame<'a> {
 }
 
 /// The bytes of local memory to keep for each thread in a function.
-fn local_room(function: &Function, job: &Job) -> u32 {
-    let whole_stack = job.launch.stack_size.min(MAX_LOCAL).next_multiple_of(16) as u32;
+fn local_room(function: &Function, grid: &Grid) -> u32 {
+    let whole_stack = grid.launch.stack_size.min(MAX_LOCAL).next_multiple_of(16) as u32;
     function.local_size.max(if function.uses.grows_stack { whole_stack } else { 0 })
 }
 
@@ -96,14 +95,14 @@ impl<'a> Frame<'a> {
         index: usize,
         function: &'a Function,
         registers: Option<Registers>,
-        job: &Job,
+        grid: &Grid,
     ) -> Frame<'a> {
-        let shape = &job.shape;
+        let shape = &grid.shape;
         Frame {
             index,
             function,
             registers,
-            locals: LaneMemory::new(local_room(function, job), shape),
+            locals: LaneMemory::new(local_room(function, grid), shape),
             params: LaneMemory::new(function.param_size, shape),
             groups: Vec::new(),
             caller: None,
@@ -123,24 +122,24 @@ impl<'a> Frame<'a> {
 }
 
 impl<'a> Block<'a> {
-    /// Gives the unit this frame's registers.
+    /// Makes this frame's registers the active ones.
     #[inline(always)]
     pub(super) fn enter_frame(&mut self, frame: usize) {
         if frame != self.frame
             && let Some(registers) = self.frames[frame].registers.take()
         {
             self.frames[self.frame].registers =
-                Some(std::mem::replace(&mut self.unit.registers, registers));
+                Some(std::mem::replace(&mut self.simt.registers, registers));
             self.frame = frame;
         }
     }
 
     pub(super) fn call(&mut self, op: &'a Op, call: &'a Call, worker: &mut Worker) -> Result<Flow> {
         self.check_steps(worker)?;
-        worker.steps += self.unit.active.count as u64;
+        worker.steps += self.simt.active.count as u64;
         match call.callee {
             Some(index) => {
-                self.call_with(address::function(index), self.unit.active.mask, op, call, worker)?
+                self.call_with(address::function(index), self.simt.active.mask, op, call, worker)?
             }
             None => {
                 for (target, mask) in self.partition(op) {
@@ -159,7 +158,7 @@ impl<'a> Block<'a> {
         call: &'a Call,
         worker: &mut Worker,
     ) -> Result {
-        let code = &*self.job.entry.code;
+        let code = &*self.grid.entry.code;
         let (index, function) =
             match address::function_at(target).and_then(|index| code.callee(index)) {
                 Some((_, &Callee::Builtin(builtin))) if call.arguments.len() == builtin.arity() => {
@@ -176,15 +175,10 @@ impl<'a> Block<'a> {
             };
 
         let parent = &self.frames[self.frame];
-        let (depth, stack) = (
-            parent.depth + 1,
-            parent.stack
-                + parent.grown
-                + u64::from(function.local_size).next_multiple_of(16)
-                + CALL_BYTES,
-        );
-        let limit = self.job.launch.stack_size;
-        if stack > limit && !self.job.entry.has_known_stack {
+        let locals = u64::from(function.local_size).next_multiple_of(16);
+        let (depth, stack) = (parent.depth + 1, parent.stack + parent.grown + locals + CALL_BYTES);
+        let limit = self.grid.launch.stack_size;
+        if stack > limit && !self.grid.entry.has_known_stack {
             return fault(mask.first(), FindingKind::StackLimit { depth, needed: stack, limit });
         }
         let users_call =
@@ -211,28 +205,24 @@ impl<'a> Block<'a> {
         if let Some(spare) = self.spare_frames.get_mut(index).and_then(Vec::pop) {
             return Some(spare);
         }
-        let shape = &self.job.shape;
+        let shape = &self.grid.shape;
         self.frame_bytes += Columns::stride(shape.lanes) * function.needed.len()
-            + (local_room(function, self.job) + function.param_size) as usize * shape.lanes;
+            + (local_room(function, self.grid) + function.param_size) as usize * shape.lanes;
         (self.frame_bytes <= MAX_FRAME_BYTES).then(|| {
-            self.frames.push(Frame::new(
-                index,
-                function,
-                Some(Registers::new(function, shape)),
-                self.job,
-            ));
+            let registers = Registers::new(function, shape);
+            self.frames.push(Frame::new(index, function, Some(registers), self.grid));
             self.frames.len() - 1
         })
     }
 
     pub(super) fn grow_frame(&mut self, op: &Op) -> Result {
-        let (tops, frame) = (self.unit.input(op, 0), &mut self.frames[self.frame]);
+        let (tops, frame) = (self.simt.input(op, 0), &mut self.frames[self.frame]);
         let start = Area::Frame { depth: frame.depth, params: false }.address();
-        let lanes = self.unit.active.mask.lanes();
+        let lanes = self.simt.active.mask.lanes();
         let lane = lanes.min_by_key(|&lane| !tops.get(lane)).unwrap_or(0);
         frame.grown = tops.get(lane).saturating_sub(start + u64::from(frame.function.local_size));
         let (needed, limit) =
-            (frame.stack.saturating_add(frame.grown), self.job.launch.stack_size.min(MAX_LOCAL));
+            (frame.stack.saturating_add(frame.grown), self.grid.launch.stack_size.min(MAX_LOCAL));
         if needed > limit {
             return fault(lane, FindingKind::StackLimit { depth: frame.depth, needed, limit });
         }
@@ -241,7 +231,7 @@ impl<'a> Block<'a> {
 
     /// Returns from a call.
     pub(super) fn leave(&mut self) -> Flow {
-        let (frame, mask) = (&self.frames[self.frame], self.unit.active.mask);
+        let (frame, mask) = (&self.frames[self.frame], self.simt.active.mask);
         if let Some(caller) = frame.caller {
             for (&to, &from) in caller.call.results.iter().zip(&frame.function.results) {
                 self.frames[caller.frame].params.copy(to, &frame.params, from, &mask);

@@ -4,8 +4,7 @@ use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
-use super::block::Block;
-use super::{Job, Result, Worker, fault};
+use super::{Block, Grid, Result, Worker, fault};
 use crate::code::Addressing;
 use crate::code::address::{self, Area, LOCAL_WINDOW, SHARED_WINDOW};
 use crate::memory::FRESH;
@@ -42,12 +41,12 @@ pub(super) struct SharedMemory {
 }
 
 impl SharedMemory {
-    pub(super) fn new(job: &Job) -> SharedMemory {
-        let all = &job.entry.code.shared;
+    pub(super) fn new(grid: &Grid) -> SharedMemory {
+        let all = &grid.entry.code.shared;
         let (mut variables, mut size) = (vec![(0, 0); all.len()], 0_usize);
-        for &index in [0].iter().chain(&job.entry.shared) {
+        for &index in [0].iter().chain(&grid.entry.shared) {
             let own = if index == 0 {
-                job.launch.dynamic_shared as usize
+                grid.launch.dynamic_shared as usize
             } else {
                 all[index].layout.size
             };
@@ -79,7 +78,7 @@ impl SharedMemory {
 
 /// The allocations that were used lately, which saves locking the table of all of them.
 #[derive(Default)]
-pub(super) struct Mapped {
+pub(crate) struct Mapped {
     recent: Vec<(Region, Arc<Allocation>)>,
     misses: usize,
 }
@@ -191,7 +190,7 @@ impl Block<'_> {
             _ => match worker.mapped.recent.iter().find(|(region, _)| region.holds(address, 0)) {
                 Some((region, _)) => *region,
                 None => self
-                    .job
+                    .grid
                     .memory
                     .get(address)
                     .map_or(Region::NONE, |found| worker.mapped.add(found)),
@@ -219,7 +218,7 @@ impl Block<'_> {
         let Some(area) = Area::nearest(address - window) else { return Region::NONE };
         let start = window + area.address();
         let Area::Frame { depth, params } = area else {
-            let arguments = &self.job.launch.params;
+            let arguments = &self.grid.launch.params;
             let (size, host) = (arguments.len() as u64, arguments.as_ptr().cast_mut());
             return Region { start, size, host, owner: Owner::Arguments, ..Region::NONE };
         };
@@ -244,9 +243,9 @@ impl Block<'_> {
     #[cold]
     pub(super) fn place(&self, region: &Region, address: u64) -> Placement {
         let (space, name) = match region.owner {
-            Owner::Nobody | Owner::Global(_) => return self.job.memory.place(address),
+            Owner::Nobody | Owner::Global(_) => return self.grid.memory.place(address),
             Owner::Shared { variable, .. } => {
-                (Space::Shared, &self.job.entry.code.shared[variable as usize].name)
+                (Space::Shared, &self.grid.entry.code.shared[variable as usize].name)
             }
             Owner::Frame { frame, params } => (
                 if params { Space::Param } else { Space::Local },

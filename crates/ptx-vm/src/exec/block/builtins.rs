@@ -1,33 +1,14 @@
 //! The functions that the driver supplies to kernels.
 
-use super::block::Block;
-use super::printf::{self, Source};
-use super::{Result, Worker, fault, moves};
-use crate::code::{Addressing, Builtin, Call, Field};
-use crate::{Access, FindingKind, MemoryKind};
+use super::printf::{self, Reader};
+use super::{Block, Result, Worker, fault, moves};
+use crate::code::{Builtin, Call, Field};
+use crate::{FindingKind, MemoryKind};
 
 /// The most that one host thread keeps of what a launch prints. A GPU's buffer is limited too.
 const MAX_PRINTED: usize = 32 << 20;
 /// What a call counts as, towards the limit on steps.
 const STEPS: u64 = 200;
-
-/// One thread's view of memory.
-struct Reader<'r, 'a> {
-    block: &'r Block<'a>,
-    worker: &'r mut Worker,
-    lane: usize,
-}
-
-impl Source for Reader<'_, '_> {
-    type Error = Box<super::Fault>;
-
-    fn read(&mut self, address: u64, size: u64) -> Result<u64> {
-        let region = self.block.region(Addressing::Generic, address, self.worker);
-        self.block.admit(&region, self.lane, address, size, Access::Read)?;
-        // SAFETY: `admit` checked the range.
-        Ok(unsafe { moves::read(region.host(address, self.lane), size as usize) })
-    }
-}
 
 impl Block<'_> {
     pub(super) fn builtin(
@@ -52,19 +33,16 @@ impl Block<'_> {
         let result = match builtin {
             Builtin::Printf if argument(0) == 0 => u64::MAX,
             Builtin::Printf => {
-                let (text, count) = printf::format(
-                    &mut Reader { block: self, worker, lane },
-                    argument(0),
-                    argument(1),
-                )?;
+                let reader = Reader { block: self, worker, lane };
+                let (text, count) = printf::format(reader, argument(0), argument(1))?;
                 worker.print(self.serial, &text);
                 count
             }
             Builtin::Malloc => {
-                self.job.memory.malloc(argument(0), self.job.launch.heap_size).unwrap_or(0)
+                self.grid.memory.malloc(argument(0), self.grid.launch.heap_size).unwrap_or(0)
             }
             Builtin::Free => {
-                let (address, memory) = (argument(0), self.job.memory);
+                let (address, memory) = (argument(0), self.grid.memory);
                 let is_block = memory
                     .get(address)
                     .is_some_and(|found| found.extent().kind == MemoryKind::Heap);

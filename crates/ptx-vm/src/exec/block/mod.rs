@@ -1,23 +1,44 @@
-//! One block's state, and the loop that applies ops to its active lanes.
+//! One block's state, and the loop that applies ops to its active lanes. Each child module runs one
+//! family of ops.
 
-use super::barrier::Barriers;
-use super::calls::Frame;
-use super::copies::Copies;
-use super::drift::Drift;
-use super::lanes::{Active, Mask, WARP};
+mod access;
+mod barrier;
+mod builtins;
+mod calls;
+mod checked;
+mod copies;
+mod counting;
+mod drift;
+mod matrices;
+mod narrow;
+mod printf;
+mod region;
+mod runs;
+mod schedule;
+mod undefined;
+mod warp;
+
+pub(super) use counting::Tally;
+pub(super) use region::Mapped;
+
 use super::linear::Linear;
-use super::region::SharedMemory;
-use super::runs::Run;
-use super::schedule::State;
-use super::undefined::Undefined;
-use super::unit::{NOBODY, Registers, Unit};
-use super::warp::Meetings;
-use super::{Fault, Job, Result, Worker, fault};
+use super::simt::{NOBODY, Registers, Simt};
+use super::{Fault, Grid, Result, Worker, fault, moves};
 use crate::check::BlockChecks;
 use crate::code::address::Area;
 use crate::code::{Kind, Op, Slot, Special};
 use crate::column::Columns;
+use crate::lanes::Run;
+use crate::lanes::{Active, Mask, WARP};
 use crate::{Checks, Finding, FindingKind};
+use barrier::Barriers;
+use calls::Frame;
+use copies::Copies;
+use drift::Drift;
+use region::SharedMemory;
+use schedule::State;
+use undefined::Undefined;
+use warp::Meetings;
 
 /// How far a kernel's clock moves in a step.
 const TICKS_IN_A_STEP: u64 = 4;
@@ -31,7 +52,7 @@ pub(super) enum Progress {
 
 /// Whether the active lanes go on to another op.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Flow {
+enum Flow {
     Continue,
     /// They have been parked, or have exited.
     Stop,
@@ -39,76 +60,76 @@ pub(super) enum Flow {
 
 /// A block. It is used again for one block of the grid after another.
 pub(super) struct Block<'a> {
-    pub job: &'a Job<'a>,
+    grid: &'a Grid<'a>,
     /// Its place in the order of starting.
     pub serial: u64,
     index: [u32; 3],
-    pub unit: Unit,
+    simt: Simt,
     all: Active,
     /// The op at which the next block starts.
     entry: u32,
     /// The threads that have not exited.
-    pub live: Mask,
+    live: Mask,
     /// The first thread to exit, and where.
-    pub first_exit: Option<(usize, u32)>,
-    pub is_running: bool,
+    first_exit: Option<(usize, u32)>,
+    is_running: bool,
 
     /// Every call's state, in use or not. The first is the kernel's.
-    pub frames: Vec<Frame<'a>>,
+    frames: Vec<Frame<'a>>,
     /// The frames in use, oldest first.
-    pub calls: Vec<usize>,
+    calls: Vec<usize>,
     /// For each function, the frames that are not in use.
-    pub spare_frames: Vec<Vec<usize>>,
-    pub frame_bytes: usize,
+    spare_frames: Vec<Vec<usize>>,
+    frame_bytes: usize,
     /// The active lanes' frame.
-    pub frame: usize,
+    frame: usize,
     /// The op after the one that is running.
-    pub pc: u32,
+    pc: u32,
     /// The first op at which other threads of this frame are ready.
-    pub meeting_point: u32,
+    meeting_point: u32,
 
     /// Whether a thread has read memory as one that waits does, since the last jump back.
-    pub has_polled: bool,
+    has_polled: bool,
     /// Where the first active lane last made such a read, and where it had at the jump back before.
-    pub polled: [u64; 2],
-    pub polls: u32,
-    pub rounds: u32,
-    pub drift: Drift,
-    pub barriers: Barriers,
-    pub meetings: Meetings,
-    pub shared: SharedMemory,
-    pub checks: Option<BlockChecks>,
-    /// Under all checks, the host address of each lane's last [narrow](super::narrow) atomic load.
-    pub narrow_loads: Vec<usize>,
-    pub copies: Copies<'a>,
+    polled: [u64; 2],
+    polls: u32,
+    rounds: u32,
+    drift: Drift,
+    barriers: Barriers,
+    meetings: Meetings,
+    shared: SharedMemory,
+    checks: Option<BlockChecks>,
+    /// Under all checks, the host address of each lane's last [narrow](narrow) atomic load.
+    narrow_loads: Vec<usize>,
+    copies: Copies<'a>,
     /// Columns for values that are between registers. They are made when first needed.
-    pub staging: Option<Columns>,
-    pub undefined: Undefined,
+    staging: Option<Columns>,
+    undefined: Undefined,
     /// Whether each op is shown to [`Block::watch`] before it runs.
-    pub is_watched: bool,
+    is_watched: bool,
     /// Kept to save allocating it for each access.
-    pub runs: Vec<Run>,
+    runs: Vec<Run>,
     /// Where in host memory each op's access last began, by the low bits of its index.
-    pub last_access: [usize; 64],
+    last_access: [usize; 64],
 }
 
 impl<'a> Block<'a> {
-    pub(super) fn new(job: &'a Job<'a>) -> Block<'a> {
-        let (index, kernel) = (job.entry.index, job.entry.function());
-        let unit = Unit::new(Registers::new(kernel, &job.shape), job.shape);
-        let shared = SharedMemory::new(job);
-        let checked = job.memory.checks() == Checks::All;
+    pub(super) fn new(grid: &'a Grid<'a>) -> Block<'a> {
+        let (index, kernel) = (grid.entry.index, grid.entry.function());
+        let simt = Simt::new(Registers::new(kernel, &grid.shape), grid.shape);
+        let shared = SharedMemory::new(grid);
+        let checked = grid.memory.checks() == Checks::All;
         Block {
-            job,
+            grid,
             serial: 0,
             index: [0; 3],
-            all: unit.active,
+            all: simt.active,
             entry: 0,
-            live: unit.active.mask,
-            unit,
+            live: simt.active.mask,
+            simt,
             first_exit: None,
             is_running: false,
-            frames: vec![Frame::new(index, kernel, None, job)],
+            frames: vec![Frame::new(index, kernel, None, grid)],
             calls: vec![0],
             spare_frames: Vec::new(),
             frame_bytes: 0,
@@ -122,13 +143,13 @@ impl<'a> Block<'a> {
             drift: Drift::default(),
             barriers: Barriers::default(),
             meetings: Meetings::default(),
-            checks: checked.then(|| BlockChecks::new(shared.size(), job.entry.acquires)),
+            checks: checked.then(|| BlockChecks::new(shared.size(), grid.entry.acquires)),
             shared,
             narrow_loads: Vec::new(),
             copies: Copies::default(),
             staging: None,
             undefined: Undefined::default(),
-            is_watched: job.launch.profile.is_some(),
+            is_watched: grid.launch.profile.is_some(),
             runs: Vec::new(),
             last_access: [0; _],
         }
@@ -137,9 +158,9 @@ impl<'a> Block<'a> {
     /// Makes it the block that starts as number `serial`. Its last one must have finished.
     pub(super) fn start(&mut self, serial: u64) {
         self.enter_frame(0);
-        (self.serial, self.index) = (serial, self.job.sequence.block(serial));
-        self.unit.registers.reset(self.frames[0].function);
-        (self.unit.active, self.unit.waiting, self.live) = (self.all, NOBODY, self.all.mask);
+        (self.serial, self.index) = (serial, self.grid.sequence.block(serial));
+        self.simt.registers.reset(self.frames[0].function);
+        (self.simt.active, self.simt.waiting, self.live) = (self.all, NOBODY, self.all.mask);
         self.pc = std::mem::replace(&mut self.entry, self.frames[0].function.entry);
         (self.meeting_point, self.is_running) = (u32::MAX, true);
         (self.first_exit, self.has_polled, self.polls, self.rounds) = (None, false, 0, 0);
@@ -180,7 +201,7 @@ impl<'a> Block<'a> {
     /// Runs the active lanes until they part, wait, exit or catch up with others.
     fn execute(&mut self, worker: &mut Worker) -> Result {
         let ops = self.frames[self.frame].function.ops.as_slice();
-        let warps = self.unit.active.warps().len();
+        let warps = self.simt.active.warps().len();
         while self.pc < self.meeting_point {
             let op = &ops[self.pc as usize];
             self.pc += 1;
@@ -190,28 +211,28 @@ impl<'a> Block<'a> {
             }
             let mut flow = Flow::Continue;
             match &op.kind {
-                Kind::Alu(alu) => worker.steps += self.unit.compute(alu, op) as u64,
+                Kind::Alu(alu) => worker.steps += self.simt.compute(alu, op) as u64,
                 Kind::Special(special) => self.special(*special, op.results[0], worker),
                 Kind::Argument(field) => {
                     let bytes =
-                        &self.job.launch.params[field.offset as usize..][..field.size as usize];
-                    self.unit.set_uniform(op.results[0], super::moves::word(bytes));
+                        &self.grid.launch.params[field.offset as usize..][..field.size as usize];
+                    self.simt.set_uniform(op.results[0], moves::word(bytes));
                 }
                 &Kind::FrameAddress { params, offset } => {
                     let area = Area::Frame { depth: self.frames[self.frame].depth, params };
-                    self.unit.set_uniform(op.results[0], area.address().wrapping_add(offset));
+                    self.simt.set_uniform(op.results[0], area.address().wrapping_add(offset));
                 }
                 Kind::Load(transfer) => self.load(op, transfer, worker)?,
                 Kind::Store(transfer) => self.store(op, transfer, worker)?,
                 Kind::Atomic(transfer, update) => self.atomic(op, transfer, update, worker)?,
                 Kind::Fence => self.checks.iter_mut().for_each(|checks| checks.order.fence()),
                 Kind::Pause => {
-                    worker.clock += self.unit.read(op.inputs[0], self.unit.active.first);
+                    worker.clock += self.simt.read(op.inputs[0], self.simt.active.first);
                     self.has_polled = true;
                 }
                 Kind::Jump(target) => flow = self.jump(*target, worker)?,
                 Kind::Branch(targets) => {
-                    flow = match self.unit.uniform(op.inputs[0]) {
+                    flow = match self.simt.uniform(op.inputs[0]) {
                         Some(taken) => self.jump(targets[usize::from(taken != 0)], worker)?,
                         None => self.branch(op, *targets, worker)?,
                     }
@@ -240,7 +261,7 @@ impl<'a> Block<'a> {
                 return Ok(());
             }
         }
-        self.park(self.unit.active.mask, self.pc, State::Ready);
+        self.park(self.simt.active.mask, self.pc, State::Ready);
         Ok(())
     }
 
@@ -255,7 +276,7 @@ impl<'a> Block<'a> {
             &Kind::Mma(mma) => self.multiply(mma, worker),
             Kind::MatrixMove(matrices) => self.move_matrices(op, matrices, worker)?,
             Kind::AsyncCopy(transfers) => self.start_copies(op, transfers, worker)?,
-            Kind::Commit => self.copies.commit(&self.unit.active),
+            Kind::Commit => self.copies.commit(&self.simt.active),
             &Kind::Await(left) => self.await_copies(Some(left), worker)?,
             Kind::Grow => self.grow_frame(op)?,
             _ => unreachable!("the main loop runs the others"),
@@ -266,7 +287,7 @@ impl<'a> Block<'a> {
     #[cold]
     fn watch(&mut self, op: &Op, worker: &mut Worker) -> Result {
         let (is_profiled, is_followed) =
-            (self.job.launch.profile.is_some(), !self.undefined.is_empty());
+            (self.grid.launch.profile.is_some(), !self.undefined.is_empty());
         self.is_watched = is_profiled || is_followed;
         if is_profiled {
             self.count(op, &mut worker.tally);
@@ -281,49 +302,44 @@ impl<'a> Block<'a> {
     fn trap(&self, op: &Op, has_index: bool) -> Result {
         /// A loop may compare addresses in place of indexes, and no length is as large as those.
         const LONGEST: u64 = 1 << 40;
-        let lane = self.unit.active.first;
-        let [index, length] = [0, 1].map(|input| self.unit.read(op.inputs[input], lane));
-        let is_plausible = has_index && length <= index && length < LONGEST;
-        fault(
-            lane,
-            if is_plausible {
-                FindingKind::OutOfRange { index, length }
-            } else {
-                FindingKind::Trap
-            },
-        )
+        let lane = self.simt.active.first;
+        let [index, length] = [0, 1].map(|input| self.simt.read(op.inputs[input], lane));
+        if has_index && length <= index && length < LONGEST {
+            return fault(lane, FindingKind::OutOfRange { index, length });
+        }
+        fault(lane, FindingKind::Trap)
     }
 
     #[inline(always)]
     fn special(&mut self, special: Special, result: Slot, worker: &Worker) {
-        let (launch, size) = (self.job.launch, self.job.shape.size);
+        let (launch, size) = (self.grid.launch, self.grid.shape.size);
         let value: u64 = match special {
             Special::Thread(axis) => {
                 let steps = std::array::from_fn(|own| i64::from(own == axis && size[axis] > 1));
-                return self.unit.set(result, Linear { base: 0, steps });
+                return self.simt.set(result, Linear { base: 0, steps });
             }
             Special::Lane => {
                 let steps = [1, size[0], size[0] * size[1]].map(|step| step as i64);
-                return self.unit.set(result, Linear { base: 0, steps });
+                return self.simt.set(result, Linear { base: 0, steps });
             }
             Special::ActiveMask => {
-                let mask = self.unit.active.mask;
-                return self.unit.set_each(result, |lane| mask.warp(lane / WARP).into());
+                let mask = self.simt.active.mask;
+                return self.simt.set_each(result, |lane| mask.warp(lane / WARP).into());
             }
             Special::BlockSize(axis) => launch.block[axis].into(),
             Special::Block(axis) => self.index[axis].into(),
             Special::GridSize(axis) => launch.grid[axis].into(),
             Special::Clock => worker.clock + worker.steps * TICKS_IN_A_STEP,
-            Special::Workspace => self.job.workspace,
+            Special::Workspace => self.grid.workspace,
             Special::Seed => launch.seed,
             Special::DynamicShared => launch.dynamic_shared.into(),
-            Special::TotalShared => (self.job.entry.shared_size + launch.dynamic_shared).into(),
+            Special::TotalShared => (self.grid.entry.shared_size + launch.dynamic_shared).into(),
         };
-        self.unit.set_uniform(result, value);
+        self.simt.set_uniform(result, value);
     }
 
     fn finding(&self, Fault { lane, kind }: Fault) -> Box<Finding> {
-        let sites = &self.job.entry.code.sites;
+        let sites = &self.grid.entry.code.sites;
         let op = &self.frames[self.frame].function.ops[self.pc as usize - 1];
         let chain: Vec<u32> = self.call_stack(self.frame, op).collect();
         // A fault inside a library is blamed on the line that called it.
@@ -331,27 +347,27 @@ impl<'a> Block<'a> {
         Box::new(Finding {
             kind,
             kernel: self.frames[0].function.name.clone(),
-            party: self.job.party(self.serial, lane, chain[blamed]),
+            party: self.grid.party(self.serial, lane, chain[blamed]),
             callers: chain[blamed + 1..].iter().map(|&site| sites.get(site)).collect(),
-            grid: self.job.launch.grid,
-            block: self.job.launch.block,
+            grid: self.grid.launch.grid,
+            block: self.grid.launch.block,
         })
     }
 
     /// The site of an op in this frame, and then that of each call on the way to it.
-    pub(super) fn call_stack(&self, frame: usize, op: &Op) -> impl Iterator<Item = u32> {
+    fn call_stack(&self, frame: usize, op: &Op) -> impl Iterator<Item = u32> {
         let first = self.frames[frame].caller;
         let calls = std::iter::successors(first, |call| self.frames[call.frame].caller);
         [op.site].into_iter().chain(calls.map(|call| call.op.site))
     }
 
     /// The site to blame an op on, when it runs in this frame.
-    pub(super) fn blame(&self, frame: usize, op: &Op) -> u32 {
+    fn blame(&self, frame: usize, op: &Op) -> u32 {
         self.blame_site(frame, op.site)
     }
 
-    pub(super) fn blame_site(&self, frame: usize, site: u32) -> u32 {
+    fn blame_site(&self, frame: usize, site: u32) -> u32 {
         let users = self.frames[frame].users_call;
-        users.filter(|_| !self.job.entry.code.sites.is_users(site)).unwrap_or(site)
+        users.filter(|_| !self.grid.entry.code.sites.is_users(site)).unwrap_or(site)
     }
 }

@@ -2,31 +2,26 @@
 
 use std::array::from_fn;
 
-use super::block::{Block, Flow};
-use super::lanes::{Active, Mask, WARP};
 use super::schedule::State;
-use super::{Result, Worker, fault, products};
+use super::{Block, Flow, Result, Worker, fault};
 use crate::FindingKind;
 use crate::code::{MatrixMove, Mma, Op, STAGED_COLUMNS, Slot};
 use crate::column::{Column, Columns};
-
-/// The warps of which `lanes` has every thread.
-pub(super) fn whole_warps(lanes: &Mask) -> impl Iterator<Item = usize> {
-    (0..WARP).filter(|&warp| lanes.warp(warp) == u32::MAX)
-}
+use crate::exec::products;
+use crate::lanes::{Active, Mask, WARP};
 
 /// The lanes that name a row in a move of `count` matrices.
 pub(super) fn row_lanes(active: &Mask, count: usize) -> Mask {
     let mut lanes = Mask::default();
-    whole_warps(active).for_each(|warp| lanes.add(warp, u32::MAX >> (WARP - 8 * count)));
+    active.whole_warps().for_each(|warp| lanes.add(warp, u32::MAX >> (WARP - 8 * count)));
     lanes
 }
 
 impl Block<'_> {
     pub(super) fn converge(&mut self, op: &Op) -> Result<Flow> {
-        let active = &self.unit.active;
-        if let Some(align) = self.unit.uniform(op.inputs[2]).filter(|&align| align != 0) {
-            let [address, stride] = [0, 1].map(|index| self.unit.input(op, index));
+        let active = &self.simt.active;
+        if let Some(align) = self.simt.uniform(op.inputs[2]).filter(|&align| align != 0) {
+            let [address, stride] = [0, 1].map(|index| self.simt.input(op, index));
             let operands = |lane| (address.get(lane), stride.get(lane));
             for lane in active.mask.lanes() {
                 let first =
@@ -45,7 +40,7 @@ impl Block<'_> {
                 return fault(lane, FindingKind::BadSync { problem });
             }
         }
-        if whole_warps(&active.mask).count() * WARP == active.count {
+        if active.mask.whole_warps().count() * WARP == active.count {
             return Ok(Flow::Continue);
         }
         self.park(active.mask, self.pc, State::Gathering);
@@ -65,19 +60,19 @@ impl Block<'_> {
     pub(super) fn release_gathered(&mut self) -> bool {
         let mut lanes = Mask::default();
         for (.., mask) in self.gathering() {
-            whole_warps(&mask).for_each(|warp| lanes.add(warp, u32::MAX));
+            mask.whole_warps().for_each(|warp| lanes.add(warp, u32::MAX));
         }
         !lanes.is_empty() && self.wake(lanes, State::Gathering)
     }
 
     pub(super) fn staging(&mut self) -> &Columns {
-        self.staging.get_or_insert_with(|| Columns::new(STAGED_COLUMNS, self.job.shape.lanes))
+        self.staging.get_or_insert_with(|| Columns::new(STAGED_COLUMNS, self.grid.shape.lanes))
     }
 
     pub(super) fn stage(&mut self, op: &Op, first: u8, count: u8) {
         for index in 0..usize::from(count) {
             let to = self.staging().get(usize::from(first) + index, op.inputs[index].is_wide());
-            copy_active(to, self.unit.input_in_full(op, index), &self.unit.active);
+            copy_active(to, self.simt.input_in_full(op, index), &self.simt.active);
         }
     }
 
@@ -86,15 +81,15 @@ impl Block<'_> {
             (usize::from(first)..).zip(&op.results).filter(|(_, slot)| **slot != Slot::NONE)
         {
             let from = self.staging().get(index, result.is_wide());
-            copy_active(self.unit.output(result), from, &self.unit.active);
+            copy_active(self.simt.output(result), from, &self.simt.active);
         }
     }
 
     pub(super) fn multiply(&mut self, mma: Mma, worker: &mut Worker) {
-        let lanes = self.unit.active.mask;
+        let lanes = self.simt.active.mask;
         let tiles: u64 = mma.tiles.into_iter().map(u64::from).product();
-        worker.steps += 8 * tiles * (self.unit.active.count / WARP) as u64;
-        products::multiply(mma, self.job.launch.arch, self.staging(), &lanes);
+        worker.steps += 8 * tiles * (self.simt.active.count / WARP) as u64;
+        products::multiply(mma, self.grid.launch.arch, self.staging(), &lanes);
     }
 
     pub(super) fn move_matrices(
@@ -104,14 +99,14 @@ impl Block<'_> {
         worker: &mut Worker,
     ) -> Result {
         let &MatrixMove { ref transfer, count, transposes, checks_spare_lanes } = matrices;
-        let all = self.unit.active;
+        let all = self.simt.active;
         // Word `w` of a row is in column `w`, at the lane that names the row.
         let rows: [Column; 4] = from_fn(|word| self.staging().get(word, false));
-        let turn = |words| if transposes { transposed(words) } else { words };
+        let orient = |words| if transposes { transposed(words) } else { words };
         if transfer.class.writes() {
-            let from: [Column; 4] = from_fn(|matrix| self.unit.input(op, 1 + matrix));
-            for warp in whole_warps(&all.mask) {
-                let words = from.map(|column| turn(column.warp(warp)));
+            let from: [Column; 4] = from_fn(|matrix| self.simt.input(op, 1 + matrix));
+            for warp in all.mask.whole_warps() {
+                let words = from.map(|column| orient(column.warp(warp)));
                 for (word, column) in rows.into_iter().enumerate() {
                     column.set_warp(warp, from_fn(|row| words[row / 8][row % 8 * 4 + word]));
                 }
@@ -126,19 +121,19 @@ impl Block<'_> {
             self.checks = checks;
             outcome?;
         }
-        self.unit.active = Active::new(row_lanes(&all.mask, count), &self.job.shape);
+        self.simt.active = Active::new(row_lanes(&all.mask, count), &self.grid.shape);
         self.find_runs(op, transfer);
         self.move_runs(op, transfer, &rows, worker)?;
-        self.unit.active = all;
+        self.simt.active = all;
 
         if !transfer.class.writes() {
-            let to: [Column; 4] = from_fn(|matrix| self.unit.output(op.results[matrix % count]));
-            for warp in whole_warps(&all.mask) {
+            let to: [Column; 4] = from_fn(|matrix| self.simt.output(op.results[matrix % count]));
+            for warp in all.mask.whole_warps() {
                 let words = rows.map(|column| column.warp::<u32>(warp));
                 for (matrix, column) in to.into_iter().enumerate().take(count) {
                     column.set_warp(
                         warp,
-                        turn(from_fn(|lane| words[lane % 4][8 * matrix + lane / 4])),
+                        orient(from_fn(|lane| words[lane % 4][8 * matrix + lane / 4])),
                     );
                 }
             }

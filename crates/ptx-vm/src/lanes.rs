@@ -66,6 +66,11 @@ impl Mask {
         (self.0[warp / 2] >> (warp % 2 * WARP)) as u32
     }
 
+    /// The warps of which it has every thread.
+    pub(crate) fn whole_warps(&self) -> impl Iterator<Item = usize> {
+        (0..WARP).filter(|&warp| self.warp(warp) == u32::MAX)
+    }
+
     /// Adds some lanes of one warp.
     pub(crate) fn add(&mut self, warp: usize, lanes: u32) {
         self.0[warp / 2] |= u64::from(lanes) << (warp % 2 * WARP);
@@ -192,5 +197,51 @@ impl Active {
             start = self.mask.next(stretch.end, true);
             Some(stretch)
         })
+    }
+}
+
+/// Rows of neighbouring lanes whose addresses are evenly spaced.
+#[derive(Clone, Copy)]
+pub(crate) struct Run {
+    pub lane: usize,
+    /// The lanes in a row.
+    pub count: usize,
+    pub rows: usize,
+    pub address: u64,
+    pub step: i64,
+    pub row_step: i64,
+}
+
+impl Run {
+    pub(crate) fn row(lane: usize, count: usize, address: u64, step: i64) -> Run {
+        Run { lane, count, rows: 1, address, step: if count == 1 { 0 } else { step }, row_step: 0 }
+    }
+
+    /// Its parts of `count` lanes, which is 1 or a whole row.
+    fn parts(self, count: usize) -> impl Iterator<Item = Run> {
+        (0..self.rows * self.count).step_by(count).map(move |i| {
+            let offset =
+                (i / self.count) as i64 * self.row_step + (i % self.count) as i64 * self.step;
+            Run::row(self.lane + i, count, self.address.wrapping_add_signed(offset), self.step)
+        })
+    }
+
+    /// Each of its lanes as a run of its own.
+    pub(crate) fn singles(self) -> impl Iterator<Item = Run> {
+        self.parts(1)
+    }
+
+    /// Cuts it into rows whose lanes all use the same `size` bytes, or each the next.
+    pub(crate) fn simple_rows(self, size: u64) -> impl Iterator<Item = Run> {
+        self.parts(if self.step == 0 || self.step == size as i64 { self.count } else { 1 })
+    }
+
+    /// Its lowest address, and the bytes from there to the end of its highest access.
+    #[inline(always)]
+    pub(crate) fn extent(&self, size: u64) -> (u64, u64) {
+        let (across, down) =
+            ((self.count - 1) as i64 * self.step, (self.rows - 1) as i64 * self.row_step);
+        let lowest = self.address.wrapping_add_signed(across.min(0) + down.min(0));
+        (lowest, across.unsigned_abs() + down.unsigned_abs() + size)
     }
 }

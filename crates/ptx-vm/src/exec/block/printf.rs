@@ -2,17 +2,30 @@
 
 use std::ffi::{CString, c_int};
 
+use super::{Block, Result, Worker, moves};
+use crate::Access;
+use crate::code::Addressing;
+
 /// The largest width or precision that is honoured.
 const MAX_FIELD: usize = 4096;
 
-/// A thread's memory.
-pub(super) trait Source {
-    type Error;
+/// One thread's view of memory.
+pub(super) struct Reader<'r, 'a> {
+    pub block: &'r Block<'a>,
+    pub worker: &'r mut Worker,
+    pub lane: usize,
+}
 
-    fn read(&mut self, address: u64, size: u64) -> Result<u64, Self::Error>;
+impl Reader<'_, '_> {
+    fn read(&mut self, address: u64, size: u64) -> Result<u64> {
+        let region = self.block.region(Addressing::Generic, address, self.worker);
+        self.block.admit(&region, self.lane, address, size, Access::Read)?;
+        // SAFETY: `admit` checked the range.
+        Ok(unsafe { moves::read(region.host(address, self.lane), size as usize) })
+    }
 
     /// A C string, or its first `limit` bytes.
-    fn string(&mut self, address: u64, limit: usize) -> Result<Vec<u8>, Self::Error> {
+    pub(super) fn string(&mut self, address: u64, limit: usize) -> Result<Vec<u8>> {
         let mut text = Vec::new();
         while text.len() < limit {
             match self.read(address.wrapping_add(text.len() as u64), 1)? {
@@ -25,27 +38,27 @@ pub(super) trait Source {
 }
 
 /// What remains of the format and of the arguments.
-struct Cursor<'a, S> {
-    source: &'a mut S,
+struct Cursor<'a, 'b> {
+    source: Reader<'a, 'b>,
     format: &'a [u8],
     arguments: u64,
     count: u64,
 }
 
-impl<'a, S: Source> Cursor<'a, S> {
+impl<'a> Cursor<'a, '_> {
     fn take(&mut self, allowed: &[u8]) -> &'a [u8] {
         let len = self.format.iter().take_while(|byte| allowed.contains(byte)).count();
         self.format.split_off(..len).unwrap_or_default()
     }
 
-    fn argument(&mut self, size: u64) -> Result<u64, S::Error> {
+    fn argument(&mut self, size: u64) -> Result<u64> {
         let address = self.arguments.wrapping_add(size - 1) & !(size - 1);
         (self.arguments, self.count) = (address.wrapping_add(size), self.count + 1);
         self.source.read(address, size)
     }
 
     /// A width or a precision.
-    fn number(&mut self) -> Result<c_int, S::Error> {
+    fn number(&mut self) -> Result<c_int> {
         let limit = MAX_FIELD as c_int;
         if !self.take(b"*").is_empty() {
             return Ok((self.argument(4)? as c_int).clamp(-limit, limit));
@@ -55,7 +68,7 @@ impl<'a, S: Source> Cursor<'a, S> {
     }
 
     /// What follows a `%`. `None` if it is no conversion.
-    fn conversion(&mut self) -> Result<Option<Vec<u8>>, S::Error> {
+    fn conversion(&mut self) -> Result<Option<Vec<u8>>> {
         let (flags, width) = (self.take(b"-+ #0"), self.number()?);
         let precision = if self.take(b".").is_empty() { -1 } else { self.number()? };
         let length = self.take(b"hlzjt");
@@ -66,17 +79,9 @@ impl<'a, S: Source> Cursor<'a, S> {
         macro_rules! print_as {
             ($tail:expr, $value:expr) => {{
                 let (spec, value) = (spec($tail), $value);
+                let (to, room) = (text.as_mut_ptr().cast(), text.len());
                 // SAFETY: the format takes two `int`s and then a value of this type.
-                unsafe {
-                    libc::snprintf(
-                        text.as_mut_ptr().cast(),
-                        text.len(),
-                        spec.as_ptr(),
-                        width,
-                        precision,
-                        value,
-                    )
-                }
+                unsafe { libc::snprintf(to, room, spec.as_ptr(), width, precision, value) }
             }};
         }
         let len = match kind {
@@ -122,11 +127,7 @@ impl<'a, S: Source> Cursor<'a, S> {
 }
 
 /// The text, and how many arguments went into it.
-pub(super) fn format<S: Source>(
-    source: &mut S,
-    format: u64,
-    arguments: u64,
-) -> Result<(Vec<u8>, u64), S::Error> {
+pub(super) fn format(mut source: Reader, format: u64, arguments: u64) -> Result<(Vec<u8>, u64)> {
     let format = source.string(format, usize::MAX)?;
     let (mut cursor, mut text) =
         (Cursor { source, format: &format, arguments, count: 0 }, Vec::new());

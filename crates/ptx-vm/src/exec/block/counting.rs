@@ -2,21 +2,21 @@
 
 use std::collections::HashMap;
 
-use super::block::Block;
-use super::lanes::{Mask, WARP, bits};
+use super::Block;
 use super::matrices::row_lanes;
 use super::runs;
 use crate::code::address::{self, LOCAL_WINDOW, SHARED_WINDOW};
 use crate::code::{Addressing, Kind, Op, Slot, Transfer};
+use crate::lanes::{Mask, WARP, bits};
 use crate::memory::is_constant;
 use crate::profile::Counts;
 
 /// The counts for each site.
-pub(super) type Tally = HashMap<u32, Counts>;
+pub(crate) type Tally = HashMap<u32, Counts>;
 
 impl Block<'_> {
     pub(super) fn count(&self, op: &Op, tally: &mut Tally) {
-        let active = &self.unit.active;
+        let active = &self.simt.active;
         let warps = active.warps().filter(|&warp| active.mask.warp(warp) != 0).count();
         for site in op.counted.clone() {
             let counts = tally.entry(self.blame_site(self.frame, site)).or_default();
@@ -37,7 +37,7 @@ impl Block<'_> {
             }
             Kind::AsyncCopy(transfers) => {
                 let mut reading = Mask::default();
-                let reads = |&lane: &usize| self.unit.read(op.inputs[2], lane) != 0;
+                let reads = |&lane: &usize| self.simt.read(op.inputs[2], lane) != 0;
                 active.mask.lanes().filter(reads).for_each(|lane| reading.insert(lane));
                 requests(op.inputs[0], &transfers[0], active.mask);
                 requests(op.inputs[1], &transfers[1], reading);
@@ -48,10 +48,10 @@ impl Block<'_> {
 
     fn count_requests(&self, base: Slot, transfer: &Transfer, lanes: Mask, counts: &mut Counts) {
         let size = u64::from(transfer.align);
-        for warp in self.unit.active.warps() {
+        for warp in self.simt.active.warps() {
             let (mut global, mut shared) = (Vec::new(), Vec::new());
             for lane in bits(lanes.warp(warp)) {
-                let at = runs::address(base, self.unit.read(base, warp * WARP + lane), transfer);
+                let at = runs::address(base, self.simt.read(base, warp * WARP + lane), transfer);
                 let is_in = |window| address::within(window, at).is_some();
                 match transfer.addressing {
                     Addressing::Local => {}

@@ -1,12 +1,11 @@
 //! Hands each access to the checks for uninitialised reads and races, and words what they find.
 
-use super::block::Block;
 use super::region::{Owner, Region};
-use super::runs::Run;
-use super::{Result, Worker, fault, moves};
+use super::{Block, Result, Worker, fault, moves};
 use crate::check::{Problem, Target, Use};
 use crate::code::{Op, Transfer};
 use crate::column::Column;
+use crate::lanes::Run;
 use crate::{Access, FindingKind};
 
 /// An op that uses memory, and the columns that it loads into or stores from.
@@ -58,25 +57,20 @@ impl Block<'_> {
                     .any(|k| value(k, lane) != unsafe { moves::read(at.add(k * element), element) })
             };
             let differs = |lane| (0..columns.len()).any(|k| value(k, lane) != value(k, row.lane));
-            block.check(
-                grid,
-                target,
-                &Use { changes: &changes, differs: &differs, ..Use::new(row, transfer, site) },
-            )
+            let access = Use::new(row, transfer, site);
+            block.check(grid, target, &Use { changes: &changes, differs: &differs, ..access })
         });
         let Err((lane, offset, problem)) = verdict else { return Ok(()) };
         let place = self.place(region, region.start + (offset - start));
-        fault(
-            lane,
-            match problem {
-                Problem::Uninitialised => FindingKind::Uninitialised { size, place },
-                Problem::Race { other, lane } => FindingKind::Race {
-                    access: transfer.class.shown(),
-                    place,
-                    other_access: other.class.shown(),
-                    other: self.job.party(other.block.into(), lane, other.site),
-                },
+        let kind = match problem {
+            Problem::Uninitialised => FindingKind::Uninitialised { size, place },
+            Problem::Race { other, lane } => FindingKind::Race {
+                access: transfer.class.shown(),
+                place,
+                other_access: other.class.shown(),
+                other: self.grid.party(other.block.into(), lane, other.site),
             },
-        )
+        };
+        fault(lane, kind)
     }
 }

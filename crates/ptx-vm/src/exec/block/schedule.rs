@@ -4,14 +4,13 @@
 //! that is furthest behind, so groups meet again as early as they can. Threads that keep polling
 //! memory give way, since they may be waiting for one that is further on.
 
-use super::block::{Block, Flow, Progress};
-use super::lanes::{Active, Mask, WARP};
-use super::unit::NOBODY;
-use super::{Result, Worker, fault};
+use super::{Block, Flow, Progress, Result, Worker, fault};
 use crate::FindingKind;
 use crate::code::{Op, Transfer};
+use crate::exec::simt::NOBODY;
+use crate::lanes::{Active, Mask, WARP};
 
-/// How many turns of a polling loop pass before its threads give way to others in the block.
+/// How many iterations of a polling loop pass before its threads give way to others in the block.
 const PATIENCE: u32 = 4;
 /// How often they do so before the block gives way to another.
 const BLOCK_PATIENCE: u32 = 16;
@@ -85,8 +84,8 @@ impl Block<'_> {
         let Some((frame, (pc, index))) = found else { return false };
         self.enter_frame(frame);
         let groups = &mut self.frames[frame].groups;
-        self.unit.active = Active::new(groups.swap_remove(index).mask, &self.job.shape);
-        self.unit.waiting = groups
+        self.simt.active = Active::new(groups.swap_remove(index).mask, &self.grid.shape);
+        self.simt.waiting = groups
             .iter()
             .fold(NOBODY, |(first, last), group| (first.min(group.pc), last.max(group.pc)));
         self.meeting_point = first_ready(groups).map_or(u32::MAX, |(pc, _)| pc);
@@ -138,9 +137,9 @@ impl Block<'_> {
     /// Ends a block that has run too long. It also ends one whose finding would never be shown,
     /// because an earlier block has one.
     pub(super) fn check_steps(&self, worker: &Worker) -> Result {
-        let limit = self.job.launch.max_steps;
-        if worker.steps > limit || self.job.sequence.is_cancelled(self.serial) {
-            return fault(self.unit.active.first, FindingKind::StepLimit { limit });
+        let limit = self.grid.launch.max_steps;
+        if worker.steps > limit || self.grid.sequence.is_cancelled(self.serial) {
+            return fault(self.simt.active.first, FindingKind::StepLimit { limit });
         }
         Ok(())
     }
@@ -150,7 +149,7 @@ impl Block<'_> {
     pub(super) fn note_poll(&mut self, op: &Op, transfer: &Transfer) {
         if transfer.acquires {
             self.has_polled = true;
-            self.polled[0] = self.unit.read(op.inputs[0], self.unit.active.first);
+            self.polled[0] = self.simt.read(op.inputs[0], self.simt.active.first);
         }
     }
 
@@ -174,7 +173,7 @@ impl Block<'_> {
     #[inline(always)]
     pub(super) fn jump(&mut self, target: u32, worker: &Worker) -> Result<Flow> {
         if self.arrival(target, worker)? == State::Yielded {
-            self.park(self.unit.active.mask, target, State::Yielded);
+            self.park(self.simt.active.mask, target, State::Yielded);
             return Ok(Flow::Stop);
         }
         self.pc = target;
@@ -182,8 +181,8 @@ impl Block<'_> {
     }
 
     pub(super) fn branch(&mut self, op: &Op, targets: [u32; 2], worker: &Worker) -> Result<Flow> {
-        let taken = self.unit.ballot(op, 0);
-        let sides = [self.unit.active.mask - taken, taken];
+        let taken = self.simt.ballot(op, 0);
+        let sides = [self.simt.active.mask - taken, taken];
         if let Some(empty) = sides.iter().position(Mask::is_empty) {
             return self.jump(targets[1 - empty], worker);
         }
@@ -207,11 +206,11 @@ impl Block<'_> {
 
     /// The active lanes, sorted by the value of an op's first input.
     pub(super) fn partition(&self, op: &Op) -> Vec<(u64, Mask)> {
-        if let Some(value) = self.unit.uniform(op.inputs[0]) {
-            return vec![(value, self.unit.active.mask)];
+        if let Some(value) = self.simt.uniform(op.inputs[0]) {
+            return vec![(value, self.simt.active.mask)];
         }
-        let (column, mut parts) = (self.unit.input(op, 0), Vec::<(u64, Mask)>::new());
-        for lane in self.unit.active.mask.lanes() {
+        let (column, mut parts) = (self.simt.input(op, 0), Vec::<(u64, Mask)>::new());
+        for lane in self.simt.active.mask.lanes() {
             let value = column.get(lane);
             let index = parts.iter().position(|(own, _)| *own == value).unwrap_or_else(|| {
                 parts.push((value, Mask::default()));
@@ -223,8 +222,8 @@ impl Block<'_> {
     }
 
     pub(super) fn exit(&mut self, op: &Op) -> Flow {
-        self.live = self.live - self.unit.active.mask;
-        self.first_exit.get_or_insert((self.unit.active.first, op.site));
+        self.live = self.live - self.simt.active.mask;
+        self.first_exit.get_or_insert((self.simt.active.first, op.site));
         self.end_calls(self.frame);
         Flow::Stop
     }

@@ -1,57 +1,14 @@
 //! Cuts the active lanes into runs whose addresses are evenly spaced. A run takes one bounds check,
 //! and one loop to move it.
 
-use super::block::Block;
-use super::linear::Linear;
-use super::moves::Piece;
+use super::Block;
 use super::region::Region;
 use crate::code::{Op, Slot, Transfer};
-
-/// Rows of neighbouring lanes whose addresses are evenly spaced.
-#[derive(Clone, Copy)]
-pub(crate) struct Run {
-    pub lane: usize,
-    /// The lanes in a row.
-    pub count: usize,
-    pub rows: usize,
-    pub address: u64,
-    pub step: i64,
-    pub row_step: i64,
-}
+use crate::exec::linear::Linear;
+use crate::exec::moves::Piece;
+use crate::lanes::Run;
 
 impl Run {
-    pub(crate) fn row(lane: usize, count: usize, address: u64, step: i64) -> Run {
-        Run { lane, count, rows: 1, address, step: if count == 1 { 0 } else { step }, row_step: 0 }
-    }
-
-    /// Its parts of `count` lanes, which is 1 or a whole row.
-    fn parts(self, count: usize) -> impl Iterator<Item = Run> {
-        (0..self.rows * self.count).step_by(count).map(move |i| {
-            let offset =
-                (i / self.count) as i64 * self.row_step + (i % self.count) as i64 * self.step;
-            Run::row(self.lane + i, count, self.address.wrapping_add_signed(offset), self.step)
-        })
-    }
-
-    /// Each of its lanes as a run of its own.
-    pub(super) fn singles(self) -> impl Iterator<Item = Run> {
-        self.parts(1)
-    }
-
-    /// Cuts it into rows whose lanes all use the same `size` bytes, or each the next.
-    pub(crate) fn simple_rows(self, size: u64) -> impl Iterator<Item = Run> {
-        self.parts(if self.step == 0 || self.step == size as i64 { self.count } else { 1 })
-    }
-
-    /// Its lowest address, and the bytes from there to the end of its highest access.
-    #[inline(always)]
-    pub(crate) fn extent(&self, size: u64) -> (u64, u64) {
-        let (across, down) =
-            ((self.count - 1) as i64 * self.step, (self.rows - 1) as i64 * self.row_step);
-        let lowest = self.address.wrapping_add_signed(across.min(0) + down.min(0));
-        (lowest, across.unsigned_abs() + down.unsigned_abs() + size)
-    }
-
     /// Whether all its accesses are aligned, and inside the region.
     #[inline(always)]
     pub(super) fn fits(&self, region: &Region, size: u64, align: u8) -> bool {
@@ -78,10 +35,10 @@ impl Block<'_> {
     /// Fills `self.runs` from an op's address.
     #[inline(always)]
     pub(super) fn find_runs(&mut self, op: &Op, transfer: &Transfer) {
-        let (unit, runs, slot) = (&self.unit, &mut self.runs, op.inputs[0]);
-        let (active, shape) = (&unit.active, &unit.shape);
+        let (simt, runs, slot) = (&self.simt, &mut self.runs, op.inputs[0]);
+        let (active, shape) = (&simt.active, &simt.shape);
         runs.clear();
-        let linear = unit.linear(slot).and_then(|base| {
+        let linear = simt.linear(slot).and_then(|base| {
             let sum = base.plus(Linear::uniform(transfer.offset));
             if slot.is_wide() { Some(sum) } else { sum.wrapped(false).widened(false, active) }
         });
@@ -93,14 +50,8 @@ impl Block<'_> {
                 && !linear.is_flat(shape)
                 && (self.checks.is_none() || !transfer.class.writes())
             {
-                return runs.push(Run {
-                    lane: 0,
-                    count,
-                    rows,
-                    address: linear.base,
-                    step,
-                    row_step,
-                });
+                let address = linear.base;
+                return runs.push(Run { lane: 0, count, rows, address, step, row_step });
             }
             for lanes in active.stretches() {
                 linear.rows(lanes, shape, |row, address| {
@@ -109,7 +60,7 @@ impl Block<'_> {
             }
             return;
         }
-        let column = unit.input(op, 0);
+        let column = simt.input(op, 0);
         let at = |lane| address(slot, column.get(lane), transfer);
         for lanes in active.stretches() {
             let mut lane = lanes.start;

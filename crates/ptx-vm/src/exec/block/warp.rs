@@ -3,12 +3,11 @@
 //! A thread leaves its operands, and waits for all that its mask names. They may arrive by another
 //! instruction of the same kind, but only on a device of compute capability 7.0 or later.
 
-use super::block::{Block, Flow};
-use super::lanes::{Mask, WARP, bits};
 use super::schedule::State;
-use super::{Result, Worker, fault};
+use super::{Block, Flow, Result, Worker, fault};
 use crate::FindingKind;
 use crate::code::{Collective, Op, Reduction, Shuffle, Slot};
+use crate::lanes::{Mask, WARP, bits};
 
 /// What a thread brought.
 #[derive(Clone, Copy)]
@@ -52,13 +51,13 @@ impl Block<'_> {
         collective: Collective,
         worker: &mut Worker,
     ) -> Result<Flow> {
-        let (active, meetings) = (&self.unit.active, &mut self.meetings);
-        let lanes = self.unit.shape.warps() * WARP;
+        let (active, meetings) = (&self.simt.active, &mut self.meetings);
+        let lanes = self.simt.shape.warps() * WARP;
         meetings.offers.resize(lanes, Offer { collective, members: 0, value: 0, operands: [0; 2] });
         meetings.results.resize(lanes, (0, false));
         worker.steps += 2 * active.count as u64;
 
-        let [members, value, b, c] = [0, 1, 2, 3].map(|index| self.unit.input(op, index));
+        let [members, value, b, c] = [0, 1, 2, 3].map(|index| self.simt.input(op, index));
         for lane in active.stretches().flatten() {
             let (members, operands) =
                 (members.get(lane) as u32, [b.get(lane) as u32, c.get(lane) as u32]);
@@ -70,7 +69,7 @@ impl Block<'_> {
             meetings.offers[lane] = Offer { collective, members, value: value.get(lane), operands };
         }
         let mask = active.mask;
-        if self.checks.is_some() && self.job.launch.arch < 70 {
+        if self.checks.is_some() && self.grid.launch.arch < 70 {
             self.require_one_instruction(op)?;
         }
         self.meetings.waiting = self.meetings.waiting | mask;
@@ -88,7 +87,7 @@ impl Block<'_> {
         let Meetings { waiting, offers, .. } = &self.meetings;
         let meeting = |lane: usize| (lane / WARP, offers[lane].collective, offers[lane].members);
         for other in waiting.lanes() {
-            let mut active = self.unit.active.mask.lanes();
+            let mut active = self.simt.active.mask.lanes();
             let Some(lane) = active.find(|&lane| meeting(lane) == meeting(other)) else { continue };
             let mut alone = Mask::default();
             alone.insert(other);
@@ -98,7 +97,7 @@ impl Block<'_> {
                     let problem = format!(
                         "lane {} of its mask is at another instruction ({}), which needs sm_70",
                         other % WARP,
-                        self.job.entry.code.sites.get(self.blame(frame, theirs))
+                        self.grid.entry.code.sites.get(self.blame(frame, theirs))
                     );
                     return fault(lane, FindingKind::BadSync { problem });
                 }
@@ -110,7 +109,7 @@ impl Block<'_> {
     /// Holds every meeting that has all its threads, and gives those.
     pub(super) fn release_warps(&mut self) -> Mask {
         let (meetings, mut released) = (&mut self.meetings, Mask::default());
-        for warp in 0..self.unit.shape.warps() {
+        for warp in 0..self.simt.shape.warps() {
             let mut left = meetings.waiting.warp(warp);
             while left != 0 {
                 let offers = &meetings.offers[warp * WARP..][..WARP];
@@ -149,10 +148,10 @@ impl Block<'_> {
     pub(super) fn collect(&mut self, op: &Op) {
         let (results, [value, predicate, ..]) = (&self.meetings.results, op.results);
         if value != Slot::NONE {
-            self.unit.set_each(value, |lane| results[lane].0.into());
+            self.simt.set_each(value, |lane| results[lane].0.into());
         }
         if predicate != Slot::NONE {
-            self.unit.set_each(predicate, |lane| results[lane].1.into());
+            self.simt.set_each(predicate, |lane| results[lane].1.into());
         }
     }
 }

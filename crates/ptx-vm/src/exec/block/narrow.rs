@@ -9,20 +9,19 @@
 //! thread's last narrow atomic load was in the word, it counts as an access to the byte at that
 //! address. Otherwise it counts for the whole word, or for one byte if a buffer ends in the word.
 
-use super::block::Block;
 use super::checked::Request;
 use super::region::Region;
-use super::runs::Run;
-use super::{Result, Worker};
+use super::{Block, Result, Worker};
 use crate::FindingKind;
 use crate::code::{Class, Transfer};
+use crate::lanes::Run;
 
 impl Block<'_> {
     /// Remembers where a run's lanes read, if it is a narrow atomic or volatile load.
     pub(super) fn note_narrow_load(&mut self, transfer: &Transfer, run: &Run, region: &Region) {
         if transfer.size() < 4 && matches!(transfer.class, Class::StrongRead | Class::VolatileRead)
         {
-            self.narrow_loads.resize(self.unit.shape.lanes, 0);
+            self.narrow_loads.resize(self.simt.shape.lanes, 0);
             for Run { lane, address, .. } in run.singles() {
                 self.narrow_loads[lane] = region.host(address, lane).addr();
             }

@@ -3,14 +3,14 @@
 //! A copy reads at once, and *lands* as late as it may: when its thread waits for it. The checks
 //! see a write at both moments, since a GPU may make it at any time between them.
 
-use super::block::Block;
 use super::checked::Request;
-use super::lanes::Active;
 use super::region::{Owner, Region};
-use super::runs::{Run, address};
-use super::{Result, Worker, fault, moves};
+use super::runs::address;
+use super::{Block, Result, Worker, fault, moves};
 use crate::code::{Op, Transfer};
 use crate::column::Column;
+use crate::lanes::Active;
+use crate::lanes::Run;
 use crate::memory::Written;
 use crate::{Access, FindingKind};
 
@@ -67,9 +67,9 @@ impl<'a> Block<'a> {
         [to, from]: &'a [Transfer; 2],
         worker: &mut Worker,
     ) -> Result {
-        let (active, size, site) = (self.unit.active, to.size(), self.blame(self.frame, op));
+        let (active, size, site) = (self.simt.active, to.size(), self.blame(self.frame, op));
         worker.steps += 4 * active.count as u64;
-        let [targets, sources, lengths] = [0, 1, 2].map(|index| self.unit.input(op, index));
+        let [targets, sources, lengths] = [0, 1, 2].map(|index| self.simt.input(op, index));
         let columns = self.word_columns();
         let (mut source, mut target) = (Region::NONE, Region::NONE);
         for lane in active.stretches().flatten() {
@@ -79,7 +79,7 @@ impl<'a> Block<'a> {
                 let problem = format!("a copy of {size} bytes cannot read {length}");
                 return fault(lane, FindingKind::BadSync { problem });
             } else if length != 0 && !start.is_multiple_of(size) {
-                let place = self.job.memory.place(start);
+                let place = self.grid.memory.place(start);
                 return fault(lane, FindingKind::Misaligned { access: Access::Read, size, place });
             }
             // What is not read is filled with zeros.
@@ -99,16 +99,9 @@ impl<'a> Block<'a> {
             }
 
             let address = address(op.inputs[0], targets.get(lane), to);
-            let mut flight = Flight {
-                op,
-                transfer: to,
-                lane,
-                group: self.copies.groups(lane),
-                site,
-                address,
-                offset: 0,
-                words,
-            };
+            let group = self.copies.groups(lane);
+            let mut flight =
+                Flight { op, transfer: to, lane, group, site, address, offset: 0, words };
             self.admit_flight(&flight, &columns, &mut target, worker)?;
             let Owner::Shared { offset, .. } = target.owner else {
                 unreachable!("it was admitted")
@@ -131,7 +124,7 @@ impl<'a> Block<'a> {
     /// Lands the active lanes' copies, but for those in no group or in the `left` latest.
     pub(super) fn await_copies(&mut self, left: Option<u32>, worker: &mut Worker) -> Result {
         let (active, columns, mut region) =
-            (self.unit.active.mask, self.word_columns(), Region::NONE);
+            (self.simt.active.mask, self.word_columns(), Region::NONE);
         let mut flights = std::mem::take(&mut self.copies.flights);
         worker.steps += flights.len() as u64 / 4;
         let is_due = |flight: &mut Flight| {
@@ -171,12 +164,8 @@ impl<'a> Block<'a> {
         if self.checks.is_some() {
             columns.iter().zip(words).for_each(|(column, word)| column.set(lane, word.into()));
         }
-        let request = Request {
-            op,
-            transfer,
-            columns: &columns[..transfer.count.into()],
-            access: Access::Write,
-        };
+        let columns = &columns[..transfer.count.into()];
+        let request = Request { op, transfer, columns, access: Access::Write };
         self.admit_single(&request, &Run::row(lane, 1, address, 0), region, worker)
     }
 
@@ -204,12 +193,10 @@ impl<'a> Block<'a> {
             {
                 let (place, copy) = (
                     self.place(region, single.address),
-                    self.job.party(self.serial, flight.lane, flight.site),
+                    self.grid.party(self.serial, flight.lane, flight.site),
                 );
-                return fault(
-                    single.lane,
-                    FindingKind::CopyInFlight { access: request.access, place, copy },
-                );
+                let kind = FindingKind::CopyInFlight { access: request.access, place, copy };
+                return fault(single.lane, kind);
             }
         }
         Ok(())
