@@ -1,8 +1,12 @@
-//! The simulated device as `libcuda_sim.so`. Under the name `libcuda.so.1`, it serves programs
-//! that use the driver API.
+//! The simulator as `libcuda_sim.so`. Under the name `libcuda.so.1`, it serves programs that use the
+//! driver API.
 //!
-//! It has every function of CUDA 13.2's driver, so that any such program loads. Each function has
-//! the contract that `cuda.h` gives it, or else says that it is unsupported.
+//! Internal: users never name this crate, and its API changes freely. `cargo xtask drop-in` builds it.
+//!
+//! # Invariants
+//!
+//! - It exports every function of CUDA 13.2's driver, so that any such program loads.
+//! - Each function has the contract that `cuda.h` gives it, or else says that it is unsupported.
 
 #![allow(non_snake_case)]
 

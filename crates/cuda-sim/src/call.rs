@@ -37,6 +37,7 @@ pub(crate) struct Call {
     pub name: &'static str,
     /// Whether this call must fail, though it does release its object.
     pub doomed: bool,
+    pub settings: &'static Settings,
     sim: Option<MutexGuard<'static, Sim>>,
 }
 
@@ -69,13 +70,19 @@ impl Call {
 
     /// Takes the lock.
     pub fn enter(name: &'static str, settings: &'static Settings) -> Self {
-        let sim = SIM.get_or_init(|| Mutex::new(Sim::new(settings)));
-        Self { name, doomed: false, sim: Some(sim.lock().unwrap_or_else(PoisonError::into_inner)) }
+        let sim = SIM.get_or_init(|| Mutex::new(Sim::new(settings))).lock();
+        Self {
+            name,
+            doomed: false,
+            settings,
+            sim: Some(sim.unwrap_or_else(PoisonError::into_inner)),
+        }
     }
 
     /// Takes the lock if it is free.
     pub fn try_enter(name: &'static str) -> Option<Self> {
-        Some(Self { name, doomed: false, sim: Some(SIM.get()?.try_lock().ok()?) })
+        let sim = Some(SIM.get()?.try_lock().ok()?);
+        Some(Self { name, doomed: false, settings: Settings::get().ok()?, sim })
     }
 
     fn dispatch(&mut self, body: &mut dyn FnMut(&mut Call) -> Status) -> Status {
@@ -104,11 +111,8 @@ impl Call {
 
     /// This call, to name in a finding now.
     pub fn traced_site(&self) -> CallSite {
-        if self.settings.host_lines {
-            CallSite::traced(self.name)
-        } else {
-            CallSite::untraced(self.name)
-        }
+        let site = if self.settings.host_lines { CallSite::traced } else { CallSite::untraced };
+        site(self.name)
     }
 
     /// Lets go of the lock until `done` holds, or `limit` has passed. Other threads may change

@@ -63,11 +63,7 @@ fn is_ours(place: &str) -> bool {
 fn without_column(place: &str) -> &str {
     let ends_in_number =
         |text: &str| text.rsplit_once(':').is_some_and(|(_, n)| n.parse::<u32>().is_ok());
-    place
-        .rsplit_once(':')
-        .map(|(rest, _)| rest)
-        .filter(|rest| ends_in_number(rest))
-        .unwrap_or(place)
+    place.rsplit_once(':').filter(|(rest, _)| ends_in_number(rest)).map_or(place, |(rest, _)| rest)
 }
 
 #[cfg(test)]

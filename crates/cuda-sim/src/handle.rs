@@ -9,7 +9,7 @@ use driver_api::codes::CUDA_ERROR_INVALID_HANDLE;
 
 /// What a program holds in place of an object. None is used twice, or for two kinds of object,
 /// so a stale or mistaken one is always noticed.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Handle(u64);
 
 impl Handle {

@@ -214,14 +214,10 @@ fn check_age(
         |word| 1 + text.lines().position(|line| line.trim_start().starts_with(word)).unwrap_or(0);
     let newest = newest_ptx(settings.driver_version);
     if version > newest {
-        let log = format!(
-            "line {}: unsupported .version {}.{}; this driver's newest is {}.{}",
-            line(".version"),
-            version.0,
-            version.1,
-            newest.0,
-            newest.1
-        );
+        let ([ours, newest], line) =
+            ([version, newest].map(|(a, b)| format!("{a}.{b}")), line(".version"));
+        let log =
+            format!("line {line}: unsupported .version {ours}; this driver's newest is {newest}");
         return Err(Rejection::new(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, log));
     }
     let device = settings.arch.number;

@@ -28,12 +28,6 @@ fn host_could_give(size: u64) -> bool {
 }
 
 impl Sim {
-    pub fn free_bytes(&self, device: usize) -> u64 {
-        let pooled =
-            self.pools.values().filter(|pool| pool.device == device).map(|pool| pool.reserved);
-        self.settings.memory - self.devices[device].used - pooled.sum::<u64>()
-    }
-
     /// The allocation that holds a range, and the range's offset in it.
     pub fn locate(
         &self,
@@ -83,6 +77,12 @@ impl Sim {
 }
 
 impl Call {
+    pub fn free_bytes(&self, device: usize) -> u64 {
+        let pooled =
+            self.pools.values().filter(|pool| pool.device == device).map(|pool| pool.reserved);
+        self.settings.memory - self.devices[device].used - pooled.sum::<u64>()
+    }
+
     /// Allocates for the current context, outside any pool.
     pub(crate) fn allocate(&mut self, kind: MemoryKind, size: u64, flags: u32) -> Status<u64> {
         let device = self.context()?.device;
@@ -147,10 +147,8 @@ impl Call {
     pub(crate) fn run_queued_frees(&mut self, bytes: u64) {
         if self.queued_free_bytes > bytes {
             let mut work = Clock::default();
-            self.allocations
-                .values()
-                .flat_map(|info| &info.freeing)
-                .for_each(|free| work.join(free));
+            let frees = self.allocations.values().flat_map(|info| &info.freeing);
+            frees.for_each(|free| work.join(free));
             self.advance(&work);
         }
     }

@@ -14,7 +14,7 @@ use crate::call::{Call, IN_HOST_FUNCTION};
 use crate::clock::Clock;
 use crate::finding::print;
 use crate::run::Failure;
-use crate::schedule::Turn;
+use crate::schedule::Burst;
 use crate::work::{HostFunction, Work};
 
 /// How many operations a queue holds before issuing more runs some.
@@ -40,8 +40,8 @@ impl Call {
     /// Runs as much of `target` as no host function holds up. Returns whether that was anything.
     fn run_ready(&mut self, target: &Clock) -> bool {
         let (mut agenda, mut moved) = (self.schedule.agenda(target), false);
-        while let Some(turn) = self.schedule.pick(&mut agenda) {
-            self.take_turn(turn);
+        while let Some(burst) = self.schedule.pick(&mut agenda) {
+            self.run_burst(burst);
             moved = true;
         }
         moved
@@ -61,14 +61,14 @@ impl Call {
         self.thread().unseen_failure.take().map_or(Ok(()), Err)
     }
 
-    /// Asks whether `target` is done. Each "not yet" brings it one turn closer.
+    /// Asks whether `target` is done. Each "not yet" brings it one burst closer.
     pub fn poll(&mut self, target: &Clock) -> Status {
         if self.schedule.is_done(target) {
             return self.wait(target);
         }
         let mut agenda = self.schedule.agenda(target);
-        if let Some(turn) = self.schedule.pick(&mut agenda) {
-            self.take_turn(turn);
+        if let Some(burst) = self.schedule.pick(&mut agenda) {
+            self.run_burst(burst);
         }
         Err(CUDA_ERROR_NOT_READY)
     }
@@ -91,11 +91,11 @@ impl Call {
     /// Stamps an interval's end as soon as it can be, where its work had to run ahead of it.
     fn end_interval(&mut self, queue: usize) {
         if self.schedule.ends_interval(queue) {
-            self.take_turn(Turn { queue, count: 1 });
+            self.run_burst(Burst { queue, count: 1 });
         }
     }
 
-    fn take_turn(&mut self, Turn { queue, count }: Turn) {
+    fn run_burst(&mut self, Burst { queue, count }: Burst) {
         let mut stamped = false;
         for _ in 0..count {
             let Some(job) = self.schedule.start(queue) else { return };

@@ -124,9 +124,7 @@ impl Sim {
         }
         unwritten.map_or(Ok(()), |finding| Err(Failure::Unwritten(finding.to_string())))
     }
-}
 
-impl Sim {
     /// Finds a box that was valid when its work was issued, and notes its use.
     fn open(
         &mut self,
@@ -140,11 +138,8 @@ impl Sim {
         let span = strides.span(size).unwrap_or(u64::MAX);
         let found = self.locate(address, span, access, || job.task.site.clone());
         let (allocation, offset) = found.or(Err(CUDA_ERROR_ILLEGAL_ADDRESS))?;
-        let touches = strides.rows(offset, size).map(|row| Touch {
-            range: row..row + size[0],
-            access,
-            site: 0,
-        });
+        let touch = |row| Touch { range: row..row + size[0], access, site: 0 };
+        let touches = strides.rows(offset, size).map(touch);
         self.note_use(queue, job, allocation.extent(), touches)?;
         Ok((allocation, offset))
     }

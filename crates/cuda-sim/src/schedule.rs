@@ -1,7 +1,7 @@
 //! The queues of deferred work, and the choice of what runs next.
 //!
 //! A *job* is one task that was issued. A *queue* holds jobs that run in order: a stream's, or one
-//! branch's of a graph. A *turn* runs a few jobs of one queue. The cost of each depends on the
+//! branch's of a graph. A *burst* runs a few jobs of one queue. The cost of each depends on the
 //! queues that a job waits for, and not on how many there are.
 
 use std::collections::{BTreeSet, BinaryHeap, VecDeque};
@@ -72,7 +72,7 @@ struct Queue {
 
 /// So many jobs of one queue, to run with nothing between them.
 #[derive(Clone, Copy)]
-pub(crate) struct Turn {
+pub(crate) struct Burst {
     pub queue: usize,
     pub count: usize,
 }
@@ -267,9 +267,9 @@ impl Schedule {
         }
     }
 
-    /// The next turn on the way to the agenda's target, or `None` if that is reached or waits on a
-    /// host function. With a seed, some turns go to work that is not needed.
-    pub fn pick(&mut self, agenda: &mut Agenda) -> Option<Turn> {
+    /// The next burst on the way to the agenda's target, or `None` if that is reached or waits on a
+    /// host function. With a seed, some bursts go to work that is not needed.
+    pub fn pick(&mut self, agenda: &mut Agenda) -> Option<Burst> {
         if let Some(moved) = agenda.picked.take() {
             let cleared = ((moved, 0), 0)..=((moved, self.queues[moved].done), usize::MAX);
             let freed: Vec<_> = agenda.blocked.extract_if(cleared, |_| true).collect();
@@ -278,10 +278,10 @@ impl Schedule {
             }
         }
         while let Some((_, queue)) = agenda.open.pop() {
-            match self.turn(queue, agenda.target.get(queue)) {
-                Ok(turn) => {
+            match self.burst(queue, agenda.target.get(queue)) {
+                Ok(burst) => {
                     agenda.picked = Some(queue);
-                    return Some(self.spare_turn(agenda.target).unwrap_or(turn));
+                    return Some(self.spare_burst(agenda.target).unwrap_or(burst));
                 }
                 Err(obstacle) => _ = agenda.blocked.insert((obstacle, queue)),
             }
@@ -292,27 +292,27 @@ impl Schedule {
         };
         let (_, queue) = agenda.blocked.extract_if(.., runnable).next()?;
         agenda.picked = Some(queue);
-        Some(Turn { queue, count: 1 })
+        Some(Burst { queue, count: 1 })
     }
 
-    fn spare_turn(&mut self, target: &Clock) -> Option<Turn> {
+    fn spare_burst(&mut self, target: &Clock) -> Option<Burst> {
         let index = self.random.as_mut()?.u64(..2 * self.active.len() as u64);
         let &queue = self.active.get(index as usize)?;
-        self.turn(queue, u64::MAX).ok().filter(|_| self.queues[queue].done >= target.get(queue))
+        self.burst(queue, u64::MAX).ok().filter(|_| self.queues[queue].done >= target.get(queue))
     }
 
     /// Leading stamps, one piece of work and the stamp after it, so that the interval between two
     /// events holds no other queue's work. Or only stamps, if they bring the queue to `goal`.
-    fn turn(&self, queue: usize, goal: u64) -> Result<Turn, Obstacle> {
+    fn burst(&self, queue: usize, goal: u64) -> Result<Burst, Obstacle> {
         let is_stamp = |index| self.ready(queue, index).is_ok_and(|job| job.task.is_stamp());
         let needed = goal.checked_sub(self.queues[queue].done).filter(|&needed| needed > 0);
         let needed = needed.ok_or((queue, u64::MAX))?;
         let stamps = (0..).take_while(|&index| (index as u64) < needed && is_stamp(index)).count();
         if stamps as u64 == needed {
-            return Ok(Turn { queue, count: stamps });
+            return Ok(Burst { queue, count: stamps });
         }
         self.ready(queue, stamps)?;
-        Ok(Turn { queue, count: stamps + 1 + usize::from(is_stamp(stamps + 1)) })
+        Ok(Burst { queue, count: stamps + 1 + usize::from(is_stamp(stamps + 1)) })
     }
 
     /// The job at `position` in a queue, if it waits for no other queue.

@@ -15,8 +15,8 @@ use crate::schedule::Schedule;
 use crate::settings::Settings;
 use crate::threads::{long_ended, thread_number};
 
+#[derive(Default)]
 pub(crate) struct Sim {
-    pub settings: &'static Settings,
     pub all_checks: bool,
     pub initialised: bool,
     /// The first failure of queued work. As on a GPU, it lasts until the process ends.
@@ -65,49 +65,13 @@ impl Sim {
         let mut pools = Objects::default();
         let device = |index| {
             let pool = pools.add(Pool::new(index));
-            Device {
-                primary: Handle::fresh(),
-                primary_flags: 0,
-                retains: 0,
-                default_pool: pool,
-                current_pool: pool,
-                used: 0,
-                kernels: Clock::default(),
-            }
+            let (primary, default_pool, current_pool) = (Handle::fresh(), pool, pool);
+            Device { primary, default_pool, current_pool, ..Device::default() }
         };
-        Self {
-            settings,
-            all_checks,
-            initialised: false,
-            fault: None,
-            calls: 0,
-            threads: BTreeMap::new(),
-            devices: (0..settings.devices).map(device).collect(),
-            contexts: Objects::default(),
-            contexts_created: 0,
-            memory: Memory::new(if all_checks { Checks::All } else { Checks::Bounds }),
-            allocations: BTreeMap::new(),
-            frees: VecDeque::new(),
-            queued_free_bytes: 0,
-            pools,
-            races: Races::default(),
-            managed: BTreeMap::new(),
-            guard: Guard::default(),
-            modules: Objects::default(),
-            functions: Objects::default(),
-            libraries: Objects::default(),
-            library_kernels: Objects::default(),
-            links: Objects::default(),
-            schedule: Schedule::new(settings.seed),
-            streams: Objects::default(),
-            streams_created: 0,
-            events: Objects::default(),
-            captures: Objects::default(),
-            graphs: Objects::default(),
-            executables: Objects::default(),
-            host_functions_ended: 0,
-            watched: None,
-        }
+        let devices = (0..settings.devices).map(device).collect();
+        let memory = Memory::new(if all_checks { Checks::All } else { Checks::Bounds });
+        let schedule = Schedule::new(settings.seed);
+        Self { all_checks, devices, memory, pools, schedule, ..Self::default() }
     }
 
     /// The calling thread's state.

@@ -1,7 +1,7 @@
 //! The entry points that the simulator refuses.
 //!
-//! Every other one must have its function in `api`, so a misspelt name on either side does not
-//! compile.
+//! Every other one must have its function in `api` or its row in `variants`, so a misspelt name does
+//! not compile.
 
 /// Defines `serve!(name, call, { code })`, which is a refusal for these names and else the code.
 macro_rules! unsupported {

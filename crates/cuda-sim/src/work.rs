@@ -90,10 +90,8 @@ impl HostFunction {
         type Raw = Option<unsafe extern "C" fn(CUstream, u32, *mut c_void)>;
         // SAFETY: the two differ only in the status, an enum that is passed as this integer.
         let function = unsafe { std::mem::transmute::<CUstreamCallback, Raw>(function) };
-        Ok(Self(
-            Callee::WithStatus(function.ok_or(CUDA_ERROR_INVALID_VALUE)?, stream),
-            data as usize,
-        ))
+        let function = function.ok_or(CUDA_ERROR_INVALID_VALUE)?;
+        Ok(Self(Callee::WithStatus(function, stream), data as usize))
     }
 
     /// After a fault, only a function that can be told of it is called.

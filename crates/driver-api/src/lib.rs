@@ -1,8 +1,14 @@
-//! The CUDA driver's entry points and status codes.
+//! One table of the CUDA driver's entry points, with its types and status codes.
 //!
-//! `driver-loader`, `cuda-sim` and `cuda-sim-lib` all generate their functions from the one table
-//! here, and the table is checked against `cust_raw`'s declarations when this crate compiles. So
-//! they cannot share a wrong signature.
+//! Internal: users never name this crate, and its API changes freely.
+//!
+//! # Invariants
+//!
+//! - `driver-loader`, `cuda-sim` and `cuda-sim-lib` generate their functions from this table, so
+//!   their signatures agree.
+//! - Each row of [`entry_points`] is checked against `cust_raw` when this crate compiles. The tests
+//!   of `cuda-sim-lib` check [`newer_entry_points`] against NVIDIA's header.
+//! - Enumerations are plain integers, since a caller may pass a value that a Rust enum lacks.
 
 pub mod codes;
 mod table;

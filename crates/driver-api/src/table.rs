@@ -3,7 +3,7 @@
 /// Calls `$visitor! { name(argument: Type, ..) suffix; .. }` with every function that `cust_raw`
 /// declares, but for the two that describe an error, which need no driver.
 ///
-/// A suffix marks a function with a twin of that ending, which programs built for per-thread
+/// A suffix marks a function with a second form of that ending, which programs built for per-thread
 /// default streams call.
 ///
 /// Each returns a status code. The types are looked up where this is expanded: import

@@ -1,17 +1,26 @@
 //! Defines the `cu*` symbols that `cust` links, and forwards each to NVIDIA's driver or to the
-//! simulated device.
+//! simulator.
 //!
-//! A program needs only to name this crate (`use driver_loader as _;`): its first driver call then
-//! picks a back end by `GPU_BACKEND`. Call [`select`] first to choose in code, or to get the
-//! reason for a failure as a value.
+//! Users name this crate only in a program that calls `cust` without `gpu`. There,
+//! `use driver_loader as _;` is enough: the first driver call picks a back end by `GPU_BACKEND`. Call
+//! [`select`] first to choose in code, or to get the reason for a failure as a value.
+//!
+//! # Invariants
+//!
+//! - A process has one back end, which never changes once it is selected.
+//! - A driver that is installed but broken is an error, and never a reason to use the simulator.
+//! - `cust` sees only status codes that its enum has. [`take_last_failure`] gives the driver's own.
+//! - The driver's library is never unloaded.
 
+mod backend;
 mod choice;
 mod error;
 mod forward;
 mod library;
 mod select;
 
-pub use choice::{Backend, Choice, Fallback, Selection};
+pub use backend::{Backend, Fallback, Selection};
+pub use choice::Choice;
 pub use driver_api::codes::{error_name, error_text};
 pub use error::SelectError;
 pub use forward::{Failure, take_last_failure};

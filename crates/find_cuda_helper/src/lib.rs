@@ -1,7 +1,11 @@
 //! Stands in for the published `find_cuda_helper`, which `cust`'s build scripts call.
 //!
-//! The published crate looks for a CUDA toolkit and links `libcuda`. Here `driver-loader` defines
-//! the driver's symbols and opens the real library at run time, so there is nothing to link.
+//! Users only write this crate in a manifest, under `[patch.crates-io]`.
+//!
+//! # Invariants
+//!
+//! It looks for no CUDA toolkit and links nothing. The published crate does both, but here
+//! `driver-loader` defines the driver's symbols and opens the real library at run time.
 
 /// Links nothing.
 pub fn include_cuda() {}

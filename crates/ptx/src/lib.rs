@@ -1,8 +1,15 @@
 //! Parses PTX text into a typed module.
 //!
-//! The parser knows PTX's syntax and scoping, and nothing of what an instruction does. It resolves
-//! every name, folds constant expressions and lays out initialisers. Any text gives a module or an
-//! [`Error`] with a line number; see [`limits`] for how much it takes.
+//! Internal: users never name this crate, and its API changes freely.
+//!
+//! # Invariants
+//!
+//! - Any text gives a module or an [`Error`] with a line number, and never a panic. [`limits`] says
+//!   how much it takes.
+//! - In a module, every name is resolved, constant expressions are folded, and initialisers are bytes.
+//! - The parser knows PTX's syntax and scoping, and nothing of what an instruction does.
+//!
+//! # Example
 //!
 //! ```
 //! let text = "

@@ -48,7 +48,7 @@ impl Call {
     }
 }
 
-pub(crate) fn cuMemGetInfo_v2(
+pub fn cuMemGetInfo_v2(
     call: &mut Call,
     free: Option<Out<usize>>,
     total: Option<Out<usize>>,
@@ -58,11 +58,11 @@ pub(crate) fn cuMemGetInfo_v2(
     Out::offer(total, call.settings.memory as usize)
 }
 
-pub(crate) fn cuMemAlloc_v2(call: &mut Call, address: Out<CUdeviceptr>, size: usize) -> Status {
+pub fn cuMemAlloc_v2(call: &mut Call, address: Out<CUdeviceptr>, size: usize) -> Status {
     address.set(call.allocate(MemoryKind::Device, size as u64, 0)?)
 }
 
-pub(crate) fn cuMemAllocPitch_v2(
+pub fn cuMemAllocPitch_v2(
     call: &mut Call,
     address: Out<CUdeviceptr>,
     pitch: Out<usize>,
@@ -76,15 +76,11 @@ pub(crate) fn cuMemAllocPitch_v2(
     pitch.set(row)
 }
 
-pub(crate) fn cuMemFree_v2(call: &mut Call, address: CUdeviceptr) -> Status {
+pub fn cuMemFree_v2(call: &mut Call, address: CUdeviceptr) -> Status {
     call.free(address, &[MemoryKind::Device, MemoryKind::Managed])
 }
 
-pub(crate) fn cuMemAllocHost_v2(call: &mut Call, pointer: Out<*mut c_void>, size: usize) -> Status {
-    cuMemHostAlloc(call, pointer, size, 0)
-}
-
-pub(crate) fn cuMemHostAlloc(
+pub fn cuMemHostAlloc(
     call: &mut Call,
     pointer: Out<*mut c_void>,
     size: usize,
@@ -97,11 +93,11 @@ pub(crate) fn cuMemHostAlloc(
     pointer.set(address as *mut c_void)
 }
 
-pub(crate) fn cuMemFreeHost(call: &mut Call, pointer: *mut c_void) -> Status {
+pub fn cuMemFreeHost(call: &mut Call, pointer: *mut c_void) -> Status {
     call.free(pointer as u64, &[MemoryKind::Pinned])
 }
 
-pub(crate) unsafe fn cuMemHostRegister_v2(
+pub unsafe fn cuMemHostRegister_v2(
     call: &mut Call,
     pointer: *mut c_void,
     size: usize,
@@ -120,7 +116,7 @@ pub(crate) unsafe fn cuMemHostRegister_v2(
     call.adopt(extent, flags).map(drop)
 }
 
-pub(crate) fn cuMemHostUnregister(call: &mut Call, pointer: *mut c_void) -> Status {
+pub fn cuMemHostUnregister(call: &mut Call, pointer: *mut c_void) -> Status {
     call.current()?;
     valid(!pointer.is_null())?;
     if call.memory.get(pointer as u64).is_none() {

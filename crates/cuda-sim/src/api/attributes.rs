@@ -5,7 +5,7 @@ use crate::arch::{
     DEFAULT_SHARED, MAX_BLOCK, MAX_GRID, MAX_PITCH, MAX_THREADS, MULTIPROCESSORS, REGISTERS,
 };
 
-pub(crate) fn cuDeviceGetAttribute(
+pub fn cuDeviceGetAttribute(
     call: &mut Call,
     value: Out<c_int>,
     attribute: CUdevice_attribute,

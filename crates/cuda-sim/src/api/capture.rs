@@ -12,12 +12,12 @@ const RELAXED: CUstreamCaptureMode = 2;
 
 impl Call {
     /// The capture that a stream takes part in.
-    pub(crate) fn capture_of(&self, stream: Handle) -> Option<Handle> {
+    pub fn capture_of(&self, stream: Handle) -> Option<Handle> {
         self.captures.handles(|capture| capture.tips.contains_key(&stream)).pop()
     }
 
     /// Makes a capture fail when it ends, and returns `code`.
-    pub(crate) fn spoil(&mut self, capture: Handle, code: u32) -> u32 {
+    pub fn spoil(&mut self, capture: Handle, code: u32) -> u32 {
         if let Ok(capture) = self.captures.get_mut(capture) {
             capture.spoiled = true;
         }
@@ -25,23 +25,19 @@ impl Call {
     }
 
     /// Fails with `code` if any capture is in the way, and spoils each that is.
-    pub(crate) fn spoil_captures(
-        &mut self,
-        code: u32,
-        in_the_way: impl Fn(&Capture) -> bool,
-    ) -> Status {
+    pub fn spoil_captures(&mut self, code: u32, in_the_way: impl Fn(&Capture) -> bool) -> Status {
         let captures = self.captures.handles(in_the_way);
         captures.into_iter().map(|capture| self.spoil(capture, code)).last().map_or(Ok(()), Err)
     }
 
     /// For a call that cannot be captured.
-    pub(crate) fn not_capturing(&mut self, stream: Handle) -> Status {
+    pub fn not_capturing(&mut self, stream: Handle) -> Status {
         let code = CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
         self.spoil_captures(code, |capture| capture.tips.contains_key(&stream))
     }
 
     /// For a call that allocates, frees or waits, which the capture modes forbid meanwhile.
-    pub(crate) fn allowed_during_capture(&mut self) -> Status {
+    pub fn allowed_during_capture(&mut self) -> Status {
         let (thread, mode) = (thread_number(), self.thread().capture_mode);
         self.spoil_captures(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, |capture| {
             if capture.thread == thread {
@@ -52,11 +48,7 @@ impl Call {
         })
     }
 
-    pub(crate) fn capture_tips(
-        &mut self,
-        capture: Handle,
-        stream: Handle,
-    ) -> Status<&mut Vec<usize>> {
+    pub fn capture_tips(&mut self, capture: Handle, stream: Handle) -> Status<&mut Vec<usize>> {
         let capture = self.captures.get_mut(capture)?;
         if capture.spoiled {
             return Err(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
@@ -64,19 +56,14 @@ impl Call {
         Ok(capture.tips.entry(stream).or_default())
     }
 
-    pub(crate) fn capture_task(&mut self, capture: Handle, stream: Handle, task: Task) -> Status {
+    pub fn capture_task(&mut self, capture: Handle, stream: Handle, task: Task) -> Status {
         let after = self.capture_tips(capture, stream)?.clone();
         let node = self.captures.get_mut(capture)?.graph.add(task, after);
         self.capture_tips(capture, stream).map(|tips| *tips = vec![node])
     }
 
     /// Makes `stream` wait for captured nodes, which brings it into their capture.
-    pub(crate) fn join_capture(
-        &mut self,
-        capture: Handle,
-        stream: Handle,
-        nodes: &[usize],
-    ) -> Status {
+    pub fn join_capture(&mut self, capture: Handle, stream: Handle, nodes: &[usize]) -> Status {
         let state = *self.streams.get(stream)?;
         valid(self.captures.get(capture).is_ok())?;
         if state.name.is_legacy() {
@@ -95,7 +82,7 @@ impl Call {
     }
 }
 
-pub(crate) fn cuStreamBeginCapture_v2(
+pub fn cuStreamBeginCapture_v2(
     call: &mut Call,
     stream: Handle,
     mode: CUstreamCaptureMode,
@@ -122,11 +109,7 @@ pub(crate) fn cuStreamBeginCapture_v2(
     Ok(())
 }
 
-pub(crate) fn cuStreamEndCapture(
-    call: &mut Call,
-    stream: Handle,
-    graph: Option<Out<CUgraph>>,
-) -> Status {
+pub fn cuStreamEndCapture(call: &mut Call, stream: Handle, graph: Option<Out<CUgraph>>) -> Status {
     let stream = call.stream(stream)?;
     if let Some(graph) = &graph {
         graph.set(Handle::NULL.raw())?;
@@ -152,44 +135,7 @@ pub(crate) fn cuStreamEndCapture(
     }
 }
 
-pub(crate) fn cuStreamIsCapturing(
-    call: &mut Call,
-    stream: Handle,
-    status: Out<CUstreamCaptureStatus>,
-) -> Status {
-    cuStreamGetCaptureInfo(call, stream, status, None)
-}
-
-pub(crate) fn cuStreamGetCaptureInfo(
-    call: &mut Call,
-    stream: Handle,
-    status: Out<CUstreamCaptureStatus>,
-    id: Option<Out<cuuint64_t>>,
-) -> Status {
-    let stream = call.stream(stream)?;
-    let Stream { context, name, .. } = *call.streams.get(stream)?;
-    let blocks = |capture: &Capture| capture.context == context && capture.has_blocking_stream;
-    if name.is_legacy() && call.captures.values().any(blocks) {
-        return Err(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
-    }
-    let Some(capture) = call.capture_of(stream) else { return status.set(0) };
-    Out::offer(id, capture.number())?;
-    status.set(1 + c_int::from(call.captures.get(capture)?.spoiled))
-}
-
-pub(crate) fn cuStreamGetCaptureInfo_v2(
-    call: &mut Call,
-    stream: Handle,
-    status: Out<CUstreamCaptureStatus>,
-    id: Option<Out<cuuint64_t>>,
-    graph: Handle,
-    nodes: Handle,
-    count: Option<Out<usize>>,
-) -> Status {
-    cuStreamGetCaptureInfo_v3(call, stream, status, id, graph, nodes, Handle::NULL, count)
-}
-
-pub(crate) fn cuStreamGetCaptureInfo_v3(
+pub fn cuStreamGetCaptureInfo_v3(
     call: &mut Call,
     stream: Handle,
     status: Out<CUstreamCaptureStatus>,
@@ -199,16 +145,22 @@ pub(crate) fn cuStreamGetCaptureInfo_v3(
     edges: Handle,
     count: Option<Out<usize>>,
 ) -> Status {
-    cuStreamGetCaptureInfo(call, stream, status, id)?;
     let stream = call.stream(stream)?;
-    let Some(capture) = call.capture_of(stream) else { return Ok(()) };
+    let Stream { context, name, .. } = *call.streams.get(stream)?;
+    let blocks = |capture: &Capture| capture.context == context && capture.has_blocking_stream;
+    if name.is_legacy() && call.captures.values().any(blocks) {
+        return Err(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+    }
+    let Some(capture) = call.capture_of(stream) else { return status.set(0) };
+    Out::offer(id, capture.number())?;
+    status.set(1 + c_int::from(call.captures.get(capture)?.spoiled))?;
     if [graph, nodes, edges] != [Handle::NULL; 3] {
         return Err(refuse("access to a graph while it is being captured"));
     }
     Out::offer(count, call.captures.get(capture)?.tips[&stream].len())
 }
 
-pub(crate) unsafe fn cuThreadExchangeStreamCaptureMode(
+pub unsafe fn cuThreadExchangeStreamCaptureMode(
     call: &mut Call,
     mode: *mut CUstreamCaptureMode,
 ) -> Status {

@@ -1,7 +1,5 @@
 //! Contexts, and each thread's stack of them.
 
-use std::collections::BTreeSet;
-
 use super::prelude::*;
 use crate::clock::Clock;
 use crate::objects::Context;
@@ -15,12 +13,12 @@ pub(crate) const PRIORITIES: std::ops::RangeInclusive<c_int> = -5..=0;
 
 impl Call {
     /// The current context, ready for work.
-    pub(crate) fn current(&mut self) -> Status<Handle> {
+    pub fn current(&mut self) -> Status<Handle> {
         let handle = self.current_even_after_fault()?;
         self.healthy().map(|()| handle)
     }
 
-    pub(crate) fn context(&mut self) -> Status<&mut Context> {
+    pub fn context(&mut self) -> Status<&mut Context> {
         let handle = self.current()?;
         self.contexts.get_mut(handle)
     }
@@ -30,7 +28,7 @@ impl Call {
         self.contexts.get(handle).map(|_| handle).or(Err(CUDA_ERROR_CONTEXT_IS_DESTROYED))
     }
 
-    pub(crate) fn live_context(&self, handle: Handle) -> Status<&Context> {
+    pub fn live_context(&self, handle: Handle) -> Status<&Context> {
         self.contexts.get(handle).or(Err(CUDA_ERROR_INVALID_CONTEXT))
     }
 
@@ -43,7 +41,7 @@ impl Call {
     }
 
     /// Waits for all of a context's work, as the calls that free something do.
-    pub(crate) fn drain(&mut self, context: Handle) -> Status {
+    pub fn drain(&mut self, context: Handle) -> Status {
         let work = self.work_of(context);
         self.wait(&work)
     }
@@ -57,17 +55,8 @@ impl Call {
     }
 
     fn create_context(&mut self, handle: Handle, device: usize, flags: c_uint) {
-        let context = Context {
-            device,
-            legacy_stream: self.create_legacy_stream(handle),
-            all_work: Clock::default(),
-            blocking_work: Clock::default(),
-            limits: DEFAULT_LIMITS,
-            fixed_limits: [false; 7],
-            peers: BTreeSet::new(),
-            flags,
-            cache_config: 0,
-        };
+        let (legacy_stream, limits) = (self.create_legacy_stream(handle), DEFAULT_LIMITS);
+        let context = Context { device, legacy_stream, limits, flags, ..Context::default() };
         self.contexts.put(handle, context);
     }
 
@@ -103,7 +92,7 @@ fn check_flags(flags: c_uint) -> Status {
     valid(flags <= 0xFF && (flags & 7).count_ones() <= 1)
 }
 
-pub(crate) fn cuDevicePrimaryCtxRetain(
+pub fn cuDevicePrimaryCtxRetain(
     call: &mut Call,
     context: Out<CUcontext>,
     device: CUdevice,
@@ -118,23 +107,19 @@ pub(crate) fn cuDevicePrimaryCtxRetain(
     context.set(handle.raw())
 }
 
-pub(crate) fn cuDevicePrimaryCtxRelease_v2(call: &mut Call, device: CUdevice) -> Status {
+pub fn cuDevicePrimaryCtxRelease_v2(call: &mut Call, device: CUdevice) -> Status {
     let index = call.device(device)?;
     let state = &mut call.devices[index];
     state.retains = state.retains.checked_sub(1).ok_or(CUDA_ERROR_INVALID_CONTEXT)?;
     if state.retains == 0 { cuDevicePrimaryCtxReset_v2(call, device) } else { Ok(()) }
 }
 
-pub(crate) fn cuDevicePrimaryCtxReset_v2(call: &mut Call, device: CUdevice) -> Status {
+pub fn cuDevicePrimaryCtxReset_v2(call: &mut Call, device: CUdevice) -> Status {
     let handle = call.devices[call.device(device)?].primary;
     call.destroy_context(handle)
 }
 
-pub(crate) fn cuDevicePrimaryCtxSetFlags_v2(
-    call: &mut Call,
-    device: CUdevice,
-    flags: c_uint,
-) -> Status {
+pub fn cuDevicePrimaryCtxSetFlags_v2(call: &mut Call, device: CUdevice, flags: c_uint) -> Status {
     let device = call.device(device)?;
     check_flags(flags)?;
     call.devices[device].primary_flags = flags;
@@ -145,7 +130,7 @@ pub(crate) fn cuDevicePrimaryCtxSetFlags_v2(
     Ok(())
 }
 
-pub(crate) fn cuDevicePrimaryCtxGetState(
+pub fn cuDevicePrimaryCtxGetState(
     call: &mut Call,
     device: CUdevice,
     flags: Out<c_uint>,
@@ -156,7 +141,7 @@ pub(crate) fn cuDevicePrimaryCtxGetState(
     active.set(call.contexts.get(device.primary).is_ok().into())
 }
 
-pub(crate) fn cuCtxCreate_v2(
+pub fn cuCtxCreate_v2(
     call: &mut Call,
     context: Out<CUcontext>,
     flags: c_uint,
@@ -171,7 +156,7 @@ pub(crate) fn cuCtxCreate_v2(
     context.set(handle.raw())
 }
 
-pub(crate) fn cuCtxCreate_v3(
+pub fn cuCtxCreate_v3(
     call: &mut Call,
     context: Out<CUcontext>,
     _: Handle,
@@ -185,7 +170,7 @@ pub(crate) fn cuCtxCreate_v3(
     cuCtxCreate_v2(call, context, flags, device)
 }
 
-pub(crate) unsafe fn cuCtxCreate_v4(
+pub unsafe fn cuCtxCreate_v4(
     call: &mut Call,
     context: Out<CUcontext>,
     params: *const CUctxCreateParams,
@@ -201,7 +186,7 @@ pub(crate) unsafe fn cuCtxCreate_v4(
     cuCtxCreate_v3(call, context, Handle::NULL, affinities, flags, device)
 }
 
-pub(crate) fn cuCtxDestroy_v2(call: &mut Call, context: Handle) -> Status {
+pub fn cuCtxDestroy_v2(call: &mut Call, context: Handle) -> Status {
     valid(context != Handle::NULL)?;
     call.live_context(context)?;
     if call.is_primary(context) {
@@ -211,7 +196,7 @@ pub(crate) fn cuCtxDestroy_v2(call: &mut Call, context: Handle) -> Status {
     call.destroy_context(context)
 }
 
-pub(crate) fn cuCtxPushCurrent_v2(call: &mut Call, context: Handle) -> Status {
+pub fn cuCtxPushCurrent_v2(call: &mut Call, context: Handle) -> Status {
     valid(context != Handle::NULL)?;
     if !call.is_primary(context) {
         call.live_context(context)?;
@@ -220,11 +205,11 @@ pub(crate) fn cuCtxPushCurrent_v2(call: &mut Call, context: Handle) -> Status {
     Ok(())
 }
 
-pub(crate) fn cuCtxPopCurrent_v2(call: &mut Call, context: Option<Out<CUcontext>>) -> Status {
+pub fn cuCtxPopCurrent_v2(call: &mut Call, context: Option<Out<CUcontext>>) -> Status {
     Out::offer(context, call.thread().contexts.pop().ok_or(CUDA_ERROR_INVALID_CONTEXT)?.raw())
 }
 
-pub(crate) fn cuCtxSetCurrent(call: &mut Call, context: Handle) -> Status {
+pub fn cuCtxSetCurrent(call: &mut Call, context: Handle) -> Status {
     if context != Handle::NULL && !call.is_primary(context) {
         call.live_context(context)?;
     }
@@ -234,35 +219,27 @@ pub(crate) fn cuCtxSetCurrent(call: &mut Call, context: Handle) -> Status {
     Ok(())
 }
 
-pub(crate) fn cuCtxGetCurrent(call: &mut Call, context: Out<CUcontext>) -> Status {
+pub fn cuCtxGetCurrent(call: &mut Call, context: Out<CUcontext>) -> Status {
     context.set(call.thread().contexts.last().unwrap_or(&Handle::NULL).raw())
 }
 
-pub(crate) fn cuCtxGetDevice(call: &mut Call, device: Out<CUdevice>) -> Status {
-    cuCtxGetDevice_v2(call, device, Handle::NULL)
-}
-
-pub(crate) fn cuCtxGetDevice_v2(call: &mut Call, device: Out<CUdevice>, context: Handle) -> Status {
+pub fn cuCtxGetDevice_v2(call: &mut Call, device: Out<CUdevice>, context: Handle) -> Status {
     let context = call.or_current(context)?;
     device.set(call.contexts.get(context)?.device as CUdevice)
 }
 
-pub(crate) fn cuCtxGetId(call: &mut Call, context: Handle, id: Out<c_ulonglong>) -> Status {
+pub fn cuCtxGetId(call: &mut Call, context: Handle, id: Out<c_ulonglong>) -> Status {
     let context = call.or_current(context)?;
     // A primary context keeps its handle when it is made anew, but not its legacy stream.
     id.set(call.contexts.get(context)?.legacy_stream.number())
 }
 
-pub(crate) fn cuCtxGetApiVersion(call: &mut Call, context: Handle, version: Out<c_uint>) -> Status {
+pub fn cuCtxGetApiVersion(call: &mut Call, context: Handle, version: Out<c_uint>) -> Status {
     call.or_current(context)?;
     version.set(3020)
 }
 
-pub(crate) fn cuCtxSynchronize(call: &mut Call) -> Status {
-    cuCtxSynchronize_v2(call, Handle::NULL)
-}
-
-pub(crate) fn cuCtxSynchronize_v2(call: &mut Call, context: Handle) -> Status {
+pub fn cuCtxSynchronize_v2(call: &mut Call, context: Handle) -> Status {
     let context = call.or_current(context)?;
     call.spoil_captures(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, |capture| {
         capture.context == context
@@ -271,11 +248,11 @@ pub(crate) fn cuCtxSynchronize_v2(call: &mut Call, context: Handle) -> Status {
     call.synchronize(&work)
 }
 
-pub(crate) fn cuCtxGetFlags(call: &mut Call, flags: Out<c_uint>) -> Status {
+pub fn cuCtxGetFlags(call: &mut Call, flags: Out<c_uint>) -> Status {
     flags.set(call.context()?.flags)
 }
 
-pub(crate) fn cuCtxSetFlags(call: &mut Call, flags: c_uint) -> Status {
+pub fn cuCtxSetFlags(call: &mut Call, flags: c_uint) -> Status {
     check_flags(flags)?;
     call.context().map(|context| context.flags = flags)
 }
@@ -284,11 +261,11 @@ fn limit(call: &mut Call, limit: CUlimit) -> Status<&mut usize> {
     call.context()?.limits.get_mut(limit as usize).ok_or(CUDA_ERROR_INVALID_VALUE)
 }
 
-pub(crate) fn cuCtxGetLimit(call: &mut Call, value: Out<usize>, which: CUlimit) -> Status {
+pub fn cuCtxGetLimit(call: &mut Call, value: Out<usize>, which: CUlimit) -> Status {
     value.set(*limit(call, which)?)
 }
 
-pub(crate) fn cuCtxSetLimit(call: &mut Call, which: CUlimit, value: usize) -> Status {
+pub fn cuCtxSetLimit(call: &mut Call, which: CUlimit, value: usize) -> Status {
     valid(which as usize != STACK_SIZE || value <= 512 << 10)?;
     if which as usize == HEAP_SIZE && value as u64 > call.settings.memory {
         return Err(CUDA_ERROR_OUT_OF_MEMORY);
@@ -305,27 +282,27 @@ pub(crate) fn cuCtxSetLimit(call: &mut Call, which: CUlimit, value: usize) -> St
     limit(call, which).map(|limit| *limit = value)
 }
 
-pub(crate) fn cuCtxGetCacheConfig(call: &mut Call, config: Out<CUfunc_cache>) -> Status {
+pub fn cuCtxGetCacheConfig(call: &mut Call, config: Out<CUfunc_cache>) -> Status {
     config.set(call.context()?.cache_config)
 }
 
-pub(crate) fn cuCtxSetCacheConfig(call: &mut Call, config: CUfunc_cache) -> Status {
+pub fn cuCtxSetCacheConfig(call: &mut Call, config: CUfunc_cache) -> Status {
     valid((0..=3).contains(&config))?;
     call.context().map(|context| context.cache_config = config)
 }
 
 /// Banks are four bytes wide, whatever was asked for.
-pub(crate) fn cuCtxGetSharedMemConfig(call: &mut Call, config: Out<CUsharedconfig>) -> Status {
+pub fn cuCtxGetSharedMemConfig(call: &mut Call, config: Out<CUsharedconfig>) -> Status {
     call.current()?;
     config.set(1)
 }
 
-pub(crate) fn cuCtxSetSharedMemConfig(call: &mut Call, config: CUsharedconfig) -> Status {
+pub fn cuCtxSetSharedMemConfig(call: &mut Call, config: CUsharedconfig) -> Status {
     call.current()?;
     valid((0..=2).contains(&config))
 }
 
-pub(crate) fn cuCtxGetStreamPriorityRange(
+pub fn cuCtxGetStreamPriorityRange(
     call: &mut Call,
     least: Option<Out<c_int>>,
     greatest: Option<Out<c_int>>,

@@ -97,10 +97,7 @@ impl Call {
 
     /// # Safety
     /// As for [`Self::prepare_copy`].
-    pub(crate) unsafe fn prepare_box_copy(
-        &mut self,
-        params: &CUDA_MEMCPY3D,
-    ) -> Status<Option<Transfer>> {
+    pub unsafe fn prepare_box_copy(&mut self, params: &CUDA_MEMCPY3D) -> Status<Option<Transfer>> {
         let size = [params.width, params.height, params.depth].map(|n| n as u64);
         if size.contains(&0) {
             return self.current().map(|_| None);
@@ -162,16 +159,16 @@ impl Call {
     }
 }
 
-/// Defines a blocking copy and its `Async` twin from the expression that checks their arguments.
+/// Defines a blocking copy and its `Async` form from the expression that checks their arguments.
 macro_rules! copies {
     ($($blocking:ident, $async:ident($call:ident, $($arg:ident: $type:ty),*) $prepare:block)*) => {$(
-        pub(crate) unsafe fn $blocking($call: &mut Call, $($arg: $type),*) -> Status {
+        pub unsafe fn $blocking($call: &mut Call, $($arg: $type),*) -> Status {
             // SAFETY: the caller's host memory is valid now, and is done with before this returns.
             let transfer = unsafe { $prepare }?;
             $call.copy_blocking(transfer)
         }
 
-        pub(crate) unsafe fn $async($call: &mut Call, $($arg: $type,)* stream: Handle) -> Status {
+        pub unsafe fn $async($call: &mut Call, $($arg: $type,)* stream: Handle) -> Status {
             // SAFETY: the same; but if the copy is captured, the caller keeps the memory valid.
             let transfer = unsafe { $prepare }?;
             $call.copy_async(transfer, stream)
@@ -203,7 +200,6 @@ copies! {
         call.prepare_box_copy(params)
     }
 }
-pub(crate) use cuMemcpy2D_v2 as cuMemcpy2DUnaligned_v2;
 
 fn row(size: usize) -> Size {
     [size as u64, 1, 1]

@@ -4,13 +4,13 @@ use super::prelude::*;
 
 impl Call {
     /// The index of a device that exists.
-    pub(crate) fn device(&self, device: CUdevice) -> Status<usize> {
+    pub fn device(&self, device: CUdevice) -> Status<usize> {
         let index = usize::try_from(device).ok().filter(|&index| index < self.devices.len());
         index.ok_or(CUDA_ERROR_INVALID_DEVICE)
     }
 }
 
-pub(crate) fn cuInit(call: &mut Call, flags: c_uint) -> Status {
+pub fn cuInit(call: &mut Call, flags: c_uint) -> Status {
     valid(flags == 0)?;
     if call.devices.is_empty() {
         return Err(CUDA_ERROR_NO_DEVICE);
@@ -21,15 +21,15 @@ pub(crate) fn cuInit(call: &mut Call, flags: c_uint) -> Status {
     Ok(())
 }
 
-pub(crate) fn cuDriverGetVersion(call: &mut Call, version: Out<c_int>) -> Status {
+pub fn cuDriverGetVersion(call: &mut Call, version: Out<c_int>) -> Status {
     version.set(call.settings.driver_version as c_int)
 }
 
-pub(crate) fn cuDeviceGetCount(call: &mut Call, count: Out<c_int>) -> Status {
+pub fn cuDeviceGetCount(call: &mut Call, count: Out<c_int>) -> Status {
     count.set(call.devices.len() as c_int)
 }
 
-pub(crate) fn cuDeviceGet(call: &mut Call, device: Out<CUdevice>, ordinal: c_int) -> Status {
+pub fn cuDeviceGet(call: &mut Call, device: Out<CUdevice>, ordinal: c_int) -> Status {
     call.device(ordinal)?;
     device.set(ordinal)
 }
@@ -41,7 +41,7 @@ unsafe fn give_text(out: Out<c_char>, room: c_int, text: &str) -> Status {
     Ok(())
 }
 
-pub(crate) unsafe fn cuDeviceGetName(
+pub unsafe fn cuDeviceGetName(
     call: &mut Call,
     name: Out<c_char>,
     room: c_int,
@@ -52,7 +52,7 @@ pub(crate) unsafe fn cuDeviceGetName(
     unsafe { give_text(name, room, "Simulated CUDA device") }
 }
 
-pub(crate) unsafe fn cuDeviceGetPCIBusId(
+pub unsafe fn cuDeviceGetPCIBusId(
     call: &mut Call,
     id: Out<c_char>,
     room: c_int,
@@ -64,7 +64,7 @@ pub(crate) unsafe fn cuDeviceGetPCIBusId(
 }
 
 /// The form is `[domain:]bus:device[.function]`, in hexadecimal.
-pub(crate) fn cuDeviceGetByPCIBusId(call: &mut Call, device: Out<CUdevice>, id: &CStr) -> Status {
+pub fn cuDeviceGetByPCIBusId(call: &mut Call, device: Out<CUdevice>, id: &CStr) -> Status {
     let id = id.to_string_lossy();
     let numbers = |text: &str| -> Status<Vec<_>> {
         let number = |part| c_int::from_str_radix(part, 16).or(Err(CUDA_ERROR_INVALID_VALUE));
@@ -78,7 +78,7 @@ pub(crate) fn cuDeviceGetByPCIBusId(call: &mut Call, device: Out<CUdevice>, id: 
 
 /// The simulator has none of the driver's private tables. NVRTC and others ask for one and do
 /// without, so only the CUDA runtime, which cannot, is told why.
-pub(crate) fn cuGetExportTable(_: &mut Call, _: *mut *const c_void, id: &CUuuid) -> Status {
+pub fn cuGetExportTable(_: &mut Call, _: *mut *const c_void, id: &CUuuid) -> Status {
     const RUNTIME: u128 = 0x6bd5fb6c_5bf4_e74a_8987_d93912fd9df9;
     if id.bytes.map(|byte| byte as u8) == RUNTIME.to_be_bytes() {
         refuse("`cuGetExportTable`, which the CUDA runtime and NVIDIA's libraries need,");
@@ -86,19 +86,18 @@ pub(crate) fn cuGetExportTable(_: &mut Call, _: *mut *const c_void, id: &CUuuid)
     Err(CUDA_ERROR_NOT_SUPPORTED)
 }
 
-pub(crate) fn cuDeviceGetUuid(call: &mut Call, uuid: Out<CUuuid>, device: CUdevice) -> Status {
+pub fn cuDeviceGetUuid(call: &mut Call, uuid: Out<CUuuid>, device: CUdevice) -> Status {
     let mut bytes = *b"cuda-sim device0";
     bytes[15] += call.device(device)? as u8;
     uuid.set(CUuuid { bytes: bytes.map(|byte| byte as c_char) })
 }
-pub(crate) use cuDeviceGetUuid as cuDeviceGetUuid_v2;
 
-pub(crate) fn cuDeviceTotalMem_v2(call: &mut Call, bytes: Out<usize>, device: CUdevice) -> Status {
+pub fn cuDeviceTotalMem_v2(call: &mut Call, bytes: Out<usize>, device: CUdevice) -> Status {
     call.device(device)?;
     bytes.set(call.settings.memory as usize)
 }
 
-pub(crate) fn cuDeviceComputeCapability(
+pub fn cuDeviceComputeCapability(
     call: &mut Call,
     major: Out<c_int>,
     minor: Out<c_int>,
@@ -110,7 +109,6 @@ pub(crate) fn cuDeviceComputeCapability(
 }
 
 /// With no profiler attached, the real driver does nothing either.
-pub(crate) fn cuProfilerStart(call: &mut Call) -> Status {
+pub fn cuProfilerStart(call: &mut Call) -> Status {
     call.current().map(drop)
 }
-pub(crate) use cuProfilerStart as cuProfilerStop;

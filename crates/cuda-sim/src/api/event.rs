@@ -25,7 +25,7 @@ impl Call {
     }
 }
 
-pub(crate) fn cuEventCreate(call: &mut Call, event: Out<CUevent>, flags: c_uint) -> Status {
+pub fn cuEventCreate(call: &mut Call, event: Out<CUevent>, flags: c_uint) -> Status {
     let context = call.current()?;
     let timed = flags & DISABLE_TIMING == 0;
     valid(flags < 8 && !(timed && flags & INTERPROCESS != 0))?;
@@ -33,12 +33,18 @@ pub(crate) fn cuEventCreate(call: &mut Call, event: Out<CUevent>, flags: c_uint)
     event.set(call.events.add(new).raw())
 }
 
-pub(crate) fn cuEventDestroy_v2(call: &mut Call, event: Handle) -> Status {
+pub fn cuEventDestroy_v2(call: &mut Call, event: Handle) -> Status {
     call.events.remove(event)?;
     call.healthy()
 }
 
-pub(crate) fn cuEventRecord(call: &mut Call, event: Handle, stream: Handle) -> Status {
+pub fn cuEventRecordWithFlags(
+    call: &mut Call,
+    event: Handle,
+    stream: Handle,
+    flags: c_uint,
+) -> Status {
+    check_not_external(flags)?;
     let stream = call.stream(stream)?;
     let &Event { context, timed, .. } = call.events.get(event)?;
     if context != call.streams.get(stream)?.context {
@@ -58,27 +64,12 @@ pub(crate) fn cuEventRecord(call: &mut Call, event: Handle, stream: Handle) -> S
     Ok(())
 }
 
-pub(crate) fn cuEventRecordWithFlags(
-    call: &mut Call,
-    event: Handle,
-    stream: Handle,
-    flags: c_uint,
-) -> Status {
-    check_not_external(flags)?;
-    cuEventRecord(call, event, stream)
-}
-
 fn check_not_external(flags: c_uint) -> Status {
     valid(flags <= 1)?;
     if flags == 0 { Ok(()) } else { Err(refuse("an event that crosses the edge of a graph")) }
 }
 
-pub(crate) fn cuStreamWaitEvent(
-    call: &mut Call,
-    stream: Handle,
-    event: Handle,
-    flags: c_uint,
-) -> Status {
+pub fn cuStreamWaitEvent(call: &mut Call, stream: Handle, event: Handle, flags: c_uint) -> Status {
     check_not_external(flags)?;
     let stream = call.stream(stream)?;
     match (call.events.get(event)?.last.clone(), call.capture_of(stream)) {
@@ -91,17 +82,17 @@ pub(crate) fn cuStreamWaitEvent(
     }
 }
 
-pub(crate) fn cuEventSynchronize(call: &mut Call, event: Handle) -> Status {
+pub fn cuEventSynchronize(call: &mut Call, event: Handle) -> Status {
     let work = call.recorded_work(event)?;
     call.synchronize(&work)
 }
 
-pub(crate) fn cuEventQuery(call: &mut Call, event: Handle) -> Status {
+pub fn cuEventQuery(call: &mut Call, event: Handle) -> Status {
     let work = call.recorded_work(event)?;
     call.poll(&work)
 }
 
-pub(crate) fn cuEventElapsedTime(
+pub fn cuEventElapsedTime(
     call: &mut Call,
     milliseconds: Out<f32>,
     start: Handle,
@@ -133,4 +124,3 @@ pub(crate) fn cuEventElapsedTime(
     // Either difference is zero when it would be negative.
     milliseconds.set(((end - start).as_secs_f32() - (start - end).as_secs_f32()) * 1e3)
 }
-pub(crate) use cuEventElapsedTime as cuEventElapsedTime_v2;

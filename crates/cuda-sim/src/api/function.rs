@@ -10,7 +10,7 @@ const CARVEOUT: CUfunction_attribute = 9;
 
 impl Call {
     /// A function, or a library's kernel, which may stand in for one. This loads it.
-    pub(crate) fn function(&mut self, mut handle: Handle) -> Status<&mut Function> {
+    pub fn function(&mut self, mut handle: Handle) -> Status<&mut Function> {
         self.healthy()?;
         if self.library_kernels.get(handle).is_ok() {
             handle = self.kernel_function(handle)?;
@@ -25,7 +25,7 @@ impl Call {
     }
 }
 
-pub(crate) fn cuFuncGetAttribute(
+pub fn cuFuncGetAttribute(
     call: &mut Call,
     value: Out<c_int>,
     which: CUfunction_attribute,
@@ -68,7 +68,7 @@ pub(super) fn check_attribute(
     }
 }
 
-pub(crate) fn cuFuncSetAttribute(
+pub fn cuFuncSetAttribute(
     call: &mut Call,
     function: Handle,
     which: CUfunction_attribute,
@@ -82,16 +82,12 @@ pub(crate) fn cuFuncSetAttribute(
 }
 
 /// A preference, which a GPU may ignore too.
-pub(crate) fn cuFuncSetCacheConfig(
-    call: &mut Call,
-    function: Handle,
-    config: CUfunc_cache,
-) -> Status {
+pub fn cuFuncSetCacheConfig(call: &mut Call, function: Handle, config: CUfunc_cache) -> Status {
     call.function(function)?;
     valid((0..=3).contains(&config))
 }
 
-pub(crate) fn cuFuncSetSharedMemConfig(
+pub fn cuFuncSetSharedMemConfig(
     call: &mut Call,
     function: Handle,
     config: CUsharedconfig,
@@ -100,11 +96,11 @@ pub(crate) fn cuFuncSetSharedMemConfig(
     valid((0..=2).contains(&config))
 }
 
-pub(crate) fn cuFuncGetModule(call: &mut Call, module: Out<CUmodule>, function: Handle) -> Status {
+pub fn cuFuncGetModule(call: &mut Call, module: Out<CUmodule>, function: Handle) -> Status {
     module.set(call.function(function)?.module.raw())
 }
 
-pub(crate) fn cuFuncGetName(call: &mut Call, name: Out<*const c_char>, function: Handle) -> Status {
+pub fn cuFuncGetName(call: &mut Call, name: Out<*const c_char>, function: Handle) -> Status {
     name.set(call.function(function)?.name.as_ptr())
 }
 
@@ -119,7 +115,7 @@ pub(super) fn parameter(
     offset.set(param.offset)
 }
 
-pub(crate) fn cuFuncGetParamInfo(
+pub fn cuFuncGetParamInfo(
     call: &mut Call,
     function: Handle,
     index: usize,
@@ -129,7 +125,7 @@ pub(crate) fn cuFuncGetParamInfo(
     parameter(&call.function(function)?.kernel, index, offset, size)
 }
 
-pub(crate) fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+pub fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
     call: &mut Call,
     blocks: Out<c_int>,
     function: Handle,
@@ -141,19 +137,7 @@ pub(crate) fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
     blocks.set(call.function(function)?.resident_blocks(arch, threads as u32, shared) as c_int)
 }
 
-pub(crate) fn cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
-    call: &mut Call,
-    blocks: Out<c_int>,
-    function: Handle,
-    threads: c_int,
-    shared: usize,
-    flags: c_uint,
-) -> Status {
-    valid(flags <= 1)?;
-    cuOccupancyMaxActiveBlocksPerMultiprocessor(call, blocks, function, threads, shared)
-}
-
-pub(crate) unsafe fn cuOccupancyMaxPotentialBlockSize(
+pub unsafe fn cuOccupancyMaxPotentialBlockSize(
     call: &mut Call,
     grid: Out<c_int>,
     block: Out<c_int>,
@@ -180,24 +164,7 @@ pub(crate) unsafe fn cuOccupancyMaxPotentialBlockSize(
     block.set(threads as c_int)
 }
 
-pub(crate) unsafe fn cuOccupancyMaxPotentialBlockSizeWithFlags(
-    call: &mut Call,
-    grid: Out<c_int>,
-    block: Out<c_int>,
-    function: Handle,
-    shared_for: CUoccupancyB2DSize,
-    shared: usize,
-    limit: c_int,
-    flags: c_uint,
-) -> Status {
-    valid(flags <= 1)?;
-    // SAFETY: the same contract.
-    unsafe {
-        cuOccupancyMaxPotentialBlockSize(call, grid, block, function, shared_for, shared, limit)
-    }
-}
-
-pub(crate) fn cuOccupancyAvailableDynamicSMemPerBlock(
+pub fn cuOccupancyAvailableDynamicSMemPerBlock(
     call: &mut Call,
     bytes: Out<usize>,
     function: Handle,
@@ -206,11 +173,8 @@ pub(crate) fn cuOccupancyAvailableDynamicSMemPerBlock(
 ) -> Status {
     let arch = call.settings.arch;
     let function = call.function(function)?;
-    valid(
-        blocks > 0
-            && threads > 0
-            && function.resident_blocks(arch, threads as u32, 0) >= blocks as u32,
-    )?;
+    valid(blocks > 0 && threads > 0)?;
+    valid(function.resident_blocks(arch, threads as u32, 0) >= blocks as u32)?;
     let fixed = function.kernel.shared_size() + arch.reserved_shared();
     let share = arch.shared_per_multiprocessor / blocks as u32 - fixed;
     bytes.set(share.min(function.max_dynamic_shared()) as usize)

@@ -4,12 +4,12 @@ use super::prelude::*;
 use crate::objects::{Graph, Node};
 
 impl Call {
-    pub(crate) fn graph(&mut self, graph: Handle) -> Status<&mut Graph> {
+    pub fn graph(&mut self, graph: Handle) -> Status<&mut Graph> {
         self.graphs.get_mut(graph).or(Err(CUDA_ERROR_INVALID_VALUE))
     }
 
     /// The nodes of the graph that has `node`, and its index among them.
-    pub(crate) fn node(&mut self, node: Handle) -> Status<(&mut [Node], usize)> {
+    pub fn node(&mut self, node: Handle) -> Status<(&mut [Node], usize)> {
         let found = self.graphs.values_mut().find_map(|graph| {
             let index = graph.find(node).ok()?;
             Some((&mut graph.nodes[..], index))
@@ -18,16 +18,16 @@ impl Call {
     }
 }
 
-pub(crate) fn cuGraphCreate(call: &mut Call, graph: Out<CUgraph>, flags: c_uint) -> Status {
+pub fn cuGraphCreate(call: &mut Call, graph: Out<CUgraph>, flags: c_uint) -> Status {
     valid(flags == 0)?;
     graph.set(call.graphs.add(Graph::default()).raw())
 }
 
-pub(crate) fn cuGraphDestroy(call: &mut Call, graph: Handle) -> Status {
+pub fn cuGraphDestroy(call: &mut Call, graph: Handle) -> Status {
     valid(call.graphs.remove(graph).is_ok())
 }
 
-pub(crate) fn cuGraphClone(call: &mut Call, clone: Out<CUgraph>, original: Handle) -> Status {
+pub fn cuGraphClone(call: &mut Call, clone: Out<CUgraph>, original: Handle) -> Status {
     let mut graph = Graph::default();
     for node in &call.graph(original)?.nodes {
         graph.add(node.task.clone(), node.after.clone());
@@ -35,23 +35,7 @@ pub(crate) fn cuGraphClone(call: &mut Call, clone: Out<CUgraph>, original: Handl
     clone.set(call.graphs.add(graph).raw())
 }
 
-pub(crate) unsafe fn cuGraphAddDependencies(
-    call: &mut Call,
-    graph: Handle,
-    from: *const CUgraphNode,
-    to: *const CUgraphNode,
-    count: usize,
-) -> Status {
-    let graph = call.graph(graph)?;
-    // SAFETY: both arrays have `count` nodes.
-    let (from, to) = unsafe { (graph.find_all(from, count)?, graph.find_all(to, count)?) };
-    let edges = || from.iter().zip(&to);
-    valid(edges().all(|(from, to)| from != to && !graph.nodes[*to].after.contains(from)))?;
-    edges().for_each(|(&from, &to)| graph.nodes[to].after.push(from));
-    Ok(())
-}
-
-pub(crate) unsafe fn cuGraphAddDependencies_v2(
+pub unsafe fn cuGraphAddDependencies_v2(
     call: &mut Call,
     graph: Handle,
     from: *const CUgraphNode,
@@ -63,8 +47,13 @@ pub(crate) unsafe fn cuGraphAddDependencies_v2(
     if unsafe { array(data, count) }.is_ok_and(|data| data.iter().any(|edge| *edge != [0; 8])) {
         return Err(refuse("a graph edge of a special type"));
     }
-    // SAFETY: the same contract.
-    unsafe { cuGraphAddDependencies(call, graph, from, to, count) }
+    let graph = call.graph(graph)?;
+    // SAFETY: both arrays have `count` nodes.
+    let (from, to) = unsafe { (graph.find_all(from, count)?, graph.find_all(to, count)?) };
+    let edges = || from.iter().zip(&to);
+    valid(edges().all(|(from, to)| from != to && !graph.nodes[*to].after.contains(from)))?;
+    edges().for_each(|(&from, &to)| graph.nodes[to].after.push(from));
+    Ok(())
 }
 
 /// Answers a query for a list: its length if `out` is absent, or else as much as `room` allows.
@@ -98,7 +87,7 @@ unsafe fn list_nodes<'a>(
     })
 }
 
-pub(crate) unsafe fn cuGraphGetNodes(
+pub unsafe fn cuGraphGetNodes(
     call: &mut Call,
     graph: Handle,
     nodes: Option<Out<CUgraphNode>>,
@@ -108,7 +97,7 @@ pub(crate) unsafe fn cuGraphGetNodes(
     unsafe { list_nodes(call.graph(graph)?.nodes.iter(), nodes, None, count) }
 }
 
-pub(crate) unsafe fn cuGraphGetRootNodes(
+pub unsafe fn cuGraphGetRootNodes(
     call: &mut Call,
     graph: Handle,
     nodes: Option<Out<CUgraphNode>>,
@@ -119,53 +108,31 @@ pub(crate) unsafe fn cuGraphGetRootNodes(
     unsafe { list_nodes(roots, nodes, None, count) }
 }
 
-/// Defines both versions of a query for the neighbours of node `$index` among `$nodes`.
-macro_rules! neighbours {
-    ($first:ident, $second:ident, |$nodes:ident, $index:ident| $neighbours:expr) => {
-        pub(crate) unsafe fn $first(
-            call: &mut Call,
-            node: Handle,
-            out: Option<Out<CUgraphNode>>,
-            count: Out<usize>,
-        ) -> Status {
-            // SAFETY: the same contract.
-            unsafe { $second(call, node, out, None, count) }
-        }
-
-        pub(crate) unsafe fn $second(
-            call: &mut Call,
-            node: Handle,
-            out: Option<Out<CUgraphNode>>,
-            data: Option<Out<CUgraphEdgeData>>,
-            count: Out<usize>,
-        ) -> Status {
-            let ($nodes, $index) = call.node(node)?;
-            // SAFETY: the same contract.
-            unsafe { list_nodes($neighbours, out, data, count) }
-        }
-    };
-}
-
-neighbours!(cuGraphNodeGetDependencies, cuGraphNodeGetDependencies_v2, |nodes, index| {
-    nodes[index].after.iter().map(|&earlier| &nodes[earlier])
-});
-
-neighbours!(cuGraphNodeGetDependentNodes, cuGraphNodeGetDependentNodes_v2, |nodes, index| {
-    nodes.iter().filter(|later| later.after.contains(&index))
-});
-
-pub(crate) unsafe fn cuGraphGetEdges(
+pub unsafe fn cuGraphNodeGetDependencies_v2(
     call: &mut Call,
-    graph: Handle,
-    from: Option<Out<CUgraphNode>>,
-    to: Option<Out<CUgraphNode>>,
+    node: Handle,
+    out: Option<Out<CUgraphNode>>,
+    data: Option<Out<CUgraphEdgeData>>,
     count: Out<usize>,
 ) -> Status {
+    let (nodes, index) = call.node(node)?;
     // SAFETY: the same contract.
-    unsafe { cuGraphGetEdges_v2(call, graph, from, to, None, count) }
+    unsafe { list_nodes(nodes[index].after.iter().map(|&from| &nodes[from]), out, data, count) }
 }
 
-pub(crate) unsafe fn cuGraphGetEdges_v2(
+pub unsafe fn cuGraphNodeGetDependentNodes_v2(
+    call: &mut Call,
+    node: Handle,
+    out: Option<Out<CUgraphNode>>,
+    data: Option<Out<CUgraphEdgeData>>,
+    count: Out<usize>,
+) -> Status {
+    let (nodes, index) = call.node(node)?;
+    // SAFETY: the same contract.
+    unsafe { list_nodes(nodes.iter().filter(|to| to.after.contains(&index)), out, data, count) }
+}
+
+pub unsafe fn cuGraphGetEdges_v2(
     call: &mut Call,
     graph: Handle,
     from: Option<Out<CUgraphNode>>,
@@ -186,11 +153,7 @@ pub(crate) unsafe fn cuGraphGetEdges_v2(
     })
 }
 
-pub(crate) fn cuGraphNodeGetType(
-    call: &mut Call,
-    node: Handle,
-    kind: Out<CUgraphNodeType>,
-) -> Status {
+pub fn cuGraphNodeGetType(call: &mut Call, node: Handle, kind: Out<CUgraphNodeType>) -> Status {
     let (nodes, index) = call.node(node)?;
     kind.set(match nodes[index].task.work {
         Work::Kernel(_) => 0,

@@ -34,18 +34,18 @@ fn plan(graph: &Graph) -> Option<Vec<PlannedNode>> {
 }
 
 impl Call {
-    pub(crate) fn executable(&mut self, handle: Handle) -> Status<&mut Executable> {
+    pub fn executable(&mut self, handle: Handle) -> Status<&mut Executable> {
         self.executables.get_mut(handle).or(Err(CUDA_ERROR_INVALID_VALUE))
     }
 
-    pub(crate) fn remove_executable(&mut self, handle: Handle) -> Status {
+    pub fn remove_executable(&mut self, handle: Handle) -> Status {
         let executable = self.executables.remove(handle).or(Err(CUDA_ERROR_INVALID_VALUE))?;
         executable.queues.into_iter().for_each(|queue| self.schedule.close_queue(queue));
         Ok(())
     }
 }
 
-pub(crate) fn cuGraphInstantiateWithFlags(
+pub fn cuGraphInstantiateWithFlags(
     call: &mut Call,
     executable: Out<CUgraphExec>,
     graph: Handle,
@@ -64,7 +64,7 @@ pub(crate) fn cuGraphInstantiateWithFlags(
     executable.set(call.executables.add(new).raw())
 }
 
-pub(crate) fn cuGraphInstantiate_v2(
+pub fn cuGraphInstantiate_v2(
     call: &mut Call,
     executable: Out<CUgraphExec>,
     graph: Handle,
@@ -77,7 +77,7 @@ pub(crate) fn cuGraphInstantiate_v2(
     cuGraphInstantiateWithFlags(call, executable, graph, 0)
 }
 
-pub(crate) unsafe fn cuGraphInstantiateWithParams(
+pub unsafe fn cuGraphInstantiateWithParams(
     call: &mut Call,
     executable: Out<CUgraphExec>,
     graph: Handle,
@@ -90,7 +90,7 @@ pub(crate) unsafe fn cuGraphInstantiateWithParams(
     outcome
 }
 
-pub(crate) fn cuGraphExecUpdate(
+pub fn cuGraphExecUpdate(
     call: &mut Call,
     executable: Handle,
     graph: Handle,
@@ -103,7 +103,7 @@ pub(crate) fn cuGraphExecUpdate(
     if why == 0 { Ok(()) } else { Err(CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE) }
 }
 
-pub(crate) fn cuGraphExecUpdate_v2(
+pub fn cuGraphExecUpdate_v2(
     call: &mut Call,
     executable: Handle,
     graph: Handle,
@@ -140,18 +140,18 @@ fn update(
 }
 
 /// Launches that are queued still run.
-pub(crate) fn cuGraphExecDestroy(call: &mut Call, executable: Handle) -> Status {
+pub fn cuGraphExecDestroy(call: &mut Call, executable: Handle) -> Status {
     call.remove_executable(executable)?;
     call.after_closing();
     call.healthy()
 }
 
-pub(crate) fn cuGraphUpload(call: &mut Call, executable: Handle, stream: Handle) -> Status {
+pub fn cuGraphUpload(call: &mut Call, executable: Handle, stream: Handle) -> Status {
     call.stream(stream)?;
     call.executable(executable).map(drop)
 }
 
-pub(crate) fn cuGraphLaunch(call: &mut Call, handle: Handle, stream: Handle) -> Status {
+pub fn cuGraphLaunch(call: &mut Call, handle: Handle, stream: Handle) -> Status {
     let stream = call.stream(stream)?;
     call.not_capturing(stream)?;
     let state = *call.streams.get(stream)?;

@@ -12,7 +12,7 @@ fn replace(task: &mut Task, new: Task) -> Status {
 
 /// # Safety
 /// `after` points at `count` nodes.
-unsafe fn add(
+pub unsafe fn add_node(
     call: &mut Call,
     node: Out<CUgraphNode>,
     graph: Handle,
@@ -27,40 +27,29 @@ unsafe fn add(
     node.set(graph.nodes[index].handle.raw())
 }
 
-pub(crate) unsafe fn cuGraphAddEmptyNode(
-    call: &mut Call,
-    node: Out<CUgraphNode>,
-    graph: Handle,
-    after: *const CUgraphNode,
-    count: usize,
-) -> Status {
-    // SAFETY: the caller gives `count` nodes.
-    unsafe { add(call, node, graph, after, count, Work::Nothing) }
-}
-
 /// Defines a kind's three functions from the one that turns its parameters into work. For some
 /// kinds, two of them also take a context.
 macro_rules! kinds {
     ($($work:ident($params:ty $(, $context:ty)?): $add:ident $set:ident $set_exec:ident;)*) => {$(
-        pub(crate) unsafe fn $add(
+        pub unsafe fn $add(
             call: &mut Call, node: Out<CUgraphNode>, graph: Handle, after: *const CUgraphNode,
             count: usize, params: &$params, $(_: $context)?
         ) -> Status {
             // SAFETY: the caller gives valid parameters, and `count` nodes.
             unsafe {
                 let work = $work(call, params)?;
-                add(call, node, graph, after, count, work)
+                add_node(call, node, graph, after, count, work)
             }
         }
 
-        pub(crate) unsafe fn $set(call: &mut Call, node: Handle, params: &$params) -> Status {
+        pub unsafe fn $set(call: &mut Call, node: Handle, params: &$params) -> Status {
             // SAFETY: the caller gives valid parameters.
             let new = Task { work: unsafe { $work(call, params) }?, site: call.site() };
             let (nodes, index) = call.node(node)?;
             replace(&mut nodes[index].task, new)
         }
 
-        pub(crate) unsafe fn $set_exec(
+        pub unsafe fn $set_exec(
             call: &mut Call, executable: Handle, node: Handle, params: &$params, $(_: $context)?
         ) -> Status {
             // SAFETY: the caller gives valid parameters.

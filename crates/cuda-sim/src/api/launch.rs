@@ -23,11 +23,8 @@ fn shape_problem(
     }
     for (what, sizes, limits) in [("grid", grid, MAX_GRID), ("block", block, MAX_BLOCK)] {
         if let Some(axis) = (0..3).find(|&axis| sizes[axis] > limits[axis]) {
-            return Some(format!(
-                "a {what} can be at most {} in {}",
-                limits[axis],
-                ["x", "y", "z"][axis]
-            ));
+            let (most, axis) = (limits[axis], ["x", "y", "z"][axis]);
+            return Some(format!("a {what} can be at most {most} in {axis}"));
         }
     }
     let (threads, most) = (block.iter().product::<u32>(), function.max_threads());
@@ -85,7 +82,7 @@ unsafe fn arguments(
 impl Call {
     /// # Safety
     /// The arguments suit the kernel.
-    pub(crate) unsafe fn prepare_launch(
+    pub unsafe fn prepare_launch(
         &mut self,
         params: &CUDA_KERNEL_NODE_PARAMS,
         cooperative: bool,
@@ -99,9 +96,13 @@ impl Call {
             print(located(refusal, &self.traced_site()));
             return Err(CUDA_ERROR_NOT_SUPPORTED);
         }
+        let reject = |call: &Call, problem, code| {
+            Finding::BadLaunch { kernel: kernel.name(), grid, block, problem }
+                .raise(&call.traced_site());
+            Err(code)
+        };
         if let Some(problem) = shape_problem(function, grid, block, shared) {
-            return Err(Finding::BadLaunch { kernel: kernel.name(), grid, block, problem }
-                .raise(&self.traced_site()));
+            return reject(self, problem, CUDA_ERROR_INVALID_VALUE);
         }
         let (threads, most) = (block.iter().product::<u32>(), kernel.threads_that_fit());
         if threads > most {
@@ -109,9 +110,7 @@ impl Call {
                 "at {} registers a thread, a block of this kernel can have at most {most} threads, not {threads}",
                 function.registers()
             );
-            Finding::BadLaunch { kernel: kernel.name(), grid, block, problem }
-                .raise(&self.traced_site());
-            return Err(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
+            return reject(self, problem, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
         }
         let each = function.resident_blocks(arch, threads, shared as usize);
         let (blocks, most) = (grid.map(u64::from).iter().product::<u64>(), each * MULTIPROCESSORS);
@@ -120,9 +119,7 @@ impl Call {
                 "a cooperative launch needs all {blocks} blocks resident, but at most {most} fit: \
                  {each} on each of {MULTIPROCESSORS} multiprocessors"
             );
-            Finding::BadLaunch { kernel: kernel.name(), grid, block, problem }
-                .raise(&self.traced_site());
-            return Err(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
+            return reject(self, problem, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
         }
         // SAFETY: the caller's promise.
         let mut launch =
@@ -140,65 +137,30 @@ impl Call {
         state.fixed_limits[PRINTF_SIZE] |= kernel.calls("vprintf");
         Ok(Arc::new(KernelRun { context, kernel, launch }))
     }
+}
 
-    /// # Safety
-    /// The arguments suit the kernel.
-    unsafe fn launch(
-        &mut self,
-        params: &CUDA_KERNEL_NODE_PARAMS,
-        cooperative: bool,
-        stream: Handle,
-    ) -> Status {
-        // SAFETY: the caller's promise.
-        let run = unsafe { self.prepare_launch(params, cooperative) }?;
-        if self.stream_state(stream)?.context != run.context {
-            return Err(CUDA_ERROR_INVALID_HANDLE);
-        }
-        self.submit(stream, Work::Kernel(run)).map(drop)
+/// # Safety
+/// The arguments suit the kernel.
+pub unsafe fn launch(
+    call: &mut Call,
+    function: CUfunction,
+    grid: [c_uint; 3],
+    block: [c_uint; 3],
+    shared: c_uint,
+    stream: Handle,
+    [params, extra]: [*mut *mut c_void; 2],
+    cooperative: bool,
+) -> Status {
+    let params = CUDA_KERNEL_NODE_PARAMS { function, grid, block, shared, params, extra };
+    // SAFETY: the caller's promise.
+    let run = unsafe { call.prepare_launch(&params, cooperative) }?;
+    if call.stream_state(stream)?.context != run.context {
+        return Err(CUDA_ERROR_INVALID_HANDLE);
     }
+    call.submit(stream, Work::Kernel(run)).map(drop)
 }
 
-pub(crate) unsafe fn cuLaunchKernel(
-    call: &mut Call,
-    function: CUfunction,
-    grid_x: c_uint,
-    grid_y: c_uint,
-    grid_z: c_uint,
-    block_x: c_uint,
-    block_y: c_uint,
-    block_z: c_uint,
-    shared: c_uint,
-    stream: Handle,
-    params: *mut *mut c_void,
-    extra: *mut *mut c_void,
-) -> Status {
-    let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
-    let params = CUDA_KERNEL_NODE_PARAMS { function, grid, block, shared, params, extra };
-    // SAFETY: the caller's arguments suit the kernel.
-    unsafe { call.launch(&params, false, stream) }
-}
-
-pub(crate) unsafe fn cuLaunchCooperativeKernel(
-    call: &mut Call,
-    function: CUfunction,
-    grid_x: c_uint,
-    grid_y: c_uint,
-    grid_z: c_uint,
-    block_x: c_uint,
-    block_y: c_uint,
-    block_z: c_uint,
-    shared: c_uint,
-    stream: Handle,
-    params: *mut *mut c_void,
-) -> Status {
-    let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
-    let extra = std::ptr::null_mut();
-    let params = CUDA_KERNEL_NODE_PARAMS { function, grid, block, shared, params, extra };
-    // SAFETY: the caller's arguments suit the kernel.
-    unsafe { call.launch(&params, true, stream) }
-}
-
-pub(crate) unsafe fn cuLaunchKernelEx(
+pub unsafe fn cuLaunchKernelEx(
     call: &mut Call,
     config: &CUlaunchConfig,
     function: CUfunction,
@@ -219,7 +181,8 @@ pub(crate) unsafe fn cuLaunchKernelEx(
             id => return Err(refuse(&format!("launch attribute {id}"))),
         }
     }
-    let params = CUDA_KERNEL_NODE_PARAMS { function, grid, block, shared, params, extra };
     // SAFETY: the caller's arguments suit the kernel.
-    unsafe { call.launch(&params, cooperative, stream.into()) }
+    unsafe {
+        launch(call, function, grid, block, shared, stream.into(), [params, extra], cooperative)
+    }
 }

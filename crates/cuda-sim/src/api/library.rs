@@ -22,13 +22,9 @@ impl Call {
         let handle =
             self.libraries.add(Library { source: source.into(), modules: BTreeMap::new() });
         for kernel in program.kernels() {
-            let (name, kernel) = (CString::new(kernel.name()).unwrap_or_default(), kernel.clone());
-            self.library_kernels.add(LibraryKernel {
-                library: handle,
-                name,
-                attributes: BTreeMap::new(),
-                kernel,
-            });
+            let name = CString::new(kernel.name()).unwrap_or_default();
+            let (kernel, attributes) = (kernel.clone(), BTreeMap::new());
+            self.library_kernels.add(LibraryKernel { library: handle, name, attributes, kernel });
         }
         library.set(handle.raw())
     }
@@ -47,7 +43,7 @@ impl Call {
     }
 
     /// A library kernel's function in the current context, with the attributes set for its device.
-    pub(crate) fn kernel_function(&mut self, handle: Handle) -> Status<Handle> {
+    pub fn kernel_function(&mut self, handle: Handle) -> Status<Handle> {
         let (context, device) = (self.current()?, self.context()?.device);
         let kernel = self.library_kernels.get(handle)?;
         let (library, name, attributes) =
@@ -61,16 +57,13 @@ impl Call {
     }
 }
 
-pub(crate) unsafe fn cuLibraryLoadData(
+pub unsafe fn cuLibraryLoadData(
     call: &mut Call,
     library: Out<CUlibrary>,
     image: *const c_void,
     options: *mut CUjit_option,
     values: *mut *mut c_void,
     count: c_uint,
-    _: Handle,
-    _: Handle,
-    _: c_uint,
 ) -> Status {
     // SAFETY: the caller gives an image, and `count` options.
     unsafe {
@@ -78,23 +71,20 @@ pub(crate) unsafe fn cuLibraryLoadData(
     }
 }
 
-pub(crate) unsafe fn cuLibraryLoadFromFile(
+pub unsafe fn cuLibraryLoadFromFile(
     call: &mut Call,
     library: Out<CUlibrary>,
     path: &CStr,
     options: *mut CUjit_option,
     values: *mut *mut c_void,
     count: c_uint,
-    _: Handle,
-    _: Handle,
-    _: c_uint,
 ) -> Status {
     // SAFETY: the caller gives `count` options.
     let options = unsafe { Options::read(count, options, values) }?;
     call.load_library(library, &jit::image_in_file(path)?, options)
 }
 
-pub(crate) fn cuLibraryUnload(call: &mut Call, handle: Handle) -> Status {
+pub fn cuLibraryUnload(call: &mut Call, handle: Handle) -> Status {
     let library = call.libraries.remove(handle)?;
     call.library_kernels.retain(|_, kernel| kernel.library != handle);
     for module in library.modules.into_values() {
@@ -103,7 +93,7 @@ pub(crate) fn cuLibraryUnload(call: &mut Call, handle: Handle) -> Status {
     call.healthy()
 }
 
-pub(crate) fn cuLibraryGetKernel(
+pub fn cuLibraryGetKernel(
     call: &mut Call,
     kernel: Out<CUkernel>,
     library: Handle,
@@ -114,16 +104,12 @@ pub(crate) fn cuLibraryGetKernel(
     kernel.set(found.pop().ok_or(CUDA_ERROR_NOT_FOUND)?.raw())
 }
 
-pub(crate) fn cuLibraryGetModule(
-    call: &mut Call,
-    module: Out<CUmodule>,
-    library: Handle,
-) -> Status {
+pub fn cuLibraryGetModule(call: &mut Call, module: Out<CUmodule>, library: Handle) -> Status {
     let context = call.current()?;
     module.set(call.library_module(library, context)?.raw())
 }
 
-pub(crate) fn cuLibraryGetGlobal(
+pub fn cuLibraryGetGlobal(
     call: &mut Call,
     address: Option<Out<CUdeviceptr>>,
     size: Option<Out<usize>>,
@@ -135,15 +121,11 @@ pub(crate) fn cuLibraryGetGlobal(
     cuModuleGetGlobal_v2(call, address, size, module, name)
 }
 
-pub(crate) fn cuKernelGetFunction(
-    call: &mut Call,
-    function: Out<CUfunction>,
-    kernel: Handle,
-) -> Status {
+pub fn cuKernelGetFunction(call: &mut Call, function: Out<CUfunction>, kernel: Handle) -> Status {
     function.set(call.kernel_function(kernel)?.raw())
 }
 
-pub(crate) fn cuKernelGetAttribute(
+pub fn cuKernelGetAttribute(
     call: &mut Call,
     value: Out<c_int>,
     which: CUfunction_attribute,
@@ -157,7 +139,7 @@ pub(crate) fn cuKernelGetAttribute(
     }
 }
 
-pub(crate) fn cuKernelSetAttribute(
+pub fn cuKernelSetAttribute(
     call: &mut Call,
     which: CUfunction_attribute,
     value: c_int,
@@ -171,11 +153,11 @@ pub(crate) fn cuKernelSetAttribute(
     Ok(())
 }
 
-pub(crate) fn cuKernelGetName(call: &mut Call, name: Out<*const c_char>, kernel: Handle) -> Status {
+pub fn cuKernelGetName(call: &mut Call, name: Out<*const c_char>, kernel: Handle) -> Status {
     name.set(call.library_kernels.get(kernel)?.name.as_ptr())
 }
 
-pub(crate) fn cuKernelGetParamInfo(
+pub fn cuKernelGetParamInfo(
     call: &mut Call,
     kernel: Handle,
     index: usize,

@@ -20,7 +20,7 @@ impl Call {
     }
 }
 
-pub(crate) unsafe fn cuLinkCreate_v2(
+pub unsafe fn cuLinkCreate_v2(
     call: &mut Call,
     count: c_uint,
     options: *mut CUjit_option,
@@ -33,34 +33,27 @@ pub(crate) unsafe fn cuLinkCreate_v2(
     link.set(call.links.add(Link { options, image: Vec::new() }).raw())
 }
 
-pub(crate) unsafe fn cuLinkAddData_v2(
+pub unsafe fn cuLinkAddData_v2(
     call: &mut Call,
     link: Handle,
     kind: CUjitInputType,
     data: *mut c_void,
     size: usize,
-    _: *const c_char,
-    _: c_uint,
-    _: Handle,
-    _: Handle,
 ) -> Status {
     // SAFETY: the caller gives `size` bytes.
     call.add_to_link(link, kind, unsafe { array(data.cast(), size) }?)
 }
 
-pub(crate) fn cuLinkAddFile_v2(
+pub fn cuLinkAddFile_v2(
     call: &mut Call,
     link: Handle,
     kind: CUjitInputType,
     path: &CStr,
-    _: c_uint,
-    _: Handle,
-    _: Handle,
 ) -> Status {
     call.add_to_link(link, kind, &jit::image_in_file(path)?)
 }
 
-pub(crate) fn cuLinkComplete(
+pub fn cuLinkComplete(
     call: &mut Call,
     link: Handle,
     image: Out<*mut c_void>,
@@ -72,6 +65,6 @@ pub(crate) fn cuLinkComplete(
     image.set(linked.as_mut_ptr().cast())
 }
 
-pub(crate) fn cuLinkDestroy(call: &mut Call, link: Handle) -> Status {
+pub fn cuLinkDestroy(call: &mut Call, link: Handle) -> Status {
     call.links.remove(link).map(drop)
 }

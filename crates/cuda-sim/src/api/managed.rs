@@ -42,7 +42,7 @@ fn processor(location: CUmemLocation) -> Status<CUdevice> {
     Ok(if location.kind == 1 { location.id } else { CPU })
 }
 
-pub(crate) fn cuMemAllocManaged(
+pub fn cuMemAllocManaged(
     call: &mut Call,
     address: Out<CUdeviceptr>,
     size: usize,
@@ -54,7 +54,7 @@ pub(crate) fn cuMemAllocManaged(
     address.set(start)
 }
 
-pub(crate) fn cuMemPrefetchAsync(
+pub fn cuMemPrefetchAsync(
     call: &mut Call,
     address: CUdeviceptr,
     size: usize,
@@ -70,7 +70,7 @@ pub(crate) fn cuMemPrefetchAsync(
     call.submit(stream, Work::Nothing).map(drop)
 }
 
-pub(crate) fn cuMemPrefetchAsync_v2(
+pub fn cuMemPrefetchAsync_v2(
     call: &mut Call,
     address: CUdeviceptr,
     size: usize,
@@ -87,7 +87,7 @@ fn names_processor(advice: CUmem_advise) -> bool {
     matches!(advice, 3 | 5 | 6)
 }
 
-pub(crate) fn cuMemAdvise(
+pub fn cuMemAdvise(
     call: &mut Call,
     address: CUdeviceptr,
     size: usize,
@@ -100,7 +100,7 @@ pub(crate) fn cuMemAdvise(
     if names_processor(advice) { call.check_processor(device) } else { Ok(()) }
 }
 
-pub(crate) fn cuMemAdvise_v2(
+pub fn cuMemAdvise_v2(
     call: &mut Call,
     address: CUdeviceptr,
     size: usize,
@@ -111,7 +111,7 @@ pub(crate) fn cuMemAdvise_v2(
     cuMemAdvise(call, address, size, advice, device)
 }
 
-pub(crate) fn cuStreamAttachMemAsync(
+pub fn cuStreamAttachMemAsync(
     call: &mut Call,
     stream: Handle,
     address: CUdeviceptr,

@@ -1,7 +1,8 @@
 //! The driver functions that the simulator serves, a file for each family.
 //!
 //! Each takes the table's arguments in order, as types that `args` can make from them. One that
-//! keeps a raw pointer is `unsafe`, and has the contract that `cuda.h` gives it.
+//! keeps a raw pointer is `unsafe`, and has the contract that `cuda.h` gives it. `variants` lists the
+//! entry points that share another's function.
 
 #![allow(non_snake_case, clippy::too_many_arguments)]
 // A function that no entry point reaches is misspelt, or still listed as unsupported.
@@ -10,7 +11,7 @@
 macro_rules! families {
     ($($name:ident)*) => {
         pub(crate) mod all {
-            pub(crate) use super::older::*;
+
             $(pub(crate) use super::$name::*;)*
         }
     };
@@ -41,21 +42,6 @@ mod stream;
 families! {
     alloc attributes capture context copy device event function graph graph_exec graph_nodes
     launch library link managed memset module peer pointer pool stream
-}
-
-/// First versions that take the same arguments as their successors. Programs that look functions
-/// up by their plain names get these.
-mod older {
-    pub(crate) use super::context::{
-        cuCtxDestroy_v2 as cuCtxDestroy, cuCtxPopCurrent_v2 as cuCtxPopCurrent,
-        cuCtxPushCurrent_v2 as cuCtxPushCurrent,
-        cuDevicePrimaryCtxRelease_v2 as cuDevicePrimaryCtxRelease,
-        cuDevicePrimaryCtxReset_v2 as cuDevicePrimaryCtxReset,
-        cuDevicePrimaryCtxSetFlags_v2 as cuDevicePrimaryCtxSetFlags,
-    };
-    pub(crate) use super::event::cuEventDestroy_v2 as cuEventDestroy;
-    pub(crate) use super::graph_exec::cuGraphInstantiate_v2 as cuGraphInstantiate;
-    pub(crate) use super::stream::cuStreamDestroy_v2 as cuStreamDestroy;
 }
 
 /// What every family needs.

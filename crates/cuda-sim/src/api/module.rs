@@ -31,7 +31,7 @@ fn excess(kernel: &Kernel, source: &ptx::Module) -> Option<String> {
 
 impl Call {
     /// Decodes a module, and allocates at most `room` bytes for its variables.
-    pub(crate) fn decode(&self, source: &ptx::Module, room: u64) -> Result<Program, Rejection> {
+    pub fn decode(&self, source: &ptx::Module, room: u64) -> Result<Program, Rejection> {
         let program = Program::load(source, &self.memory, room).map_err(|error| {
             let code = match error.kind {
                 LoadErrorKind::Unsupported => CUDA_ERROR_NOT_SUPPORTED,
@@ -49,7 +49,7 @@ impl Call {
         }
     }
 
-    pub(crate) fn load_module(
+    pub fn load_module(
         &mut self,
         context: Handle,
         source: &ptx::Module,
@@ -74,7 +74,7 @@ impl Call {
         module.set(options.report(loaded)?.raw())
     }
 
-    pub(crate) fn remove_module(&mut self, handle: Handle) -> Status {
+    pub fn remove_module(&mut self, handle: Handle) -> Status {
         let module = self.modules.remove(handle)?;
         self.functions.retain(|_, function| function.module != handle);
         module.program.globals().iter().for_each(|it| self.races.forget(it.allocation.address()));
@@ -83,29 +83,18 @@ impl Call {
         Ok(())
     }
 
-    pub(crate) fn module_function(&self, module: Handle, name: &CStr) -> Status<Handle> {
+    pub fn module_function(&self, module: Handle, name: &CStr) -> Status<Handle> {
         let functions = &self.modules.get(module)?.functions;
         functions.get(&*name.to_string_lossy()).copied().ok_or(CUDA_ERROR_NOT_FOUND)
     }
 }
 
-pub(crate) fn cuModuleLoad(call: &mut Call, module: Out<CUmodule>, path: &CStr) -> Status {
+pub fn cuModuleLoad(call: &mut Call, module: Out<CUmodule>, path: &CStr) -> Status {
     call.current()?;
     call.load_image(module, &jit::image_in_file(path)?, Options::NONE)
 }
 
-pub(crate) unsafe fn cuModuleLoadData(
-    call: &mut Call,
-    module: Out<CUmodule>,
-    image: *const c_void,
-) -> Status {
-    // SAFETY: the caller gives an image.
-    call.load_image(module, unsafe { jit::image_at(image) }?, Options::NONE)
-}
-
-pub(crate) use cuModuleLoadData as cuModuleLoadFatBinary;
-
-pub(crate) unsafe fn cuModuleLoadDataEx(
+pub unsafe fn cuModuleLoadDataEx(
     call: &mut Call,
     module: Out<CUmodule>,
     image: *const c_void,
@@ -120,13 +109,13 @@ pub(crate) unsafe fn cuModuleLoadDataEx(
 }
 
 /// Waits for the context's work, which may be using the module.
-pub(crate) fn cuModuleUnload(call: &mut Call, module: Handle) -> Status {
+pub fn cuModuleUnload(call: &mut Call, module: Handle) -> Status {
     let context = call.modules.get(module)?.context;
     let outcome = call.drain(context);
     call.remove_module(module).and(outcome)
 }
 
-pub(crate) fn cuModuleGetFunction(
+pub fn cuModuleGetFunction(
     call: &mut Call,
     function: Out<CUfunction>,
     module: Handle,
@@ -138,7 +127,7 @@ pub(crate) fn cuModuleGetFunction(
     function.set(handle.raw())
 }
 
-pub(crate) fn cuModuleGetGlobal_v2(
+pub fn cuModuleGetGlobal_v2(
     call: &mut Call,
     address: Option<Out<CUdeviceptr>>,
     size: Option<Out<usize>>,
@@ -154,15 +143,11 @@ pub(crate) fn cuModuleGetGlobal_v2(
     Out::offer(size, extent.size as usize)
 }
 
-pub(crate) fn cuModuleGetFunctionCount(
-    call: &mut Call,
-    count: Out<c_uint>,
-    module: Handle,
-) -> Status {
+pub fn cuModuleGetFunctionCount(call: &mut Call, count: Out<c_uint>, module: Handle) -> Status {
     count.set(call.modules.get(module)?.functions.len() as c_uint)
 }
 
-pub(crate) unsafe fn cuModuleEnumerateFunctions(
+pub unsafe fn cuModuleEnumerateFunctions(
     call: &mut Call,
     functions: Out<CUfunction>,
     room: c_uint,
@@ -175,14 +160,14 @@ pub(crate) unsafe fn cuModuleEnumerateFunctions(
     Ok(())
 }
 
-pub(crate) fn cuFuncLoad(call: &mut Call, function: Handle) -> Status {
+pub fn cuFuncLoad(call: &mut Call, function: Handle) -> Status {
     call.function(function).map(drop)
 }
 
-pub(crate) fn cuFuncIsLoaded(call: &mut Call, state: Out<c_int>, function: Handle) -> Status {
+pub fn cuFuncIsLoaded(call: &mut Call, state: Out<c_int>, function: Handle) -> Status {
     state.set((call.functions.get(function)?.loaded || !call.settings.lazy_loading).into())
 }
 
-pub(crate) fn cuModuleGetLoadingMode(call: &mut Call, mode: Out<c_int>) -> Status {
+pub fn cuModuleGetLoadingMode(call: &mut Call, mode: Out<c_int>) -> Status {
     mode.set(if call.settings.lazy_loading { 2 } else { 1 })
 }

@@ -19,7 +19,7 @@ impl Call {
     }
 }
 
-pub(crate) fn cuDeviceCanAccessPeer(
+pub fn cuDeviceCanAccessPeer(
     call: &mut Call,
     can: Out<c_int>,
     device: CUdevice,
@@ -28,7 +28,7 @@ pub(crate) fn cuDeviceCanAccessPeer(
     can.set(call.can_reach(call.device(device)?, call.device(peer)?).into())
 }
 
-pub(crate) fn cuDeviceGetP2PAttribute(
+pub fn cuDeviceGetP2PAttribute(
     call: &mut Call,
     value: Out<c_int>,
     attribute: CUdevice_P2PAttribute,
@@ -44,7 +44,7 @@ pub(crate) fn cuDeviceGetP2PAttribute(
     value.set((attribute == 2 && call.can_reach(from, to)).into())
 }
 
-pub(crate) fn cuCtxEnablePeerAccess(call: &mut Call, peer: Handle, flags: c_uint) -> Status {
+pub fn cuCtxEnablePeerAccess(call: &mut Call, peer: Handle, flags: c_uint) -> Status {
     let (device, other) = (call.context()?.device, call.live_context(peer)?.device);
     valid(flags == 0)?;
     if !call.can_reach(device, other) {
@@ -62,7 +62,7 @@ pub(crate) fn cuCtxEnablePeerAccess(call: &mut Call, peer: Handle, flags: c_uint
 }
 
 /// A kernel that is still queued loses the access too.
-pub(crate) fn cuCtxDisablePeerAccess(call: &mut Call, peer: Handle) -> Status {
+pub fn cuCtxDisablePeerAccess(call: &mut Call, peer: Handle) -> Status {
     call.live_context(peer)?;
     if call.context()?.peers.remove(&peer) {
         Ok(())
@@ -72,7 +72,7 @@ pub(crate) fn cuCtxDisablePeerAccess(call: &mut Call, peer: Handle) -> Status {
 }
 
 /// Peer access between contexts does not cover a pool's memory, which needs this.
-pub(crate) unsafe fn cuMemPoolSetAccess(
+pub unsafe fn cuMemPoolSetAccess(
     call: &mut Call,
     pool: Handle,
     map: *const CUmemAccessDesc,
@@ -95,7 +95,7 @@ pub(crate) unsafe fn cuMemPoolSetAccess(
     Ok(())
 }
 
-pub(crate) unsafe fn cuMemPoolGetAccess(
+pub unsafe fn cuMemPoolGetAccess(
     call: &mut Call,
     flags: Out<CUmemAccess_flags>,
     pool: Handle,

@@ -16,7 +16,7 @@ impl Call {
     }
 }
 
-pub(crate) fn cuMemGetAddressRange_v2(
+pub fn cuMemGetAddressRange_v2(
     call: &mut Call,
     base: Option<Out<CUdeviceptr>>,
     size: Option<Out<usize>>,
@@ -28,7 +28,7 @@ pub(crate) fn cuMemGetAddressRange_v2(
     Out::offer(size, extent.size as usize)
 }
 
-pub(crate) fn cuMemHostGetDevicePointer_v2(
+pub fn cuMemHostGetDevicePointer_v2(
     call: &mut Call,
     address: Out<CUdeviceptr>,
     pointer: *mut c_void,
@@ -39,11 +39,7 @@ pub(crate) fn cuMemHostGetDevicePointer_v2(
     address.set(pointer as u64)
 }
 
-pub(crate) fn cuMemHostGetFlags(
-    call: &mut Call,
-    flags: Out<c_uint>,
-    pointer: *mut c_void,
-) -> Status {
+pub fn cuMemHostGetFlags(call: &mut Call, flags: Out<c_uint>, pointer: *mut c_void) -> Status {
     const MAPPED: c_uint = 2;
     let start = call.pinned_at(pointer)?.address;
     flags.set(call.allocations.get(&start).ok_or(CUDA_ERROR_INVALID_VALUE)?.flags | MAPPED)
@@ -77,7 +73,7 @@ fn attribute(call: &Call, which: CUpointer_attribute, address: u64) -> Status<Va
     })
 }
 
-pub(crate) unsafe fn cuPointerGetAttribute(
+pub unsafe fn cuPointerGetAttribute(
     call: &mut Call,
     value: *mut c_void,
     which: CUpointer_attribute,
@@ -89,7 +85,7 @@ pub(crate) unsafe fn cuPointerGetAttribute(
     unsafe { cuPointerGetAttributes(call, 1, &mut { which }, &mut { value }, address) }
 }
 
-pub(crate) unsafe fn cuPointerGetAttributes(
+pub unsafe fn cuPointerGetAttributes(
     call: &mut Call,
     count: c_uint,
     which: *mut CUpointer_attribute,

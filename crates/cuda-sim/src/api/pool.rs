@@ -25,11 +25,8 @@ impl Sim {
     }
 
     pub fn pool(&mut self, handle: Handle) -> Status<&mut Pool> {
-        self.pools
-            .get_mut(handle)
-            .ok()
-            .filter(|pool| !pool.destroyed)
-            .ok_or(CUDA_ERROR_INVALID_VALUE)
+        let pool = self.pools.get_mut(handle).ok();
+        pool.filter(|pool| !pool.destroyed).ok_or(CUDA_ERROR_INVALID_VALUE)
     }
 }
 
@@ -50,7 +47,7 @@ impl Call {
     }
 }
 
-pub(crate) fn cuMemAllocAsync(
+pub fn cuMemAllocAsync(
     call: &mut Call,
     address: Out<CUdeviceptr>,
     size: usize,
@@ -61,7 +58,7 @@ pub(crate) fn cuMemAllocAsync(
     cuMemAllocFromPoolAsync(call, address, size, pool, stream)
 }
 
-pub(crate) fn cuMemAllocFromPoolAsync(
+pub fn cuMemAllocFromPoolAsync(
     call: &mut Call,
     address: Out<CUdeviceptr>,
     size: usize,
@@ -95,7 +92,7 @@ pub(crate) fn cuMemAllocFromPoolAsync(
     address.set(extent.address)
 }
 
-pub(crate) fn cuMemFreeAsync(call: &mut Call, address: CUdeviceptr, stream: Handle) -> Status {
+pub fn cuMemFreeAsync(call: &mut Call, address: CUdeviceptr, stream: Handle) -> Status {
     let stream = call.stream_for_memory(stream)?;
     if address == 0 {
         return Ok(());
@@ -111,7 +108,7 @@ pub(crate) fn cuMemFreeAsync(call: &mut Call, address: CUdeviceptr, stream: Hand
     Ok(())
 }
 
-pub(crate) fn cuDeviceGetDefaultMemPool(
+pub fn cuDeviceGetDefaultMemPool(
     call: &mut Call,
     pool: Out<CUmemoryPool>,
     device: CUdevice,
@@ -120,23 +117,19 @@ pub(crate) fn cuDeviceGetDefaultMemPool(
     pool.set(call.devices[call.device(device)?].default_pool.raw())
 }
 
-pub(crate) fn cuDeviceGetMemPool(
-    call: &mut Call,
-    pool: Out<CUmemoryPool>,
-    device: CUdevice,
-) -> Status {
+pub fn cuDeviceGetMemPool(call: &mut Call, pool: Out<CUmemoryPool>, device: CUdevice) -> Status {
     call.has_pools()?;
     pool.set(call.devices[call.device(device)?].current_pool.raw())
 }
 
-pub(crate) fn cuDeviceSetMemPool(call: &mut Call, device: CUdevice, pool: Handle) -> Status {
+pub fn cuDeviceSetMemPool(call: &mut Call, device: CUdevice, pool: Handle) -> Status {
     let device = call.device(device)?;
     valid(call.pool(pool)?.device == device)?;
     call.devices[device].current_pool = pool;
     Ok(())
 }
 
-pub(crate) fn cuMemPoolCreate(
+pub fn cuMemPoolCreate(
     call: &mut Call,
     pool: Out<CUmemoryPool>,
     properties: &CUmemPoolProps,
@@ -152,7 +145,7 @@ pub(crate) fn cuMemPoolCreate(
 }
 
 /// The pool lasts until its last allocation is freed.
-pub(crate) fn cuMemPoolDestroy(call: &mut Call, handle: Handle) -> Status {
+pub fn cuMemPoolDestroy(call: &mut Call, handle: Handle) -> Status {
     let device = call.pool(handle)?.device;
     let device = &mut call.devices[device];
     valid(handle != device.default_pool)?;
@@ -164,11 +157,11 @@ pub(crate) fn cuMemPoolDestroy(call: &mut Call, handle: Handle) -> Status {
     Ok(())
 }
 
-pub(crate) fn cuMemPoolTrimTo(call: &mut Call, pool: Handle, keep: usize) -> Status {
+pub fn cuMemPoolTrimTo(call: &mut Call, pool: Handle, keep: usize) -> Status {
     call.pool(pool).map(|pool| pool.trim(keep as u64))
 }
 
-pub(crate) unsafe fn cuMemPoolGetAttribute(
+pub unsafe fn cuMemPoolGetAttribute(
     call: &mut Call,
     pool: Handle,
     which: CUmemPool_attribute,
@@ -188,7 +181,7 @@ pub(crate) unsafe fn cuMemPoolGetAttribute(
     Ok(())
 }
 
-pub(crate) unsafe fn cuMemPoolSetAttribute(
+pub unsafe fn cuMemPoolSetAttribute(
     call: &mut Call,
     pool: Handle,
     which: CUmemPool_attribute,

@@ -12,7 +12,7 @@ const LEGACY: u64 = 1;
 const PER_THREAD: u64 = 2;
 
 impl Call {
-    pub(crate) fn create_legacy_stream(&mut self, context: Handle) -> Handle {
+    pub fn create_legacy_stream(&mut self, context: Handle) -> Handle {
         self.contexts_created += 1;
         let name = StreamName::Legacy { context: self.contexts_created };
         let queue = self.schedule.open_queue();
@@ -52,7 +52,7 @@ impl Call {
     }
 
     /// The stream that a program's handle means: its own, or a default one of the current context.
-    pub(crate) fn stream(&mut self, handle: Handle) -> Status<Handle> {
+    pub fn stream(&mut self, handle: Handle) -> Status<Handle> {
         let default = if PER_THREAD_STREAM.get() { PER_THREAD } else { LEGACY };
         match if handle == Handle::NULL { default } else { handle.number() } {
             LEGACY => Ok(self.context()?.legacy_stream),
@@ -61,13 +61,13 @@ impl Call {
         }
     }
 
-    pub(crate) fn stream_state(&mut self, handle: Handle) -> Status<Stream> {
+    pub fn stream_state(&mut self, handle: Handle) -> Status<Stream> {
         let handle = self.stream(handle)?;
         self.streams.get(handle).copied()
     }
 
     /// All that the stream's next operation comes after.
-    pub(crate) fn frontier(&mut self, handle: Handle) -> Status<Clock> {
+    pub fn frontier(&mut self, handle: Handle) -> Status<Clock> {
         let stream = *self.streams.get(handle)?;
         let sim = &mut **self;
         let context = sim.contexts.get_mut(stream.context)?;
@@ -88,12 +88,7 @@ impl Call {
 
     /// Makes the stream's later work come after `clock`, then queues `task` if there is one.
     /// Returns the stream's new frontier.
-    pub(crate) fn extend(
-        &mut self,
-        handle: Handle,
-        clock: &Clock,
-        task: Option<Task>,
-    ) -> Status<Clock> {
+    pub fn extend(&mut self, handle: Handle, clock: &Clock, task: Option<Task>) -> Status<Clock> {
         let stream = *self.streams.get(handle)?;
         let mut after = self.frontier(handle)?;
         after.join(clock);
@@ -111,7 +106,7 @@ impl Call {
         Ok(frontier)
     }
 
-    pub(crate) fn enqueue(&mut self, queue: usize, name: StreamName, task: Task) {
+    pub fn enqueue(&mut self, queue: usize, name: StreamName, task: Task) {
         let is_host_function = matches!(task.work, Work::Host(_));
         let device = match &task.work {
             Work::Kernel(run) => self.contexts.get(run.context).ok().map(|it| it.device),
@@ -129,7 +124,7 @@ impl Call {
 
     /// Queues work, or adds it to the graph if the stream is capturing. Returns what to wait for
     /// to see it done, which is nothing for captured work.
-    pub(crate) fn submit(&mut self, stream: Handle, work: Work) -> Status<Clock> {
+    pub fn submit(&mut self, stream: Handle, work: Work) -> Status<Clock> {
         let stream = self.stream(stream)?;
         let task = Task { work, site: self.site() };
         match self.capture_of(stream) {
@@ -147,11 +142,7 @@ impl Call {
     }
 }
 
-pub(crate) fn cuStreamCreate(call: &mut Call, stream: Out<CUstream>, flags: c_uint) -> Status {
-    cuStreamCreateWithPriority(call, stream, flags, 0)
-}
-
-pub(crate) fn cuStreamCreateWithPriority(
+pub fn cuStreamCreateWithPriority(
     call: &mut Call,
     stream: Out<CUstream>,
     flags: c_uint,
@@ -163,36 +154,32 @@ pub(crate) fn cuStreamCreateWithPriority(
 }
 
 /// The stream's queued work still runs.
-pub(crate) fn cuStreamDestroy_v2(call: &mut Call, stream: Handle) -> Status {
+pub fn cuStreamDestroy_v2(call: &mut Call, stream: Handle) -> Status {
     call.remove_stream(stream)?;
     call.captures.retain(|_, capture| capture.origin != stream);
     call.after_closing();
     call.healthy()
 }
 
-pub(crate) fn cuStreamSynchronize(call: &mut Call, stream: Handle) -> Status {
+pub fn cuStreamSynchronize(call: &mut Call, stream: Handle) -> Status {
     let work = call.pending(stream)?;
     call.synchronize(&work)
 }
 
-pub(crate) fn cuStreamQuery(call: &mut Call, stream: Handle) -> Status {
+pub fn cuStreamQuery(call: &mut Call, stream: Handle) -> Status {
     let work = call.pending(stream)?;
     call.poll(&work)
 }
 
-pub(crate) fn cuStreamGetFlags(call: &mut Call, stream: Handle, flags: Out<c_uint>) -> Status {
+pub fn cuStreamGetFlags(call: &mut Call, stream: Handle, flags: Out<c_uint>) -> Status {
     flags.set(call.stream_state(stream)?.flags)
 }
 
-pub(crate) fn cuStreamGetPriority(call: &mut Call, stream: Handle, priority: Out<c_int>) -> Status {
+pub fn cuStreamGetPriority(call: &mut Call, stream: Handle, priority: Out<c_int>) -> Status {
     priority.set(call.stream_state(stream)?.priority)
 }
 
-pub(crate) fn cuStreamGetCtx(call: &mut Call, stream: Handle, context: Out<CUcontext>) -> Status {
-    context.set(call.stream_state(stream)?.context.raw())
-}
-
-pub(crate) fn cuStreamGetCtx_v2(
+pub fn cuStreamGetCtx_v2(
     call: &mut Call,
     stream: Handle,
     context: Option<Out<CUcontext>>,
@@ -202,16 +189,16 @@ pub(crate) fn cuStreamGetCtx_v2(
     Out::offer(green, Handle::NULL.raw())
 }
 
-pub(crate) fn cuStreamGetId(call: &mut Call, stream: Handle, id: Out<c_ulonglong>) -> Status {
+pub fn cuStreamGetId(call: &mut Call, stream: Handle, id: Out<c_ulonglong>) -> Status {
     id.set(call.stream(stream)?.number())
 }
 
-pub(crate) fn cuStreamGetDevice(call: &mut Call, stream: Handle, device: Out<CUdevice>) -> Status {
+pub fn cuStreamGetDevice(call: &mut Call, stream: Handle, device: Out<CUdevice>) -> Status {
     let context = call.stream_state(stream)?.context;
     device.set(call.contexts.get(context)?.device as CUdevice)
 }
 
-pub(crate) unsafe fn cuLaunchHostFunc(
+pub unsafe fn cuLaunchHostFunc(
     call: &mut Call,
     stream: Handle,
     function: CUhostFn,
@@ -222,7 +209,7 @@ pub(crate) unsafe fn cuLaunchHostFunc(
     call.submit(stream, Work::Host(function)).map(drop)
 }
 
-pub(crate) unsafe fn cuStreamAddCallback(
+pub unsafe fn cuStreamAddCallback(
     call: &mut Call,
     stream: Handle,
     function: CUstreamCallback,

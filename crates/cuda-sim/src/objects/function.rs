@@ -26,15 +26,8 @@ pub(crate) struct Function {
 impl Function {
     pub fn new(module: Handle, context: Handle, kernel: &Kernel) -> Self {
         let (name, kernel) = (CString::new(kernel.name()).unwrap_or_default(), kernel.clone());
-        Self {
-            module,
-            context,
-            kernel,
-            name,
-            loaded: false,
-            attributes: BTreeMap::new(),
-            inherited: BTreeMap::new(),
-        }
+        let (attributes, inherited) = Default::default();
+        Self { module, context, kernel, name, loaded: false, attributes, inherited }
     }
 
     pub fn attribute(&self, which: CUfunction_attribute) -> Option<c_int> {
@@ -42,10 +35,8 @@ impl Function {
     }
 
     pub fn max_threads(&self) -> u32 {
-        let required = self
-            .kernel
-            .required_block()
-            .map(|block| block.into_iter().fold(1, u32::saturating_mul));
+        let threads = |block: [u32; 3]| block.into_iter().fold(1, u32::saturating_mul);
+        let required = self.kernel.required_block().map(threads);
         required.or(self.kernel.max_threads()).map_or(MAX_THREADS, |most| most.min(MAX_THREADS))
     }
 

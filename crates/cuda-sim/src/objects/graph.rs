@@ -89,6 +89,6 @@ pub(crate) struct PlannedNode {
     pub task: Task,
     /// Indices of earlier nodes.
     pub after: Vec<usize>,
-    /// Nodes with the same branch depend on each other in turn.
+    /// Nodes with the same branch form a chain.
     pub branch: usize,
 }

@@ -20,6 +20,7 @@ use crate::handle::Handle;
 use crate::jit::Options;
 use crate::schedule::StreamName;
 
+#[derive(Default)]
 pub(crate) struct Device {
     /// The primary context's handle, whether or not it is active.
     pub primary: Handle,
@@ -47,6 +48,7 @@ pub(crate) struct HostThread {
     pub last_load: Option<(u64, Kernel)>,
 }
 
+#[derive(Default)]
 pub(crate) struct Context {
     pub device: usize,
     pub legacy_stream: Handle,

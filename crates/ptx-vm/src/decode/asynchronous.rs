@@ -9,7 +9,7 @@ use crate::code::{Addressing, Alu, Class, Kind, Transfer};
 
 impl Decoder<'_> {
     pub(super) fn asynchronous(&mut self) -> Result {
-        self.require(&[("async", ())])?;
+        self.one_of(&["async"])?;
         if self.take("wait_group") {
             let &[Operand::Int(left @ 0..)] = self.operands()? else {
                 return Err(self.malformed("it needs a constant number of groups"));
@@ -29,8 +29,8 @@ impl Decoder<'_> {
 
     fn start_copy(&mut self) -> Result {
         let sizes: &[i64] = self.require(&[("ca", &[4, 8, 16][..]), ("cg", &[16])])?;
-        self.require(&[("shared", ()), ("shared::cta", ())])?;
-        self.require(&[("global", ())])?;
+        self.one_of(&["shared", "shared::cta"])?;
+        self.one_of(&["global"])?;
         self.ignore(&["L2::64B", "L2::128B", "L2::256B"]);
         let (to, from, size, limit) = match &self.instruction.operands[..] {
             [to, from, Operand::Int(size), limit @ ..]
@@ -39,9 +39,8 @@ impl Decoder<'_> {
                 (to, from, *size as u8, limit.first())
             }
             _ => {
-                return Err(
-                    self.malformed(format_args!("it needs two addresses and a size in {sizes:?}"))
-                );
+                let text = format!("it needs two addresses and a size in {sizes:?}");
+                return Err(self.malformed(text));
             }
         };
         let transfer = |addressing, class| Transfer {
@@ -60,11 +59,8 @@ impl Decoder<'_> {
                 if self.types[register.0 as usize] == Pred =>
             {
                 let ignores = self.input(ignores, Pred)?;
-                self.compute(
-                    Alu::scalar(move |[ignores, ..]| (1 - ignores) * u64::from(size)),
-                    U32,
-                    &[ignores],
-                )
+                let alu = Alu::scalar(move |[ignores, ..]| (1 - ignores) * u64::from(size));
+                self.compute(alu, U32, &[ignores])
             }
             Some(limit) => self.input(limit, U32)?,
         };

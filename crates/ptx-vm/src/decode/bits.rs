@@ -105,11 +105,10 @@ impl Decoder<'_> {
         let unused = 64 - int.bits;
         match opcode {
             "popc" => self.simple(Alu::scalar(|[a, ..]| a.count_ones().into()), U32, &[ty]),
-            "clz" => self.simple(
-                Alu::scalar(move |[a, ..]| (a.leading_zeros() - unused).into()),
-                U32,
-                &[ty],
-            ),
+            "clz" => {
+                let alu = Alu::scalar(move |[a, ..]| (a.leading_zeros() - unused).into());
+                self.simple(alu, U32, &[ty])
+            }
             "brev" => {
                 self.simple(Alu::scalar(move |[a, ..]| a.reverse_bits() >> unused), ty, &[ty])
             }

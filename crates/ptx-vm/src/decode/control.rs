@@ -35,7 +35,7 @@ impl<'a> Decoder<'a> {
                 self.emit(Kind::Jump(target), &[], &[]);
             }
             "brx" => {
-                self.require(&[("idx", ())])?;
+                self.one_of(&["idx"])?;
                 let [index, Operand::BranchTable(table)] = self.operands()? else {
                     return Err(self.malformed("it needs a list of branch targets"));
                 };

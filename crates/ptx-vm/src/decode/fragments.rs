@@ -68,12 +68,11 @@ impl Decoder<'_> {
     pub(super) fn wmma(&mut self) -> Result {
         self.whole_warp()?;
         let (shape @ [m, n, k], by_rows) = (self.require(&SHAPES)?, self.require(&LAYOUTS)?);
-        let class = self.require(&[
-            ("mma", None),
-            ("load", Some(Class::Read)),
-            ("store", Some(Class::Write)),
-        ])?;
-        let Some(class) = class else { return self.wmma_product(shape) };
+        let class = match self.one_of(&["mma", "load", "store"])? {
+            "mma" => return self.wmma_product(shape),
+            "load" => Class::Read,
+            _ => Class::Write,
+        };
         let matrices = [
             ("a", (Matrix::A, [m, k])),
             ("b", (Matrix::B, [k, n])),
@@ -127,11 +126,8 @@ impl Decoder<'_> {
         let (base, stride) = (self.address(address, &mut transfer)?, self.input(stride, U32)?);
         let (offset, size) = (std::mem::take(&mut transfer.offset), number.size() as u64);
         let mask = base.mask();
-        let base = self.compute(
-            Alu::scalar(move |[base, ..]| base.wrapping_add(offset) & mask),
-            U64,
-            &[base],
-        );
+        let alu = Alu::scalar(move |[base, ..]| base.wrapping_add(offset) & mask);
+        let base = self.compute(alu, U64, &[base]);
         let stride = self.compute(Alu::scalar(move |[stride, ..]| stride * size), U64, &[stride]);
         let align =
             self.constant((size * if by_rows { columns } else { rows } as u64).min(16), U64);
@@ -153,11 +149,8 @@ impl Decoder<'_> {
             let mut places = Vec::new();
             for index in (0..parts).map(|part| register % needed * number.in_a_register() + part) {
                 let position = fragment.position(0, index);
-                let further = self.compute(
-                    Alu::scalar(move |[stride, ..]| distance(position, stride)),
-                    U64,
-                    &[stride],
-                );
+                let alu = Alu::scalar(move |[stride, ..]| distance(position, stride));
+                let further = self.compute(alu, U64, &[stride]);
                 places.push(self.compute(integer::add(true), U64, &[start, further]));
             }
             if class.writes() {

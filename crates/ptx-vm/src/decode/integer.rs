@@ -183,13 +183,8 @@ impl Decoder<'_> {
             }),
             _ => {
                 let factor = Int { bits: if is_24 { 24 } else { int.bits }, ..int };
-                let shift = if half != Half::High {
-                    0
-                } else if is_24 {
-                    16
-                } else {
-                    int.bits
-                };
+                let high = if is_24 { 16 } else { int.bits };
+                let shift = if half == Half::High { high } else { 0 };
                 Alu::scalar(move |[a, b, c, _]| {
                     let sum = (factor.value(a).wrapping_mul(factor.value(b)) >> shift)
                         .wrapping_add(out.value(c));

@@ -40,10 +40,10 @@ pub(super) fn register_type(number: Number) -> Type {
 impl<'a> Decoder<'a> {
     /// Takes `.sync.aligned`.
     pub(super) fn whole_warp(&mut self) -> Result {
-        self.require(&[("sync", ())])?;
+        self.one_of(&["sync"])?;
         // It was implied at first.
         if !self.take("aligned") && self.symbols.module.version >= (6, 3) {
-            self.require(&[("aligned", ())])?;
+            self.one_of(&["aligned"])?;
         }
         Ok(())
     }
@@ -71,8 +71,8 @@ impl<'a> Decoder<'a> {
         if numbers[0] != numbers[3] {
             return Err(self.malformed("its result and its addend must have one type"));
         }
-        self.require(&[("row", ())])?;
-        self.require(&[("col", ())])?;
+        self.one_of(&["row"])?;
+        self.one_of(&["col"])?;
         self.product(shape, numbers, None)
     }
 
@@ -128,7 +128,7 @@ impl<'a> Decoder<'a> {
 
     pub(super) fn matrix_move(&mut self, opcode: &str) -> Result {
         self.whole_warp()?;
-        self.require(&[("m8n8", ())])?;
+        self.one_of(&["m8n8"])?;
         self.ty(&[B16])?;
         let count = self.require(&[("x1", 1), ("x2", 2), ("x4", 4)])?;
         let (transposes, addressing) = (self.take("trans"), self.shared_or_generic());

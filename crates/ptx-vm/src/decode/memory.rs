@@ -141,22 +141,16 @@ impl Decoder<'_> {
             Some(start) => {
                 let size = ty.size() as u32;
                 for (index, slot) in (0..).zip(slots) {
-                    self.emit(
-                        Kind::Argument(Field { offset: start + index * size, size }),
-                        &[slot],
-                        &[],
-                    );
+                    let field = Field { offset: start + index * size, size };
+                    self.emit(Kind::Argument(field), &[slot], &[]);
                 }
             }
             None => {
                 let mut address = self.address(from, &mut transfer)?;
                 let parts = transfer.parts();
                 if parts.len() > 1 && slots.contains(&address) {
-                    address = self.compute(
-                        Alu::copy(address, address),
-                        if address.is_wide() { U64 } else { U32 },
-                        &[address],
-                    );
+                    let ty = if address.is_wide() { U64 } else { U32 };
+                    address = self.compute(Alu::copy(address, address), ty, &[address]);
                 }
                 for (part, slots) in parts.iter().zip(slots.chunks(parts[0].count.into())) {
                     self.emit(Kind::Load(*part), slots, &[address]);
@@ -186,8 +180,7 @@ impl Decoder<'_> {
     /// `atom` and `red`.
     pub(super) fn atomic(&mut self, opcode: &str) -> Result {
         let names = ["add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"];
-        let names = names.map(|name| (name, name));
-        let name = self.require(&names[..if opcode == "atom" { 10 } else { 8 }])?;
+        let name = self.one_of(&names[..if opcode == "atom" { 10 } else { 8 }])?;
         let ty = self.ty(match name {
             "add" => &[U32, S32, U64, S64, F32, F64, F16, F16x2, Bf16, Bf16x2],
             "min" | "max" => &[U32, S32, U64, S64],

@@ -70,6 +70,11 @@ impl Decoder<'_> {
         self.pick(choices).ok_or_else(|| self.missing(choices.iter().map(|(name, _)| *name)))
     }
 
+    /// Takes one of these modifiers, which must be there, and gives its name.
+    pub(super) fn one_of<'n>(&mut self, names: &[&'n str]) -> Result<&'n str> {
+        self.require(&Vec::from_iter(names.iter().map(|&name| (name, name))))
+    }
+
     /// Takes any of these modifiers, which change nothing in a simulation.
     pub(super) fn ignore(&mut self, names: &[&str]) {
         self.modifiers.retain(|modifier| !names.contains(modifier));

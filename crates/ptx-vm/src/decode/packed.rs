@@ -47,19 +47,16 @@ impl Decoder<'_> {
     pub(super) fn convert_fp8(&mut self) -> Result {
         let widens = self.modifiers.last().is_some_and(|name| is_fp8(name));
         let fp8 = self.require(&PAIRS)?;
-        self.require(&[("rn", ())])?;
+        self.one_of(&["rn"])?;
         let rectifies = self.take("relu");
         let rectify = move |value: f64| if rectifies && value <= 0.0 { 0.0 } else { value };
         if widens {
             self.ty(&[F16x2])?;
             let one = move |bits| Format::F16.round(rectify(fp8.value(bits)), Rounding::Nearest);
-            return self.simple(
-                Alu::scalar(move |[a, ..]| one(a >> 8) << 16 | one(a)),
-                F16x2,
-                &[B16],
-            );
+            let alu = Alu::scalar(move |[a, ..]| one(a >> 8) << 16 | one(a));
+            return self.simple(alu, F16x2, &[B16]);
         }
-        self.require(&[("satfinite", ())])?;
+        self.one_of(&["satfinite"])?;
         let one = move |format: Format, bits| fp8.round(rectify(format.value(bits)));
         if self.ty(&[F32, F16x2])? == F32 {
             let alu = Alu::scalar(move |[a, b, ..]| one(Format::F32, a) << 8 | one(Format::F32, b));
@@ -73,10 +70,8 @@ impl Decoder<'_> {
 
     /// `cvt.pack`.
     pub(super) fn pack_integers(&mut self) -> Result {
-        self.require(&[("sat", ())])?;
-        let name = self.require(
-            &["u16", "s16", "u8", "s8", "u4", "s4", "u2", "s2"].map(|name| (name, name)),
-        )?;
+        self.one_of(&["sat"])?;
+        let name = self.one_of(&["u16", "s16", "u8", "s8", "u4", "s4", "u2", "s2"])?;
         let int = Int { bits: name[1..].parse().unwrap_or(16), signed: name.starts_with('s') };
         self.ty(&[S32])?;
         let inputs = if int.bits == 16 { vec![S32; 2] } else { vec![S32, S32, self.ty(&[B32])?] };

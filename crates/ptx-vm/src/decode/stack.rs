@@ -43,11 +43,8 @@ impl Decoder<'_> {
                 let start =
                     Alu::scalar(move |[top, ..]| top.saturating_add(align - 1) & !(align - 1));
                 let start = self.compute(start, U64, &[top]);
-                self.alu(
-                    Alu::scalar(|[start, size, ..]| start.saturating_add(size)),
-                    top,
-                    &[start, size],
-                );
+                let alu = Alu::scalar(|[start, size, ..]| start.saturating_add(size));
+                self.alu(alu, top, &[start, size]);
                 self.copy(result, start);
             }
             _ => return Err(self.malformed("it has the wrong number of operands")),

@@ -11,7 +11,7 @@ impl Decoder<'_> {
         if self.take("cluster") {
             return Err(self.unsupported("clusters are"));
         } else if opcode == "bar" && self.take("warp") {
-            self.require(&[("sync", ())])?;
+            self.one_of(&["sync"])?;
             let [members] = self.operands()?;
             let members = self.input(members, B32)?;
             self.emit(Kind::Warp(Collective::Sync), &[], &[members]);
@@ -44,9 +44,8 @@ impl Decoder<'_> {
         let Some(result) = result else { return Ok(()) };
 
         // The barrier leaves how many votes were true, and whether all were.
-        let (name, ty) =
-            self.require(&[("popc", ("popc", U32)), ("and", ("and", Pred)), ("or", ("or", Pred))])?;
-        self.ty(&[ty])?;
+        let name = self.one_of(&["popc", "and", "or"])?;
+        let ty = self.ty(&[if name == "popc" { U32 } else { Pred }])?;
         let result = self.result(result, ty)?;
         match name {
             "popc" => self.emit(Kind::Collect, &[result], &[]),
@@ -76,13 +75,8 @@ impl Decoder<'_> {
         let (collective, operands) = match opcode {
             "shfl" => {
                 use Shuffle::{Butterfly, Down, Index, Up};
-                let mode = self.require(&[
-                    ("up", Up),
-                    ("down", Down),
-                    ("bfly", Butterfly),
-                    ("idx", Index),
-                ])?;
-                (Collective::Shuffle(mode), vec![self.ty(&[B32])?; 3])
+                let modes = [("up", Up), ("down", Down), ("bfly", Butterfly), ("idx", Index)];
+                (Collective::Shuffle(self.require(&modes)?), vec![self.ty(&[B32])?; 3])
             }
             "vote" => {
                 vote = self.require(&[
@@ -102,15 +96,10 @@ impl Decoder<'_> {
             _ => {
                 let ty = self.ty(&[U32, S32, B32])?;
                 let signed = ty == S32;
+                use Reduction::{Add, And, Max, Min, Or, Xor};
                 let reduction = self.require(&match ty {
-                    B32 => {
-                        [("and", Reduction::And), ("or", Reduction::Or), ("xor", Reduction::Xor)]
-                    }
-                    _ => [
-                        ("add", Reduction::Add),
-                        ("min", Reduction::Min { signed }),
-                        ("max", Reduction::Max { signed }),
-                    ],
+                    B32 => [("and", And), ("or", Or), ("xor", Xor)],
+                    _ => [("add", Add), ("min", Min { signed }), ("max", Max { signed })],
                 })?;
                 (Collective::Reduce(reduction), vec![ty])
             }
@@ -120,10 +109,8 @@ impl Decoder<'_> {
         self.emit(Kind::Warp(collective), &[], &inputs);
         if let Some(vote) = vote {
             let result = self.result(result, Pred)?;
-            self.collect_through(
-                Alu::scalar(move |[bits, agree, ..]| vote(bits != 0, agree != 0).into()),
-                result,
-            );
+            let alu = Alu::scalar(move |[bits, agree, ..]| vote(bits != 0, agree != 0).into());
+            self.collect_through(alu, result);
         } else {
             let (value, predicate) = self.result_pair(result, B32)?;
             self.emit(Kind::Collect, &[value, predicate], &[]);
@@ -148,7 +135,7 @@ impl Decoder<'_> {
             self.ignore(&["sc", "acq_rel", "acquire", "release"]);
             let scopes =
                 if opcode == "fence" { &super::memory::SCOPES[..] } else { &["cta", "gl", "sys"] };
-            self.require(&scopes.iter().map(|scope| (*scope, ())).collect::<Vec<_>>())?;
+            self.one_of(scopes)?;
             self.operands::<0>()?;
         }
         self.emit(if inputs.is_empty() { Kind::Fence } else { Kind::Pause }, &[], &inputs);

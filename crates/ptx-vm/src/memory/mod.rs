@@ -52,7 +52,7 @@ pub enum Checks {
 }
 
 /// Every allocation, by address. It can be used from any thread, also while kernels run.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Memory {
     checks: Checks,
     table: Mutex<Table>,

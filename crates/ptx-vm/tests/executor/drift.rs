@@ -32,10 +32,8 @@ fn programs() -> Vec<String> {
     let load_from = |index: &str| {
         format!("{index} mad.wide.u32 %d2, %r0, 4, %d0; ld.relaxed.gpu.u32 %r1, [%d2];")
     };
-    let (next, before) = (
-        "add.u32 %r0, %t, 1; selp.b32 %r0, %t, %r0, %p1;",
-        "sub.u32 %r0, %t, 1; selp.b32 %r0, %t, %r0, %p0;",
-    );
+    let next = "add.u32 %r0, %t, 1; selp.b32 %r0, %t, %r0, %p1;";
+    let before = "sub.u32 %r0, %t, 1; selp.b32 %r0, %t, %r0, %p0;";
     let mut all = vec![
         format!("{ADD} SYNC {LOAD}"),
         format!("call count, (%d0); SYNC {LOAD}"),

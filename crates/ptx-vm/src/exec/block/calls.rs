@@ -50,10 +50,8 @@ impl LaneMemory {
         for lane in lanes.lanes() {
             // SAFETY: both fields are inside a lane's bytes, and both frames have all lanes.
             unsafe {
-                let (from, to) = (
-                    source.start().add(lane * source.size + from),
-                    self.start().add(lane * self.size + to),
-                );
+                let from = source.start().add(lane * source.size + from);
+                let to = self.start().add(lane * self.size + to);
                 match size {
                     4 => ptr::copy(from, to, 4),
                     8 => ptr::copy(from, to, 8),

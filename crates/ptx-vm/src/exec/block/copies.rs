@@ -191,10 +191,8 @@ impl<'a> Block<'a> {
             if targets.any(bytes.clone())
                 && let Some(flight) = self.copies.flights.iter().find(overlaps)
             {
-                let (place, copy) = (
-                    self.place(region, single.address),
-                    self.grid.party(self.serial, flight.lane, flight.site),
-                );
+                let place = self.place(region, single.address);
+                let copy = self.grid.party(self.serial, flight.lane, flight.site);
                 let kind = FindingKind::CopyInFlight { access: request.access, place, copy };
                 return fault(single.lane, kind);
             }

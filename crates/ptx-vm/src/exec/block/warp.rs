@@ -121,10 +121,8 @@ impl Block<'_> {
                 let present = bits(left).filter(agrees).fold(0_u32, |set, lane| set | 1 << lane);
                 left &= !present;
                 if present == first.members & self.live.warp(warp) {
-                    let (results, marked) = (
-                        &mut meetings.results[warp * WARP..][..WARP],
-                        self.undefined.offers.warp(warp) & present,
-                    );
+                    let results = &mut meetings.results[warp * WARP..][..WARP];
+                    let marked = self.undefined.offers.warp(warp) & present;
                     let marked = meet(first.collective, present, offers, results, marked);
                     released.add(warp, present);
                     let Some(checks) = &mut self.checks else { continue };
