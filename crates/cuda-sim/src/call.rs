@@ -71,12 +71,8 @@ impl Call {
     /// Takes the lock.
     pub fn enter(name: &'static str, settings: &'static Settings) -> Self {
         let sim = SIM.get_or_init(|| Mutex::new(Sim::new(settings))).lock();
-        Self {
-            name,
-            doomed: false,
-            settings,
-            sim: Some(sim.unwrap_or_else(PoisonError::into_inner)),
-        }
+        let sim = Some(sim.unwrap_or_else(PoisonError::into_inner));
+        Self { name, doomed: false, settings, sim }
     }
 
     /// Takes the lock if it is free.

@@ -27,7 +27,7 @@ mod pages {
     use ptx_vm::{Extent, MANAGED_ALIGN};
 
     use crate::call_site::CallSite;
-    use crate::finding::Finding;
+    use crate::finding::{managed_touch, print};
 
     /// What was last made inaccessible. It is kept after that ends, for a handler that comes late.
     static FORBIDDEN: Mutex<Vec<Extent>> = Mutex::new(Vec::new());
@@ -71,8 +71,7 @@ mod pages {
         let address = unsafe { (*info).si_addr() } as u64;
         let forbidden = FORBIDDEN.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(&extent) = forbidden.iter().find(|extent| pages(extent).contains(&address)) {
-            let finding = Finding::ManagedTouch { extent, offset: address - extent.address };
-            finding.raise(&CallSite::traced(""));
+            print(managed_touch(&CallSite::traced(""), extent, address - extent.address));
         }
         // SAFETY: the default action is back, and ends the process once this handler returns.
         unsafe { libc::raise(signal) };

@@ -9,7 +9,7 @@ use crate::args::Status;
 use crate::call::Call;
 use crate::call_site::CallSite;
 use crate::clock::Clock;
-use crate::finding::Finding;
+use crate::finding::{self, in_call, print, raise};
 use crate::handle::Handle;
 use crate::objects::AllocationInfo;
 use crate::state::Sim;
@@ -41,7 +41,7 @@ impl Sim {
                 Placement::Freed { extent, .. } => self.freed_by(extent.address),
                 _ => None,
             };
-            Finding::BadRange { access, size, placement, freed_by }.raise(&site())
+            raise(finding::bad_range(&site(), access, size, placement, freed_by))
         })
     }
 
@@ -103,7 +103,10 @@ impl Call {
         match host_could_give(size).then(|| self.memory.allocate(kind, size)).flatten() {
             Some(allocation) => Ok(allocation.extent()),
             None if kind.is_host_visible() => Err(CUDA_ERROR_OUT_OF_MEMORY),
-            None => Err(Finding::HostOutOfMemory { size }.raise(&self.traced_site())),
+            None => {
+                print(finding::host_out_of_memory(&self.traced_site(), size));
+                Err(CUDA_ERROR_OUT_OF_MEMORY)
+            }
         }
     }
 
@@ -162,25 +165,20 @@ impl Call {
         let info = self.allocations.get(&address);
         // Placing an address searches all that was freed, so only a bad one pays for it.
         let placement = info.is_none().then(|| self.memory.find(address, u64::MAX).err());
-        let finding = match (info, placement.flatten()) {
+        let report = match (info, placement.flatten()) {
             (Some(&AllocationInfo { extent, freeing: Some(_), .. }), _)
             | (None, Some(Placement::Freed { extent, offset: 0 })) => {
-                Finding::DoubleFree { extent, first: self.freed_by(address) }
+                finding::double_free(&self.traced_site(), extent, self.freed_by(address))
             }
-            (Some(info), _) if !kinds.contains(&info.extent.kind) => Finding::WrongFree {
-                extent: info.extent,
-                made_by: info.site.call,
-                right_call: match info.extent.kind {
-                    MemoryKind::Pinned => "cuMemFreeHost",
-                    MemoryKind::Registered => "cuMemHostUnregister",
-                    _ => "cuMemFree",
-                },
-            },
-            (None, Some(placement)) => Finding::InvalidFree { placement },
+            (Some(info), _) if !kinds.contains(&info.extent.kind) => {
+                finding::wrong_free(&self.traced_site(), info.extent, info.site.call)
+            }
+            (None, Some(placement)) => in_call(&self.traced_site(), "invalid free")
+                .note(placement)
+                .help("pass the address that the allocating call returned"),
             _ => return self.allocations.get_mut(&address).ok_or(CUDA_ERROR_INVALID_VALUE),
         };
-        let code = finding.raise(&self.traced_site());
-        Err(self.fail_free(code))
+        Err(self.fail_free(raise(report)))
     }
 
     /// Under all checks, a bad free also fails the thread's next wait. Returns `code`.

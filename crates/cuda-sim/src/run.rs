@@ -5,11 +5,11 @@ use std::io::{Write, stdout};
 use std::sync::Arc;
 use std::time::Instant;
 
-use driver_api::codes::CUDA_ERROR_ILLEGAL_ADDRESS;
-use ptx_vm::{Access, Allocation, Extent, FindingKind, MemoryKind, Placement, Touch};
+use driver_api::codes::*;
+use ptx_vm::{Access, Allocation, Extent, FindingKind, MemoryKind, Placement, Report, Touch};
 
 use crate::args::Status;
-use crate::finding::{Finding, print};
+use crate::finding::{self, print};
 use crate::races::{Use, User, whole};
 use crate::schedule::Job;
 use crate::state::Sim;
@@ -74,7 +74,8 @@ impl Sim {
         let user = User { site, kernel, stream, issued: job.issued };
         let new = Use::new(user, touches);
         if let Some(race) = self.races.check(extent, &new, |other| job.follows(other)) {
-            return Err(Finding::StreamRace(race).raise(&job.task.site));
+            print(finding::race(&race));
+            return Err(CUDA_ERROR_LAUNCH_FAILED);
         }
         let settled = || self.schedule.settled(queue);
         self.races.record(extent.address, queue, job.clock.get(queue), new, settled);
@@ -82,18 +83,16 @@ impl Sim {
     }
 
     /// The finding, if this kernel's context has no access to that memory.
-    fn foreign_use<'a>(&self, run: &'a KernelRun, extent: Extent) -> Option<Finding<'a>> {
+    fn foreign_use(&self, job: &Job, run: &KernelRun, extent: Extent) -> Option<Report> {
         let info = self.allocations.get(&extent.address)?;
         let context = self.contexts.get(run.context).ok()?;
         let reaches = match info.pool.and_then(|pool| self.pools.get(pool).ok()) {
             Some(pool) => pool.device == context.device || pool.peers.contains(&context.device),
             None => info.context == run.context || context.peers.contains(&info.context),
         };
-        (extent.kind == MemoryKind::Device && !reaches).then(|| Finding::ForeignMemory {
-            kernel: run.kernel.name(),
-            extent,
-            devices: [context.device, info.device],
-            pooled: info.pool.is_some(),
+        (extent.kind == MemoryKind::Device && !reaches).then(|| {
+            let (devices, pooled) = ([context.device, info.device], info.pool.is_some());
+            finding::foreign_memory(&job.task.site, run.kernel.name(), extent, devices, pooled)
         })
     }
 
@@ -112,8 +111,9 @@ impl Sim {
         };
         for footprint in outcome.footprints {
             let extent = footprint.extent;
-            if let Some(finding) = self.foreign_use(run, extent) {
-                return Err(finding.raise(&job.task.site).into());
+            if let Some(report) = self.foreign_use(job, run, extent) {
+                print(report);
+                return Err(CUDA_ERROR_ILLEGAL_ADDRESS.into());
             }
             if let Some(info) = self.allocations.get_mut(&extent.address)
                 && footprint.touches.iter().any(|touch| touch.access != Access::Read)
@@ -208,8 +208,8 @@ impl Sim {
         let Some(offset) = source.first_unwritten(offset, size) else { return Ok(()) };
         let writer = self.allocations.get(&source.address()).and_then(|info| info.writer.as_ref());
         let writer = writer.map(|kernel| kernel.name());
-        let finding = Finding::Unwritten { extent: source.extent(), offset, writer };
-        Err(Failure::Unwritten(finding.report(&job.task.site).to_string()))
+        let report = finding::unwritten(&job.task.site, source.extent(), offset, writer);
+        Err(Failure::Unwritten(report.to_string()))
     }
 }
 

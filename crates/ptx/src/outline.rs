@@ -1,7 +1,7 @@
 //! What a module offers and needs, read without its code.
 
 use crate::parser::{self, Bodies};
-use crate::{Error, Layout, Linkage, Space};
+use crate::{Error, Layout, Space};
 
 /// A module's header, kernels and undefined names.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,7 +43,7 @@ impl Outline {
             }
         }
         for variable in module.variables {
-            if variable.linkage == Linkage::Extern && variable.space != Space::Shared {
+            if variable.is_extern && variable.space != Space::Shared {
                 externs.push(variable.name);
             }
         }

@@ -6,7 +6,7 @@ use ptx_vm::{Extent, MemoryKind};
 
 use super::prelude::*;
 use crate::clock::Clock;
-use crate::finding::Finding;
+use crate::finding::{self, raise};
 use crate::races::{Use, User, whole};
 
 impl Call {
@@ -36,15 +36,15 @@ impl Call {
         }
         let outcome = if let Some(user) = user {
             self.advance(&copies);
-            Err(Finding::EarlyFree { extent, user }.raise(&self.traced_site()))
+            Err(raise(finding::early_free(&self.traced_site(), extent, &user)))
         } else {
             let site = self.site();
             let user = User { site, kernel: None, stream: None, issued: u64::MAX };
             let (free, host) = (Use::new(user, whole(extent)), self.schedule.host());
             let race = self.races.check(extent, &free, |queue| host.get(queue));
-            race.map_or(Ok(()), |race| Err(Finding::StreamRace(race).raise(&self.site())))
+            race.map_or(Ok(()), |race| Err(raise(finding::race(&race))))
         };
-        outcome.map_err(|_| self.fail_free(CUDA_ERROR_INVALID_VALUE))
+        outcome.map_err(|code| self.fail_free(code))
     }
 }
 

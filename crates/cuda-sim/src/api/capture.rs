@@ -30,10 +30,10 @@ impl Call {
         captures.into_iter().map(|capture| self.spoil(capture, code)).last().map_or(Ok(()), Err)
     }
 
-    /// For a call that cannot be captured.
-    pub fn not_capturing(&mut self, stream: Handle) -> Status {
-        let code = CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
-        self.spoil_captures(code, |capture| capture.tips.contains_key(&stream))
+    /// The stream that a handle means, for a call that cannot be captured.
+    pub fn uncaptured_stream(&mut self, handle: Handle) -> Status<Handle> {
+        let (stream, code) = (self.stream(handle)?, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+        self.spoil_captures(code, |capture| capture.tips.contains_key(&stream)).map(|()| stream)
     }
 
     /// For a call that allocates, frees or waits, which the capture modes forbid meanwhile.

@@ -6,7 +6,7 @@ use ptx_vm::{Access, MemoryKind};
 
 use super::prelude::*;
 use crate::arch::MAX_PITCH;
-use crate::finding::Finding;
+use crate::finding::{in_call, raise};
 use crate::transfer::{Place, Size, Strides, Transfer};
 
 /// A pageable source up to this size is copied aside, so that its copy can be put off. A larger
@@ -62,7 +62,8 @@ impl Call {
         if end.kind == HOST {
             valid(end.address >= 4096)?;
             if !could_be_host(end.address, 0) {
-                return Err(Finding::DeviceAddressAsHost.raise(&self.traced_site()));
+                let report = in_call(&self.traced_site(), "device address used as a host pointer");
+                return Err(raise(report.help("are source and destination swapped?")));
             }
         }
         if end.kind != DEVICE
@@ -89,8 +90,10 @@ impl Call {
         let (to, from) =
             (self.place(to, size, Access::Write)?, self.place(from, size, Access::Read)?);
         if self.all_checks && (1..size[0]).contains(&distance) {
-            let finding = Finding::OverlappingCopy { size: size[0], distance };
-            return Err(finding.raise(&self.traced_site()));
+            let report = in_call(&self.traced_site(), "copy between overlapping ranges")
+                .note(format_args!("both have {} bytes, and start {distance} apart", size[0]))
+                .help("a GPU copies the bytes in any order; go through another buffer");
+            return Err(raise(report));
         }
         Ok(Some(Transfer { to, from, size }))
     }
@@ -116,8 +119,7 @@ impl Call {
     /// A copy whose name does not end in `Async`.
     fn copy_blocking(&mut self, transfer: Option<Transfer>) -> Status {
         let Some(transfer) = transfer else { return Ok(()) };
-        let stream = self.stream(Handle::NULL)?;
-        self.not_capturing(stream)?;
+        let stream = self.uncaptured_stream(Handle::NULL)?;
         let on_device = |kind: Option<MemoryKind>| kind.is_some_and(|kind| !kind.is_host_visible());
         let (to, from) = (self.kind_of(&transfer.to.0), self.kind_of(&transfer.from.0));
         let before = self.frontier(stream)?;

@@ -152,8 +152,7 @@ pub fn cuGraphUpload(call: &mut Call, executable: Handle, stream: Handle) -> Sta
 }
 
 pub fn cuGraphLaunch(call: &mut Call, handle: Handle, stream: Handle) -> Status {
-    let stream = call.stream(stream)?;
-    call.not_capturing(stream)?;
+    let stream = call.uncaptured_stream(stream)?;
     let state = *call.streams.get(stream)?;
     let mut start = call.frontier(stream)?;
     let executable = call.executable(handle)?;

@@ -7,7 +7,7 @@ use ptx_vm::{Kernel, Launch};
 use super::context::{HEAP_SIZE, PRINTF_SIZE, STACK_SIZE};
 use super::prelude::*;
 use crate::arch::{MAX_BLOCK, MAX_GRID, MULTIPROCESSORS};
-use crate::finding::{Finding, located, print};
+use crate::finding::{in_call, located, print};
 use crate::objects::Function;
 use crate::work::KernelRun;
 
@@ -96,9 +96,11 @@ impl Call {
             print(located(refusal, &self.traced_site()));
             return Err(CUDA_ERROR_NOT_SUPPORTED);
         }
-        let reject = |call: &Call, problem, code| {
-            Finding::BadLaunch { kernel: kernel.name(), grid, block, problem }
-                .raise(&call.traced_site());
+        let reject = |call: &Call, problem: String, code| {
+            let ([gx, gy, gz], [bx, by, bz]) = (grid, block);
+            let title = format!("bad launch shape for kernel `{}`", kernel.name());
+            let shape = format!("grid ({gx},{gy},{gz}), block ({bx},{by},{bz})");
+            print(in_call(&call.traced_site(), title).note(shape).help(problem));
             Err(code)
         };
         if let Some(problem) = shape_problem(function, grid, block, shared) {

@@ -61,8 +61,7 @@ pub fn cuMemPrefetchAsync(
     device: CUdevice,
     stream: Handle,
 ) -> Status {
-    let stream = call.stream(stream)?;
-    call.not_capturing(stream)?;
+    let stream = call.uncaptured_stream(stream)?;
     call.check_managed(address, size)?;
     call.check_processor(device)?;
     // Even a move to the host needs a stream whose device can fault pages in.
@@ -118,8 +117,7 @@ pub fn cuStreamAttachMemAsync(
     size: usize,
     flags: c_uint,
 ) -> Status {
-    let stream = call.stream(stream)?;
-    call.not_capturing(stream)?;
+    let stream = call.uncaptured_stream(stream)?;
     let extent = call.allocations.get(&address).ok_or(CUDA_ERROR_INVALID_VALUE)?.extent;
     valid(extent.kind == MemoryKind::Managed && [0, extent.size].contains(&(size as u64)))?;
     let state = *call.streams.get(stream)?;

@@ -8,15 +8,6 @@
 // A function that no entry point reaches is misspelt, or still listed as unsupported.
 #![deny(dead_code)]
 
-macro_rules! families {
-    ($($name:ident)*) => {
-        pub(crate) mod all {
-
-            $(pub(crate) use super::$name::*;)*
-        }
-    };
-}
-
 mod alloc;
 mod attributes;
 mod capture;
@@ -39,9 +30,13 @@ mod pointer;
 mod pool;
 mod stream;
 
-families! {
-    alloc attributes capture context copy device event function graph graph_exec graph_nodes
-    launch library link managed memset module peer pointer pool stream
+/// The functions of every family, for the entry points.
+pub(crate) mod all {
+    pub(crate) use super::{
+        alloc::*, attributes::*, capture::*, context::*, copy::*, device::*, event::*, function::*,
+        graph::*, graph_exec::*, graph_nodes::*, launch::*, library::*, link::*, managed::*,
+        memset::*, module::*, peer::*, pointer::*, pool::*, stream::*,
+    };
 }
 
 /// What every family needs.

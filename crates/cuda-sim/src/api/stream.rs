@@ -135,8 +135,7 @@ impl Call {
 
     /// What a wait for the stream, or a query of it, is about.
     fn pending(&mut self, stream: Handle) -> Status<Clock> {
-        let stream = self.stream(stream)?;
-        self.not_capturing(stream)?;
+        let stream = self.uncaptured_stream(stream)?;
         self.allowed_during_capture()?;
         self.frontier(stream)
     }
@@ -219,7 +218,6 @@ pub unsafe fn cuStreamAddCallback(
     valid(flags == 0)?;
     // SAFETY: the caller's function takes `data`, on any thread.
     let function = unsafe { HostFunction::callback(function, stream, data) }?;
-    let stream = call.stream(stream)?;
-    call.not_capturing(stream)?;
+    let stream = call.uncaptured_stream(stream)?;
     call.submit(stream, Work::Host(function)).map(drop)
 }

@@ -291,11 +291,8 @@ impl Judge<'_> {
                     continue;
                 };
                 if !is_store || new.class != Class::Write || (access.changes)(lane) {
-                    return Err((
-                        lane,
-                        start.wrapping_add(byte as u64),
-                        Problem::Race { other: *old, lane: other },
-                    ));
+                    let problem = Problem::Race { other: *old, lane: other };
+                    return Err((lane, start.wrapping_add(byte as u64), problem));
                 }
                 agree = true;
             }

@@ -45,15 +45,8 @@ impl Transfer {
             return vec![self];
         }
         let first = Transfer { count: self.count / 2, ..self };
-        vec![
-            first,
-            Transfer {
-                offset: self.offset.wrapping_add(16),
-                align: 16,
-                is_second_half: true,
-                ..first
-            },
-        ]
+        let offset = self.offset.wrapping_add(16);
+        vec![first, Transfer { offset, align: 16, is_second_half: true, ..first }]
     }
 }
 

@@ -21,11 +21,9 @@ pub(super) fn hoist(function: &mut Function, registers: usize) {
             op.counted = uncounted.start..uncounted.end.max(op.counted.end);
         }
         uncounted = 0..0;
+        let is_fixed_input = |slot: &Slot| slot.index() >= FIRST_CONSTANT || is_fixed[slot.index()];
         let is_same = match op.kind {
-            Kind::Alu(_) => op
-                .inputs
-                .iter()
-                .all(|slot| slot.index() >= FIRST_CONSTANT || is_fixed[slot.index()]),
+            Kind::Alu(_) => op.inputs.iter().all(is_fixed_input),
             Kind::Special(Special::Block(_) | Special::ActiveMask | Special::Clock) => false,
             Kind::Special(_) | Kind::Argument(_) | Kind::FrameAddress { .. } => true,
             _ => false,

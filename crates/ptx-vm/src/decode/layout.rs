@@ -34,13 +34,8 @@ impl BasicBlock {
 }
 
 pub(super) fn jump(target: usize, site: u32) -> Op {
-    Op {
-        kind: Kind::Jump(target as u32),
-        results: [Slot::NONE; 4],
-        inputs: [ZERO; 5],
-        site,
-        counted: 0..0,
-    }
+    let kind = Kind::Jump(target as u32);
+    Op { kind, results: [Slot::NONE; 4], inputs: [ZERO; 5], site, counted: 0..0 }
 }
 
 /// Reorders `ops`, whose last one does not fall through, and drops those that cannot be reached.
@@ -153,12 +148,8 @@ fn join_latches(blocks: &mut Vec<BasicBlock>) {
             targets.filter(|target| **target as usize == header).for_each(|t| *t = latch as u32);
         }
         let ops = vec![jump(header, blocks[header].ops[0].site)];
-        blocks.push(BasicBlock {
-            ops,
-            entries,
-            depth: blocks[header].depth + 1,
-            ..BasicBlock::default()
-        });
+        let depth = blocks[header].depth + 1;
+        blocks.push(BasicBlock { ops, entries, depth, ..BasicBlock::default() });
     }
 }
 

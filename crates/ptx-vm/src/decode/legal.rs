@@ -110,12 +110,9 @@ impl Decoder<'_> {
         let has = |list: &str| find(instruction, list);
         let refuse = |text: String| Err(self.malformed(text));
 
-        for &(opcodes, modifiers, least) in ARCHITECTURES.iter().rev() {
-            if self.target() < least
-                && is(opcodes)
-                && (modifiers.is_empty() || has(modifiers).is_some())
-            {
-                return self.require_target(least);
+        for &(_, modifiers, least) in ARCHITECTURES.iter().rev().filter(|rule| is(rule.0)) {
+            if modifiers.is_empty() || has(modifiers).is_some() {
+                self.require_target(least)?;
             }
         }
         if let Some(name) = FORBIDDEN.iter().filter(|rule| is(rule.0)).find_map(|rule| has(rule.1))
@@ -131,7 +128,6 @@ impl Decoder<'_> {
                 return refuse(format!("`.{name}` needs one of .{}", needed.replace(' ', ", .")));
             }
         }
-
         Ok(())
     }
 

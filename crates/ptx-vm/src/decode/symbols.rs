@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use ptx::{Linkage, Space, Symbol, Type, Variable};
+use ptx::{Space, Symbol, Type, Variable};
 
 use super::Result;
 use crate::code::{Builtin, Field, SharedVariable, address};
@@ -110,7 +110,7 @@ impl<'a> Symbols<'a> {
             let address = match variable.space {
                 _ if is_image(variable) => None,
                 Space::Shared => Some(self.add_shared(variable)?),
-                Space::Global | Space::Const if variable.linkage == Linkage::Extern => None,
+                Space::Global | Space::Const if variable.is_extern => None,
                 Space::Global | Space::Const => {
                     if variable.space == Space::Const {
                         constant_room = constant_room.checked_sub(size).ok_or_else(|| {
@@ -148,7 +148,7 @@ impl<'a> Symbols<'a> {
     }
 
     fn add_shared(&mut self, variable: &Variable) -> Result<u64> {
-        if variable.linkage == Linkage::Extern {
+        if variable.is_extern {
             return Ok(address::shared(0));
         } else if variable.layout.size as u64 > address::MAX_SHARED {
             let text = "it is larger than any GPU's shared memory";

@@ -33,11 +33,8 @@ pub(super) struct Registers {
 
 impl Registers {
     pub(super) fn new(function: &Function, shape: &Shape) -> Registers {
-        let slot = |value, needed| Register {
-            linear: Linear::uniform(value),
-            form: Form::Uniform,
-            needed,
-        };
+        let form = Form::Uniform;
+        let slot = |value, needed| Register { linear: Linear::uniform(value), form, needed };
         let registers = function.needed.iter().map(|&needed| slot(0, needed));
         let constants = function.constants.iter().map(|&value| slot(value, NOBODY));
         let columns = Columns::new(function.needed.len(), shape.lanes);
@@ -70,13 +67,8 @@ pub(super) struct Simt {
 impl Simt {
     pub(super) fn new(registers: Registers, shape: Shape) -> Simt {
         let active = Active::new(Mask::below(shape.lanes), &shape);
-        Simt {
-            registers,
-            active,
-            waiting: NOBODY,
-            shape,
-            scratch: Columns::new(RESULT + 1, shape.lanes),
-        }
+        let scratch = Columns::new(RESULT + 1, shape.lanes);
+        Simt { registers, active, waiting: NOBODY, shape, scratch }
     }
 
     #[inline(always)]

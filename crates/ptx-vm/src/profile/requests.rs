@@ -36,11 +36,8 @@ impl Traffic {
     pub(crate) fn add_global(&mut self, accesses: &[(usize, u64)], size: u64) {
         let bytes = distinct(accesses, size, size).len() as u64 * size;
         let cost = distinct(accesses, size, SECTOR).len() as u64;
-        self.add(Traffic {
-            requests: u64::from(cost > 0),
-            cost,
-            least_cost: bytes.div_ceil(SECTOR),
-        });
+        let least_cost = bytes.div_ceil(SECTOR);
+        self.add(Traffic { requests: u64::from(cost > 0), cost, least_cost });
     }
 
     pub(crate) fn add_shared(&mut self, accesses: &[(usize, u64)], size: u64) {

@@ -91,17 +91,10 @@ pub enum Operand {
     Prototype(usize),
     /// An index of [`Body::call_tables`](crate::Body::call_tables).
     CallTable(usize),
-    /// `[texture, {x, y}]`, as texture, surface and tensor instructions take.
-    Image(Vec<Operand>),
-    /// An operand of a video instruction: `-a`, `a.b0`, `a.h10`.
-    Video {
-        /// The register.
-        register: Reg,
-        /// Whether it has a minus sign.
-        negated: bool,
-        /// What follows the dot, if anything.
-        selector: String,
-    },
+    /// `[texture, {x, y}]`, as texture, surface and tensor instructions take. None of them runs.
+    Image,
+    /// An operand of a video instruction: `-a`, `a.b0`, `a.h10`. None of them runs.
+    Video,
 }
 
 /// A memory operand.

@@ -6,7 +6,7 @@ mod variable;
 use std::collections::BTreeMap;
 
 pub use instruction::{Address, Base, Guard, Instruction, Operand, Reg, Symbol};
-pub use variable::{Initialiser, Layout, Linkage, Relocation, Space, Type, Variable};
+pub use variable::{Initialiser, Layout, Relocation, Space, Type, Variable};
 
 /// One PTX file.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -16,8 +16,6 @@ pub struct Module {
     pub version: (u32, u32),
     /// The architecture, such as `sm_75`.
     pub target: String,
-    /// The width of an address in bits: 32 or 64.
-    pub address_size: u32,
     /// The variables declared outside any function.
     pub variables: Vec<Variable>,
     /// Kernels and device functions. A declaration and its definition share one element.
@@ -29,11 +27,6 @@ pub struct Module {
 }
 
 impl Module {
-    /// The kernel or device function of this name.
-    pub fn function(&self, name: &str) -> Option<&Function> {
-        self.functions.iter().find(|function| function.name == name)
-    }
-
     /// The location at this index, then each call site that it was inlined into, outwards.
     pub fn frames(&self, location: Option<usize>) -> impl Iterator<Item = &Location> {
         let at = |index: Option<usize>| self.locations.get(index?);
@@ -48,8 +41,6 @@ pub struct Location {
     pub file: u32,
     /// Counted from 1. Compilers write 0 for code that belongs to no line.
     pub line: u32,
-    /// Counted from 1, or 0 if unknown.
-    pub column: u32,
     /// The call site, as an earlier index of [`Module::locations`].
     pub inlined_at: Option<usize>,
 }
@@ -62,14 +53,12 @@ pub struct Function {
     pub name: String,
     /// Whether this is an `.entry`.
     pub is_kernel: bool,
-    /// Who else can name it.
-    pub linkage: Linkage,
     /// Where results go; empty for a kernel.
     pub returns: Vec<Variable>,
     /// The parameters, in order.
     pub params: Vec<Variable>,
-    /// What stands between the parameters and the body, such as `.maxntid`.
-    pub directives: Vec<Directive>,
+    /// What stands between the parameters and the body, such as `.reqntid 16, 16`, by its name.
+    pub(crate) directives: BTreeMap<String, Vec<u32>>,
     /// `None` for a function that is only declared, and for an alias.
     pub body: Option<Body>,
     /// For an `.alias`, the index of the function whose body it shares.
@@ -81,18 +70,8 @@ pub struct Function {
 impl Function {
     /// The numbers after the directive of this name (with no dot), if it is present.
     pub fn directive(&self, name: &str) -> Option<&[u32]> {
-        let found = self.directives.iter().find(|directive| directive.name == name)?;
-        Some(&found.values)
+        self.directives.get(name).map(Vec::as_slice)
     }
-}
-
-/// A directive on a function, such as `.reqntid 16, 16` or `.noreturn`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Directive {
-    /// The name, with no dot.
-    pub name: String,
-    /// The numbers that follow it.
-    pub values: Vec<u32>,
 }
 
 /// A function's code, with nested scopes flattened.

@@ -15,8 +15,8 @@ pub struct Variable {
     /// The whole variable's size and alignment. The size is 0 for `name[]` with no initialiser,
     /// which is how dynamic shared memory is declared.
     pub layout: Layout,
-    /// Who else can name it.
-    pub linkage: Linkage,
+    /// Whether it is `.extern`: defined elsewhere.
+    pub is_extern: bool,
     /// Whether it has `.attribute(.managed)`.
     pub managed: bool,
     /// What follows `=`.
@@ -61,22 +61,6 @@ pub struct Relocation {
     pub generic: bool,
     /// In bits. Not 0 only for a mask such as `0xFF00(symbol)`.
     pub shift: u32,
-}
-
-/// The visibility of a module-level name.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Linkage {
-    /// No directive: private to the module.
-    #[default]
-    Internal,
-    /// `.visible`.
-    Visible,
-    /// `.extern`: defined elsewhere.
-    Extern,
-    /// `.weak`.
-    Weak,
-    /// `.common`.
-    Common,
 }
 
 /// A state space.

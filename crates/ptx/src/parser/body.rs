@@ -3,7 +3,7 @@
 use super::scope::{Binding, LabelUse};
 use super::{Parser, Result};
 use crate::lexer::{Kind, Token};
-use crate::{Guard, Instruction, Linkage, Space, limits};
+use crate::{Guard, Instruction, Space, limits};
 
 impl<'a> Parser<'a> {
     /// A scope, with its braces.
@@ -29,7 +29,7 @@ impl<'a> Parser<'a> {
         if self.tokens.next.kind == Kind::Dotted {
             let start = self.tokens.next;
             return match (self.linkage(), self.next_space()) {
-                (linkage @ Linkage::Internal, Some(_))
+                (linkage @ None, Some(_))
                 | (linkage, Some(Space::Global | Space::Const | Space::Shared)) => {
                     self.variables(linkage)
                 }

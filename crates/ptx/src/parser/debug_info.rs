@@ -20,9 +20,9 @@ pub(super) struct Locations {
 
 impl Locations {
     fn add(&mut self, position: Position, inlined_at: Option<usize>) -> usize {
-        let (file, line, column) = position;
+        let (file, line, _) = position;
         let index = self.all.len();
-        self.all.push(Location { file, line, column, inlined_at });
+        self.all.push(Location { file, line, inlined_at });
         self.latest.insert(position, index);
         index
     }

@@ -1,11 +1,12 @@
 //! Kernels and device functions, up to their bodies.
 
+use std::collections::BTreeMap;
 use std::mem;
 
 use super::scope::Binding;
 use super::{Bodies, Parser, Result};
 use crate::lexer::{Kind, Token};
-use crate::{Body, Directive, Function, Linkage, Prototype, Space, Symbol, Variable};
+use crate::{Body, Function, Prototype, Space, Symbol, Variable};
 
 /// The directives that may follow a parameter list, with the most numbers that each takes.
 const DIRECTIVES: [(&str, usize); 12] = [
@@ -30,7 +31,7 @@ fn unnamed(parameters: Parameters<'_>) -> Vec<Variable> {
 }
 
 impl<'a> Parser<'a> {
-    pub(super) fn function(&mut self, linkage: Linkage) -> Result<()> {
+    pub(super) fn function(&mut self) -> Result<()> {
         let is_kernel = self.tokens.take().text == ".entry";
         if self.tokens.eat(".attribute") {
             self.attributes()?;
@@ -48,7 +49,6 @@ impl<'a> Parser<'a> {
         let mut function = Function {
             name: name.text.into(),
             is_kernel,
-            linkage,
             returns: unnamed(returns.clone()),
             params: unnamed(params.clone()),
             directives,
@@ -85,8 +85,8 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn directives(&mut self) -> Result<Vec<Directive>> {
-        let mut directives = Vec::new();
+    fn directives(&mut self) -> Result<BTreeMap<String, Vec<u32>>> {
+        let mut directives = BTreeMap::new();
         while self.tokens.next.kind == Kind::Dotted {
             if self.annotation()? {
                 continue;
@@ -99,7 +99,7 @@ impl<'a> Parser<'a> {
                     .filter(|values| values.len() <= most)
                     .ok_or_else(|| word.error("has too many numbers"))?,
             };
-            directives.push(Directive { name: word.text[1..].into(), values });
+            directives.entry(word.text[1..].into()).or_insert(values);
         }
         Ok(directives)
     }

@@ -12,7 +12,7 @@ mod variable;
 use std::collections::HashMap;
 
 use crate::lexer::{Cursor, Kind, Token};
-use crate::{Error, Linkage, Module, Space, Symbol, Variable, limits};
+use crate::{Error, Module, Space, Symbol, Variable, limits};
 use debug_info::Locations;
 use scope::{Binding, Locals};
 
@@ -81,13 +81,11 @@ impl<'a> Parser<'a> {
         self.module.target =
             target.ok_or_else(|| directive.error("names no architecture such as sm_75"))?.into();
 
-        self.module.address_size = 32;
         let directive = self.tokens.next;
-        if self.tokens.eat(".address_size") {
-            self.module.address_size = self.small_number("an address size")?;
-            if !matches!(self.module.address_size, 32 | 64) {
-                return Err(directive.error("must be 32 or 64"));
-            }
+        if self.tokens.eat(".address_size")
+            && !matches!(self.small_number("an address size")?, 32 | 64)
+        {
+            return Err(directive.error("must be 32 or 64"));
         }
         Ok(())
     }
@@ -105,7 +103,7 @@ impl<'a> Parser<'a> {
         }
         let linkage = self.linkage();
         if self.tokens.at(".entry") || self.tokens.at(".func") {
-            return self.function(linkage);
+            return self.function();
         }
         match self.next_space() {
             Some(Space::Global | Space::Const | Space::Shared) => self.variables(linkage),
@@ -129,16 +127,9 @@ impl<'a> Parser<'a> {
         Ok(true)
     }
 
-    fn linkage(&mut self) -> Linkage {
-        let linkage = match self.tokens.next.text {
-            ".visible" => Linkage::Visible,
-            ".extern" => Linkage::Extern,
-            ".weak" => Linkage::Weak,
-            ".common" => Linkage::Common,
-            _ => return Linkage::Internal,
-        };
-        self.tokens.take();
-        linkage
+    /// Reads the directive that says who else can name an item, if one is next.
+    fn linkage(&mut self) -> Option<&'static str> {
+        [".visible", ".extern", ".weak", ".common"].into_iter().find(|it| self.tokens.eat(it))
     }
 
     fn next_space(&self) -> Option<Space> {
@@ -159,9 +150,9 @@ impl<'a> Parser<'a> {
             let known = &mut self.module.variables[index];
             if known.space != variable.space {
                 return Err(name.error("was declared before, in another state space"));
-            } else if known.linkage == Linkage::Extern {
+            } else if known.is_extern {
                 *known = variable;
-            } else if variable.linkage != Linkage::Extern {
+            } else if !variable.is_extern {
                 return Err(name.error("is defined twice"));
             }
             return Ok(index);

@@ -51,9 +51,8 @@ impl<'a> Parser<'a> {
         let opening = self.tokens.take();
         let first = self.value()?;
         let operand = if self.tokens.eat(",") {
-            let mut parts = self.operand_list(Self::value_or_vector)?;
-            parts.insert(0, first);
-            Operand::Image(parts)
+            self.operand_list(Self::value_or_vector)?;
+            Operand::Image
         } else {
             let (base, offset) = match first {
                 Operand::Reg(register) => (Base::Reg(register), self.offset()?),
@@ -91,12 +90,10 @@ impl<'a> Parser<'a> {
             if sign.text == "!" {
                 return self.predicate().map(Operand::Not);
             }
-            let (register, selector) = match self.named()? {
-                Operand::Reg(register) => (register, String::new()),
-                Operand::Video { register, selector, .. } => (register, selector),
-                _ => return Err(sign.error("needs a number or a register")),
+            return match self.named()? {
+                Operand::Reg(_) | Operand::Video => Ok(Operand::Video),
+                _ => Err(sign.error("needs a number or a register")),
             };
-            return Ok(Operand::Video { register, negated: true, selector });
         }
         Ok(match self.constant()? {
             Constant::Signed(value) => Operand::Int(value),
@@ -139,10 +136,7 @@ impl<'a> Parser<'a> {
             });
         };
         let index = match (suffix.text.as_bytes(), register.elements) {
-            ([_, b'b' | b'h', b'0'..=b'7', ..], 1) => {
-                let selector = suffix.text[1..].into();
-                return Ok(Operand::Video { register: element(0), negated: false, selector });
-            }
+            ([_, b'b' | b'h', b'0'..=b'7', ..], 1) => return Ok(Operand::Video),
             (b".x" | b".r", 2..) => 0,
             (b".y" | b".g", 2..) => 1,
             (b".z" | b".b", 4..) => 2,

@@ -3,7 +3,7 @@
 use super::scope::Binding;
 use super::{Parser, Result};
 use crate::lexer::{Kind, Token};
-use crate::{Layout, Linkage, Space, Symbol, Type, Variable, limits};
+use crate::{Layout, Space, Symbol, Type, Variable, limits};
 
 /// What stands before the names in a declaration.
 #[derive(Clone, Copy)]
@@ -13,7 +13,7 @@ struct Head {
     elements: u8,
     align: Option<usize>,
     managed: bool,
-    linkage: Linkage,
+    is_extern: bool,
 }
 
 impl Head {
@@ -33,7 +33,7 @@ impl Head {
             space: self.space,
             ty: self.ty,
             layout: Layout { size, align: self.align.map_or(element, |align| align.max(element)) },
-            linkage: self.linkage,
+            is_extern: self.is_extern,
             managed: self.managed,
             initialiser: None,
             register: None,
@@ -44,7 +44,7 @@ impl Head {
 
 impl<'a> Parser<'a> {
     /// A declaration statement, from its state space to its semicolon.
-    pub(super) fn variables(&mut self, linkage: Linkage) -> Result<()> {
+    pub(super) fn variables(&mut self, linkage: Option<&str>) -> Result<()> {
         let head = self.head(linkage)?;
         self.separated(|parser| {
             let name = parser.name("a name")?;
@@ -61,7 +61,7 @@ impl<'a> Parser<'a> {
         if !matches!(self.next_space(), Some(Space::Param | Space::Reg)) {
             return Err(self.tokens.expected("`.param` or `.reg`"));
         }
-        let head = self.head(Linkage::Internal)?;
+        let head = self.head(None)?;
         let name = if self.tokens.at("_") { self.tokens.take() } else { self.name("a name")? };
         let dimensions = self.dimensions()?;
         if head.space == Space::Reg && !dimensions.is_empty() {
@@ -70,7 +70,7 @@ impl<'a> Parser<'a> {
         Ok((name, head.variable(name, &dimensions)?))
     }
 
-    fn head(&mut self, linkage: Linkage) -> Result<Head> {
+    fn head(&mut self, linkage: Option<&str>) -> Result<Head> {
         let space = self.next_space().ok_or_else(|| self.tokens.expected("a state space"))?;
         self.tokens.take();
         let (mut ty, mut elements, mut align, mut managed) = (None, 1, None, false);
@@ -94,7 +94,7 @@ impl<'a> Parser<'a> {
         if ty == Type::Pred && space != Space::Reg {
             return Err(self.tokens.error("only a register can be a `.pred`"));
         }
-        Ok(Head { space, ty, elements, align, managed, linkage })
+        Ok(Head { space, ty, elements, align, managed, is_extern: linkage == Some(".extern") })
     }
 
     fn alignment(&mut self) -> Result<usize> {
@@ -152,7 +152,7 @@ impl<'a> Parser<'a> {
         let mut dimensions = self.dimensions()?;
         let variable = head.variable(name, &dimensions)?;
         let is_static = matches!(head.space, Space::Global | Space::Const);
-        let is_extern = head.linkage == Linkage::Extern;
+        let is_extern = head.is_extern;
         if self.tokens.at("=") && (!is_static || is_extern) {
             return Err(
                 name.error("cannot be initialised: it is no `.global` or `.const` defined here")

@@ -1,6 +1,6 @@
 //! Variables, functions, debug information and the outline.
 
-use ptx::{Layout, Linkage, Module, Outline, Relocation, Symbol, Variable};
+use ptx::{Layout, Module, Outline, Relocation, Symbol, Variable};
 
 use crate::module;
 
@@ -66,13 +66,14 @@ fn a_definition_completes_its_declaration() {
 
     let merged = module(".extern .global .u32 x[]; .visible .global .u32 x[2];").unwrap();
     let [x] = &merged.variables[..] else { panic!("{merged:?}") };
-    assert_eq!((x.linkage, x.layout.size), (Linkage::Visible, 8));
+    assert_eq!((x.is_extern, x.layout.size), (false, 8));
 }
 
 #[test]
 fn inlined_code_knows_its_callers() {
     let sample = sample();
-    let code = &sample.function("sample").unwrap().body.as_ref().unwrap().instructions;
+    let function = sample.functions.iter().find(|it| it.name == "sample").unwrap();
+    let code = &function.body.as_ref().unwrap().instructions;
     let frames = sample.frames(code[2].location);
     let frames: Vec<_> = frames.map(|at| (sample.files[&at.file].as_str(), at.line)).collect();
     assert_eq!(frames, [("core/ptr.rs", 40), ("src/café\\x.rs", 7)]);
