@@ -108,13 +108,14 @@ cases! {
 
     Documented "a 2000-byte frame behind a function pointer, with a stack of 4096" => "SUCCESS" { deep_call(4096) }
     Stricter "a 2000-byte frame behind a function pointer, with a stack of 1024" => "HARDWARE_STACK_ERROR" { deep_call(1024) }
-    Documented "resizing the heap after a kernel that uses it" => "INVALID_VALUE" {
+    Documented "resizing the heap and printf's buffer after a kernel that uses the heap" => "INVALID_VALUE SUCCESS" {
         let malloc = ".extern .func (.param .b64 out) malloc(.param .b64 size);";
         let call = "{ .reg .b64 %got; .param .b64 size; .param .b64 out; st.param.b64 [size], 4;
             call (out), malloc, (size); ld.param.b64 %got, [out]; st.global.u64 [%to], %got; }";
-        must(launch(kernel_with(malloc, call), ONE, ONE, 0, buffer()));
-        must(cuCtxSynchronize());
-        cuCtxSetLimit(2, 16 << 20)
+        let kernel = kernel_with(malloc, call);
+        must(cuCtxSetLimit(2, 12 << 20));
+        must(launch(kernel, ONE, ONE, 0, buffer()));
+        [cuCtxSetLimit(2, 16 << 20), cuCtxSetLimit(1, 2 << 20)]
     }
 
     Documented "a store to device and to pinned memory" => "SUCCESS SUCCESS" { [buffer(), pinned() as u64].map(store) }

@@ -1,15 +1,15 @@
-//! For each kind of finding, a buggy program and its mended twin, in plain cust.
+//! For each kind of finding, a buggy program and its correct form, the control, in plain cust.
 //!
 //! Each runs in a process of its own, and what the buggy one prints is compared with a file in
 //! `snapshots/`. `UPDATE_EXPECT=1 cargo test --test findings` rewrites those files.
 
-/// Defines a test of a program, which is told whether to be the mended twin.
-macro_rules! twins {
+/// Defines a test of a program, which is told whether to be the control.
+macro_rules! finding {
     ($name:ident, $checks:ident, $program:expr) => {
         #[test]
         #[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
         fn $name() {
-            crate::child::twins(stringify!($name), crate::child::Checks::$checks, $program);
+            crate::child::check_finding(stringify!($name), crate::child::Checks::$checks, $program);
         }
     };
 }
@@ -26,7 +26,7 @@ macro_rules! run {
 macro_rules! queue {
     ($gpu:ident.$kernel:ident($grid:expr, $block:expr, $shared:expr, $stream:expr)($($arg:expr),*)) => {{
         let kernel = $gpu.module.get_function(stringify!($kernel))?;
-        crate::child::launch(&$stream, &kernel, ($grid, $block, $shared), &[$(crate::child::argument(&$arg)),*])
+        crate::child::launch(&$stream, &kernel, ($grid, $block, $shared), &[$($arg.bits()),*])
     }};
 }
 

@@ -5,7 +5,7 @@ use std::fs;
 use cust::prelude::*;
 use serde_json::Value;
 
-use crate::child;
+use crate::child::{self, Argument};
 
 const TRANSPOSES: child::Program = |gpu, _| {
     let input = DeviceBuffer::from_slice(&(0..1_u32 << 16).map(|i| i as f32).collect::<Vec<_>>())?;
@@ -13,14 +13,8 @@ const TRANSPOSES: child::Program = |gpu, _| {
     for name in ["naive", "tiled", "padded"] {
         let (kernel, output) =
             (gpu.module.get_function(name)?, DeviceBuffer::<f32>::zeroed(1 << 16)?);
-        let arguments =
-            [input.as_device_ptr().as_raw(), 1 << 16, output.as_device_ptr().as_raw(), 256];
-        child::launch(
-            &gpu.streams[0],
-            &kernel,
-            ((8, 8), (32, 32), 0),
-            &arguments.each_ref().map(child::argument),
-        )?;
+        let arguments = [input.bits(), 1 << 16, output.bits(), 256];
+        child::launch(&gpu.streams[0], &kernel, ((8, 8), (32, 32), 0), &arguments)?;
         assert_eq!(output.as_host_vec()?, expected);
     }
     Ok(())
@@ -33,38 +27,26 @@ fn a_tile_mends_scattered_stores_and_padding_mends_bank_conflicts() {
         return;
     }
     let file = tempfile::NamedTempFile::new().unwrap();
-    let summary = child::spawn("mended", &[("CUDA_SIM_PROFILE", file.path().to_str().unwrap())]);
+    let summary = child::spawn("control", &[("CUDA_SIM_PROFILE", file.path().to_str().unwrap())]);
     let profile: Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
     let kernels = profile["kernels"].as_array().unwrap();
 
+    let at = |what, line| {
+        Some(format!("{what} would do\n  --> tests/findings/kernels/src/transpose.rs:{line}"))
+    };
     // For each of the 2,048 warps: sectors loaded and stored, and shared requests and wavefronts.
     for (name, counts, advice) in [
-        (
-            "naive",
-            [4, 32, 0, 0],
-            Some(
-                "scattered stores: 32.0 sectors a request, where 4.0 would do\n  --> tests/findings/kernels/src/transpose.rs:18",
-            ),
-        ),
-        (
-            "tiled",
-            [4, 4, 2, 33],
-            Some(
-                "bank conflicts: 32.0 wavefronts a request, where 1.0 would do\n  --> tests/findings/kernels/src/transpose.rs:28",
-            ),
-        ),
+        ("naive", [4, 32, 0, 0], at("scattered stores: 32.0 sectors a request, where 4.0", 18)),
+        ("tiled", [4, 4, 2, 33], at("bank conflicts: 32.0 wavefronts a request, where 1.0", 28)),
         ("padded", [4, 4, 2, 2], None),
     ] {
         let kernel = kernels.iter().find(|kernel| kernel["name"] == name).unwrap();
         let keys =
             ["global_load_sectors", "global_store_sectors", "shared_requests", "shared_wavefronts"];
-        assert_eq!(
-            keys.map(|key| kernel[key].as_u64().unwrap()),
-            counts.map(|count| 2048 * count),
-            "{name}"
-        );
+        let found = keys.map(|key| kernel[key].as_u64().unwrap());
+        assert_eq!(found, counts.map(|count| 2048 * count), "{name}");
         let own =
             summary.split("profile: ").find(|part| part.contains(&format!("`{name}`"))).unwrap();
-        assert!(advice.map_or(!own.contains("help:"), |advice| own.contains(advice)), "{summary}");
+        assert!(advice.map_or(!own.contains("help:"), |advice| own.contains(&advice)), "{summary}");
     }
 }

@@ -1,9 +1,8 @@
 //! No false alarms: sound programs get no finding with all checks on.
 
-use cust::memory::{AsyncCopyDestination, LockedBuffer};
 use cust::prelude::*;
 
-use crate::child::{self, Gpu, counting, fresh};
+use crate::child::{self, Argument, counting, fresh};
 
 macro_rules! sound {
     ($name:ident, $program:expr) => {
@@ -19,23 +18,23 @@ macro_rules! sound {
 
 sound!(padding_is_copied_and_read_back, |gpu, _| {
     let (made, copied) = (fresh(32 * 4)?, fresh(32 * 4)?);
-    run!(gpu.make_padded(1, 32)(made.as_device_ptr()))?;
-    run!(gpu.copy_padded(1, 32)(made.as_device_ptr(), copied.as_device_ptr()))?;
+    run!(gpu.make_padded(1, 32)(made))?;
+    run!(gpu.copy_padded(1, 32)(made, copied))?;
     assert_eq!((made.as_host_vec()?[1], copied.as_host_vec()?[1]), (0, 1));
     Ok(())
 });
 
 sound!(a_field_is_written_while_the_others_are_read, |gpu, _| {
     let bodies = counting(32 * 4)?;
-    run!(gpu.measure_neighbour(1, 32)(bodies.as_device_ptr()))?;
+    run!(gpu.measure_neighbour(1, 32)(bodies))?;
     assert_eq!(bodies.as_host_vec()?[..8], [0, 1, 2, 15, 4, 5, 6, 3]);
     Ok(())
 });
 
 sound!(the_payload_of_none_is_undefined, |gpu, _| {
     let (input, options, out) = (counting(64)?, fresh(64 * 2)?, fresh(64)?);
-    run!(gpu.make_options(2, 32)(input.as_device_ptr(), options.as_device_ptr()))?;
-    run!(gpu.unwrap_options(2, 32)(options.as_device_ptr(), out.as_device_ptr()))?;
+    run!(gpu.make_options(2, 32)(input, options))?;
+    run!(gpu.unwrap_options(2, 32)(options, out))?;
     assert_eq!(options.as_host_vec()?[2..4], [1, 1]);
     assert_eq!(out.as_host_vec()?[..4], [100, 1, 100, 3]);
     Ok(())
@@ -62,34 +61,29 @@ const SPECULATION: &str = "
 
 sound!(dead_division_by_zero_and_undefined_registers, |gpu, _| {
     let (module, out) = (Module::from_ptx(SPECULATION, &[])?, fresh(6)?);
-    let arguments = [out.as_device_ptr()];
     let kernel = module.get_function("speculate")?;
-    child::launch(&gpu.streams[0], &kernel, (1, 3, 0), &arguments.each_ref().map(child::argument))?;
+    child::launch(&gpu.streams[0], &kernel, (1, 3, 0), &[out.bits()])?;
     assert_eq!(out.as_host_vec()?.into_iter().step_by(2).collect::<Vec<_>>(), [7, 60, 30]);
     Ok(())
 });
 
 sound!(many_threads_store_one_value, |gpu, _| {
     let (values, found) = (counting(1024)?, counting(1)?);
-    run!(gpu.any_odd(8, 128)(values.as_device_ptr(), found.as_device_ptr()))?;
+    run!(gpu.any_odd(8, 128)(values, found))?;
     assert_eq!(found.as_host_vec()?, [1]);
     Ok(())
 });
 
 sound!(a_counter_and_fences_order_blocks, |gpu, _| {
     let (parts, finished, total) = (fresh(100)?, counting(1)?, fresh(1)?);
-    run!(gpu.sum_parts(100, 1)(
-        parts.as_device_ptr(),
-        finished.as_device_ptr(),
-        total.as_device_ptr()
-    ))?;
+    run!(gpu.sum_parts(100, 1)(parts, finished, total))?;
     assert_eq!(total.as_host_vec()?, [4950]);
     Ok(())
 });
 
 sound!(a_lock_orders_threads_and_blocks, |gpu, _| {
     let (lock, count) = (counting(1)?, counting(1)?);
-    run!(gpu.count_under_lock(3, 40)(lock.as_device_ptr(), count.as_device_ptr(), true))?;
+    run!(gpu.count_under_lock(3, 40)(lock, count, true))?;
     assert_eq!(count.as_host_vec()?, [120]);
     Ok(())
 });
@@ -102,37 +96,12 @@ sound!(unwritten_memory_may_be_moved_on_the_device, |_, _| {
     Ok(())
 });
 
-fn wait(gpu: &Gpu) -> cust::error::CudaResult<()> {
-    gpu.streams.iter().try_for_each(Stream::synchronize)
-}
-
-sound!(streams_share_an_input_and_split_an_output, |gpu, _| {
-    let (input, out) = (counting(33)?, fresh(66)?);
-    for (half, stream) in gpu.streams.iter().enumerate() {
-        let start = out.index(half * 33..).as_device_ptr();
-        queue!(gpu.double(1, 33, 0, stream)(input.as_device_ptr(), start))?;
-    }
-    wait(gpu)?;
-    assert_eq!(out.as_host_vec()?[32..35], [64, 0, 2]);
-    Ok(())
-});
-
 sound!(streams_add_to_one_counter_atomically, |gpu, _| {
     let count = counting(1)?;
     for stream in &gpu.streams {
-        queue!(gpu.count_threads(2, 32, 0, stream)(count.as_device_ptr(), true))?;
+        queue!(gpu.count_threads(2, 32, 0, stream)(count, true))?;
     }
-    wait(gpu)?;
+    gpu.wait()?;
     assert_eq!(count.as_host_vec()?, [128]);
-    Ok(())
-});
-
-sound!(a_wait_on_the_host_orders_streams, |gpu, _| {
-    let (out, mut host) = (fresh(64)?, LockedBuffer::new(&0, 64)?);
-    run!(gpu.number(2, 32)(out.as_device_ptr(), out.len(), true))?;
-    // SAFETY: both buffers outlive the wait.
-    unsafe { out.async_copy_to(&mut host, &gpu.streams[1])? };
-    wait(gpu)?;
-    assert_eq!(host[63], 63);
     Ok(())
 });

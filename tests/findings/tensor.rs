@@ -3,7 +3,7 @@
 use cust::error::CudaResult;
 use cust::prelude::*;
 
-use crate::child::{self, Gpu, counting};
+use crate::child::{self, Argument, Gpu, counting};
 
 /// Runs 64 threads. Each has a word at `%word`, a slot at `%own`, and another warp's at `%other`.
 /// The statements start at line 12, and leave the word's new value in `%value`.
@@ -26,8 +26,7 @@ fn run(gpu: &Gpu, statements: &[&str]) -> CudaResult<Vec<u32>> {
         statements.join("\n")
     );
     let (module, words) = (Module::from_ptx(text, &[])?, counting(64)?);
-    let (kernel, address) = (module.get_function("stage")?, words.as_device_ptr());
-    child::launch(&gpu.streams[0], &kernel, (1, 64, 0), &[child::argument(&address)])?;
+    child::launch(&gpu.streams[0], &module.get_function("stage")?, (1, 64, 0), &[words.bits()])?;
     gpu.streams[0].synchronize()?;
     words.as_host_vec()
 }
@@ -35,21 +34,23 @@ fn run(gpu: &Gpu, statements: &[&str]) -> CudaResult<Vec<u32>> {
 const WAIT: &str = "cp.async.wait_all;";
 const BARRIER: &str = "bar.sync 0;";
 
-fn exchange(gpu: &Gpu, mended: bool, instead: &str) -> CudaResult<()> {
-    let between = if mended { &[WAIT, BARRIER].concat() } else { instead };
+fn exchange(gpu: &Gpu, control: bool, instead: &str) -> CudaResult<()> {
+    let between = if control { &[WAIT, BARRIER].concat() } else { instead };
     let copy = "cp.async.ca.shared.global [%own], [%word], 4;";
     let words = run(gpu, &[copy, between, "ld.shared.u32 %value, [%other];"])?;
-    assert!(!mended || words[..2] == [32, 33]);
+    assert!(!control || words[..2] == [32, 33]);
     Ok(())
 }
 
-twins!(read_before_the_wait_for_a_copy, UnderAll, |gpu, mended| exchange(gpu, mended, BARRIER));
+finding!(read_before_the_wait_for_a_copy, UnderAll, |gpu, control| exchange(gpu, control, BARRIER));
 
-twins!(read_before_the_barrier_after_a_copy, UnderAll, |gpu, mended| exchange(gpu, mended, WAIT));
+finding!(read_before_the_barrier_after_a_copy, UnderAll, |gpu, control| {
+    exchange(gpu, control, WAIT)
+});
 
-twins!(mma_in_part_of_a_warp, Always, |gpu, mended| {
+finding!(mma_in_part_of_a_warp, Always, |gpu, control| {
     let guard =
-        if mended { "selp.b32 %value, 0, 1, %spare;" } else { "@%spare exit; mov.b32 %value, 1;" };
+        if control { "selp.b32 %value, 0, 1, %spare;" } else { "@%spare exit; mov.b32 %value, 1;" };
     let mma = "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%value, %sum}, {%value}, {%value}, {0, 0};";
     assert_eq!(run(gpu, &[guard, mma])?[..2], [4, 4]);
     Ok(())

@@ -115,23 +115,14 @@ impl Kernels<'_> {
         let mut pointers: Vec<_> =
             values.iter_mut().map(|value| value.as_mut_ptr().cast()).collect();
         let function = self.module.get_function(name)?;
-        let (grid, block): (GridSize, BlockSize) = (grid.into(), block.into());
+        let (grid @ GridSize { x, y, z }, block): (_, BlockSize) = (grid.into(), block.into());
         // SAFETY: the kernel is given device memory only, which outlives the wait below.
         unsafe {
             if self.is_cooperative {
                 let (function, stream) = (function.to_raw(), self.device.stream.as_inner());
-                let code = sys::cuLaunchCooperativeKernel(
-                    function,
-                    grid.x,
-                    grid.y,
-                    grid.z,
-                    block.x,
-                    block.y,
-                    block.z,
-                    shared,
-                    stream,
-                    pointers.as_mut_ptr(),
-                );
+                let (launch, args) = (sys::cuLaunchCooperativeKernel, pointers.as_mut_ptr());
+                let code =
+                    launch(function, x, y, z, block.x, block.y, block.z, shared, stream, args);
                 assert_eq!(code, CUresult::CUDA_SUCCESS);
             } else {
                 self.device.stream.launch(&function, grid, block, shared, &pointers)?;

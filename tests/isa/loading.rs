@@ -75,14 +75,10 @@ fn malformed_ptx_gets_the_drivers_error_and_a_line_number() {
     let device = Device::open();
     assert!(device.load(&module("")).is_ok());
     let invalid = cust::sys::CUresult::CUDA_ERROR_INVALID_PTX;
-    let mut wrong = Vec::new();
     for statement in MALFORMED {
-        match device.load(&module(statement)).map(drop) {
-            Err((code, log)) if code == invalid && log.contains("line 9") => {}
-            other => wrong.push(format!("{statement}  {other:?}")),
-        }
+        let (code, log) = device.load(&module(statement)).map(drop).expect_err(statement);
+        assert!(code == invalid && log.contains("line 9"), "{statement}: {code:?}, {log}");
     }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 #[test]
@@ -113,21 +109,14 @@ fn what_the_simulator_lacks_is_refused_by_name_in_the_kernels_that_reach_it() {
             .replace(".visible .entry k(.param .u64 out)", ".func inner()")
             + ".entry k() { call inner; } .entry other() { call one, (1); }";
         let (program, memory) = (load(&text).unwrap(), Memory::new(Checks::All));
-        let run = |name| {
-            program
-                .kernel(name)
-                .unwrap()
-                .launch(&memory, &Launch::new([1; 3], [1; 3], Vec::new()))
-                .finding
-        };
+        let launch = Launch::new([1; 3], [1; 3], Vec::new());
+        let run = |name| program.kernel(name).unwrap().launch(&memory, &launch).finding;
         let message = program.kernel("k").unwrap().refusal().unwrap().to_string();
         for part in ["kernel `k`", "PTX line 9", name, "unsupported by the simulator"] {
             assert!(message.contains(part), "{message}");
         }
-        assert_eq!(
-            run("k").map(|finding| (finding.to_string(), finding.cuda_code())),
-            Some((message, 801))
-        );
+        let finding = run("k").unwrap();
+        assert_eq!((finding.to_string(), finding.cuda_code()), (message, 801));
         assert_eq!(run("other"), None);
     }
 }
@@ -141,21 +130,13 @@ fn an_undefined_function_is_named() {
 /// Changes a few words, mostly for others of their kind, so that many mutants still load.
 fn mutate(text: &str, donor: &str, rng: &mut Rng) -> String {
     fn words(text: &str) -> Vec<&str> {
-        let mut starts: Vec<_> = text
-            .match_indices([' ', '\n', '.', ',', ';', '[', ']', '+'])
-            .map(|(at, _)| at)
-            .collect();
-        starts.insert(0, 0);
-        starts.push(text.len());
+        let marks = text.match_indices([' ', '\n', '.', ',', ';', '[', ']', '+']).map(|(at, _)| at);
+        let starts = Vec::from_iter([0].into_iter().chain(marks).chain([text.len()]));
         starts.windows(2).map(|span| &text[span[0]..span[1]]).collect()
     }
     const NUMBERS: [&str; 7] = ["0", "1", "-1", "33", "1024", "2147483648", "9223372036854775807"];
-    let kind = |word: &str| {
-        word.bytes()
-            .take(2)
-            .map(|byte| if byte.is_ascii_alphabetic() { b'a' } else { byte })
-            .collect::<Vec<_>>()
-    };
+    let class = |byte: u8| if byte.is_ascii_alphabetic() { b'a' } else { byte };
+    let kind = |word: &str| Vec::from_iter(word.bytes().take(2).map(class));
     let donors = words(donor);
     let mut words: Vec<String> = words(text).into_iter().map(String::from).collect();
     for _ in 0..rng.usize(1..3) {
@@ -164,10 +145,8 @@ fn mutate(text: &str, donor: &str, rng: &mut Rng) -> String {
         if word[1..].parse::<i64>().is_ok() {
             word.replace_range(1.., rng.choice(NUMBERS).unwrap());
         } else {
-            let alike = (0..40)
-                .map(|_| donors[rng.usize(..donors.len())])
-                .find(|other| kind(other) == kind(word));
-            *word = alike.unwrap_or(" ").into();
+            let mut drawn = (0..40).map(|_| donors[rng.usize(..donors.len())]);
+            *word = drawn.find(|other| kind(other) == kind(word)).unwrap_or(" ").into();
         }
     }
     words.concat()
@@ -202,10 +181,8 @@ fn survive_mutants(texts: &[String], count: usize) {
         let checks = if index % 2 == 0 { Checks::All } else { Checks::Bounds };
         let Ok(did_load) = std::panic::catch_unwind(|| exercise(&mutant, checks)) else {
             let changed = mutant.lines().zip(text.lines()).filter(|(new, old)| new != old);
-            panic!(
-                "mutant {index} panicked; its new and old lines: {:#?}",
-                changed.take(3).collect::<Vec<_>>()
-            );
+            let changed = Vec::from_iter(changed.take(3));
+            panic!("mutant {index} panicked; its new and old lines: {changed:#?}");
         };
         loaded += usize::from(did_load);
     }

@@ -33,7 +33,7 @@ fn run(tool: &str, flags: &[&str], file: &str, text: &str) -> Result<Vec<u8>, St
 /// The PTX that nvcc makes of a file's source.
 pub fn compile(name: &str, source: &str, flags: &[&str]) -> String {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-    let _turn = ONE_AT_A_TIME.lock();
+    let _guard = ONE_AT_A_TIME.lock();
     let mut hasher = DefaultHasher::new();
     (source, flags).hash(&mut hasher);
     let path = cache().join(format!("{name}-{:016x}.ptx", hasher.finish()));

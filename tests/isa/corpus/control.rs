@@ -23,21 +23,15 @@ fn check_map(
 }
 
 corpus_test!(recursion, |kernels, rng| {
-    check_map(
-        kernels,
-        "recursion",
-        || rng.i32(0..11),
-        |n, _| (0..n).fold((0, 1), |(a, b), _| (b, a + b)).0,
-    );
+    let input = || rng.i32(0..11);
+    check_map(kernels, "recursion", input, |n, _| (0..n).fold((0, 1), |(a, b), _| (b, a + b)).0);
 });
 
 corpus_test!(stack_frames, |kernels, rng| {
-    check_map(
-        kernels,
-        "stack_frames",
-        || rng.i32(0..99_999) >> rng.u8(..14),
-        |n, _| n.to_string().chars().rev().collect::<String>().parse().unwrap(),
-    );
+    let input = || rng.i32(0..99_999) >> rng.u8(..14);
+    check_map(kernels, "stack_frames", input, |n, _| {
+        n.to_string().chars().rev().collect::<String>().parse().unwrap()
+    });
 });
 
 corpus_test!(function_pointers, |kernels, rng| {
@@ -79,15 +73,11 @@ corpus_test!(interpreter, |kernels, rng| {
 });
 
 corpus_test!(collatz, |kernels, rng| {
-    check_map(
-        kernels,
-        "collatz",
-        || rng.i32(0..5000),
-        |start, _| {
-            let next = |&n: &i32| (n != 1).then(|| if n % 2 == 1 { 3 * n + 1 } else { n / 2 });
-            std::iter::successors(Some(start + 1), next).count() as i32 - 1
-        },
-    );
+    let input = || rng.i32(0..5000);
+    check_map(kernels, "collatz", input, |start, _| {
+        let next = |&n: &i32| (n != 1).then(|| if n % 2 == 1 { 3 * n + 1 } else { n / 2 });
+        std::iter::successors(Some(start + 1), next).count() as i32 - 1
+    });
 });
 
 corpus_test!(padded_structs, |kernels, _| {

@@ -20,13 +20,8 @@ fn in_child(body: fn(&Kernels<'_>), check: fn(&str)) {
     }
     for build in 0..BUILDS.len() {
         let output = Command::new(env::current_exe().unwrap())
-            .args([
-                thread::current().name().unwrap(),
-                "--exact",
-                "--ignored",
-                "--nocapture",
-                "--quiet",
-            ])
+            .arg(thread::current().name().unwrap())
+            .args(["--exact", "--ignored", "--nocapture", "--quiet"])
             .env(BUILD, build.to_string())
             .output()
             .unwrap();

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use rustc_apfloat::ieee::{Double, Half, Quad, Single};
 use rustc_apfloat::{Float, FloatConvert, Round, Status, StatusAnd};
 
-use super::harness::{Case, Expect, Row, case};
+use super::harness::{Cases, Expect, Row};
 use super::values::Ty::{self, F16, F16x2, F32, F64, Pred};
 use super::values::{FLOATS, ROUNDINGS};
 
@@ -51,8 +51,7 @@ fn rounded_result(name: &str, ty: Ty, row: Row, round: Round, suffix: &str) -> O
     (!unspecified).then(|| ty.saturate(sat, ty.flush(ftz, bits)))
 }
 
-pub fn rounded() -> Vec<Case> {
-    let mut cases = Vec::new();
+pub fn rounded(cases: &mut Cases) {
     let names = [
         ("add", 2),
         ("sub", 2),
@@ -77,52 +76,44 @@ pub fn rounded() -> Vec<Case> {
                     if ty == F32 || (ty == F64 && suffix.is_empty()) || (ty == F16 && has_half) {
                         let code = format!("{name}{rounding}{suffix}.{ty_name}");
                         let reference = move |row| rounded_result(name, ty, row, round, suffix);
-                        cases.push(case(code, ty, &vec![ty; arity], reference));
+                        cases.add(code, ty, &vec![ty; arity], reference);
                     }
                 }
                 if has_half && !rounding.is_empty() {
                     let code = format!("{name}{rounding}{suffix}.f16x2");
-                    cases.push(case(code, F16x2, &vec![F16x2; arity], move |row| {
+                    cases.add(code, F16x2, &vec![F16x2; arity], move |row| {
                         let half = |shift: u32| row.map(|bits| (bits >> shift) & 0xffff);
                         let result = |shift| rounded_result(name, F16, half(shift), round, suffix);
                         Some(result(0)? | result(16)? << 16)
-                    }));
+                    });
                 }
             }
         }
     }
-    cases
 }
 
-pub fn exact() -> Vec<Case> {
-    let mut cases = vec![
-        case("neg.f16x2", F16x2, &[F16x2], |[a, ..]| a ^ 0x8000_8000),
-        case("abs.f16x2", F16x2, &[F16x2], |[a, ..]| a & 0x7fff_7fff),
-    ];
+pub fn exact(cases: &mut Cases) {
+    cases.add("neg.f16x2", F16x2, &[F16x2], |[a, ..]| a ^ 0x8000_8000);
+    cases.add("abs.f16x2", F16x2, &[F16x2], |[a, ..]| a & 0x7fff_7fff);
     for (ty, name) in [(F16, "f16"), (F16, "ftz.f16"), (F32, "f32"), (F32, "ftz.f32"), (F64, "f64")]
     {
         let flush = move |bits| ty.flush(name.starts_with("ftz"), bits);
-        cases.push(case(format!("neg.{name}"), ty, &[ty], move |[a, ..]| flush(a) ^ ty.sign()));
-        cases.push(case(format!("abs.{name}"), ty, &[ty], move |[a, ..]| flush(a) & !ty.sign()));
+        cases.add(format!("neg.{name}"), ty, &[ty], move |[a, ..]| flush(a) ^ ty.sign());
+        cases.add(format!("abs.{name}"), ty, &[ty], move |[a, ..]| flush(a) & !ty.sign());
         for (extreme, wanted) in [("min", -1), ("max", 1)].into_iter().filter(|_| ty != F16) {
-            cases.push(case(format!("{extreme}.{name}"), ty, &[ty; 2], move |[a, b, ..]| {
+            cases.add(format!("{extreme}.{name}"), ty, &[ty; 2], move |[a, b, ..]| {
                 // A NaN loses, and -0 is less than +0.
                 let (x, y) = (ty.value(flush(a)), ty.value(flush(b)));
-                flush(if y.is_nan() || (!x.is_nan() && x.total_cmp(&y) as i8 == wanted) {
-                    a
-                } else {
-                    b
-                })
-            }));
+                let first_wins = y.is_nan() || (!x.is_nan() && x.total_cmp(&y) as i8 == wanted);
+                flush(if first_wins { a } else { b })
+            });
         }
     }
     for (ty, name) in [(F32, "f32"), (F64, "f64")] {
         let sign = ty.sign();
-        cases.push(case(format!("copysign.{name}"), ty, &[ty; 2], move |[a, b, ..]| {
-            a & sign | b & !sign
-        }));
+        cases.add(format!("copysign.{name}"), ty, &[ty; 2], move |[a, b, ..]| a & sign | b & !sign);
         for class in ["finite", "infinite", "number", "notanumber", "normal", "subnormal"] {
-            cases.push(case(format!("testp.{class}.{name}"), Pred, &[ty], move |[a, ..]| {
+            cases.add(format!("testp.{class}.{name}"), Pred, &[ty], move |[a, ..]| {
                 let (value, subnormal) = (ty.value(a), ty.flush(true, a) != a);
                 match class {
                     "finite" => value.is_finite(),
@@ -133,21 +124,17 @@ pub fn exact() -> Vec<Case> {
                     "normal" => value.is_finite() && !subnormal,
                     _ => subnormal,
                 }
-            }));
+            });
         }
     }
-    cases
 }
 
 /// The bounds are a little wider than the ISA's, and hold on the domains that it gives them for.
-pub fn approximate() -> Vec<Case> {
+pub fn approximate(cases: &mut Cases) {
     fn relative(value: f64, power: i32) -> Expect {
         let tiny = value != 0.0 && value.abs() < 2_f64.powi(-125);
-        if tiny {
-            Expect::Any
-        } else {
-            Expect::Near { value, error: value.abs() * 2_f64.powi(power) }
-        }
+        let error = value.abs() * 2_f64.powi(power);
+        if tiny { Expect::Any } else { Expect::Near { value, error } }
     }
     fn wave(angle: f64, value: f64) -> Expect {
         let bounded = angle.abs() <= PI || !angle.is_finite();
@@ -171,12 +158,11 @@ pub fn approximate() -> Vec<Case> {
             if in_range { relative(a / b, -21) } else { Expect::Any }
         }),
     ];
-    let mut cases = vec![
-        case("tanh.approx.f32", F32, &[F32], |[a, ..]| relative(F32.value(a).tanh(), -10)),
-        case("rsqrt.approx.f64", F64, &[F64], |[a, ..]| relative(F64.value(a).sqrt().recip(), -20)),
-        case("rsqrt.approx.ftz.f64", F64, &[F64], |[a, ..]| coarse(a, |a| a.sqrt().recip())),
-        case("rcp.approx.ftz.f64", F64, &[F64], |[a, ..]| coarse(a, f64::recip)),
-    ];
+    cases.add("tanh.approx.f32", F32, &[F32], |[a, ..]| relative(F32.value(a).tanh(), -10));
+    cases
+        .add("rsqrt.approx.f64", F64, &[F64], |[a, ..]| relative(F64.value(a).sqrt().recip(), -20));
+    cases.add("rsqrt.approx.ftz.f64", F64, &[F64], |[a, ..]| coarse(a, |a| a.sqrt().recip()));
+    cases.add("rcp.approx.ftz.f64", F64, &[F64], |[a, ..]| coarse(a, f64::recip));
     /// These two read only the upper word, so a NaN that differs from infinity below it is not one.
     fn coarse(a: u64, function: fn(f64) -> f64) -> Expect {
         let a = F64.value(F64.flush(true, a));
@@ -184,11 +170,10 @@ pub fn approximate() -> Vec<Case> {
     }
     for (name, arity, function) in functions {
         for ftz in ["", ".ftz"] {
-            cases.push(case(format!("{name}{ftz}.f32"), F32, &vec![F32; arity], move |row| {
+            cases.add(format!("{name}{ftz}.f32"), F32, &vec![F32; arity], move |row| {
                 let [a, b, ..] = row.map(|bits| F32.value(F32.flush(!ftz.is_empty(), bits)));
                 function(a, b)
-            }));
+            });
         }
     }
-    cases
 }

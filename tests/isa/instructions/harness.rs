@@ -46,30 +46,37 @@ pub struct Case {
 
 type Reference = dyn Fn(&[Row], usize) -> Expect;
 
-/// A case of some statements, or of a bare mnemonic that takes `%d` and the operands in order.
-pub fn case<E: Into<Expect>>(
-    code: impl Into<String>,
-    result: Ty,
-    operands: &[Ty],
-    reference: impl Fn(Row) -> E + 'static,
-) -> Case {
-    let each = move |rows: &[Row], thread: usize| reference(rows[thread]);
-    Case { collective: false, ..collective(code, result, operands, each) }
-}
+#[derive(Default)]
+pub struct Cases(pub Vec<Case>);
 
-/// A case whose result depends on other threads' operands.
-pub fn collective<E: Into<Expect>>(
-    code: impl Into<String>,
-    result: Ty,
-    operands: &[Ty],
-    reference: impl Fn(&[Row], usize) -> E + 'static,
-) -> Case {
-    let mut code = code.into();
-    if !code.ends_with(';') {
-        write!(code, " %d, {};", OPERANDS[..operands.len()].join(", ")).unwrap();
+impl Cases {
+    /// Adds some statements, or a bare mnemonic that takes `%d` and the operands in order.
+    pub fn add<E: Into<Expect>>(
+        &mut self,
+        code: impl Into<String>,
+        result: Ty,
+        operands: &[Ty],
+        reference: impl Fn(Row) -> E + 'static,
+    ) {
+        self.collective(code, result, operands, move |rows, thread| reference(rows[thread]));
+        self.0.last_mut().unwrap().collective = false;
     }
-    let reference = Box::new(move |rows: &[Row], thread| reference(rows, thread).into());
-    Case { code, result, operands: operands.into(), collective: true, reference }
+
+    /// Adds a case whose result depends on other threads' operands.
+    pub fn collective<E: Into<Expect>>(
+        &mut self,
+        code: impl Into<String>,
+        result: Ty,
+        operands: &[Ty],
+        reference: impl Fn(&[Row], usize) -> E + 'static,
+    ) {
+        let mut code = code.into();
+        if !code.ends_with(';') {
+            write!(code, " %d, {};", OPERANDS[..operands.len()].join(", ")).unwrap();
+        }
+        let reference = Box::new(move |rows: &[Row], thread| reference(rows, thread).into());
+        self.0.push(Case { code, result, operands: operands.into(), collective: true, reference });
+    }
 }
 
 macro_rules! expect_bits {

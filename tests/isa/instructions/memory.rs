@@ -3,7 +3,7 @@
 use rustc_apfloat::Float;
 use rustc_apfloat::ieee::Half;
 
-use super::harness::{Case, Row, case};
+use super::harness::{Cases, Row};
 use super::values::Ty::{self, F16, F16x2, F32, F64, I16, I32, I64};
 use super::values::{ints, mask};
 
@@ -11,32 +11,28 @@ use super::values::{ints, mask};
 const SPACES: [(&str, &str); 4] =
     [(".global", "%global"), (".shared", "%shared"), ("", "%generic"), (".local", "%local")];
 
-pub fn narrow() -> Vec<Case> {
-    let mut cases = Vec::new();
+pub fn narrow(cases: &mut Cases) {
     for (space, cell) in SPACES {
         let fill = format!("st{space}.b64 [{cell}], %a;");
         for int in ints(&[8, 16, 32]) {
             let (offset, shift) = (int.bits / 8, int.bits);
             for register in [int.register(), I64] {
                 let load = format!("{fill} ld{space}.{int} %d, [{cell}+{offset}];");
-                cases.push(case(load, register, &[I64], move |[a, ..]| int.value(a >> shift)));
+                cases.add(load, register, &[I64], move |[a, ..]| int.value(a >> shift));
             }
             let store = format!(
                 "{fill} st{space}.{int} [{cell}+{offset}], %b; ld{space}.b64 %d, [{cell}];"
             );
             let field = mask(int.bits) << shift;
-            cases.push(case(store, I64, &[I64, I32], move |[a, b, ..]| {
-                a & !field | (b << shift) & field
-            }));
+            cases.add(store, I64, &[I64, I32], move |[a, b, ..]| a & !field | (b << shift) & field);
         }
         let load = format!("{fill} ld{space}.v4.s8 {{%h, %i, %d, %t}}, [{cell}+4];");
-        cases.push(case(load, I16, &[I64], |[a, ..]| i128::from((a >> 48) as i8)));
+        cases.add(load, I16, &[I64], |[a, ..]| i128::from((a >> 48) as i8));
         let store = format!(
             "mov.b16 %h, %a; st{space}.v2.b16 [{cell}], {{%h, %b}}; ld{space}.b32 %d, [{cell}];"
         );
-        cases.push(case(store, I32, &[I16; 2], |[a, b, ..]| b << 16 | a));
+        cases.add(store, I32, &[I16; 2], |[a, b, ..]| b << 16 | a);
     }
-    cases
 }
 
 /// An operation's name and type, and what it leaves of the old value `a`.
@@ -81,22 +77,14 @@ fn operations(space: &str) -> Vec<Operation> {
     }
     for int in ints(&[32, 64]) {
         let (ty, less) = (int.register(), move |a, b| int.value(a) < int.value(b));
-        all.push(operation(
-            format!("min.{int}"),
-            ty,
-            move |[a, b, ..]| if less(a, b) { a } else { b },
-        ));
-        all.push(operation(
-            format!("max.{int}"),
-            ty,
-            move |[a, b, ..]| if less(a, b) { b } else { a },
-        ));
+        let (min, max) = (format!("min.{int}"), format!("max.{int}"));
+        all.push(operation(min, ty, move |[a, b, ..]| if less(a, b) { a } else { b }));
+        all.push(operation(max, ty, move |[a, b, ..]| if less(a, b) { b } else { a }));
     }
     all
 }
 
-pub fn atomics() -> Vec<Case> {
-    let mut cases = Vec::new();
+pub fn atomics(cases: &mut Cases) {
     for (space, cell) in &SPACES[..3] {
         for reduction in [false, true] {
             for (name, ty, new) in operations(space) {
@@ -107,15 +95,14 @@ pub fn atomics() -> Vec<Case> {
                 let after = format!("ld{space}.b{bits} %d, [{cell}];");
                 let atom = format!("{before} atom{space}.{name} %d, [{cell}], {values};");
                 if !reduction {
-                    cases.push(case(format!("{atom} {after}"), ty, &operands, new));
-                    cases.push(case(atom, ty, &operands, |[a, ..]| a));
+                    cases.add(format!("{atom} {after}"), ty, &operands, new);
+                    cases.add(atom, ty, &operands, |[a, ..]| a);
                 } else if !swaps && !name.starts_with("exch") {
                     let code =
                         format!("{before} red.relaxed.gpu{space}.{name} [{cell}], %b; {after}");
-                    cases.push(case(code, ty, &operands, new));
+                    cases.add(code, ty, &operands, new);
                 }
             }
         }
     }
-    cases
 }

@@ -11,17 +11,23 @@ mod runner;
 mod values;
 mod warp;
 
-use harness::Case;
+use harness::{Case, Cases};
+
+fn collect(groups: &[fn(&mut Cases)]) -> Vec<Case> {
+    let mut cases = Cases::default();
+    groups.iter().for_each(|add| add(&mut cases));
+    cases.0
+}
 
 macro_rules! groups {
     ($($test:ident: $cases:path,)*) => {
         $(#[test]
         fn $test() {
-            runner::check($cases());
+            runner::check(collect(&[$cases]));
         })*
 
         fn all_cases() -> Vec<Case> {
-            [$($cases()),*].into_iter().flatten().collect()
+            collect(&[$($cases),*])
         }
     };
 }

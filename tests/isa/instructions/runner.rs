@@ -8,7 +8,7 @@ use std::{env, thread};
 use cust::sys::CUresult::CUDA_ERROR_INVALID_PTX;
 use fastrand::Rng;
 
-use super::harness::{Case, HEADER, case};
+use super::harness::{Case, Cases, HEADER};
 use super::values::Ty::I32;
 use crate::device::Device;
 
@@ -110,7 +110,9 @@ pub fn check(cases: Vec<Case>) {
 #[test]
 fn the_failures_after_a_fault_are_still_listed() {
     let codes = ["not.b32", "trap;", "mov.b32", "nothing.b32", "trap;", "neg.s32", "mov.b32"];
-    serve_as_child(&codes.map(|code| case(code, I32, &[I32], |[a, ..]| a)));
+    let mut cases = Cases::default();
+    codes.into_iter().for_each(|code| cases.add(code, I32, &[I32], |[a, ..]| a));
+    serve_as_child(&cases.0);
     let failures = run_in_children(0);
     let failed: Vec<_> = failures.iter().filter_map(|line| line.split(' ').next()).collect();
     assert_eq!(failed, ["not.b32", "trap;", "nothing.b32", "trap;", "neg.s32"], "{failures:#?}");

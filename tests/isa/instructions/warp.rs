@@ -1,6 +1,6 @@
 //! Shuffles, votes and the other instructions that combine threads' operands.
 
-use super::harness::{Case, Row, collective};
+use super::harness::{Cases, Row};
 use super::values::Ty::{Amount, I32, I64, Pred};
 
 /// The rows of a thread's warp, and its lane.
@@ -25,8 +25,7 @@ fn source_lane(mode: &str, lane: usize, b: u64, c: u64) -> Option<usize> {
     (if mode == "up" { source >= limit } else { source <= limit }).then_some(source as usize)
 }
 
-pub fn shuffles() -> Vec<Case> {
-    let mut cases = Vec::new();
+pub fn shuffles(cases: &mut Cases) {
     for mode in ["up", "down", "bfly", "idx"] {
         // The settings of CUDA's `width`, then any at all.
         let of_width = |width: u64| Some((32 - width) << 8 | if mode == "up" { 0 } else { 31 });
@@ -44,23 +43,15 @@ pub fn shuffles() -> Vec<Case> {
                 source(rows, lane).is_some()
             };
             let (name, operands) = (format!("shfl.sync.{mode}.b32"), [I32, Amount, I32]);
-            cases.extend([
-                collective(format!("{name} %d, %a, %b, {c}, -1;"), I32, &operands, value),
-                collective(
-                    format!("mov.b32 %d, %a; {name} %d|%p, %d, %b, {c}, -1;"),
-                    I32,
-                    &operands,
-                    value,
-                ),
-                collective(format!("{name} %w|%d, %a, %b, {c}, -1;"), Pred, &operands, in_range),
-            ]);
+            cases.collective(format!("{name} %d, %a, %b, {c}, -1;"), I32, &operands, value);
+            let code = format!("mov.b32 %d, %a; {name} %d|%p, %d, %b, {c}, -1;");
+            cases.collective(code, I32, &operands, value);
+            cases.collective(format!("{name} %w|%d, %a, %b, {c}, -1;"), Pred, &operands, in_range);
         }
     }
-    cases
 }
 
-pub fn votes() -> Vec<Case> {
-    let mut cases = Vec::new();
+pub fn votes(cases: &mut Cases) {
     // The whole warp votes, or each half of it votes alone, or each pair of lanes does.
     for group in [32_u32, 16, 2] {
         let first = u32::MAX >> (32 - group);
@@ -71,7 +62,7 @@ pub fn votes() -> Vec<Case> {
                 [("all.pred", Pred), ("any.pred", Pred), ("uni.pred", Pred), ("ballot.b32", I32)]
             {
                 let code = format!("{set_up} vote.sync.{name} %d, {not}%a, %w;");
-                cases.push(collective(code, ty, &[Pred], move |rows, thread| {
+                cases.collective(code, ty, &[Pred], move |rows, thread| {
                     let (rows, lane) = warp(rows, thread);
                     let ayes = lanes_where(rows, |row| row[0] == wanted) & members(lane);
                     match name {
@@ -80,49 +71,32 @@ pub fn votes() -> Vec<Case> {
                         "uni.pred" => (ayes == 0 || ayes == members(lane)).into(),
                         _ => ayes,
                     }
-                }));
+                });
             }
         }
         for ty in [I32, I64] {
             let bits = ty.bits();
-            let peers = move |rows: &[Row], thread| {
+            let matching = move |rows: &[Row], thread| {
                 let (rows, lane) = warp(rows, thread);
                 lanes_where(rows, |row| row[0] == rows[lane][0]) & members(lane)
             };
-            let agreed = move |rows: &[Row], thread| peers(rows, thread) == members(thread % 32);
-            cases.extend([
-                collective(
-                    format!("{set_up} match.any.sync.b{bits} %d, %a, %w;"),
-                    I32,
-                    &[ty],
-                    peers,
-                ),
-                collective(
-                    format!("{set_up} match.all.sync.b{bits} %w|%d, %a, %w;"),
-                    Pred,
-                    &[ty],
-                    agreed,
-                ),
-                collective(
-                    format!("{set_up} match.all.sync.b{bits} %d, %a, %w;"),
-                    I32,
-                    &[ty],
-                    move |rows, thread| {
-                        if agreed(rows, thread) { members(thread % 32) } else { 0 }
-                    },
-                ),
-            ]);
+            let agreed = move |rows: &[Row], thread| matching(rows, thread) == members(thread % 32);
+            let code = format!("{set_up} match.any.sync.b{bits} %d, %a, %w;");
+            cases.collective(code, I32, &[ty], matching);
+            let code = format!("{set_up} match.all.sync.b{bits} %w|%d, %a, %w;");
+            cases.collective(code, Pred, &[ty], agreed);
+            let code = format!("{set_up} match.all.sync.b{bits} %d, %a, %w;");
+            cases.collective(code, I32, &[ty], move |rows, thread| {
+                if agreed(rows, thread) { members(thread % 32) } else { 0 }
+            });
         }
     }
     let count = |rows: &[Row]| rows.iter().map(|row| row[0]).sum::<u64>();
-    cases.extend([
-        collective("bar.red.popc.u32 %d, 0, %a;", I32, &[Pred], move |rows, _| count(rows)),
-        collective("bar.red.and.pred %d, 1, !%a;", Pred, &[Pred], move |rows, _| count(rows) == 0),
-        collective("barrier.red.or.pred %d, 2, 64, %a;", Pred, &[Pred], move |rows, _| {
-            count(rows) > 0
-        }),
-        collective("mov.u32 %d, %laneid;", I32, &[], |_, thread| thread as u64 % 32),
-    ]);
+    cases.collective("bar.red.popc.u32 %d, 0, %a;", I32, &[Pred], move |rows, _| count(rows));
+    let any = move |rows: &[Row], _| count(rows) > 0;
+    cases.collective("bar.red.and.pred %d, 1, !%a;", Pred, &[Pred], move |rows, at| !any(rows, at));
+    cases.collective("barrier.red.or.pred %d, 2, 64, %a;", Pred, &[Pred], any);
+    cases.collective("mov.u32 %d, %laneid;", I32, &[], |_, thread| thread as u64 % 32);
     type Relation = fn(&usize, &usize) -> bool;
     let relations: [(&str, Relation); 5] = [
         ("eq", usize::eq),
@@ -132,17 +106,8 @@ pub fn votes() -> Vec<Case> {
         ("ge", usize::ge),
     ];
     for (name, relation) in relations {
-        cases.push(collective(
-            format!("mov.u32 %d, %lanemask_{name};"),
-            I32,
-            &[],
-            move |_, thread| {
-                (0..32)
-                    .filter(|lane| relation(lane, &(thread % 32)))
-                    .map(|lane| 1 << lane)
-                    .sum::<u32>()
-            },
-        ));
+        cases.collective(format!("mov.u32 %d, %lanemask_{name};"), I32, &[], move |_, thread| {
+            (0..32).map(|lane| u32::from(relation(&lane, &(thread % 32))) << lane).sum::<u32>()
+        });
     }
-    cases
 }

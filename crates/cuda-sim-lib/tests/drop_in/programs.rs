@@ -36,12 +36,8 @@ fn a_c_program_runs_with_either_kind_of_default_stream() {
              updated: 14 1013\nthe null stream can be captured: {}\n",
             u8::from(per_thread)
         );
-        assert_eq!(
-            run(&project, PRELOAD, &[]),
-            (true, expected, String::new()),
-            "{:?}",
-            project.flags
-        );
+        let outcome = run(&project, PRELOAD, &[]);
+        assert_eq!(outcome, (true, expected, String::new()), "{:?}", project.flags);
     }
 }
 
@@ -52,10 +48,8 @@ fn a_finding_names_the_line_of_a_c_program() {
     project.nvcc(&["-cudart=none", "-lcuda", "-g"]);
     let (succeeded, _, stderr) = run(&project, "LD_LIBRARY_PATH", &["overrun"]);
     let line = 1 + PROGRAM.lines().position(|line| line.contains("size + 1")).unwrap();
-    assert!(
-        !succeeded && stderr.starts_with("error: out-of-bounds write of 4001 bytes"),
-        "{stderr}"
-    );
+    let title = "error: out-of-bounds write of 4001 bytes";
+    assert!(!succeeded && stderr.starts_with(title), "{stderr}");
     assert!(stderr.contains(&format!("program.c:{line}\n")), "{stderr}");
 }
 

@@ -12,9 +12,8 @@ fn fatbin(mode: &str, images: &[(&str, u32)]) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     let run = |tool: &str, arguments: &[String]| {
         let tool = Path::new(&env::var_os("CUDA_BIN").expect("CUDA_BIN is set")).join(tool);
-        assert!(
-            Command::new(tool).args(arguments).current_dir(&folder).status().unwrap().success()
-        );
+        let status = Command::new(tool).args(arguments).current_dir(&folder).status();
+        assert!(status.unwrap().success());
     };
     let mut arguments = vec!["--create=out".to_owned(), format!("--compress-mode={mode}")];
     for (kind, arch) in images {

@@ -2,16 +2,12 @@
 
 use crate::support::*;
 
-fn capture(stream: CUstream, work: impl FnOnce()) -> CUgraph {
-    let mut graph = null_mut();
-    ok!(cuStreamBeginCapture_v2(stream, 0));
-    work();
-    ok!(cuStreamEndCapture(stream, &mut graph));
-    graph
-}
-
 fn memset(dst: CUdeviceptr, value: u32) -> CUDA_MEMSET_NODE_PARAMS {
     CUDA_MEMSET_NODE_PARAMS { dst, pitch: 0, value, elementSize: 4, width: 1, height: 1 }
+}
+
+fn add_memset(graph: CUgraph, word: CUdeviceptr, value: u32) -> CUgraphNode {
+    ok!(cuGraphAddMemsetNode(_, graph, null(), 0, &memset(word, value), null_mut()))
 }
 
 #[test]
@@ -44,14 +40,7 @@ fn branches_that_write_one_word_race() {
     let messages = under_seeds("all", || {
         let (word, graph) = (zeroed(1), ok!(cuGraphCreate(_, 0)));
         for value in [1, 2] {
-            ok!(cuGraphAddMemsetNode(
-                &mut null_mut(),
-                graph,
-                null(),
-                0,
-                &memset(word, value),
-                null_mut()
-            ));
+            add_memset(graph, word, value);
         }
         let executable = ok!(cuGraphInstantiateWithFlags(_, graph, 0));
         ok!(cuGraphLaunch(executable, stream()));
@@ -65,7 +54,7 @@ fn a_change_reaches_only_the_later_launches_of_its_own_graph() {
     clean(|| {
         let (words, graph) = (zeroed(3), ok!(cuGraphCreate(_, 0)));
         let launch = |executable| ok!(cuGraphLaunch(executable, null_mut()));
-        let node = ok!(cuGraphAddMemsetNode(_, graph, null(), 0, &memset(words, 1), null_mut()));
+        let node = add_memset(graph, words, 1);
         let executable = ok!(cuGraphInstantiateWithFlags(_, graph, 0));
         let clone = ok!(cuGraphClone(_, graph));
         ok!(cuGraphMemsetNodeSetParams(node, &memset(words + 8, 3)));
@@ -88,7 +77,7 @@ fn a_node_keeps_its_kind() {
     on_device(&[], || {
         let (word, [empty, full]) = (zeroed(1), [(); 2].map(|()| ok!(cuGraphCreate(_, 0))));
         let node = ok!(cuGraphAddEmptyNode(_, empty, null(), 0));
-        let other = ok!(cuGraphAddMemsetNode(_, full, null(), 0, &memset(word, 1), null_mut()));
+        let other = add_memset(full, word, 1);
         fails!(CUDA_ERROR_INVALID_VALUE, cuGraphMemsetNodeSetParams(node, &memset(word, 1)));
         let executable = ok!(cuGraphInstantiateWithFlags(_, empty, 0));
         let (mut blamed, mut why) = (null_mut(), 0);

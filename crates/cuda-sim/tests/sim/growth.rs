@@ -96,13 +96,13 @@ fn streams_that_are_destroyed_with_their_work_still_queued() {
 #[test]
 fn replays_of_a_graph_with_branches() {
     on_device(&[ALL], || {
-        let (words, [origin, fork], mut graph) = (zeroed(2), [stream(), stream()], null_mut());
-        ok!(cuStreamBeginCapture_v2(origin, 0));
-        order(origin, fork);
-        ok!(cuMemsetD32Async(words, 1, 1, origin));
-        ok!(cuMemsetD32Async(words + 4, 1, 1, fork));
-        order(fork, origin);
-        ok!(cuStreamEndCapture(origin, &mut graph));
+        let (words, [origin, fork]) = (zeroed(2), [stream(), stream()]);
+        let graph = capture(origin, || {
+            order(origin, fork);
+            ok!(cuMemsetD32Async(words, 1, 1, origin));
+            ok!(cuMemsetD32Async(words + 4, 1, 1, fork));
+            order(fork, origin);
+        });
         let executable = ok!(cuGraphInstantiateWithFlags(_, graph, 0));
         bounded(20_000, |_| ok!(cuGraphLaunch(executable, origin)));
     });

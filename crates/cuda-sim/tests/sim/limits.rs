@@ -1,4 +1,4 @@
-//! Stacks, registers and the other resources that a GPU runs out of.
+//! Registers, and the other resources that a GPU runs out of.
 
 use std::ffi::CString;
 
@@ -6,67 +6,22 @@ use crate::support::*;
 
 const HEADER: &str = ".version 7.0\n.target sm_75\n.address_size 64\n";
 
-fn module(before: &str, directive: &str, body: &str) -> String {
+fn module(directive: &str, body: &str) -> String {
     format!(
-        "{HEADER}{before}\n.visible .entry next(.param .u64 to, .param .u64 from) {directive} {{
-            {body}
-            ret;
-        }}"
+        "{HEADER}.visible .entry next(.param .u64 to, .param .u64 from) {directive} {{ {body} ret; }}"
     )
-}
-
-fn launch(kernel: Next, threads: u32) -> u32 {
-    let mut unused = 0_u64;
-    let arguments = &mut [(&raw mut unused).cast(); 2];
-    let (arguments, none) = (arguments.as_mut_ptr(), null_mut());
-    unsafe { cuLaunchKernel(kernel.0, 1, 1, 1, threads, 1, 1, 0, none, arguments, null_mut()) }
-}
-
-#[test]
-fn a_frame_behind_a_function_pointer_needs_the_contexts_stack() {
-    let text = module(
-        ".func deep() { .local .b8 frame[2000]; st.local.u8 [frame], 1; ret; }",
-        "",
-        ".reg .b64 %f; mov.u64 %f, deep; shape: .callprototype _ (); call %f, (), shape;",
-    );
-    let stderr = on_device(&[], || {
-        let kernel = Next::from_text(&text);
-        ok!(cuCtxSetLimit(0, 4096));
-        kernel.launch(0, 0, 1, null_mut());
-        ok!(cuCtxSetLimit(0, 1024));
-        ok!(cuCtxSynchronize());
-        kernel.launch(0, 0, 1, null_mut());
-        assert_ne!(unsafe { cuCtxSynchronize() }, CUDA_SUCCESS);
-    });
-    assert_has(&stderr, &["stack"]);
 }
 
 #[test]
 fn registers_limit_a_block_and_its_occupancy() {
     let stderr = on_device(&[], || {
-        let kernel = Next::from_text(&module("", ".maxnreg 255", ""));
+        let kernel = Next::from_text(&module(".maxnreg 255", ""));
         assert_eq!([0, 4].map(|which| ok!(cuFuncGetAttribute(_, which, kernel.0))), [256, 255]);
         let fitting = |size| ok!(cuOccupancyMaxActiveBlocksPerMultiprocessor(_, kernel.0, size, 0));
         assert_eq!([64, 256, 257].map(fitting), [4, 1, 0]);
-        assert_eq!([256, 257].map(|size| launch(kernel, size)), [0, 701]);
+        assert_eq!([256, 257].map(|size| kernel.try_launch([0; 2], size, null_mut())), [0, 701]);
     });
     assert_has(&stderr, &["255 registers", "at most 256 threads"]);
-}
-
-#[test]
-fn the_heap_is_fixed_once_a_kernel_that_uses_it_is_launched() {
-    let text = module(
-        ".extern .func (.param .b64 out) malloc(.param .b64 size);",
-        "",
-        "{ .param .b64 size; .param .b64 out; st.param.b64 [size], 4; call (out), malloc, (size); }",
-    );
-    on_device(&[], || {
-        let kernel = Next::from_text(&text);
-        ok!(cuCtxSetLimit(2, 1 << 20));
-        kernel.launch(0, 0, 1, null_mut());
-        fails!(CUDA_ERROR_INVALID_VALUE, cuCtxSetLimit(2, 1 << 21));
-        ok!(cuCtxSetLimit(1, 1 << 21));
-    });
 }
 
 #[test]
@@ -78,7 +33,7 @@ fn parameters_and_static_shared_memory_end_where_the_compiler_ends_them() {
         let params = |size| format!("{HEADER}.entry k(.param .b8 all[{size}]) {{ ret; }}");
         assert_eq!([4352, 4353].map(params).map(load), [0, CUDA_ERROR_INVALID_PTX]);
         assert_eq!(load(params(4353).replace("7.0", "8.1")), 0);
-        let shared = |size| module("", "", &format!(".shared .b8 s[{size}]; st.shared.u8 [s], 1;"));
+        let shared = |size| module("", &format!(".shared .b8 s[{size}]; st.shared.u8 [s], 1;"));
         assert_eq!([49_152, 49_153].map(shared).map(load), [0, CUDA_ERROR_INVALID_PTX]);
     });
 }
@@ -92,14 +47,10 @@ fn a_cooperative_grid_is_as_large_as_the_occupancy_calls_say_and_all_of_it_meets
         again: atom.global.add.u32 %seen, [%at], 0; setp.lt.u32 %p, %seen, %all; @%p bra again;";
     let stderr = on_device(&[], || {
         assert_eq!(ok!(cuDeviceGetAttribute(_, 95, 0)), 1);
-        let kernel = Next::from_text(&module("", "", meet)).0;
+        let kernel = Next::from_text(&module("", meet)).0;
         for (threads, shared) in [(32, 0), (1024, 0), (64, 40_000)] {
-            let each = ok!(cuOccupancyMaxActiveBlocksPerMultiprocessor(
-                _,
-                kernel,
-                threads as i32,
-                shared as usize
-            ));
+            let (size, bytes) = (threads as i32, shared as usize);
+            let each = ok!(cuOccupancyMaxActiveBlocksPerMultiprocessor(_, kernel, size, bytes));
             let (most, mut word) = ((each * ok!(cuDeviceGetAttribute(_, 16, 0))) as u32, zeroed(1));
             let (arguments, stream) = (&mut [(&raw mut word).cast(); 2], null_mut());
             let arguments = arguments.as_mut_ptr();

@@ -59,8 +59,8 @@ fn random_boxes_are_copied_as_three_loops_would_copy_them() {
             let from = Side3D { kind: 1, host: source.as_ptr() as usize, ..from };
             let to = Side3D { kind: 2, device, ..to };
             ok!(cuMemcpy3DAsync_v2(&CUDA_MEMCPY3D { from, to, width, height, depth }, null_mut()));
-            let mut found = read(device, expected.len() / 4);
-            assert_eq!(bytes_at(found.as_mut_ptr().cast(), expected.len()), expected);
+            let found = read(device, expected.len() / 4);
+            assert_eq!(Vec::from_iter(found.into_iter().flat_map(u32::to_le_bytes)), expected);
         }
     });
     assert_eq!(stderr, "");
@@ -136,10 +136,8 @@ fn freeing_pooled_memory_under_a_queued_copy_is_named_and_is_not_sticky() {
         fails!(CUDA_ERROR_INVALID_VALUE, cuMemFree_v2(address));
         ok!(cuStreamSynchronize(stream));
     });
-    assert_has(
-        &stderr,
-        &["free of memory that is in use", "`cuMemcpyHtoDAsync`", "`cuMemFreeAsync`"],
-    );
+    let parts = ["free of memory that is in use", "`cuMemcpyHtoDAsync`", "`cuMemFreeAsync`"];
+    assert_has(&stderr, &parts);
 }
 
 #[test]

@@ -87,19 +87,8 @@ fn a_linked_module_lists_its_kernel_which_takes_packed_arguments() {
         let word = zeroed(1);
         let (packed, size) = ([word, word], 16_usize);
         let mut extra = [1, packed.as_ptr() as usize, 2, &raw const size as usize, 0];
-        ok!(cuLaunchKernel(
-            kernel,
-            1,
-            1,
-            1,
-            1,
-            1,
-            1,
-            0,
-            null_mut(),
-            null_mut(),
-            extra.as_mut_ptr().cast()
-        ));
+        let extra = extra.as_mut_ptr().cast();
+        ok!(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, null_mut(), null_mut(), extra));
         assert_eq!(read(word, 1), [1]);
     });
 }
@@ -151,11 +140,8 @@ fn an_unsupported_kernel_fails_at_its_launch_and_its_neighbour_runs() {
         let next = Next::from_text(&(PTX.to_str().unwrap().to_owned() + textured));
         let module = ok!(cuFuncGetModule(_, next.0));
         let kernel = ok!(cuModuleGetFunction(_, module, c"textured".as_ptr()));
-        let (word, none) = (zeroed(1), null_mut());
-        fails!(
-            CUDA_ERROR_NOT_SUPPORTED,
-            cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, null_mut(), none, none)
-        );
+        assert_eq!(Next(kernel).try_launch([0; 2], 1, null_mut()), CUDA_ERROR_NOT_SUPPORTED);
+        let word = zeroed(1);
         next.launch(word, word, 1, null_mut());
         assert_eq!(read(word, 1), [1]);
     });

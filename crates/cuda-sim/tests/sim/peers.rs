@@ -42,10 +42,8 @@ fn a_pool_needs_access_of_its_own() {
         ok!(cuCtxEnablePeerAccess(first, 0));
         for (flags, code) in [(3, CUDA_SUCCESS), (0, CUDA_ERROR_ILLEGAL_ADDRESS)] {
             ok!(cuMemPoolSetAccess(pool, [1_i32, 1, flags].as_ptr().cast(), 1));
-            assert_eq!(
-                ok!(cuMemPoolGetAccess(_, pool, &mut CUmemLocation { kind: 1, id: 1 })),
-                flags
-            );
+            let mut location = CUmemLocation { kind: 1, id: 1 };
+            assert_eq!(ok!(cuMemPoolGetAccess(_, pool, &mut location)), flags);
             Next::load().launch(pooled, theirs, 1, null_mut());
             fails!(code, cuCtxSynchronize());
         }

@@ -39,7 +39,7 @@ fn neighbouring_ranges_interleaved_rows_and_shared_reads_are_no_race() {
 
 #[test]
 fn an_event_orders_only_what_came_before_it() {
-    racy(&["race between streams", "kernel `next`", "`cuMemsetD32Async`"], || {
+    racy(&["race between streams", "kernel `next`", "PTX line", "`cuMemsetD32Async`"], || {
         let (next, word, [first, second]) = (Next::load(), zeroed(1), [stream(), stream()]);
         order(first, second);
         next.launch(word, word, 1, first);
@@ -57,19 +57,7 @@ fn a_non_blocking_stream_races_with_the_legacy_stream() {
 }
 
 #[test]
-fn a_kernel_that_reads_too_early_is_a_race_and_not_an_uninitialised_read() {
-    racy(
-        &["race between streams", "write by `cuMemsetD32Async`", "read by kernel", "PTX line 14"],
-        || {
-            let (next, fresh, output) = (Next::load(), ok!(cuMemAlloc_v2(_, 128)), zeroed(32));
-            ok!(cuMemsetD32Async(fresh, 1, 32, stream()));
-            next.launch(output, fresh, 32, stream());
-        },
-    );
-}
-
-#[test]
-fn so_is_a_copy_that_reads_too_early() {
+fn a_copy_that_reads_too_early_is_a_race_and_not_an_uninitialised_read() {
     racy(&["race between streams", "read by `cuMemcpyDtoHAsync`"], || {
         let (fresh, word) = (ok!(cuMemAlloc_v2(_, 4)), Pinned::new());
         ok!(cuMemsetD32Async(fresh, 1, 1, stream()));
@@ -174,10 +162,7 @@ fn random_programs_are_judged_as_a_plain_model_judges_them() {
         assert_eq!(stderr.contains("race between"), expected, "program {seed}: {stderr}");
         races += u32::from(expected);
     }
-    assert!(
-        (20..100).contains(&races),
-        "{races} programs have a race, so one verdict is barely tried"
-    );
+    assert!((20..100).contains(&races), "{races} programs race, so one verdict is barely tried");
 }
 
 #[test]
@@ -199,7 +184,7 @@ fn a_host_function_that_has_run_orders_later_work_as_a_wait_does() {
         let (sender, receiver) = std::sync::mpsc::channel();
         ok!(cuMemsetD32Async(word, 1, 1, first));
         call_back(first, move || sender.send(()).unwrap());
-        receiver.recv().unwrap();
+        receiver.recv_timeout(std::time::Duration::from_secs(60)).unwrap();
         ok!(cuMemsetD32Async(word, 2, 1, second));
         ok!(cuCtxSynchronize());
     });

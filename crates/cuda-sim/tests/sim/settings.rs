@@ -79,18 +79,3 @@ fn one_call_can_be_failed_and_all_are_logged() {
     let expected = "cuInit 0\ncuCtxCreate_v2 0\ncuMemAlloc_v2 2\ncuMemAlloc_v2 0\n";
     assert_eq!(std::fs::read_to_string(path).unwrap(), expected);
 }
-
-#[test]
-fn the_profile_is_written_as_the_process_ends() {
-    let file = std::env::var_os("CUDA_SIM_PROFILE").is_none().then(tempfile::NamedTempFile::new);
-    let path = file.as_ref().map_or("", |file| file.as_ref().unwrap().path().to_str().unwrap());
-    let stderr = on_device(&[("CUDA_SIM_PROFILE", path)], || {
-        let (next, words) = (Next::load(), zeroed(64));
-        (0..3).for_each(|_| next.launch(words, words, 64, null_mut()));
-        ok!(cuCtxSynchronize());
-        std::process::exit(42);
-    });
-    let profile: String = std::fs::read_to_string(path).unwrap().split_whitespace().collect();
-    assert_has(&profile, &[r#""name":"next""#, r#""launches":3"#, r#""global_load_sectors":24"#]);
-    assert_has(&stderr, &["next"]);
-}

@@ -119,15 +119,6 @@ fn events_time_the_work_between_them() {
 }
 
 #[test]
-fn a_host_function_runs_even_if_nothing_waits_for_its_stream() {
-    on_device(&[], || {
-        let (sender, receiver) = mpsc::channel();
-        call_back(stream(), move || sender.send(()).unwrap());
-        receiver.recv_timeout(Duration::from_secs(60)).unwrap();
-    });
-}
-
-#[test]
 fn a_blocked_host_function_holds_up_only_its_own_stream() {
     on_device(&[], || {
         let (word, [held, free]) = (Pinned::new(), [stream(), stream()]);

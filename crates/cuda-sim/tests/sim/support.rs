@@ -3,7 +3,7 @@
 use std::ffi::{CStr, CString};
 use std::process::{Command, ExitStatus};
 pub use std::ptr::{null, null_mut};
-use std::{env, ptr, slice, thread};
+use std::{env, ptr, thread};
 
 pub use driver_api::codes::*;
 pub use driver_api::types::*;
@@ -88,6 +88,14 @@ pub fn order(first: CUstream, second: CUstream) {
     ok!(cuEventDestroy_v2(event));
 }
 
+pub fn capture(stream: CUstream, work: impl FnOnce()) -> CUgraph {
+    let mut graph = null_mut();
+    ok!(cuStreamBeginCapture_v2(stream, 0));
+    work();
+    ok!(cuStreamEndCapture(stream, &mut graph));
+    graph
+}
+
 /// Device words that are all zero.
 pub fn zeroed(words: usize) -> CUdeviceptr {
     let address = ok!(cuMemAlloc_v2(_, 4 * words));
@@ -164,9 +172,13 @@ impl Next {
     }
 
     pub fn launch(self, to: CUdeviceptr, from: CUdeviceptr, words: u32, stream: CUstream) {
-        let arguments = &mut [&to, &from].map(|it| ptr::from_ref(it).cast_mut().cast());
+        assert_eq!(self.try_launch([to, from], words, stream), CUDA_SUCCESS);
+    }
+
+    pub fn try_launch(self, mut values: [CUdeviceptr; 2], words: u32, stream: CUstream) -> u32 {
+        let mut arguments = values.each_mut().map(|it| ptr::from_mut(it).cast());
         let arguments = arguments.as_mut_ptr();
-        ok!(cuLaunchKernel(self.0, 1, 1, 1, words, 1, 1, 0, stream, arguments, null_mut()));
+        unsafe { cuLaunchKernel(self.0, 1, 1, 1, words, 1, 1, 0, stream, arguments, null_mut()) }
     }
 }
 
@@ -181,8 +193,4 @@ pub fn call_back(stream: CUstream, function: impl FnOnce() + Send + 'static) {
 
 pub fn free_bytes() -> usize {
     ok!(cuMemGetInfo_v2(_, null_mut()))
-}
-
-pub fn bytes_at<'a>(pointer: *mut c_void, len: usize) -> &'a mut [u8] {
-    unsafe { slice::from_raw_parts_mut(pointer.cast(), len) }
 }

@@ -54,17 +54,7 @@ extern "C" fn cuLaunchKernel(
     params: usize,
     seen: &mut [usize; 10],
 ) -> c_int {
-    *seen = [
-        function,
-        gx as _,
-        gy as _,
-        gz as _,
-        bx as _,
-        by as _,
-        bz as _,
-        shared as _,
-        stream,
-        params,
-    ];
+    let [gx, gy, gz, bx, by, bz, shared] = [gx, gy, gz, bx, by, bz, shared].map(|n| n as usize);
+    *seen = [function, gx, gy, gz, bx, by, bz, shared, stream, params];
     0
 }

@@ -47,10 +47,8 @@ fn errors_reach_their_bound_on_both_sides() {
         let got = results(mnemonic, &inputs, 7);
         let shares = exact.iter().zip(&got).map(|(&exact, &got)| share(exact, got));
         let (low, high) = shares.fold((0_f64, 0_f64), |(low, high), x| (low.min(x), high.max(x)));
-        assert!(
-            [-low, high].iter().all(|far| (0.95..1.000_001).contains(far)),
-            "{mnemonic}: {low} to {high}"
-        );
+        let reaches = |far: f64| (0.95..1.000_001).contains(&far);
+        assert!(reaches(-low) && reaches(high), "{mnemonic}: {low} to {high}");
         assert!(got == results(mnemonic, &inputs, 7) && got != results(mnemonic, &inputs, 8));
     }
 }

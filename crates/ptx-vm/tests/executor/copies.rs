@@ -27,12 +27,7 @@ fn slot(statements: &str, checks: Checks) -> Vec<u32> {
 #[test]
 fn a_copy_lands_only_when_its_group_is_waited_for() {
     let word = |at: u32| format!("cp.async.ca.shared.global [%d1+{at}], [%d0], 4;");
-    let three = format!(
-        "{} cp.async.commit_group; {} cp.async.commit_group; {}",
-        word(0),
-        word(4),
-        word(8)
-    );
+    let three = [0, 4, 8].map(word).join("cp.async.commit_group;");
     for (wait, landed) in [
         ("", 0),
         ("cp.async.wait_group 2;", 0),
@@ -80,11 +75,8 @@ fn a_copy_needs_a_barrier_before_it_and_a_wait_and_a_barrier_after_it() {
         ("cp.async.cg.shared.global [%d1], [%d0+16], 16;".into(), "address"),
         ("cp.async.cg.shared.global [%d1], [%d0+4], 16, 4;".into(), "address"),
     ] {
-        let found = match Trial::new(&body(&statements), 2, 64)
-            .run(&mut [1; 256])
-            .finding
-            .map(|found| found.kind)
-        {
+        let finding = Trial::new(&body(&statements), 2, 64).run(&mut [1; 256]).finding;
+        let found = match finding.map(|found| found.kind) {
             None => "nothing",
             Some(FindingKind::CopyInFlight { access: Access::Read, .. }) => "early read",
             Some(FindingKind::CopyInFlight { .. }) => "early write",

@@ -95,20 +95,21 @@ fn with_the_barrier_no_order_of_warps_changes_the_result() {
 #[test]
 fn a_seed_picks_the_order_of_warps_repeatably() {
     let tickets = |seed| {
-        run("atom.add.u32 %r1, [%d0], 1;", true, Trial { seed, ..Trial::new("", 1, 256) })
-            .into_iter()
-            .map(|ticket| ticket / 32)
+        let trial = Trial { seed, ..Trial::new("", 1, 256) };
+        run("atom.add.u32 %r1, [%d0], 1;", true, trial).into_iter().map(|ticket| ticket / 32)
     };
     assert!(tickets(1).eq(tickets(1)) && tickets(1).ne(tickets(2)));
 }
 
 #[test]
 fn warps_can_wait_for_each_other_in_any_order() {
-    for (turn, seed) in ["%r2", "%r3"].into_iter().flat_map(|turn| [0, 1, 2].map(|it| (turn, it))) {
-        // The warps take turns, upwards or downwards, and each adds to a plain total in its own.
+    for (ticket, seed) in
+        ["%r2", "%r3"].into_iter().flat_map(|ticket| [0, 1, 2].map(|it| (ticket, it)))
+    {
+        // The warps go one by one, upwards or downwards, and each adds to a plain total.
         let steps = format!(
             "shr.u32 %r2, %t, 5; sub.u32 %r3, 7, %r2; and.b32 %r4, %t, 31; setp.eq.u32 %p3, %r4, 0;
-            WAIT: ld.acquire.gpu.u32 %r0, [%d0]; setp.ne.u32 %p2, %r0, {turn}; @%p2 bra WAIT;
+            WAIT: ld.acquire.gpu.u32 %r0, [%d0]; setp.ne.u32 %p2, %r0, {ticket}; @%p2 bra WAIT;
             bar.warp.sync -1; @%p3 ld.u32 %r1, [%d0+4]; add.u32 %r1, %r1, 3; @%p3 st.u32 [%d0+4], %r1;
             @%p3 red.release.gpu.add.u32 [%d0], 1; bar.sync 0; ld.u32 %r1, [%d0+4];"
         );
@@ -128,7 +129,7 @@ fn warps_that_are_apart_may_still_store_one_value_and_read_it_back() {
     for seed in 0..8 {
         let data = Trial { seed, ..Trial::new(&body("3"), 1, 256) }.result(vec![0; 3]);
         assert_eq!(data, [256, 3, 768]);
-        let finding = Trial { seed, ..Trial::new(&body("%r0"), 1, 256) }.run(&mut [0; 3]).finding;
-        assert!(matches!(finding.unwrap().kind, FindingKind::Race { .. }));
+        let finding = Trial { seed, ..Trial::new(&body("%r0"), 1, 256) }.finding();
+        assert!(matches!(finding, Some(FindingKind::Race { .. })));
     }
 }

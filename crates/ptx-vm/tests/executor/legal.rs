@@ -48,6 +48,8 @@ fn statements() -> Vec<String> {
     const FLOATS: &str = "f16 f16x2 bf16 bf16x2 f32 f64";
     const NUMBERS: &str = "u8 s16 u16 s32 u64 f16 bf16 f32 f64";
     const ORDERS: &str = "- weak volatile relaxed acquire release acq_rel";
+    const SPACES: &str = "- global shared local const";
+    const ADDENDS: &str = "u32 s64 f16 bf16x2 f64";
     // `T` is a register of the last type, and `U` one of the type before it.
     let families: [(&[&str], &str); 12] = [
         (&["cvt", "- rn rm rzi", "- ftz", "- sat relu satfinite", NUMBERS, NUMBERS], "U, T"),
@@ -56,26 +58,9 @@ fn statements() -> Vec<String> {
         (&["neg abs rcp sqrt rsqrt sin lg2 ex2 tanh", "- rn approx", "- ftz", FLOATS], "T, T"),
         (&["min copysign", "- ftz", "- NaN", "- xorsign.abs", FLOATS], "T, T, T"),
         (&["setp.lt", "- ftz", FLOATS], "%p, T, T"),
-        (
-            &["ld", ORDERS, "- gpu", "- global shared local const", "- nc cg cv wb", "u32"],
-            "T, [%d]",
-        ),
-        (
-            &["st", ORDERS, "- gpu", "- global shared local const", "- nc cg ca wb", "u32"],
-            "[%d], T",
-        ),
-        (
-            &[
-                "atom",
-                ORDERS,
-                "- gpu",
-                "- shared local",
-                "add",
-                "- noftz",
-                "u32 s64 f16 bf16x2 f64",
-            ],
-            "T, [%d], T",
-        ),
+        (&["ld", ORDERS, "- gpu", SPACES, "- nc cg cv wb", "u32"], "T, [%d]"),
+        (&["st", ORDERS, "- gpu", SPACES, "- nc cg ca wb", "u32"], "[%d], T"),
+        (&["atom", ORDERS, "- gpu", "- shared local", "add", "- noftz", ADDENDS], "T, [%d], T"),
         (&["red", ORDERS, "- global", "add max", "u32 s64"], "[%d], T"),
         (&["add", "u32 f32"], "T, T, 1"),
         (&["add", "u32"], "T, T + 1, T"),
@@ -131,11 +116,8 @@ fn refused_lines(text: &str) -> HashSet<usize> {
     let tools = env::var_os("CUDA_BIN").expect("CUDA_BIN is not set: run `cargo xtask test`");
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("legal-{}.ptx", process::id()));
     fs::write(&path, text).unwrap();
-    let output = Command::new(Path::new(&tools).join("ptxas"))
-        .arg("-arch=sm_100")
-        .arg(&path)
-        .output()
-        .unwrap();
+    let ptxas = Path::new(&tools).join("ptxas");
+    let output = Command::new(ptxas).arg("-arch=sm_100").arg(&path).output().unwrap();
     fs::remove_file(path).unwrap();
     let log = String::from_utf8(output.stderr).unwrap();
     let line = |text: &str| text.split_once(", line ")?.1.split_once("; error")?.0.parse().ok();

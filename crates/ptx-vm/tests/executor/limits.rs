@@ -66,8 +66,8 @@ fn a_variable_that_does_not_fit_says_whose_memory_is_short() {
 fn alloca_takes_from_the_stack_and_stackrestore_gives_back() {
     let body = |restore: &str| {
         format!(
-            "mov.b32 %r0, 4; TURN: stacksave.u64 %d1; alloca.u64 %d0, 300, 16; st.local.u32 [%d0+296], %t;
-            {restore} sub.u32 %r0, %r0, 1; setp.ne.u32 %p0, %r0, 0; @%p0 bra TURN;"
+            "mov.b32 %r0, 4; LOOP: stacksave.u64 %d1; alloca.u64 %d0, 300, 16; st.local.u32 [%d0+296], %t;
+            {restore} sub.u32 %r0, %r0, 1; setp.ne.u32 %p0, %r0, 0; @%p0 bra LOOP;"
         )
     };
     assert_eq!(overflow("", &body("stackrestore.u64 %d1;"), 300), None);

@@ -19,7 +19,7 @@ mod waiting;
 
 use std::sync::Arc;
 
-use ptx_vm::{Checks, Launch, Memory, MemoryKind, Outcome, Profile, Program};
+use ptx_vm::{Checks, FindingKind, Launch, Memory, MemoryKind, Outcome, Profile, Program};
 
 /// A launch of a kernel whose one argument, in `%data`, points to some words.
 struct Trial<'a> {
@@ -56,14 +56,14 @@ impl Trial<'_> {
 
     /// `%t` and `%block` start as the x indexes of the thread and its block.
     fn run(&self, data: &mut [u32]) -> Outcome {
+        let Trial { target, declarations, body, .. } = self;
         let text = format!(
-            ".version 8.8\n.target sm_{}\n.address_size 64\n{}
+            ".version 8.8\n.target sm_{target}\n.address_size 64\n{declarations}
             .entry k(.param .u64 data) {{
                 .reg .pred %p<4>; .reg .b32 %r<8>, %t, %block; .reg .b64 %d<8>, %data;
                 ld.param.u64 %data, [data]; mov.u32 %t, %tid.x; mov.u32 %block, %ctaid.x;
-                {}
-            }}",
-            self.target, self.declarations, self.body
+                {body}
+            }}"
         );
         let memory = Memory::new(self.checks);
         let module = ptx::parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
@@ -78,6 +78,19 @@ impl Trial<'_> {
         let outcome = program.kernels()[0].launch(&memory, &launch);
         buffer.read(0, bytemuck::cast_slice_mut(data));
         outcome
+    }
+
+    /// The kind of finding, if any, of a launch on 1024 words of zero.
+    fn finding(&self) -> Option<FindingKind> {
+        self.run(&mut [0; 1024]).finding.map(|finding| finding.kind)
+    }
+
+    /// Whether the launch has a finding, which must then be of the expected kind.
+    #[track_caller]
+    fn finds(&self, is_expected: fn(&FindingKind) -> bool) -> bool {
+        self.finding()
+            .inspect(|kind| assert!(is_expected(kind), "{kind:?} in:\n{}", self.body))
+            .is_some()
     }
 
     /// The words after a launch that must have no finding.

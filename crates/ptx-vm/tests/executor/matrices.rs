@@ -87,25 +87,18 @@ fn fragment(matrix: &[Vec<i32>], layout: Layout, ty: &str, lane: usize) -> Vec<u
 /// Runs one `mma` on each thread's bytes of A, B and C, and gives those of D.
 fn multiply(mnemonic: &str, threads: &[[Vec<u8>; 3]]) -> Vec<Vec<u8>> {
     let size = if mnemonic.ends_with("f64") { 8 } else { 4 };
-    let (mut body, mut lists, mut stores) = (
-        format!(".reg .b{} %x<64>; mad.wide.u32 %d0, %t, 256, %data;", 8 * size),
-        Vec::new(),
-        String::new(),
-    );
+    let mut body = format!(".reg .b{} %x<64>; mad.wide.u32 %d0, %t, 256, %data;", 8 * size);
+    let (mut lists, mut stores) = (Vec::new(), String::new());
     for (operand, bytes) in threads[0].iter().enumerate() {
         let numbers = (0..bytes.len() / size).map(|i| (16 * operand + i, 64 * operand + size * i));
         for (register, offset) in numbers.clone() {
             body += &format!("ld.global.b{} %x{register}, [%d0+{offset}];", 8 * size);
             stores += &format!("st.global.b{} [%d0+{offset}], %x{register};", 8 * size);
         }
-        lists.push(
-            numbers.map(|(register, _)| format!("%x{register}")).collect::<Vec<_>>().join(", "),
-        );
+        lists.push(Vec::from_iter(numbers.map(|(register, _)| format!("%x{register}"))).join(", "));
     }
-    body += &format!(
-        "{mnemonic} {{{2}}}, {{{0}}}, {{{1}}}, {{{2}}}; {stores}",
-        lists[0], lists[1], lists[2]
-    );
+    let [a, b, c] = &lists[..] else { unreachable!() };
+    body += &format!("{mnemonic} {{{c}}}, {{{a}}}, {{{b}}}, {{{c}}}; {stores}");
     let mut data = vec![0; 64 * threads.len()];
     for (words, operands) in data.chunks_mut(64).zip(threads) {
         let parts = bytemuck::cast_slice_mut::<u32, u8>(words).chunks_mut(64);
@@ -132,12 +125,10 @@ fn every_shape_of_mma_has_the_isas_layout() {
             for sum in sum_types.split(' ') {
                 let (mut threads, mut expected) = (Vec::new(), Vec::new());
                 for _warp in 0..2 {
-                    let [a, b, c] =
-                        [(m, k), (k, n), (m, n)].map(|(rows, columns)| -> Vec<Vec<i32>> {
-                            (0..rows)
-                                .map(|_| (0..columns).map(|_| rng.i32(range.clone())).collect())
-                                .collect()
-                        });
+                    let mut row =
+                        |length| Vec::from_iter((0..length).map(|_| rng.i32(range.clone())));
+                    let [a, b, c] = [(m, k), (k, n), (m, n)]
+                        .map(|(rows, columns)| Vec::from_iter((0..rows).map(|_| row(columns))));
                     let at = |y: usize, x: usize| {
                         c[y][x] + (0..k).map(|i| a[y][i] * b[i][x]).sum::<i32>()
                     };
@@ -174,11 +165,8 @@ fn edge_values_of_factors_and_sums() {
     ] {
         let bytes = |value: u32, count| value.to_le_bytes().repeat(count);
         let threads = vec![[bytes(a, 2), bytes(b, 1), bytes(c, 4)]; 32];
-        assert_eq!(
-            multiply(&format!("mma.sync.aligned.{form}"), &threads),
-            vec![bytes(expected, 4); 32],
-            "{form}"
-        );
+        let found = multiply(&format!("mma.sync.aligned.{form}"), &threads);
+        assert_eq!(found, vec![bytes(expected, 4); 32], "{form}");
     }
 }
 
@@ -230,10 +218,8 @@ fn ldmatrix_takes_a_wavefront_for_each_matrix_unless_its_rows_share_banks() {
             ".shared .align 16 .b8 rows[4096]; mov.u64 %d0, rows; mad.wide.u32 %d0, %t, {stride}, %d0;
             ldmatrix.sync.aligned.m8n8.{form}, [%d0];"
         );
-        assert_eq!(
-            profile::counts(Trial::new(&body, 1, 32), ["shared_requests", "shared_wavefronts"]),
-            [1, wavefronts]
-        );
+        let keys = ["shared_requests", "shared_wavefronts"];
+        assert_eq!(profile::counts(Trial::new(&body, 1, 32), keys), [1, wavefronts]);
     }
 }
 
@@ -246,16 +232,16 @@ fn part_of_a_warp_may_not_use_tensor_cores() {
     ] {
         for (threads, active, expected) in [(64, 32, None), (64, 40, Some(8)), (48, 48, Some(16))] {
             let body = format!("{ROWS} setp.lt.u32 %p0, %t, {active}; @%p0 {instruction}");
-            let finding = Trial::new(&body, 1, threads).run(&mut [0; 256]).finding;
+
             let expected = expected.map(|arrived| FindingKind::PartialWarp { arrived });
-            assert_eq!(finding.map(|finding| finding.kind), expected, "{body}");
+            assert_eq!(Trial::new(&body, 1, threads).finding(), expected, "{body}");
         }
         // Lanes that come late are waited for.
         let late = format!(
-            "{ROWS} and.b32 %r5, %t, 15; TURN: nanosleep.u32 1; sub.s32 %r5, %r5, 1;
-            setp.gt.s32 %p0, %r5, 0; @%p0 bra TURN; {instruction}"
+            "{ROWS} and.b32 %r5, %t, 15; LOOP: nanosleep.u32 1; sub.s32 %r5, %r5, 1;
+            setp.gt.s32 %p0, %r5, 0; @%p0 bra LOOP; {instruction}"
         );
-        assert_eq!(Trial::new(&late, 1, 64).run(&mut [0; 256]).finding, None);
+        assert_eq!(Trial::new(&late, 1, 64).finding(), None);
     }
 }
 
@@ -269,47 +255,36 @@ fn wmma_needs_one_aligned_address_and_stride() {
     ] {
         let body =
             format!("{ROWS} wmma.load.a.sync.aligned.row.m16n16k16.s8 {{%r0, %r1}}, {operands};");
-        let kind = Trial::new(&body, 1, 32).run(&mut [0; 256]).finding.map(|finding| finding.kind);
-        assert_eq!(
-            kind.map(|kind| matches!(kind, FindingKind::BadSync { .. })),
-            (!is_sound).then_some(true),
-            "{operands}"
-        );
+        let is_refused =
+            Trial::new(&body, 1, 32).finds(|it| matches!(it, FindingKind::BadSync { .. }));
+        assert_eq!(is_refused, !is_sound, "{operands}");
     }
 }
 
 #[test]
 fn a_generic_address_for_ldmatrix_must_be_in_shared_memory() {
-    let body = |address| {
-        format!(
-            "{ROWS} cvta.shared.u64 %d1, %d1; ldmatrix.sync.aligned.m8n8.x1.b16 {{%r0}}, [{address}];"
-        )
-    };
-    let kind = |address| {
-        Trial::new(&body(address), 1, 32).run(&mut [0; 256]).finding.map(|found| found.kind)
-    };
-    assert_eq!(kind("%d1"), None);
-    assert!(matches!(kind("%d0"), Some(FindingKind::IllegalAddress { .. })));
+    for (address, is_outside) in [("%d1", false), ("%d0", true)] {
+        let load = format!("ldmatrix.sync.aligned.m8n8.x1.b16 {{%r0}}, [{address}];");
+        let body = format!("{ROWS} cvta.shared.u64 %d1, %d1; {load}");
+        assert_eq!(Trial::new(&body, 1, 32).finds(is_illegal), is_outside, "{address}");
+    }
+}
+
+fn is_illegal(kind: &FindingKind) -> bool {
+    matches!(kind, FindingKind::IllegalAddress { .. })
 }
 
 #[test]
 fn on_sm_75_the_lanes_that_name_no_row_need_a_valid_address_too() {
     for (rows, form) in [(8, "x1.shared.b16 {%r0}"), (16, "x2.shared.b16 {%r0, %r1}")] {
         // Nothing was written at 512, and 1024 is past the end.
-        for (target, offset, expected) in
-            [(75, 512, None), (75, 1024, Some(true)), (80, 1024, None)]
-        {
+        for (target, offset, expected) in [(75, 512, false), (75, 1024, true), (80, 1024, false)] {
             let body = format!(
                 "{ROWS} setp.ge.u32 %p0, %t, {rows}; @%p0 add.u64 %d1, %d2, {offset};
                 ldmatrix.sync.aligned.m8n8.{form}, [%d1]; st.global.b32 [%d0], %r0;"
             );
-            let finding = Trial { target, ..Trial::new(&body, 1, 32) }.run(&mut [0; 256]).finding;
-            let is_outside = |kind| matches!(kind, FindingKind::IllegalAddress { .. });
-            assert_eq!(
-                finding.map(|found| is_outside(found.kind)),
-                expected,
-                "sm_{target}: {body}"
-            );
+            let trial = Trial { target, ..Trial::new(&body, 1, 32) };
+            assert_eq!(trial.finds(is_illegal), expected, "sm_{target}: {body}");
         }
     }
 }

@@ -93,10 +93,8 @@ fn vectors_as_parameters_and_offsets_on_registers() {
         mov.u32 %o.x, %i.y; mov.u32 %o.y, %i.x + 10; ret; }";
     let body = ".reg .v2 .u32 %v; ld.global.v2.u32 %v, [%data]; call (%v), swap, (%v);
         st.global.v2.u32 [%data], %v; mov.b64 %d0, 0xffffffff; st.global.u64 [%data+8], %d0 + 1;";
-    assert_eq!(
-        Trial { declarations, ..Trial::new(body, 1, 1) }.result(vec![1, 2, 3, 4]),
-        [2, 11, 0, 1]
-    );
+    let trial = Trial { declarations, ..Trial::new(body, 1, 1) };
+    assert_eq!(trial.result(vec![1, 2, 3, 4]), [2, 11, 0, 1]);
 }
 
 #[test]
@@ -127,11 +125,8 @@ fn every_8_bit_float_widens_exactly_and_narrows_to_the_nearest() {
         let inputs = cases.iter().flat_map(|(input, _)| [input.to_bits(), 0]).collect();
         let expected =
             cases.iter().flat_map(|&(_, code)| [code << 8 | 0x80 | code, value(code).to_bits()]);
-        assert_eq!(
-            Trial::new(&body, 1, cases.len() as u32).result(inputs),
-            expected.collect::<Vec<_>>(),
-            "{name}"
-        );
+        let found = Trial::new(&body, 1, cases.len() as u32).result(inputs);
+        assert_eq!(found, Vec::from_iter(expected), "{name}");
         assert_eq!(Trial::new(&body, 1, 1).result(vec![f32::NAN.to_bits(), 0]), [0x7F7F, !0 >> 1]);
     }
 }

@@ -56,15 +56,10 @@ fn global_sectors() {
                 "mad.wide.u32 %d0, %t, {stride}, %data; add.u64 %d0, %d0, {offset}; {}",
                 accesses(space, size)
             );
-            let keys = [
-                "global_load_requests",
-                "global_load_sectors",
-                "global_store_requests",
-                "global_store_sectors",
-                "shared_requests",
-            ];
-            let expected = [6, 6 * sectors, 6, 6 * sectors, 0];
-            assert_eq!(counts(Trial::new(&body, 3, 64), keys), expected, "{body}");
+            let keys = ["global_load_requests", "global_store_requests", "shared_requests"];
+            assert_eq!(counts(Trial::new(&body, 3, 64), keys), [6, 6, 0], "{body}");
+            let keys = ["global_load_sectors", "global_store_sectors"];
+            assert_eq!(counts(Trial::new(&body, 3, 64), keys), [6 * sectors; 2], "{body}");
         }
     }
 }
@@ -114,7 +109,7 @@ fn instructions_count_for_each_warp_and_each_active_thread() {
             128,
         ),
         (
-            "mov.b32 %r0, 5; TURN: add.u32 %r1, %t, 1; sub.u32 %r0, %r0, 1; setp.ne.u32 %p0, %r0, 0; @%p0 bra TURN;",
+            "mov.b32 %r0, 5; LOOP: add.u32 %r1, %t, 1; sub.u32 %r0, %r0, 1; setp.ne.u32 %p0, %r0, 0; @%p0 bra LOOP;",
             42,
             840,
         ),
@@ -147,11 +142,8 @@ fn threads_run_as_many_instructions_as_a_counter_in_the_program_says() {
         let expected = Trial { declarations: &declarations, ..Trial::new(&body, 1, 40) }
             .result(vec![0; 1001])[1000];
         let trial = Trial { declarations: programs::HELPER, ..Trial::new(&plain, 1, 40) };
-        assert_eq!(
-            counts(trial, ["thread_instructions"]),
-            [u64::from(expected) + 3 * 40],
-            "{plain}"
-        );
+        let [found] = counts(trial, ["thread_instructions"]);
+        assert_eq!(found, u64::from(expected) + 3 * 40, "{plain}");
     }
 }
 
@@ -182,9 +174,7 @@ fn launches_add_up_by_line_and_any_path_stays_text() {
     assert_eq!((kernel["name"].as_str(), line["file"].as_str()), (Some("k"), Some("a\\b\"c\n.rs")));
     assert_eq!([&kernel["launches"], &line["line"], &line["thread_instructions"]], [2, 9, 8]);
     let summary = profile.summary();
-    assert!(
-        summary.contains("scattered stores: 2.0 sectors a request, where 1.0 would do"),
-        "{summary}"
-    );
+    let scattered = "scattered stores: 2.0 sectors a request, where 1.0 would do";
+    assert!(summary.contains(scattered), "{summary}");
     assert!(summary.contains("idle threads: 2.0 of a warp's 32 are active"), "{summary}");
 }

@@ -13,9 +13,9 @@ pub const HELPER: &str = "
     .func (.reg .b32 %out) helper(.reg .b32 %in) {
         .local .b32 kept; .reg .pred %more; .reg .b32 %left;
         st.local.b32 [kept], %in; and.b32 %left, %in, 3; mov.b32 %out, 7;
-    TURN: setp.ne.u32 %more, %left, 0; @!%more ret;
+    LOOP: setp.ne.u32 %more, %left, 0; @!%more ret;
         ld.local.b32 %in, [kept]; mad.lo.u32 %out, %out, 5, %in; sub.u32 %left, %left, 1;
-        setp.eq.u32 %more, %left, 2; @%more red.global.add.u32 [unread], 1; bra TURN;
+        setp.eq.u32 %more, %left, 2; @%more red.global.add.u32 [unread], 1; bra LOOP;
     }";
 
 struct Generator {
@@ -93,10 +93,10 @@ impl Generator {
                 format!("{label}_END:")
             }
             _ => {
-                self.text += &format!("and.b32 %turns{depth}, {narrow}, 3; {label}:\n");
+                self.text += &format!("and.b32 %trips{depth}, {narrow}, 3; {label}:\n");
                 self.statements(depth + 1);
                 format!(
-                    "sub.s32 %turns{depth}, %turns{depth}, 1; setp.gt.s32 %p3, %turns{depth}, 0; @%p3 bra {label};"
+                    "sub.s32 %trips{depth}, %trips{depth}, 1; setp.gt.s32 %p3, %trips{depth}, 0; @%p3 bra {label};"
                 )
             }
         };
@@ -113,7 +113,7 @@ impl Generator {
 /// Each thread leaves its eight registers in 12 words.
 fn program(statements: &str, index: &str, [width, height, _]: [u32; 3]) -> String {
     format!(
-        ".reg .b32 %turns<3>;
+        ".reg .b32 %trips<3>;
         mov.u32 %r4, {index}.x; mov.u32 %r5, {index}.y; mov.u32 %r6, {index}.z;
         mad.lo.u32 %t, %r6, {height}, %r5; mad.lo.u32 %t, %t, {width}, %r4;
         mov.pred %p0, 0; mov.pred %p1, 1; mov.pred %p2, 0;
@@ -179,10 +179,8 @@ fn accesses_of_any_size_and_stride_move_the_right_bytes() {
         }
         for checks in [Checks::Bounds, Checks::All] {
             let found = Trial { block, checks, ..Trial::new(&body, 1, 1) }.result(words.clone());
-            assert!(
-                bytemuck::cast_slice::<u32, u8>(&found) == expected,
-                "block {block:?}:\n{body}"
-            );
+            let found: &[u8] = bytemuck::cast_slice(&found);
+            assert!(found == expected, "block {block:?}:\n{body}");
         }
     }
 }

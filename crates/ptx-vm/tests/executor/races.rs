@@ -40,11 +40,8 @@ fn scenario(rng: &mut Rng, space: &str, blocks: u32) -> (String, Vec<Event>) {
         let access = [Access::Read, Access::Read, Access::Write, Access::Atomic][rng.usize(..4)];
         let access = if access == Access::Write && stores == 3 { Access::Read } else { access };
         let size = if access == Access::Atomic { 4 } else { 1 << rng.u32(..3) };
-        let (stride, start, apart) = (
-            [0, 1, 1, 1, 2][rng.usize(..5)],
-            rng.u32(..3) * rng.u32(..20),
-            rng.u32(..4).min(1) * 512,
-        );
+        let stride = [0, 1, 1, 1, 2][rng.usize(..5)];
+        let (start, apart) = (rng.u32(..3) * rng.u32(..20), rng.u32(..4).min(1) * 512);
         let first = rng.u32(..2) * rng.u32(..THREADS);
         let end = if rng.bool() { THREADS } else { rng.u32(first + 1..=THREADS.min(first + 3)) };
         let (bits, value) = (8 * size, 1 + stores * 2 * THREADS);
@@ -93,10 +90,8 @@ fn a_race_is_reported_exactly_when_there_is_one() {
             Trial { seed, block: [width, THREADS / width, 1], ..Trial::new(&body, blocks, 1) }
                 .run(&mut [0; 320]);
 
-        let expected = events
-            .iter()
-            .enumerate()
-            .any(|(i, a)| events[..i].iter().any(|b| races(a, b, is_shared)));
+        let races_earlier = |i: usize| events[..i].iter().any(|b| races(&events[i], b, is_shared));
+        let expected = (0..events.len()).any(races_earlier);
         let found = outcome.finding.map(|finding| matches!(finding.kind, FindingKind::Race { .. }));
         assert_eq!(found, expected.then_some(true), "seed {seed}, {blocks} blocks:\n{body}");
         counts[usize::from(expected)] += 1;
@@ -105,19 +100,11 @@ fn a_race_is_reported_exactly_when_there_is_one() {
             let touches = &outcome.footprints[0].touches;
             for all in [true, false] {
                 let counts = |access| all || access == Access::Write;
-                let touched = touches
-                    .iter()
-                    .filter(|touch| counts(touch.access))
-                    .flat_map(|touch| touch.range.clone());
-                let used = events
-                    .iter()
-                    .filter(|event| counts(event.access))
-                    .flat_map(|event| event.bytes.clone());
-                assert_eq!(
-                    touched.collect::<BTreeSet<_>>(),
-                    used.map(u64::from).collect(),
-                    "seed {seed}"
-                );
+                let touched = touches.iter().filter(|touch| counts(touch.access));
+                let touched = BTreeSet::from_iter(touched.flat_map(|touch| touch.range.clone()));
+                let used = events.iter().filter(|event| counts(event.access));
+                let used = used.flat_map(|event| event.bytes.clone()).map(u64::from);
+                assert_eq!(touched, used.collect(), "seed {seed}");
             }
         }
     }
@@ -125,13 +112,11 @@ fn a_race_is_reported_exactly_when_there_is_one() {
 }
 
 fn is_race(body: &str, blocks: u32, threads: u32) -> bool {
-    let kinds = (0..4)
-        .map(|seed| Trial { seed, ..Trial::new(body, blocks, threads) }.run(&mut [0; 256]).finding);
-    let kinds: Vec<_> = kinds
-        .map(|found| found.map(|finding| matches!(finding.kind, FindingKind::Race { .. })))
-        .collect();
-    assert!(kinds == [None; 4] || kinds == [Some(true); 4], "{kinds:?}");
-    kinds[0].is_some()
+    let trial = |seed| Trial { seed, ..Trial::new(body, blocks, threads) };
+    let found =
+        [0, 1, 2, 3].map(|seed| trial(seed).finds(|it| matches!(it, FindingKind::Race { .. })));
+    assert_eq!(found, [found[0]; 4], "{body}");
+    found[0]
 }
 
 #[test]
@@ -164,16 +149,10 @@ fn order_passes_along_a_chain_of_flags() {
 #[test]
 fn the_last_block_may_reset_its_counter_but_a_count_needs_a_barrier() {
     let count = "atom.global.add.u32 %r0, [%data], 1;";
-    assert!(!is_race(
-        &format!("{count} setp.eq.u32 %p0, %r0, 63; @%p0 st.global.u32 [%data], 0;"),
-        8,
-        8
-    ));
-    assert!(is_race(
-        &format!("{count} setp.eq.u32 %p0, %r0, 0; @%p0 ld.global.u32 %r1, [%data];"),
-        1,
-        8
-    ));
+    let reset = format!("{count} setp.eq.u32 %p0, %r0, 63; @%p0 st.global.u32 [%data], 0;");
+    let read = format!("{count} setp.eq.u32 %p0, %r0, 0; @%p0 ld.global.u32 %r1, [%data];");
+    assert!(!is_race(&reset, 8, 8));
+    assert!(is_race(&read, 1, 8));
 }
 
 #[test]
@@ -195,9 +174,8 @@ fn a_tile_that_is_read_by_rows_and_columns_needs_a_barrier_before_it_is_written_
             {barrier} st.shared.u32 [%d1], %r3;"
         )
     };
-    let races = |body: &str| {
-        Trial { block: [16, 16, 1], ..Trial::new(body, 1, 1) }.run(&mut [0]).finding.is_some()
-    };
+    let races =
+        |body: &str| Trial { block: [16, 16, 1], ..Trial::new(body, 1, 1) }.finding().is_some();
     for index in
         ["mul.lo.u32 %r2, %r0, 16;", "add.u32 %r2, %t, 16;", "mad.lo.u32 %r2, %t, 16, %r0;"]
     {

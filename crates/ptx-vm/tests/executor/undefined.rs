@@ -7,10 +7,7 @@ use crate::Trial;
 const STORE: &str = "mad.wide.u32 %d0, %t, 4, %data; st.global.u32 [%d0], %r0;";
 
 fn is_found(body: &str, threads: u32) -> bool {
-    let finding = Trial::new(body, 2, threads).run(&mut [0; 64]).finding;
-    finding
-        .inspect(|found| assert!(matches!(found.kind, FindingKind::AbsentLane { .. }), "{found}"))
-        .is_some()
+    Trial::new(body, 2, threads).finds(|kind| matches!(kind, FindingKind::AbsentLane { .. }))
 }
 
 #[test]

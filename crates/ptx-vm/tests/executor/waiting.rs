@@ -34,11 +34,8 @@ fn numbered_barriers_join_a_producer_and_a_consumer() {
     let (store, arrive) = ("st.shared.u32 [%d0], %r2;", "bar.arrive 1, 64;");
     let sums = Trial::new(&body(&format!("{store} {arrive}")), 1, 96).result(vec![0; 32]);
     assert_eq!(sums, (0..32).map(|lane| 4 * lane + 6).collect::<Vec<_>>());
-    let too_early = Trial::new(&body(&format!("{arrive} {store}")), 1, 96).run(&mut [0; 32]);
-    assert!(matches!(
-        too_early.finding.unwrap().kind,
-        FindingKind::Race { .. } | FindingKind::Uninitialised { .. }
-    ));
+    let too_early = Trial::new(&body(&format!("{arrive} {store}")), 1, 96).finding().unwrap();
+    assert!(matches!(too_early, FindingKind::Race { .. } | FindingKind::Uninitialised { .. }));
 }
 
 #[test]
@@ -53,15 +50,9 @@ fn the_two_sides_of_a_branch_meet_in_a_shuffle() {
 #[test]
 fn two_barriers_on_the_two_sides_of_a_branch_are_found_only_under_all_checks() {
     let body = "setp.lt.u32 %p0, %t, 10; @%p0 bra LOW;\nbar.sync 0; exit;\nLOW: bar.sync 0;";
-    let finding = Trial::new(body, 1, 64).run(&mut [0]).finding.unwrap();
-    assert!(
-        matches!(finding.kind, FindingKind::DivergentBarrier { arrived: 10, exited: false, .. }),
-        "{finding}"
-    );
-    assert_eq!(
-        Trial { checks: Checks::Bounds, ..Trial::new(body, 1, 64) }.run(&mut [0]).finding,
-        None
-    );
+    let kind = Trial::new(body, 1, 64).finding().unwrap();
+    assert!(matches!(kind, FindingKind::DivergentBarrier { arrived: 10, exited: false, .. }));
+    assert_eq!(Trial { checks: Checks::Bounds, ..Trial::new(body, 1, 64) }.finding(), None);
 }
 
 #[test]
@@ -71,8 +62,7 @@ fn synchronisation_that_the_isa_forbids_is_named() {
         "add.u32 %r0, %t, 16; bar.sync %r0;",
         "mov.b32 %r0, 33; bar.sync 0, %r0;",
     ] {
-        let finding = Trial::new(body, 1, 2).run(&mut [0]).finding.unwrap();
-        assert!(matches!(finding.kind, FindingKind::BadSync { .. }), "{finding}");
+        assert!(Trial::new(body, 1, 2).finds(|kind| matches!(kind, FindingKind::BadSync { .. })));
     }
 }
 
@@ -81,9 +71,8 @@ fn a_seed_reorders_blocks_and_atomics_repeatably() {
     let body = "atom.global.add.u32 %r0, [%data], 1; mad.wide.u32 %d0, %r0, 4, %data;
         mad.lo.u32 %r1, %block, 8, %t; st.global.u32 [%d0+4], %r1;";
     let order = |seed| {
-        Trial { seed, checks: Checks::Bounds, ..Trial::new(body, 45, 8) }
-            .result(vec![0; 361])
-            .split_off(1)
+        let trial = Trial { seed, checks: Checks::Bounds, ..Trial::new(body, 45, 8) };
+        trial.result(vec![0; 361]).split_off(1)
     };
     let (mut other, ascending) = (order(3), (0..360).collect::<Vec<_>>());
     assert_eq!((order(0), order(3)), (ascending.clone(), other.clone()));

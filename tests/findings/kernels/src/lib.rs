@@ -1,4 +1,4 @@
-//! Kernels with deliberate bugs. Where the bug is in the kernel, `mended` switches it off.
+//! Kernels with deliberate bugs. Where the bug is in the kernel, `control` switches it off.
 
 #![no_std]
 #![allow(

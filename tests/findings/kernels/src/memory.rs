@@ -8,9 +8,9 @@ use crate::index;
 
 /// Numbers the first `n` elements. Its bug is a missing guard.
 #[kernel]
-pub unsafe fn number(out: *mut u32, n: usize, mended: bool) {
+pub unsafe fn number(out: *mut u32, n: usize, control: bool) {
     let i = index();
-    if i < n || !mended {
+    if i < n || !control {
         out.add(i).write(i as u32);
     }
 }
@@ -24,8 +24,8 @@ pub unsafe fn double(input: *const u32, out: *mut u32) {
 
 /// Copies each element's left neighbour. The first has none.
 #[kernel]
-pub unsafe fn shift(input: *const u32, out: *mut u32, mended: bool) {
-    if index() > 0 || !mended {
+pub unsafe fn shift(input: *const u32, out: *mut u32, control: bool) {
+    if index() > 0 || !control {
         let left = input.add(index()).sub(1).read();
         out.add(index()).write(left);
     }

@@ -45,13 +45,13 @@ pub unsafe fn follow_recursively(next: *const u32, out: *mut u32) {
 
 /// Each block counts itself under a lock. Its bug is never to give the lock back.
 #[kernel]
-pub unsafe fn count_under_lock(lock: *mut u32, count: *mut u32, mended: bool) {
+pub unsafe fn count_under_lock(lock: *mut u32, count: *mut u32, control: bool) {
     let lock = AtomicU32::from_ptr(lock);
     while lock.swap(1, Ordering::Relaxed) != 0 {}
     thread::device_fence();
     *count += 1;
     thread::device_fence();
-    if mended {
+    if control {
         lock.store(0, Ordering::Relaxed);
     }
 }
@@ -67,9 +67,9 @@ pub unsafe fn meet(mask: u32) {
 
 /// Rotates `n` elements in place. Its bug is that spare threads return before the barrier.
 #[kernel]
-pub unsafe fn rotate(values: *mut u32, n: usize, mended: bool) {
+pub unsafe fn rotate(values: *mut u32, n: usize, control: bool) {
     let i = index();
-    if i >= n && !mended {
+    if i >= n && !control {
         return;
     }
     let next = values.add((i + 1) % n).read();
@@ -81,8 +81,8 @@ pub unsafe fn rotate(values: *mut u32, n: usize, mended: bool) {
 
 /// Passes a barrier in each round. Its bug is that the second warp runs one round more.
 #[kernel]
-pub unsafe fn rounds(values: *mut u32, count: usize, mended: bool) {
-    let extra = if mended { 0 } else { index() / 32 };
+pub unsafe fn rounds(values: *mut u32, count: usize, control: bool) {
+    let extra = if control { 0 } else { index() / 32 };
     for _ in 0..count + extra {
         *values.add(index()) += 1;
         thread::sync_threads();

@@ -30,8 +30,8 @@ pub unsafe fn exchange(values: *mut u32, gap: usize, ordering: u32) {
 
 /// Each thread adds 1 to `count`. Its bug is a plain `+=`.
 #[kernel]
-pub unsafe fn count_threads(count: *mut u32, mended: bool) {
-    if mended {
+pub unsafe fn count_threads(count: *mut u32, control: bool) {
+    if control {
         AtomicU32::from_ptr(count).fetch_add(1, Ordering::Relaxed);
     } else {
         *count += 1;
@@ -40,21 +40,21 @@ pub unsafe fn count_threads(count: *mut u32, mended: bool) {
 
 /// Numbers the elements. Its bug is an index that leaves out the block.
 #[kernel]
-pub unsafe fn number_by_thread(out: *mut u32, mended: bool) {
-    let slot = if mended { index() } else { thread::thread_idx_x() as usize };
+pub unsafe fn number_by_thread(out: *mut u32, control: bool) {
+    let slot = if control { index() } else { thread::thread_idx_x() as usize };
     out.add(slot).write(index() as u32);
 }
 
 /// Adds up a warp's values in volatile shared memory. Its bug is to trust that they move in step.
 #[kernel]
-pub unsafe fn sum_in_step(values: *mut u32, mended: bool) {
+pub unsafe fn sum_in_step(values: *mut u32, control: bool) {
     #[address_space(shared)]
     static mut SUMS: [MaybeUninit<u32>; 32] = [MaybeUninit::uninit(); 32];
     let (sums, t) = ((&raw mut SUMS).cast::<u32>(), index());
     let mut sum = *values.add(t);
     for gap in [16, 8, 4, 2, 1] {
         sums.add(t).write_volatile(sum);
-        if mended {
+        if control {
             warp::sync_warp(u32::MAX);
         }
         sum += sums.add(t ^ gap).read_volatile();
@@ -65,9 +65,9 @@ pub unsafe fn sum_in_step(values: *mut u32, mended: bool) {
 
 /// Adds up `n` values, a warp at a time. Its bug is that spare threads skip the shuffles.
 #[kernel]
-pub unsafe fn sum_by_shuffles(values: *const u32, n: usize, sums: *mut u32, mended: bool) {
+pub unsafe fn sum_by_shuffles(values: *const u32, n: usize, sums: *mut u32, control: bool) {
     let i = index();
-    if i < n || mended {
+    if i < n || control {
         let mut sum = if i < n { *values.add(i) } else { 0 };
         for gap in [16, 8, 4, 2, 1] {
             sum += warp::warp_shuffle_down(u32::MAX, sum, gap, 32).0;
@@ -81,7 +81,7 @@ pub unsafe fn sum_by_shuffles(values: *const u32, n: usize, sums: *mut u32, mend
 /// Counts each block's threads in shared memory, and adds that to `total`. Its bug is to read the
 /// count with no barrier first.
 #[kernel]
-pub unsafe fn count_by_blocks(total: *mut u32, mended: bool) {
+pub unsafe fn count_by_blocks(total: *mut u32, control: bool) {
     #[address_space(shared)]
     static mut COUNT: MaybeUninit<u32> = MaybeUninit::uninit();
     let (count, is_first) =
@@ -91,7 +91,7 @@ pub unsafe fn count_by_blocks(total: *mut u32, mended: bool) {
     }
     thread::sync_threads();
     count.fetch_add(1, Ordering::Relaxed);
-    if mended {
+    if control {
         thread::sync_threads();
     }
     if is_first {

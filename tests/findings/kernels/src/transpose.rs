@@ -18,7 +18,7 @@ pub unsafe fn naive(input: &[f32], output: *mut f32, side: usize) {
     output.add((left + x) * side + top + y).write(value);
 }
 
-/// Turns each tile in shared memory, where its rows are `STRIDE` elements apart.
+/// Transposes each tile in shared memory, where its rows are `STRIDE` elements apart.
 unsafe fn through_a_tile<const STRIDE: usize>(input: &[f32], output: *mut f32, side: usize) {
     #[address_space(shared)]
     static mut TILE: MaybeUninit<[f32; 32 * 33]> = MaybeUninit::uninit();
