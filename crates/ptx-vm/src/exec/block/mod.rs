@@ -99,7 +99,7 @@ pub(super) struct Block<'a> {
     meetings: Meetings,
     shared: SharedMemory,
     checks: Option<BlockChecks>,
-    /// Under all checks, the host address of each lane's last [narrow](narrow) atomic load.
+    /// Under all checks, the host address of each lane's last [narrow] atomic load.
     narrow_loads: Vec<usize>,
     copies: Copies<'a>,
     /// Columns for values that are between registers. They are made when first needed.
