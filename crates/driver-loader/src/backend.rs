@@ -58,6 +58,6 @@ impl fmt::Display for Fallback {
 pub struct Selection {
     /// What serves the calls.
     pub backend: Backend,
-    /// Why [`Choice::Auto`] took the simulator, if it did.
+    /// Why `Choice::Auto` took the simulator, if it did.
     pub fallback: Option<Fallback>,
 }

@@ -3,7 +3,7 @@
 //!
 //! Users name this crate only in a program that calls `cust` without `gpu`. There,
 //! `use driver_loader as _;` is enough: the first driver call picks a back end by `GPU_BACKEND`. Call
-//! [`select`] first to choose in code, or to get the reason for a failure as a value.
+//! [`select()`] first to choose in code, or to get the reason for a failure as a value.
 //!
 //! # Invariants
 //!
