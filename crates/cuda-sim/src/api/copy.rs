@@ -6,7 +6,7 @@ use ptx_vm::{Access, MemoryKind};
 
 use super::prelude::*;
 use crate::arch::MAX_PITCH;
-use crate::finding::Finding;
+use crate::finding::{in_call, raise};
 use crate::transfer::{Place, Size, Strides, Transfer};
 
 /// A pageable source up to this size is copied aside, so that its copy can be put off. A larger
@@ -62,7 +62,8 @@ impl Call {
         if end.kind == HOST {
             valid(end.address >= 4096)?;
             if !could_be_host(end.address, 0) {
-                return Err(Finding::DeviceAddressAsHost.raise(&self.traced_site()));
+                let report = in_call(&self.traced_site(), "device address used as a host pointer");
+                return Err(raise(report.help("are source and destination swapped?")));
             }
         }
         if end.kind != DEVICE
@@ -89,18 +90,17 @@ impl Call {
         let (to, from) =
             (self.place(to, size, Access::Write)?, self.place(from, size, Access::Read)?);
         if self.all_checks && (1..size[0]).contains(&distance) {
-            let finding = Finding::OverlappingCopy { size: size[0], distance };
-            return Err(finding.raise(&self.traced_site()));
+            let report = in_call(&self.traced_site(), "copy between overlapping ranges")
+                .note(format_args!("both have {} bytes, and start {distance} apart", size[0]))
+                .help("a GPU copies the bytes in any order; go through another buffer");
+            return Err(raise(report));
         }
         Ok(Some(Transfer { to, from, size }))
     }
 
     /// # Safety
     /// As for [`Self::prepare_copy`].
-    pub(crate) unsafe fn prepare_box_copy(
-        &mut self,
-        params: &CUDA_MEMCPY3D,
-    ) -> Status<Option<Transfer>> {
+    pub unsafe fn prepare_box_copy(&mut self, params: &CUDA_MEMCPY3D) -> Status<Option<Transfer>> {
         let size = [params.width, params.height, params.depth].map(|n| n as u64);
         if size.contains(&0) {
             return self.current().map(|_| None);
@@ -119,8 +119,7 @@ impl Call {
     /// A copy whose name does not end in `Async`.
     fn copy_blocking(&mut self, transfer: Option<Transfer>) -> Status {
         let Some(transfer) = transfer else { return Ok(()) };
-        let stream = self.stream(Handle::NULL)?;
-        self.not_capturing(stream)?;
+        let stream = self.uncaptured_stream(Handle::NULL)?;
         let on_device = |kind: Option<MemoryKind>| kind.is_some_and(|kind| !kind.is_host_visible());
         let (to, from) = (self.kind_of(&transfer.to.0), self.kind_of(&transfer.from.0));
         let before = self.frontier(stream)?;
@@ -162,16 +161,16 @@ impl Call {
     }
 }
 
-/// Defines a blocking copy and its `Async` twin from the expression that checks their arguments.
+/// Defines a blocking copy and its `Async` form from the expression that checks their arguments.
 macro_rules! copies {
     ($($blocking:ident, $async:ident($call:ident, $($arg:ident: $type:ty),*) $prepare:block)*) => {$(
-        pub(crate) unsafe fn $blocking($call: &mut Call, $($arg: $type),*) -> Status {
+        pub unsafe fn $blocking($call: &mut Call, $($arg: $type),*) -> Status {
             // SAFETY: the caller's host memory is valid now, and is done with before this returns.
             let transfer = unsafe { $prepare }?;
             $call.copy_blocking(transfer)
         }
 
-        pub(crate) unsafe fn $async($call: &mut Call, $($arg: $type,)* stream: Handle) -> Status {
+        pub unsafe fn $async($call: &mut Call, $($arg: $type,)* stream: Handle) -> Status {
             // SAFETY: the same; but if the copy is captured, the caller keeps the memory valid.
             let transfer = unsafe { $prepare }?;
             $call.copy_async(transfer, stream)
@@ -203,7 +202,6 @@ copies! {
         call.prepare_box_copy(params)
     }
 }
-pub(crate) use cuMemcpy2D_v2 as cuMemcpy2DUnaligned_v2;
 
 fn row(size: usize) -> Size {
     [size as u64, 1, 1]

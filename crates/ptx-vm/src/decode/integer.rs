@@ -2,7 +2,6 @@
 
 use ptx::Type::{self, S16, S32, S64, U16, U32, U64};
 
-use super::operands::copy;
 use super::{Decoder, Result, ZERO};
 use crate::code::{Alu, Orderings, Rule};
 
@@ -184,13 +183,8 @@ impl Decoder<'_> {
             }),
             _ => {
                 let factor = Int { bits: if is_24 { 24 } else { int.bits }, ..int };
-                let shift = if half != Half::High {
-                    0
-                } else if is_24 {
-                    16
-                } else {
-                    int.bits
-                };
+                let high = if is_24 { 16 } else { int.bits };
+                let shift = if half == Half::High { high } else { 0 };
                 Alu::scalar(move |[a, b, c, _]| {
                     let sum = (factor.value(a).wrapping_mul(factor.value(b)) >> shift)
                         .wrapping_add(out.value(c));
@@ -231,7 +225,7 @@ impl Decoder<'_> {
         let carry = sets.then(|| self.compute(carry, Type::Pred, &inputs));
         self.alu(Alu::scalar(move |inputs| int.wrap(total(inputs))), result, &inputs);
         if let Some(carry) = carry {
-            self.alu(copy(self.carry, carry), self.carry, &[carry]);
+            self.copy(self.carry, carry);
         }
         Ok(())
     }

@@ -3,7 +3,6 @@
 use ptx::Operand;
 use ptx::Type::{U32, U64};
 
-use super::operands::copy;
 use super::{Decoder, Result};
 use crate::code::{Alu, Kind};
 
@@ -23,12 +22,12 @@ impl Decoder<'_> {
         match (opcode, &self.instruction.operands[..]) {
             ("stacksave", [result]) => {
                 let result = self.result(result, ty)?;
-                self.alu(copy(result, top), result, &[top]);
+                self.copy(result, top);
                 return Ok(());
             }
             ("stackrestore", [saved]) => {
                 let saved = self.input(saved, ty)?;
-                self.alu(copy(top, saved), top, &[saved]);
+                self.copy(top, saved);
             }
             ("alloca", [result, size, align @ ..]) => {
                 let align = match *align {
@@ -44,12 +43,9 @@ impl Decoder<'_> {
                 let start =
                     Alu::scalar(move |[top, ..]| top.saturating_add(align - 1) & !(align - 1));
                 let start = self.compute(start, U64, &[top]);
-                self.alu(
-                    Alu::scalar(|[start, size, ..]| start.saturating_add(size)),
-                    top,
-                    &[start, size],
-                );
-                self.alu(copy(result, start), result, &[start]);
+                let alu = Alu::scalar(|[start, size, ..]| start.saturating_add(size));
+                self.alu(alu, top, &[start, size]);
+                self.copy(result, start);
             }
             _ => return Err(self.malformed("it has the wrong number of operands")),
         }

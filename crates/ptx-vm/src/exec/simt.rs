@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::lanes::{Active, Mask, Shape};
 use super::linear::{self, Linear};
 use crate::code::{Alu, Function, Op, Slot};
 use crate::column::{CHUNK, Column, Columns, Element, vectorised};
+use crate::lanes::{Active, Mask, Shape};
 
 /// How a register's values are kept.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,11 +33,8 @@ pub(super) struct Registers {
 
 impl Registers {
     pub(super) fn new(function: &Function, shape: &Shape) -> Registers {
-        let slot = |value, needed| Register {
-            linear: Linear::uniform(value),
-            form: Form::Uniform,
-            needed,
-        };
+        let form = Form::Uniform;
+        let slot = |value, needed| Register { linear: Linear::uniform(value), form, needed };
         let registers = function.needed.iter().map(|&needed| slot(0, needed));
         let constants = function.constants.iter().map(|&value| slot(value, NOBODY));
         let columns = Columns::new(function.needed.len(), shape.lanes);
@@ -58,7 +55,7 @@ pub(super) const NOBODY: (u32, u32) = (u32::MAX, 0);
 /// The scratch column for a result. Those before it are for an op's inputs.
 const RESULT: usize = 5;
 
-pub(super) struct Unit {
+pub(super) struct Simt {
     pub registers: Registers,
     pub active: Active,
     /// The first and last op at which other threads of this call wait.
@@ -67,16 +64,11 @@ pub(super) struct Unit {
     scratch: Columns,
 }
 
-impl Unit {
-    pub(super) fn new(registers: Registers, shape: Shape) -> Unit {
+impl Simt {
+    pub(super) fn new(registers: Registers, shape: Shape) -> Simt {
         let active = Active::new(Mask::below(shape.lanes), &shape);
-        Unit {
-            registers,
-            active,
-            waiting: NOBODY,
-            shape,
-            scratch: Columns::new(RESULT + 1, shape.lanes),
-        }
+        let scratch = Columns::new(RESULT + 1, shape.lanes);
+        Simt { registers, active, waiting: NOBODY, shape, scratch }
     }
 
     #[inline(always)]
@@ -125,7 +117,7 @@ impl Unit {
         }
     }
 
-    /// As [`Unit::input`], in a column that does not repeat.
+    /// As [`Simt::input`], in a column that does not repeat.
     #[inline(always)]
     pub(super) fn input_in_full(&self, op: &Op, index: usize) -> Column {
         let slot = op.inputs[index];
