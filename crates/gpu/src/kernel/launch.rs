@@ -31,7 +31,8 @@ use crate::traffic::Traffic;
 /// that it is given, writes only those passed mutably, and writes only valid values. It reads no
 /// unwritten element, and leaves none in an output that is read later: where it might, call
 /// [`zero_unwritten`](Stream::zero_unwritten) first. cust's own buffers are not tracked: until the
-/// kernel has run, they stay alive and nothing else writes them.
+/// kernel has run, they stay alive and nothing else writes them. The kernel follows no host address
+/// that is inside a value or an element.
 #[macro_export]
 macro_rules! launch {
     (@path $stream:expr, $how:tt, $kernel:tt, ($($args:tt)*) $(,)?) => {
