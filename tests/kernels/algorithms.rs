@@ -1,16 +1,18 @@
 //! The device-wide algorithms, against Rust's own.
 
 use std::collections::HashMap;
-use std::process::Command;
 use std::{env, fs, iter};
 
 use fastrand::Rng;
 use fixture_kernels::algorithms::*;
-use gpu::{DeviceBuffer, Plain, launch};
-use gpu_algorithm_kernels::{Philox, philox};
-use gpu_algorithms as algorithms;
+use gpu::{Plain, launch};
+use gpu_algorithm_kernels::philox;
+use gpu_algorithms::{
+    exclusive_scan, histogram, inclusive_scan, map, reduce, select, sort, sort_by_key, sort_pairs,
+    zip,
+};
 
-use crate::fixture::Gpu;
+use crate::fixture::{Gpu, assert_refused, in_subprocess, on_simulator};
 
 /// Lengths round a warp and round each size of tile, and some random ones.
 fn lengths(random: &mut Rng) -> Vec<usize> {
@@ -21,10 +23,6 @@ fn lengths(random: &mut Rng) -> Vec<usize> {
 
 fn many<T>(len: usize, value: impl FnMut() -> T) -> Vec<T> {
     iter::repeat_with(value).take(len).collect()
-}
-
-fn room<T: Plain>(gpu: &Gpu, len: usize) -> DeviceBuffer<T> {
-    gpu.device.alloc(len).unwrap()
 }
 
 fn affine(random: &mut Rng) -> Affine {
@@ -43,23 +41,19 @@ fn check_scans<T: Plain>(
     identity: T,
     op: impl Fn(T, T) -> T + Copy,
 ) {
-    let buffer = gpu.put(&[&vec![identity; skip], values].concat());
-    let (input, mut output) = (buffer.slice(skip..).unwrap(), room::<T>(gpu, values.len()));
+    let (buffer, len) = (gpu.put(&[&vec![identity; skip], values].concat()), values.len());
+    let (input, mut output) = (buffer.slice(skip..).unwrap(), gpu.room::<T>(len));
     let mut sums = vec![identity];
     values.iter().for_each(|&value| sums.push(op(sums[sums.len() - 1], value)));
-    algorithms::inclusive_scan(&gpu.stream, input, &mut output, identity, op).unwrap();
-    assert!(bits(&gpu.get(&output)) == bits(&sums[1..]), "inclusive, of {}", values.len());
-    algorithms::exclusive_scan(&gpu.stream, input, &mut output, identity, op).unwrap();
-    assert!(
-        bits(&gpu.get(&output)) == bits(&sums[..values.len()]),
-        "exclusive, of {}",
-        values.len()
-    );
+    inclusive_scan(&gpu.stream, input, &mut output, identity, op).unwrap();
+    assert!(bits(&gpu.get(&output)) == bits(&sums[1..]), "inclusive, of {len}");
+    exclusive_scan(&gpu.stream, input, &mut output, identity, op).unwrap();
+    assert!(bits(&gpu.get(&output)) == bits(&sums[..len]), "exclusive, of {len}");
 }
 
 fn total<T: Plain>(gpu: &Gpu, values: &[T], identity: T, op: impl Fn(T, T) -> T + Copy) -> T {
-    let mut total = room(gpu, 1);
-    algorithms::reduce(&gpu.stream, &gpu.put(values), &mut total, identity, op).unwrap();
+    let mut total = gpu.room(1);
+    reduce(&gpu.stream, &gpu.put(values), &mut total, identity, op).unwrap();
     gpu.get(&total)[0]
 }
 
@@ -68,25 +62,24 @@ fn check_words(gpu: &Gpu, random: &mut Rng, len: usize) {
     let (stream, mut words) = (&gpu.stream, many(len, || random.u32(..) >> random.u32(..20)));
     let (mut input, mut output) = (gpu.put(&words), gpu.put(&vec![9_u32; len]));
 
-    let (limit, mut count) = (random.u32(..1 << 26), room(gpu, 1));
-    algorithms::select(stream, &input, &mut output, &mut count, below(limit)).unwrap();
+    let (limit, mut count) = (random.u32(..1 << 26), gpu.room(1));
+    select(stream, &input, &mut output, &mut count, below(limit)).unwrap();
     let mut kept: Vec<u32> = words.iter().copied().filter(|&word| word < limit).collect();
     assert_eq!(gpu.get(&count), [kept.len() as u32]);
     kept.resize(len, 9);
     assert!(gpu.get(&output) == kept, "select, of {len}");
 
-    algorithms::zip(stream, &input, &gpu.put(&kept), &mut output, u32::wrapping_sub).unwrap();
-    assert!(
-        gpu.get(&output).into_iter().eq(iter::zip(&words, kept).map(|(a, b)| a.wrapping_sub(b)))
-    );
-    let mut halves = room(gpu, len);
-    algorithms::map(stream, &input, &mut halves, scaled(0.5)).unwrap();
+    zip(stream, &input, &gpu.put(&kept), &mut output, u32::wrapping_sub).unwrap();
+    let differences = iter::zip(&words, kept).map(|(a, b)| a.wrapping_sub(b));
+    assert!(gpu.get(&output).into_iter().eq(differences));
+    let mut halves = gpu.room(len);
+    map(stream, &input, &mut halves, scaled(0.5)).unwrap();
     assert!(gpu.get(&halves).into_iter().eq(words.iter().map(|&word| f64::from(word) / 2.0)));
 
     // In shared memory and not, and each with a bin that is past the last.
     for bins in [random.usize(..300), 5000] {
-        let (mut counts, mut expected) = (room(gpu, bins), vec![0; bins + 1]);
-        algorithms::histogram(stream, &input, &mut counts, modulo(bins as u32 + 1)).unwrap();
+        let (mut counts, mut expected) = (gpu.room(bins), vec![0; bins + 1]);
+        histogram(stream, &input, &mut counts, modulo(bins as u32 + 1)).unwrap();
         words.iter().for_each(|&word| expected[word as usize % (bins + 1)] += 1);
         assert!(gpu.get(&counts) == expected[..bins], "{bins} bins, of {len}");
     }
@@ -95,20 +88,18 @@ fn check_words(gpu: &Gpu, random: &mut Rng, len: usize) {
     assert_eq!(total(gpu, &floats, 0.0, add), floats.iter().sum::<f32>());
     check_scans(gpu, &floats, len % 2, 0.0, add);
 
-    algorithms::sort(stream, &mut input).unwrap();
+    sort(stream, &mut input).unwrap();
     words.sort_unstable();
     assert!(gpu.get(&input) == words, "sort, of {len}");
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn each_algorithm_matches_rusts_own() {
     let (gpu, mut random) = (Gpu::with("algorithms"), Rng::with_seed(1));
     lengths(&mut random).into_iter().for_each(|len| check_words(&gpu, &mut random, len));
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn an_operator_is_given_only_neighbours() {
     let (gpu, mut random) = (Gpu::with("algorithms"), Rng::with_seed(3));
     for len in lengths(&mut random).into_iter().filter(|&len| len > 0) {
@@ -119,7 +110,6 @@ fn an_operator_is_given_only_neighbours() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn elements_of_other_sizes_keep_their_order() {
     let (gpu, mut random) = (Gpu::with("algorithms"), Rng::with_seed(2));
     for len in lengths(&mut random) {
@@ -134,7 +124,6 @@ fn elements_of_other_sizes_keep_their_order() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn sorts_are_stable_and_order_every_float() {
     let (gpu, mut random) = (Gpu::with("algorithms"), Rng::with_seed(3));
     let odd =
@@ -145,38 +134,35 @@ fn sorts_are_stable_and_order_every_float() {
         let keys = many(len, &mut float);
         let mut order = Vec::from_iter(0..len as u32);
         let (mut on_device, mut values) = (gpu.put(&keys), gpu.put(&order));
-        algorithms::sort_pairs(&gpu.stream, &mut on_device, &mut values).unwrap();
+        sort_pairs(&gpu.stream, &mut on_device, &mut values).unwrap();
         order.sort_by(|&a, &b| keys[a as usize].total_cmp(&keys[b as usize]));
         let sorted: Vec<f32> = order.iter().map(|&i| keys[i as usize]).collect();
-        assert!(
-            gpu.get(&values) == order && bits(&gpu.get(&on_device)) == bits(&sorted),
-            "of {len}"
-        );
+        assert!(gpu.get(&values) == order, "the order, of {len}");
+        assert!(bits(&gpu.get(&on_device)) == bits(&sorted), "floats, of {len}");
 
         let mut doubles = many(len, || f64::from_bits(random.u64(..)));
         let mut on_device = gpu.put(&doubles);
-        algorithms::sort(&gpu.stream, &mut on_device).unwrap();
+        sort(&gpu.stream, &mut on_device).unwrap();
         doubles.sort_by(f64::total_cmp);
         assert!(bits(&gpu.get(&on_device)) == bits(&doubles), "doubles, of {len}");
 
         let mut maps = many(len, || affine(&mut random));
         let mut on_device = gpu.put(&maps);
-        algorithms::sort_by_key(&gpu.stream, &mut on_device, tag).unwrap();
-        maps.sort_by_key(|&map| tag(map));
+        sort_by_key(&gpu.stream, &mut on_device, tag).unwrap();
+        maps.sort_by_key(|&it| tag(it));
         assert!(gpu.get(&on_device) == maps, "by key, of {len}");
     }
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_graph_replays_them_on_new_data() {
     let (gpu, mut random) = (Gpu::with("algorithms"), Rng::with_seed(4));
-    let (mut keys, mut order) = (room::<f32>(&gpu, 9000), gpu.put(&vec![0_u32; 9000]));
-    let (mut sums, mut sum) = (room(&gpu, 9000), room(&gpu, 1));
+    let (mut keys, mut order) = (gpu.room::<f32>(9000), gpu.put(&vec![0_u32; 9000]));
+    let (mut sums, mut sum) = (gpu.room(9000), gpu.room(1));
     let graph = gpu.device.capture(|stream| {
-        algorithms::sort_pairs(stream, &mut keys, &mut order)?;
-        algorithms::inclusive_scan(stream, &keys, &mut sums, 0.0, add)?;
-        algorithms::reduce(stream, &keys, &mut sum, 0.0, add)
+        sort_pairs(stream, &mut keys, &mut order)?;
+        inclusive_scan(stream, &keys, &mut sums, 0.0, add)?;
+        reduce(stream, &keys, &mut sum, 0.0, add)
     });
     let graph = graph.unwrap();
     for _ in 0..2 {
@@ -190,76 +176,49 @@ fn a_graph_replays_them_on_new_data() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn wrong_lengths_and_unlisted_instances_are_errors() {
     let gpu = Gpu::with("algorithms");
     let (stream, input) = (&gpu.stream, gpu.put(&[1.0_f32; 5]));
     let (mut short, mut words) = (gpu.put(&[2.0_f32; 4]), gpu.put(&[3_u32, 2, 1]));
-    let errors = [
-        (algorithms::reduce(stream, &input, &mut short, 0.0, add), "has 4 elements, and needs 1"),
-        (algorithms::inclusive_scan(stream, &input, &mut short, 0.0, add), "and needs 5"),
-        (algorithms::sort_pairs(stream, &mut short, &mut words), "has 3 elements, and needs 4"),
-        (algorithms::sort(stream, &mut gpu.put(&[1_i16])), "instances!"),
-    ];
-    for (result, part) in errors {
-        let error = result.unwrap_err().to_string();
-        assert!(error.contains(part), "{error}");
-    }
+    assert_refused(reduce(stream, &input, &mut short, 0.0, add), "has 4 elements, and needs 1");
+    assert_refused(inclusive_scan(stream, &input, &mut short, 0.0, add), "and needs 5");
+    assert_refused(sort_pairs(stream, &mut short, &mut words), "has 3 elements, and needs 4");
+    assert_refused(sort(stream, &mut gpu.put(&[1_i16])), "instances!");
     assert_eq!((gpu.get(&short), gpu.get(&words)), (vec![2.0; 4], vec![3, 2, 1]));
 }
 
-/// Runs the calling test again with these variables, where `body` is given `len`. It gives the output.
-fn again(variables: &[(&str, &str)], len: usize, body: impl FnOnce(usize)) -> String {
-    const LEN: &str = "ALGORITHM_TEST_LEN";
-    if let Ok(len) = env::var(LEN) {
-        body(len.parse().unwrap());
-        std::process::exit(0);
-    }
-    let mut command = Command::new(env::current_exe().unwrap());
-    command.args([std::thread::current().name().unwrap(), "--exact", "--nocapture"]);
-    let output =
-        command.env(LEN, len.to_string()).envs(variables.iter().copied()).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn they_take_what_nothing_has_written_as_zeros() {
     let gpu = Gpu::with("algorithms");
-    let (stream, new) = (&gpu.stream, || room::<f32>(&gpu, 100));
-    let (mut total, mut sums) = (room(&gpu, 1), new());
-    algorithms::reduce(stream, &new(), &mut total, 0.0, add).unwrap();
-    algorithms::inclusive_scan(stream, &new(), &mut sums, 0.0, add).unwrap();
+    let (stream, new) = (&gpu.stream, || gpu.room::<f32>(100));
+    let (mut total, mut sums) = (gpu.room(1), new());
+    reduce(stream, &new(), &mut total, 0.0, add).unwrap();
+    inclusive_scan(stream, &new(), &mut sums, 0.0, add).unwrap();
     assert_eq!((gpu.get(&total), gpu.get(&sums)), (vec![0.0], vec![0.0; 100]));
 
-    let ([words, mut kept, mut keys], mut count) =
-        ([(); 3].map(|()| room(&gpu, 100)), room(&gpu, 1));
-    algorithms::select(stream, &words, &mut kept, &mut count, below(0)).unwrap();
-    algorithms::sort(stream, &mut keys).unwrap();
+    let [words, mut kept, mut keys, mut count] = [100, 100, 100, 1].map(|len| gpu.room(len));
+    select(stream, &words, &mut kept, &mut count, below(0)).unwrap();
+    sort(stream, &mut keys).unwrap();
     assert_eq!([kept, keys].map(|it| gpu.get(&it)), [[0_u32; 100]; 2]);
 }
 
-/// With all checks, this would take the simulator too long.
+/// The simulator makes only its quick checks, on a quarter as many: still over a hundred tiles.
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
-fn they_match_on_four_million_elements() {
-    let len = Rng::with_seed(5).usize(4_000_000..1 << 22);
-    again(&[("CUDA_SIM_CHECKS", "bounds")], len, |len| {
+fn they_match_on_millions_of_elements() {
+    let len = Rng::with_seed(5).usize(4_000_000..1 << 22) / if on_simulator() { 4 } else { 1 };
+    in_subprocess(&[("CUDA_SIM_CHECKS", "bounds")], len, |len| {
         check_words(&Gpu::with("algorithms"), &mut Rng::with_seed(6), len);
     });
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn float_sums_repeat_bit_for_bit_in_any_order_of_blocks() {
     let runs = ["0", "1", "2"].map(|seed| {
-        again(&[("CUDA_SIM_SEED", seed)], 300_000, |len| {
+        in_subprocess(&[("CUDA_SIM_SEED", seed)], 300_000, |len| {
             let (gpu, mut random) = (Gpu::with("algorithms"), Rng::with_seed(7));
             let values = many(len, || random.f32());
-            let mut sums = room(&gpu, len);
-            algorithms::inclusive_scan(&gpu.stream, &gpu.put(&values), &mut sums, 0.0, add)
-                .unwrap();
+            let mut sums = gpu.room(len);
+            inclusive_scan(&gpu.stream, &gpu.put(&values), &mut sums, 0.0, add).unwrap();
             let hash = |hash: u32, sum: &f32| hash.wrapping_mul(31).wrapping_add(sum.to_bits());
             let sum = total(&gpu, &values, 0.0, add);
             println!("sums: {sum:?} {}", gpu.get(&sums).iter().fold(0, hash));
@@ -276,12 +235,12 @@ fn profile(len: usize) -> HashMap<String, [f64; 2]> {
     let path = file.to_str().unwrap();
     let variables =
         [("GPU_BACKEND", "sim"), ("CUDA_SIM_CHECKS", "bounds"), ("CUDA_SIM_PROFILE", path)];
-    again(&variables, len, |len| {
+    in_subprocess(&variables, len, |len| {
         let (gpu, mut random) = (Gpu::with("algorithms"), Rng::with_seed(8));
-        let (values, mut sums) = (vec![1.0; len], room(&gpu, len));
+        let (values, mut sums) = (vec![1.0; len], gpu.room(len));
         total(&gpu, &values, 0.0, add);
-        algorithms::inclusive_scan(&gpu.stream, &gpu.put(&values), &mut sums, 0.0, add).unwrap();
-        algorithms::sort(&gpu.stream, &mut gpu.put(&many(len, || random.u32(..)))).unwrap();
+        inclusive_scan(&gpu.stream, &gpu.put(&values), &mut sums, 0.0, add).unwrap();
+        sort(&gpu.stream, &mut gpu.put(&many(len, || random.u32(..)))).unwrap();
         gpu.stream.synchronize().unwrap();
     });
     let profile: serde_json::Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
@@ -296,7 +255,6 @@ fn profile(len: usize) -> HashMap<String, [f64; 2]> {
 
 /// `ALGORITHM_PROFILE_LEN` chooses the smaller of the two lengths.
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn they_move_little_more_than_they_must_and_grow_linearly() {
     let len = env::var("ALGORITHM_PROFILE_LEN").map_or(1 << 16, |len| len.parse().unwrap());
     let (small, large) = (profile(len), profile(10 * len));
@@ -305,32 +263,18 @@ fn they_move_little_more_than_they_must_and_grow_linearly() {
         assert!((1.0..=1.05).contains(&costs["reduce_tiles"][0]), "{costs:?}");
         assert!((2.0..=2.1).contains(&costs["scan_tiles"][0]), "{costs:?}");
         // One pass reads the keys to count them, and four read and write them.
-        let sort = (costs["count_digits"][0] + costs["sort_pass"][0]) / 9.0;
-        assert!((1.0..=1.15).contains(&sort), "{costs:?}");
+        let moved = (costs["count_digits"][0] + costs["sort_pass"][0]) / 9.0;
+        assert!((1.0..=1.15).contains(&moved), "{costs:?}");
     }
     for (name, [_, instructions]) in &large {
         assert!(*instructions <= 1.05 * small[name][1], "{name}: {small:?} {large:?}");
     }
 }
 
-/// These are Random123's known answers for Philox4x32-10.
 #[test]
-fn philox_gives_its_published_vectors() {
-    assert_eq!(philox([0; 4], [0; 2]), [0x6627_e8d5, 0xe169_c58d, 0xbc57_ac4c, 0x9b00_dbd8]);
-    assert_eq!(philox([!0; 4], [!0; 2]), [0x408f_276d, 0x41c8_3b0e, 0xa20b_c7c6, 0x6d54_51fd]);
-    assert_eq!(
-        philox([0x243f_6a88, 0x85a3_08d3, 0x1319_8a2e, 0x0370_7344], [0xa409_3822, 0x299f_31d0]),
-        [0xd16c_fe09, 0x94fd_cceb, 0x5001_e420, 0x2412_6ea1]
-    );
-    assert_eq!(Philox::new(0, 0).f32(), 0x66_27e8 as f32 / 16_777_216.0);
-    assert_eq!(Philox::new(0, 0).f64(), (0x6627_e8d5_e169_c58d_u64 >> 11) as f64 / 2_f64.powi(53));
-}
-
-#[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_kernel_draws_the_same_numbers() {
     let gpu = Gpu::with("algorithms");
-    let mut out = room(&gpu, 100 * 7);
+    let mut out = gpu.room(100 * 7);
     launch!(gpu.stream, draw(5 << 32 | 9, (&mut out, 7))).unwrap();
     let word = |at: u32| philox([at % 7 / 4, 0, at / 7, 0], [9, 5])[(at % 7 % 4) as usize];
     assert!(gpu.get(&out).into_iter().eq((0..700).map(word)));

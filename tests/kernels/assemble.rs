@@ -15,11 +15,8 @@ fn ptxas_accepts_the_fixtures() {
         let oldest = if ptx.contains(".target sm_80") { "sm_80" } else { "sm_75" };
         for arch in [oldest, "sm_120"] {
             // Optimising checks nothing more, and would take minutes.
-            let output = Command::new(&ptxas)
-                .args(["-O0", "-arch", arch, "-o"])
-                .args([&cubin, &source])
-                .output()
-                .unwrap();
+            let args = ["-O0", "-arch", arch, "-o"];
+            let output = Command::new(&ptxas).args(args).args([&cubin, &source]).output().unwrap();
             assert!(output.status.success(), "{arch}: {}", String::from_utf8_lossy(&output.stderr));
         }
     }

@@ -9,14 +9,12 @@ use crate::fixture::{Gpu, ptx_of, row, run};
 
 /// The atomic instructions and fences of a kernel, in order.
 fn orderings(kernel: &str) -> Vec<&'static str> {
-    let opcodes = ptx_of(kernel)
-        .lines()
-        .filter_map(|line| line.split([' ', '\t', ';']).find(|word| !word.is_empty()));
+    let opcodes =
+        ptx_of(kernel).lines().filter_map(|line| line.trim().split([' ', '\t', ';']).next());
     opcodes.filter(|opcode| opcode.starts_with("atom") || opcode.starts_with("fence")).collect()
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn core_atomics_agree_with_the_host() {
     let fresh = || Counters {
         wide: 1.into(),
@@ -40,12 +38,9 @@ fn core_atomics_agree_with_the_host() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn an_acquire_release_add_publishes_between_blocks() {
-    assert_eq!(
-        orderings("last_block_sums"),
-        ["fence.acq_rel.sys", "atom.global.add.u32", "fence.acq_rel.sys"]
-    );
+    let fence = "fence.acq_rel.sys";
+    assert_eq!(orderings("last_block_sums"), [fence, "atom.global.add.u32", fence]);
     let gpu = Gpu::with("atomics");
     let [mut values, mut arrived, mut sum] = [40, 1, 1].map(|len| gpu.put(&vec![0_u32; len]));
     run!(gpu, Shape::new(40, 1), last_block_sums(&mut values, &mut arrived, &mut sum));
@@ -53,7 +48,6 @@ fn an_acquire_release_add_publishes_between_blocks() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_spin_lock_guards_plain_memory() {
     let gpu = Gpu::with("atomics");
     let [mut lock, mut total] = [(); 2].map(|()| gpu.put(&[0_u32]));
@@ -62,7 +56,6 @@ fn a_spin_lock_guards_plain_memory() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn float_atomics_add_at_every_ordering() {
     let gpu = Gpu::with("atomics");
     let (mut device, mut wide, mut block) =
@@ -72,20 +65,15 @@ fn float_atomics_add_at_every_ordering() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn system_atomics_have_system_scope() {
     let opcodes = orderings("system_float");
-    assert!(
-        opcodes.len() >= 6 && opcodes.iter().all(|opcode| opcode.contains(".sys")),
-        "{opcodes:?}"
-    );
+    assert!(opcodes.len() >= 6 && opcodes.iter().all(|it| it.contains(".sys")), "{opcodes:?}");
     let gpu = Gpu::with("atomics");
     let olds: [f32; 5] = row!(gpu, system_float(&mut gpu.put(&[0.0_f32])));
     assert_eq!(olds, [-1.5, 1.5, -1.5, 1.5, 2.5]);
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn raw_operations_work_on_every_type() {
     let gpu = Gpu::with("atomics");
     macro_rules! check {
@@ -110,7 +98,6 @@ fn raw_operations_work_on_every_type() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn raw_loads_and_stores_work_at_every_scope() {
     let gpu = Gpu::with("atomics");
     let (mut narrow, mut wide) = (gpu.put(&[1_u32]), gpu.put(&[u64::from(u32::MAX)]));

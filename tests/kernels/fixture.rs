@@ -2,10 +2,10 @@
 
 use std::env;
 use std::io::Write;
-use std::process::{Command, Output};
+use std::process::Command;
 use std::sync::Once;
 
-use gpu::{Backend, Device, DeviceBuffer, Shape, Stream};
+use gpu::{Backend, Device, DeviceBuffer, Plain, Shape, Stream};
 
 pub struct Gpu {
     pub device: Device,
@@ -22,17 +22,19 @@ impl Gpu {
         gpu::prefer_all_checks();
         let device = Device::open(0).unwrap();
         static NAMED: Once = Once::new();
-        NAMED.call_once(|| {
-            let name = if device.backend() == Backend::Sim { "the simulator" } else { "a GPU" };
-            // Unlike `eprintln!`, this gets past the test harness.
-            let _ = writeln!(std::io::stderr(), "kernel tests run on {name}");
-        });
+        // Unlike `eprintln!`, this gets past the test harness.
+        NAMED.call_once(|| _ = writeln!(std::io::stderr(), "kernel tests run on {device}"));
         device.load(ptx).unwrap();
         Self { stream: device.stream().unwrap(), device }
     }
 
     pub fn put<T: Copy>(&self, values: &[T]) -> DeviceBuffer<T> {
         self.stream.to_device(values).unwrap()
+    }
+
+    /// Room for `len` values, which nothing has written.
+    pub fn room<T: Plain>(&self, len: usize) -> DeviceBuffer<T> {
+        self.device.alloc(len).unwrap()
     }
 
     pub fn get<T: Copy>(&self, buffer: &DeviceBuffer<T>) -> Vec<T> {
@@ -77,9 +79,10 @@ macro_rules! row {
 
 pub(crate) use {row, rows, run};
 
-/// Runs the calling test again in a new process, where `body` is given `case`. For what a kernel
-/// prints, and for faults, which spoil a process's context for good.
-pub fn in_subprocess(case: usize, body: impl FnOnce(usize)) -> Output {
+/// Runs the calling test again in a new process with these variables, where `body` is given `case`.
+/// It returns all that was printed. A fault spoils a process's context for good, and the simulator
+/// reads its variables only once.
+pub fn in_subprocess(variables: &[(&str, &str)], case: usize, body: impl FnOnce(usize)) -> String {
     const CASE: &str = "KERNEL_TEST_CASE";
     if let Ok(case) = env::var(CASE) {
         body(case.parse().unwrap());
@@ -87,9 +90,15 @@ pub fn in_subprocess(case: usize, body: impl FnOnce(usize)) -> Output {
     }
     let mut command = Command::new(env::current_exe().unwrap());
     command.args([std::thread::current().name().unwrap(), "--exact", "--nocapture"]);
-    let output = command.env(CASE, case.to_string()).output().unwrap();
-    assert!(output.status.success(), "case {case}: {}", String::from_utf8_lossy(&output.stderr));
-    output
+    let output = command.env(CASE, case.to_string()).envs(variables.to_vec()).output().unwrap();
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "case {case}: {printed}");
+    printed
+}
+
+pub fn on_simulator() -> bool {
+    gpu::prefer_all_checks();
+    Device::open(0).unwrap().backend() == Backend::Sim
 }
 
 pub fn ptx(module: &str) -> &'static str {
@@ -104,7 +113,7 @@ pub fn ptx_of(kernel: &str) -> &'static str {
 }
 
 #[track_caller]
-pub fn assert_refused(result: gpu::Result<()>, why: &str) {
-    let error = result.unwrap_err().to_string();
+pub fn assert_refused<T>(result: gpu::Result<T>, why: &str) {
+    let error = result.err().expect("it should be refused").to_string();
     assert!(error.contains(why), "{error}");
 }

@@ -2,18 +2,14 @@
 
 mod costs;
 mod halves;
-#[path = "../../crates/cuda_maths/tests/accuracy/subject/reference.rs"]
-mod reference;
 
 use std::f64::consts::PI;
-use std::process::Command;
 
-use cuda_std::FloatExt;
 use fixture_kernels::float::{self as kernels, FUNCTIONS};
 use gpu::Shape;
 
-use crate::fixture::{Gpu, row, rows};
-use reference::{acosh, asinh, atanh, erf, erfc};
+use crate::fixture::{Gpu, in_subprocess, row, rows};
+use crate::reference::{self, acosh, asinh, atanh, erf, erfc};
 
 unsafe extern "C" {
     safe fn tanh(x: f64) -> f64;
@@ -68,125 +64,93 @@ fn split(x: f64) -> (f64, i32) {
     (unsafe { frexp(x, &mut exponent) }, exponent)
 }
 
-macro_rules! maths_test {
-    ($test:ident, $kernel:ident, $float:ident) => {
-        #[test]
-        #[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
-        fn $test() {
-            let big = $float::MAX;
-            let edges = [
-                0.0,
-                1.0,
-                0.5,
-                (0.5 as $float).next_down(),
-                2.5,
-                8.0,
-                1e10,
-                big,
-                1.0 / big,
-                $float::INFINITY,
-            ];
-            let edges: Vec<$float> =
-                edges.iter().flat_map(|&x| [x, -x]).chain([$float::NAN]).collect();
-            let mut inputs: Vec<[$float; 3]> =
-                edges.iter().flat_map(|&x| edges.iter().map(move |&y| [x, y, 1.0])).collect();
-            let mut random = fastrand::Rng::with_seed(4);
-            inputs.resize_with(2048, || {
-                let reach = [2, 8, $float::MAX_EXP][random.usize(..3)];
-                [(); 3].map(|()| {
-                    ((random.f64() - 0.5) * 2_f64.powi(random.i32(-reach..reach))) as $float
-                })
-            });
-            let n: Vec<i32> = inputs.iter().map(|_| random.i32(-20..20)).collect();
+/// Defines `$check`, which compares each function of `$kernel` with the host's in the type `$float`.
+macro_rules! maths_check {
+    ($check:ident, $kernel:ident, $float:ident) => {
+        fn $check(gpu: &Gpu) {
+            let exact = |name, [x, y, z]: [$float; 3], n| match name {
+                "floor" => Some(x.floor()),
+                "ceil" => Some(x.ceil()),
+                "round" => Some(x.round()),
+                "trunc" => Some(x.trunc()),
+                "fract" => Some(x.fract()),
+                "abs" => Some(x.abs()),
+                "signum" => Some(x.signum()),
+                "copysign" => Some(x.copysign(y)),
+                "mul_add" => Some(x.mul_add(y, z)),
+                "rem" => Some(x % y),
+                "div_euclid" => Some(x.div_euclid(y)),
+                "rem_euclid" => Some(x.rem_euclid(y)),
+                "powi" => Some(x.powi(n)),
+                "sqrt" => Some(x.sqrt()),
+                "ldexp" => Some(ldexp(x.into(), n) as $float),
+                "frexp_0" => Some(split(x.into()).0 as $float),
+                "frexp_1" => Some(split(x.into()).1 as $float),
+                "saturate" => Some(x.clamp(0.0, 1.0)),
+                _ => None,
+            };
+            let is_right = |name, got: $float, [x, y, z]: [$float; 3], n| {
+                let rounded = |(value, ulps)| (value as $float, ulps);
+                let (expected, ulps) = match exact(name, [x, y, z], n) {
+                    Some(value) => (value, 0),
+                    None => rounded(approximate(name, x.into(), y.into())),
+                };
+                u64::from(got.to_bits().abs_diff(expected.to_bits())) <= ulps
+                    || (got.is_nan() && expected.is_nan())
+                    || (ulps > 0 && got == expected)
+                    // The instruction for `f32` takes NaN and -0 to 0, and `clamp` does not.
+                    || (name == "saturate" && (x.is_nan() || x == 0.0))
+            };
 
-            let gpu = Gpu::with("float");
-            let on_gpu = (gpu.put(&inputs), gpu.put(&n));
-            let mut wrong = Vec::new();
+            let edges = [$float::next_down(0.5), $float::MAX, 1.0 / $float::MAX].map(f64::from);
+            let (inputs, n) = maths_inputs(edges, $float::MAX_EXP);
+            let inputs: Vec<_> = inputs.iter().map(|row| row.map(|x| x as $float)).collect();
+            let (d_inputs, d_n, mut wrong) = (gpu.put(&inputs), gpu.put(&n), Vec::new());
             for (function, &name) in (0_u32..).zip(FUNCTIONS) {
-                let results: Vec<$float> = rows!(
-                    gpu,
-                    Shape::new(16, 128),
-                    kernels::$kernel(function, &on_gpu.0, &on_gpu.1)
-                );
-                wrong.extend(results.into_iter().zip(&inputs).zip(&n).find_map(
-                    |((got, &[x, y, z]), &n)| {
-                        let (expected, ulps) = match name {
-                            "floor" => (x.floor(), 0),
-                            "ceil" => (x.ceil(), 0),
-                            "round" => (x.round(), 0),
-                            "trunc" => (x.trunc(), 0),
-                            "fract" => (x.fract(), 0),
-                            "abs" => (x.abs(), 0),
-                            "signum" => (x.signum(), 0),
-                            "copysign" => (x.copysign(y), 0),
-                            "mul_add" => (x.mul_add(y, z), 0),
-                            "rem" => (x % y, 0),
-                            "div_euclid" => (x.div_euclid(y), 0),
-                            "rem_euclid" => (x.rem_euclid(y), 0),
-                            "powi" => (x.powi(n), 0),
-                            "sqrt" => (x.sqrt(), 0),
-                            "ldexp" => (ldexp(x.into(), n) as $float, 0),
-                            "frexp_0" => (split(x.into()).0 as $float, 0),
-                            "frexp_1" => (split(x.into()).1 as $float, 0),
-                            // The instruction for `f32` takes NaN and -0 to 0, and `clamp` for `f64` does not.
-                            "saturate" if x.is_nan() || x == 0.0 => return None,
-                            "saturate" => (x.clamp(0.0, 1.0), 0),
-                            _ => {
-                                let (expected, ulps) = approximate(name, x.into(), y.into());
-                                (expected as $float, ulps)
-                            }
-                        };
-                        let is_right = u64::from(got.to_bits().abs_diff(expected.to_bits()))
-                            <= ulps
-                            || (got.is_nan() && expected.is_nan())
-                            || (ulps > 0 && got == expected);
-                        (!is_right).then(|| {
-                            format!("{name}({x:e}, {y:e}, {z:e}, {n}) is {got:e}, not {expected:e}")
-                        })
-                    },
-                ));
+                let got: Vec<$float> =
+                    rows!(gpu, Shape::new(16, 128), kernels::$kernel(function, &d_inputs, &d_n));
+                let at = (0..got.len()).find(|&i| !is_right(name, got[i], inputs[i], n[i]));
+                wrong.extend(at.map(|i| (name, inputs[i], n[i], got[i])));
             }
-            assert!(wrong.is_empty(), "{wrong:#?}");
+            assert!(wrong.is_empty(), "the function, its inputs, and what it gave: {wrong:?}");
         }
     };
 }
 
-maths_test!(f32_maths_is_within_its_ulps, maths_f32, f32);
-maths_test!(f64_maths_is_within_its_ulps, maths_f64, f64);
+maths_check!(check_f32, maths_f32, f32);
+maths_check!(check_f64, maths_f64, f64);
+
+/// Three floats and an integer for each of 2,048 threads: all pairs of edges, then random values.
+fn maths_inputs(own_edges: [f64; 3], max_exponent: i32) -> (Vec<[f64; 3]>, Vec<i32>) {
+    let edges = [0.0, 1.0, 0.5, 2.5, 8.0, 1e10, f64::INFINITY].into_iter().chain(own_edges);
+    let edges: Vec<f64> = edges.flat_map(|x| [x, -x]).chain([f64::NAN]).collect();
+    let mut inputs: Vec<_> =
+        edges.iter().flat_map(|&x| edges.iter().map(move |&y| [x, y, 1.0])).collect();
+    let mut random = fastrand::Rng::with_seed(4);
+    inputs.resize_with(2048, || {
+        let reach = [2, 8, max_exponent][random.usize(..3)];
+        [(); 3].map(|()| (random.f64() - 0.5) * 2_f64.powi(random.i32(-reach..reach)))
+    });
+    (inputs, (0..2048).map(|_| random.i32(-20..20)).collect())
+}
+
+#[test]
+fn maths_is_within_its_ulps() {
+    let gpu = Gpu::with("float");
+    check_f32(&gpu);
+    check_f64(&gpu);
+}
 
 /// Under a seed, the simulator's approximate instructions err as far as the ISA allows.
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn the_bounds_hold_with_the_hardware_at_its_worst() {
     for seed in ["1", "2", "3"] {
-        let mut tests = Command::new(std::env::current_exe().unwrap());
-        tests
-            .arg("maths_is_within_its_ulps")
-            .envs([("GPU_BACKEND", "sim"), ("CUDA_SIM_SEED", seed)]);
-        let printed = String::from_utf8(tests.output().unwrap().stdout).unwrap();
-        assert!(printed.contains("ok. 2 passed"), "seed {seed}: {printed}");
+        let variables = [("GPU_BACKEND", "sim"), ("CUDA_SIM_SEED", seed)];
+        in_subprocess(&variables, 0, |_| maths_is_within_its_ulps());
     }
 }
 
 #[test]
-fn the_host_has_inv_norm_cdf_too() {
-    let mut random = fastrand::Rng::with_seed(5);
-    for _ in 0..500 {
-        let small = random.f64() * 2_f64.powi(-random.i32(0..1000));
-        for p in [random.f64(), small, 0.5 + small / 2.0] {
-            let (got, expected) = (p.inv_norm_cdf(), reference::inv_norm_cdf(p));
-            assert!((got - expected).abs() <= 1e-14 * expected.abs(), "{p:e}: {got}, {expected}");
-        }
-    }
-    assert_eq!(
-        [0.0_f32, 0.5, 1.0].map(FloatExt::inv_norm_cdf),
-        [-f32::INFINITY, 0.0, f32::INFINITY]
-    );
-    assert!([-0.1, 1.1, f64::NAN].iter().all(|p| p.inv_norm_cdf().is_nan()));
-}
-
-#[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn remainder_and_log2_give_the_known_answers() {
     let gpu = Gpu::with("float");
     let row: [f32; 4] = row!(gpu, kernels::known_answers(1e10_f32, 8.0_f32));
@@ -194,16 +158,6 @@ fn remainder_and_log2_give_the_known_answers() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
-fn only_mul_add_fuses() {
-    let (a, c) = (1.0 + f32::EPSILON, -1.0 - 2.0 * f32::EPSILON);
-    let gpu = Gpu::with("float");
-    let row: [f32; 2] = row!(gpu, kernels::product_and_sum(a, a, c));
-    assert_eq!(row, [0.0, f32::EPSILON * f32::EPSILON]);
-}
-
-#[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_kernel_named_tanh_leaves_the_hosts_alone() {
     // This links the kernel's host side into the test.
     std::hint::black_box(kernels::tanh as unsafe fn(f64, *mut f64));
@@ -215,7 +169,6 @@ fn a_kernel_named_tanh_leaves_the_hosts_alone() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn rounding_modes_and_approximations_reach_the_hardware() {
     let (x, y) = (1.25_f32, 3.0_f32);
     let gpu = Gpu::with("float");
@@ -223,26 +176,14 @@ fn rounding_modes_and_approximations_reach_the_hardware() {
     let down = x / y;
     assert!(f64::from(down) < 1.25 / 3.0);
     assert_eq!(row[..4], [down, down.next_up(), -down, down]);
-    let expected = [
-        x.sin(),
-        x.cos(),
-        x.tan(),
-        x.exp(),
-        10_f32.powf(x),
-        y.ln(),
-        y.log2(),
-        y.log10(),
-        y.powf(x),
-        x / y,
-        y.powf(-0.5),
-    ];
-    for (got, expected) in row[4..].iter().zip(expected) {
+    let of_x = [x / y, x.sin(), x.cos(), x.tan(), x.exp(), 10_f32.powf(x)];
+    let of_y = [y.ln(), y.log2(), y.log10(), y.powf(x), y.powf(-0.5)];
+    for (got, expected) in row[4..].iter().zip(of_x.into_iter().chain(of_y)) {
         assert!((got / expected - 1.0).abs() < 1e-5, "{got} is not {expected}");
     }
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn the_special_functions_are_the_ones_named() {
     let gpu = Gpu::with("float");
     for x in [0.375_f64, 3.25, 20.125] {

@@ -1,24 +1,18 @@
 //! Each listed instance of a generic kernel runs, and any other is refused by name.
 
 use fixture_kernels::generic::*;
-use gpu::{Plain, Shape, launch};
+use gpu::{Plain, Result, Shape, launch};
 
 use crate::fixture::{Gpu, run};
 
 /// One call site for many instances.
-fn mapped<T, U, F>(gpu: &Gpu, values: &[T], f: F) -> gpu::Result<Vec<U>>
-where
-    T: Plain,
-    U: Plain,
-    F: Fn(T) -> U + Copy,
-{
-    let mut out = gpu.device.alloc::<U>(values.len())?;
-    launch!(gpu.stream, map(&gpu.put(values), &mut out, f))?;
+fn mapped<T: Plain, U: Plain>(gpu: &Gpu, x: &[T], f: impl Fn(T) -> U + Copy) -> Result<Vec<U>> {
+    let mut out = gpu.device.alloc::<U>(x.len())?;
+    launch!(gpu.stream, map(&gpu.put(x), &mut out, f))?;
     gpu.stream.to_vec(&out)
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn closures_bring_their_captures() {
     let gpu = Gpu::with("generic");
     assert_eq!(mapped(&gpu, &[1.0, 2.5], affine(2, 0.25)).unwrap(), [2.25, 5.25]);
@@ -29,7 +23,6 @@ fn closures_bring_their_captures() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn each_instance_has_its_own_types_and_shared_memory() {
     let gpu = Gpu::with("generic");
     let (mut narrow, mut pairs) = (gpu.put(&[1_u16, 2, 3]), gpu.put(&[(0.5_f64, 1_u8), (1.5, 2)]));
@@ -39,7 +32,6 @@ fn each_instance_has_its_own_types_and_shared_memory() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn an_instance_that_was_not_compiled_is_named() {
     let gpu = Gpu::with("generic");
     let errors = [mapped(&gpu, &[1], i64::abs), mapped(&gpu, &[1_i64], |x| x + 1)];

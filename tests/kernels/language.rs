@@ -5,7 +5,6 @@ use gpu::Shape;
 use crate::fixture::{Gpu, in_subprocess, ptx, row, rows, run};
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn repr_c_structs_have_the_hosts_layout() {
     let particle =
         |kind, x, mass, charge| Particle { kind, position: [x, 2.0 * x, 3.0 * x], mass, charge };
@@ -18,7 +17,6 @@ fn repr_c_structs_have_the_hosts_layout() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn wide_parameters_follow_narrow_ones() {
     let wide = [1_u128 << 100, 3 << 63, 5, u128::MAX - 200];
     let gpu = Gpu::with("language");
@@ -28,7 +26,6 @@ fn wide_parameters_follow_narrow_ones() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_three_byte_struct_survives_a_real_call() {
     for helper in ["$colour(", "$rotate("] {
         assert!(ptx("language").contains(helper), "{helper} was inlined");
@@ -39,7 +36,6 @@ fn a_three_byte_struct_survives_a_real_call() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn generics_closures_iterators_and_tables_agree_with_the_host() {
     let mut random = fastrand::Rng::with_seed(2);
     let mut values: Vec<u32> = (0..50).map(|_| random.u32(..) >> random.u32(..32)).collect();
@@ -52,25 +48,17 @@ fn generics_closures_iterators_and_tables_agree_with_the_host() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn arithmetic_in_128_bits_agrees_with_the_host() {
     let mut random = fastrand::Rng::with_seed(3);
     let mut integer = || (random.i128(..) >> random.u32(..128)) as u128;
     // Ties and near-ties, where converting through a narrower type would round twice.
-    let edges = [
-        0,
-        1,
-        u128::MAX,
-        1 << 127,
-        (1 << 100) + (1 << 76),
-        (1 << 100) + (1 << 76) + 1,
-        (1 << 100) + (1 << 47) + 1,
-    ];
-    let mut integers = edges.map(|a| [a, u128::MAX]).to_vec();
+    let ties = [1 << 76, (1 << 76) + 1, (1 << 47) + 1].map(|low: u128| (1 << 100) + low);
+    let edges = [0, 1, u128::MAX, 1 << 127].into_iter().chain(ties);
+    let mut integers: Vec<_> = edges.map(|a| [a, u128::MAX]).collect();
     integers.resize_with(256, || [integer(), integer()]);
     let mut floats = vec![0.0, -0.9, f64::NAN, f64::INFINITY, f64::NEG_INFINITY];
-    floats
-        .extend([64, 127, 128].map(|n| 2_f64.powi(n)).iter().flat_map(|&x| [x, -x, x.next_down()]));
+    let limits = [64, 127, 128].map(|n| 2_f64.powi(n));
+    floats.extend(limits.iter().flat_map(|&x| [x, -x, x.next_down()]));
     floats.resize_with(256, || (random.f64() - 0.5) * 2_f64.powi(random.i32(0..132)));
 
     let gpu = Gpu::with("wide");
@@ -83,7 +71,6 @@ fn arithmetic_in_128_bits_agrees_with_the_host() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn sha2_gives_the_published_digests() {
     // From NIST's examples for FIPS 180.
     let vectors = [
@@ -118,18 +105,18 @@ fn sha2_gives_the_published_digests() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
-fn println_prints_percent_signs_as_written() {
-    let output = in_subprocess(0, |_| {
-        let gpu = Gpu::with("printing");
-        run!(gpu, Shape::new(1, 1), printing::printing(-7, 2.345_678));
+fn println_prints_percent_signs_as_written_even_in_a_block_of_1024() {
+    let [one, many] = [1, 1024].map(|threads| {
+        in_subprocess(&[], threads, |threads| {
+            let gpu = Gpu::with("printing");
+            run!(gpu, Shape::new(1, threads), printing::printing(-7, 2.345_678));
+        })
     });
-    let stdout = String::from_utf8_lossy(&output.stdout);
-    assert!(stdout.contains("100%s\n-7% of 2.35 is  café: %d %n %%\n"), "{stdout}");
+    assert!(one.contains("100%s\n-7% of 2.35 is  café: %d %n %%\n"), "{one}");
+    assert_eq!(many.matches("-7% of 2.35 is").count(), 1024);
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn offsets_by_a_flag_and_by_its_opposite_stay_apart() {
     let gpu = Gpu::with("language");
     let values = gpu.put(&[10_u32, 11, 12, 13]);
@@ -138,20 +125,9 @@ fn offsets_by_a_flag_and_by_its_opposite_stay_apart() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_signed_offset_wraps_before_it_widens() {
     let gpu = Gpu::with("language");
     let values = gpu.put(&(0..=255).collect::<Vec<u8>>());
     let read = |offset: i8| -> u8 { row!(gpu, wrapping_offset(&values, offset)) };
     assert_eq!([0, 125, 126, 127].map(read), [130, 255, 0, 1]);
-}
-
-#[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
-fn println_works_in_a_block_of_1024() {
-    let output = in_subprocess(0, |_| {
-        let gpu = Gpu::with("printing");
-        run!(gpu, Shape::new(1, 1024), printing::printing(1, 0.5));
-    });
-    assert_eq!(String::from_utf8_lossy(&output.stdout).matches("1% of 0.50 is").count(), 1024);
 }

@@ -5,7 +5,6 @@ use gpu::{Shape, read_static, write_static};
 use crate::fixture::{Gpu, ptx_of, row, rows, run};
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn static_and_dynamic_shared_memory_belong_to_one_block() {
     let gpu = Gpu::with("memory");
     let rows: Vec<[u32; 5]> =
@@ -18,7 +17,6 @@ fn static_and_dynamic_shared_memory_belong_to_one_block() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn each_static_is_in_the_space_it_asked_for() {
     let gpu = Gpu::with("memory");
     let [global, shared, constant, local]: [u32; 4] = row!(gpu, address_spaces());
@@ -27,7 +25,6 @@ fn each_static_is_in_the_space_it_asked_for() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn the_host_reads_and_writes_exported_statics() {
     let gpu = Gpu::with("memory");
     let run = || -> Vec<u32> { rows!(gpu, Shape::new(1, 4), exported_statics()) };
@@ -38,7 +35,6 @@ fn the_host_reads_and_writes_exported_statics() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn vectors_grow_and_boxes_are_aligned() {
     let gpu = Gpu::with("memory");
     let rows: Vec<[u32; 3]> = rows!(gpu, Shape::new(1, 8), heap(20));
@@ -48,7 +44,6 @@ fn vectors_grow_and_boxes_are_aligned() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn only_a_slice_that_cannot_change_uses_the_read_only_cache() {
     assert!(ptx_of("strided_sum").contains("ld.global.nc"));
     assert!(!ptx_of("reread_cell").contains("ld.global.nc"));
@@ -59,7 +54,6 @@ fn only_a_slice_that_cannot_change_uses_the_read_only_cache() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_generic_helper_sees_other_threads_writes_through_its_reference() {
     let gpu = Gpu::with("memory");
     let rows: Vec<[[u32; 2]; 2]> =
@@ -68,7 +62,6 @@ fn a_generic_helper_sees_other_threads_writes_through_its_reference() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_strided_loop_visits_its_own_elements() {
     let (gpu, values) = (Gpu::with("memory"), (0..100).map(|i| i * i).collect::<Vec<u32>>());
     for stride in [1_usize, 7, 64, 1 << 40] {
@@ -80,7 +73,6 @@ fn a_strided_loop_visits_its_own_elements() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn atomics_count_in_shared_memory() {
     let mut random = fastrand::Rng::with_seed(6);
     let values: Vec<u8> = (0..1000).map(|_| random.u8(..)).collect();

@@ -22,7 +22,6 @@ fn steps(gpu: &Gpu) -> Result<Vec<u32>> {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn kernels_and_constants_of_one_name_are_kept_apart() -> Result<()> {
     let gpu = Gpu::with("names");
     assert_eq!(steps(&gpu)?, [1, 10]);
@@ -38,7 +37,6 @@ fn kernels_and_constants_of_one_name_are_kept_apart() -> Result<()> {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_constant_is_set_in_every_module_whenever_that_is_loaded() -> Result<()> {
     // In the first module, one of the kernels goes by another name.
     let gpu = Gpu::loading(&ptx("names").replace("names::ones::step", "names::ones::spare"));
@@ -52,7 +50,6 @@ fn a_constant_is_set_in_every_module_whenever_that_is_loaded() -> Result<()> {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn modules_that_could_disagree_are_not_loaded_together() -> Result<()> {
     let another_build = "loaded already, from another build of a crate `fixture_kernels`";
     assert_refused(Gpu::with("names").device.load(&format!("{}\n", ptx("names"))), another_build);
@@ -66,7 +63,6 @@ fn modules_that_could_disagree_are_not_loaded_together() -> Result<()> {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn of_several_copies_the_most_exact_one_runs() -> Result<()> {
     // This copy shows that it has run, by multiplying.
     let relaxed = |series: &str, options: &str| {
@@ -80,14 +76,13 @@ fn of_several_copies_the_most_exact_one_runs() -> Result<()> {
     };
     assert_eq!(quotient()?, 12.0);
     gpu.device.load(&relaxed("0.1", "ftz"))?;
-    assert_refused(quotient().map(drop), r#"the float options [["fast_div"], ["ftz"]]"#);
+    assert_refused(quotient(), r#"the float options [["fast_div"], ["ftz"]]"#);
     gpu.device.load(ptx("names"))?;
     assert_eq!(quotient()?, 3.0);
     Ok(())
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn generic_arguments_may_be_any_tokens() -> Result<()> {
     let gpu = Gpu::with("names");
     let mut y = gpu.put(&[0; 4]);

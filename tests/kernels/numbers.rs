@@ -20,7 +20,6 @@ macro_rules! assert_agrees {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn integers_of_every_width() {
     let (gpu, mut random) = (Gpu::with("numbers"), fastrand::Rng::with_seed(5));
     macro_rules! check {
@@ -38,27 +37,11 @@ fn integers_of_every_width() {
     check!(u128 u128_kernel u128_methods, i128 i128_kernel i128_methods);
 }
 
+/// One of the results is `a * b - a`, which must not be fused.
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn floats_and_their_saturating_casts() {
-    let sizes = [
-        0.0,
-        1e-310,
-        1e-40,
-        0.1,
-        0.9,
-        1.5,
-        128.5,
-        256.0,
-        4e4,
-        7e4,
-        3e9,
-        5e9,
-        1e19,
-        3e38,
-        f64::INFINITY,
-        f64::NAN,
-    ];
+    let finite = [0.0, 1e-310, 1e-40, 0.1, 0.9, 1.5, 128.5, 256.0, 4e4, 7e4, 3e9, 5e9, 1e19, 3e38];
+    let sizes = [&finite[..], &[f64::INFINITY, f64::NAN]].concat();
     let values: [f64; 32] = std::array::from_fn(|i| if i < 16 { sizes[i] } else { -sizes[i - 16] });
     let gpu = Gpu::with("numbers");
     assert_agrees!(gpu, f64_kernel, values, f64_methods);

@@ -1,9 +1,9 @@
 //! A failure names the user's own file and line.
 
 use fixture_kernels::panics::fail;
-use gpu::{Backend, Shape, launch};
+use gpu::{Shape, launch};
 
-use crate::fixture::{Gpu, in_subprocess, ptx};
+use crate::fixture::{Gpu, in_subprocess, on_simulator, ptx};
 
 /// Each way to fail, in the kernel's order: the comment on its line, and its message.
 const WAYS: [(&str, &str); 9] = [
@@ -22,49 +22,39 @@ const WRITE: usize = 8;
 
 /// Launches the kernel so that it fails in the given way, and returns all that was printed.
 fn failure(ptx: &'static str, way: usize) -> String {
-    let output = in_subprocess(way, |way| {
+    in_subprocess(&[], way, |way| {
         let gpu = Gpu::loading(ptx);
         let (values, mut out) = (gpu.put(&[1_u32, 2, 3]), gpu.put(&[0_u32]));
+        let one = Shape::new(1, 1);
         // SAFETY: none; the launch is to fail.
-        let launched = unsafe {
-            launch!(gpu.stream, Shape::new(1, 1), fail(way as u32, &values, 5, &mut out))
-        };
+        let launched = unsafe { launch!(gpu.stream, one, fail(way as u32, &values, 5, &mut out)) };
         let error = launched.and_then(|()| gpu.stream.synchronize()).unwrap_err();
         println!("the launch failed: {error}");
-    });
-    String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned()
+    })
 }
 
 fn assert_names_its_line(printed: &str, way: usize) {
     let comment = format!("// fails: {}", WAYS[way].0);
-    let line = 1 + include_str!("gpu/src/panics.rs")
-        .lines()
-        .position(|line| line.ends_with(&comment))
-        .unwrap();
+    let mut lines = include_str!("gpu/src/panics.rs").lines();
+    let line = 1 + lines.position(|line| line.ends_with(&comment)).unwrap();
     let place = format!("tests/kernels/gpu/src/panics.rs:{line}");
     let mut rests = printed.split(&place).skip(1);
-    assert!(
-        rests.any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit())),
-        "no {place} in:\n{printed}"
-    );
+    assert!(rests.any(|it| !it.starts_with(char::is_numeric)), "no {place} in:\n{printed}");
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_panic_fails_the_launch_and_the_simulator_names_its_line() {
-    let on_simulator = Gpu::with("panics").device.backend() == Backend::Sim;
     // A GPU does not notice a write just past a buffer, and knows no line for a trap.
-    for way in 0..if on_simulator { WAYS.len() } else { WRITE } {
+    for way in 0..if on_simulator() { WAYS.len() } else { WRITE } {
         let printed = failure(ptx("panics"), way);
         assert!(printed.contains("the launch failed"), "{printed}");
-        if on_simulator || way == CUDA_STD_ASSERTION {
+        if on_simulator() || way == CUDA_STD_ASSERTION {
             assert_names_its_line(&printed, way);
         }
     }
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn with_panic_messages_any_device_prints_the_message_and_line() {
     for (way, (_, message)) in WAYS.iter().enumerate().take(WRITE) {
         let printed = failure(device_tests::MESSAGES, way);

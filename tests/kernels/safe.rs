@@ -4,12 +4,11 @@
 
 use fixture_kernels::safe::*;
 use gpu::kernel::Untyped;
-use gpu::{Backend, launch};
+use gpu::launch;
 
-use crate::fixture::{Gpu, assert_refused, in_subprocess, ptx, ptx_of};
+use crate::fixture::{Gpu, assert_refused, in_subprocess, on_simulator, ptx, ptx_of};
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_launch_needs_no_shape_and_uses_global_loads_and_stores() {
     let gpu = Gpu::with("safe");
     let (x, mut y) = (gpu.put(&[1.5_f32; 300]), gpu.put(&[1.0_f32; 300]));
@@ -21,27 +20,22 @@ fn a_launch_needs_no_shape_and_uses_global_loads_and_stores() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_lines_checks_share_a_trap_and_the_simulator_tells_which_failed() {
     assert_eq!(ptx_of("add_three").matches("trap;").count(), 1);
-    let on_simulator = Gpu::with("safe").device.backend() == Backend::Sim;
     for short in 0..3 {
-        let output = in_subprocess(short, |short| {
+        let printed = in_subprocess(&[], short, |short| {
             let gpu = Gpu::with("safe");
             let [a, b, c] =
                 [0, 1, 2].map(|at| gpu.put(&vec![1; if at == short { 5 + at } else { 9 }]));
             let launched = launch!(gpu.stream, add_three(&a, &b, &c, &mut gpu.put(&[0; 9])));
             println!("failed: {}", launched.and_then(|()| gpu.stream.synchronize()).unwrap_err());
         });
-        let printed =
-            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         let says = format!("the index is {0} and the length is {0}", 5 + short);
-        assert!(printed.contains(if on_simulator { &says } else { "failed: " }), "{printed}");
+        assert!(printed.contains(if on_simulator() { &says } else { "failed: " }), "{printed}");
     }
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn every_element_has_exactly_one_thread_in_random_shapes() {
     let (gpu, mut random) = (Gpu::with("safe"), fastrand::Rng::with_seed(8));
     for _ in 0..30 {
@@ -63,7 +57,6 @@ fn every_element_has_exactly_one_thread_in_random_shapes() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn atomics_scatter_in_shared_and_global_memory() {
     let (gpu, mut random) = (Gpu::with("safe"), fastrand::Rng::with_seed(9));
     let values: Vec<u8> = (0..1000).map(|_| random.u8(..)).collect();
@@ -75,11 +68,10 @@ fn atomics_scatter_in_shared_and_global_memory() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_tile_has_a_halo_and_the_host_sets_a_constant() {
     let (gpu, width, height) = (Gpu::with("safe"), 19, 10);
     let image: Vec<i32> = (1..=190).collect();
-    let (input, mut out) = (gpu.put(&image), gpu.device.alloc::<i32>(190).unwrap());
+    let (input, mut out) = (gpu.put(&image), gpu.room::<i32>(190));
     launch!(gpu.stream, convolve(&input, (&mut out, width))).unwrap();
     assert_eq!(gpu.get(&out), image);
 
@@ -93,22 +85,18 @@ fn a_tile_has_a_halo_and_the_host_sets_a_constant() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn reductions_and_scans_keep_the_threads_order() {
     fn check<const N: usize>(gpu: &Gpu) {
         let mut random = fastrand::Rng::with_seed(10);
         let maps: Vec<_> = (0..2 * N).map(|_| [random.u32(..) | 1, random.u32(..)]).collect();
-        let mut out = gpu.device.alloc::<[[u32; 2]; 4]>(2 * N).unwrap();
+        let mut out = gpu.room::<[[u32; 2]; 4]>(2 * N);
         launch!(gpu.stream, collectives::<N>(&gpu.put(&maps), &mut out)).unwrap();
         for (i, row) in gpu.get(&out).into_iter().enumerate() {
             let (block, t) = (&maps[i / N * N..][..N], i % N);
             let warp = block.chunks(32).nth(t / 32).unwrap();
             let parts = [block, &block[..=t], warp, &warp[..=t % 32]];
-            assert_eq!(
-                row,
-                parts.map(|part| part.iter().copied().reduce(then).unwrap()),
-                "{i} of {N}"
-            );
+            let expected = parts.map(|part| part.iter().copied().reduce(then).unwrap());
+            assert_eq!(row, expected, "{i} of {N}");
         }
     }
     let gpu = Gpu::with("safe");
@@ -139,7 +127,6 @@ fn followed(script: u32, threads: u32) -> Vec<u32> {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn blocks_that_branch_together_get_the_right_values() {
     let (gpu, mut random) = (Gpu::with("safe"), fastrand::Rng::with_seed(11));
     let scripts: Vec<u32> = (0..60).map(|_| random.u32(..)).collect();
@@ -153,7 +140,6 @@ fn blocks_that_branch_together_get_the_right_values() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_warps_call_combines_the_lanes_that_have_not_returned() {
     let (gpu, mut random) = (Gpu::with("safe"), fastrand::Rng::with_seed(12));
     let steps: Vec<u32> = (0..190).map(|_| random.u32(..5)).collect();
@@ -172,10 +158,9 @@ fn a_warps_call_combines_the_lanes_that_have_not_returned() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_fill_sees_the_old_contents_of_a_tile_of_any_size() {
     fn check<const N: usize>(gpu: &Gpu) {
-        let mut out = gpu.device.alloc::<u16>(N).unwrap();
+        let mut out = gpu.room::<u16>(N);
         launch!(gpu.stream, reverse::<N>((&mut out, N))).unwrap();
         assert!(gpu.get(&out).into_iter().eq((0..N as u16).rev()), "{N}");
     }
@@ -184,7 +169,6 @@ fn a_fill_sees_the_old_contents_of_a_tile_of_any_size() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn atomics_work_on_bytes_and_on_a_threads_own_variables() {
     let gpu = Gpu::with("safe");
     // The last word of `bytes` is mostly past its end.
@@ -197,38 +181,28 @@ fn atomics_work_on_bytes_and_on_a_threads_own_variables() {
         assert_eq!(sum, [2.5, 3.0][i % 2]);
     }
 
-    let mut bytes = gpu.device.alloc::<i8>(100).unwrap();
+    let mut bytes = gpu.room::<i8>(100);
     let (count, out) = bytes.slice_mut(..).unwrap().split_at(1).unwrap();
     launch!(gpu.stream, count_beside(count, out)).unwrap();
     assert_eq!(gpu.get(&bytes), [&[99][..], &[1; 99]].concat());
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_launch_that_would_not_be_safe_is_refused() {
     let gpu = Gpu::with("safe");
-    let (mut x, mut y, mut image) =
-        (gpu.put(&[0.0_f32; 6]), gpu.put(&[0.0_f32; 6]), gpu.put(&[0_u32; 6]));
-    assert_refused(launch!(gpu.stream, saxpy(1.0, &x, &mut y), threads = (6, 2)), "along x alone");
-    assert_refused(
-        launch!(gpu.stream, number_pixels((&mut image, 3)), threads = (3, 2, 2)),
-        "no z",
-    );
+    let (s, mut image) = (&gpu.stream, gpu.put(&[0_u32; 6]));
+    let (mut x, mut y) = (gpu.put(&[0.0_f32; 6]), gpu.put(&[0.0_f32; 6]));
+    assert_refused(launch!(s, saxpy(1.0, &x, &mut y), threads = (6, 2)), "along x alone");
+    assert_refused(launch!(s, number_pixels((&mut image, 3)), threads = (3, 2, 2)), "no z");
     for width in [0, 4, 7] {
-        assert_refused(
-            launch!(gpu.stream, number_pixels((&mut image, width))),
-            "whole number of rows",
-        );
+        assert_refused(launch!(s, number_pixels((&mut image, width))), "whole number of rows");
     }
-    assert_refused(
-        launch!(gpu.stream, saxpy(1.0, &x, &mut y), threads = (1_usize << 32) + 1),
-        "take an `Out<T, Stride>`",
-    );
-    assert_refused(launch!(gpu.stream, saxpy(1.0, Untyped::from(&mut x), &mut y)), "not tracked");
+    let too_many = launch!(s, saxpy(1.0, &x, &mut y), threads = (1_usize << 32) + 1);
+    assert_refused(too_many, "take an `Out<T, Stride>`");
+    assert_refused(launch!(s, saxpy(1.0, Untyped::from(&mut x), &mut y)), "not tracked");
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn ptx_from_another_build_is_refused() {
     let edits = [
         ("// .safe saxpy", "// saxpy", "not a safe `fn` in the loaded PTX"),

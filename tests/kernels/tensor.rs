@@ -2,7 +2,6 @@
 
 use fixture_kernels::tensor::*;
 use gpu::{Shape, launch};
-use gpu_kernel::tensor::Tf32;
 
 use crate::fixture::{Gpu, in_subprocess, run};
 
@@ -18,7 +17,6 @@ fn with_tensor_cores() -> Option<Gpu> {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn each_kind_of_fragment_multiplies() {
     let Some(gpu) = with_tensor_cores() else { return };
     let mut random = fastrand::Rng::with_seed(1);
@@ -45,12 +43,9 @@ fn each_kind_of_fragment_multiplies() {
 
 /// The simulator is tried as each of three devices. A GPU is only itself.
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn sums_are_cut_as_the_devices_architecture_cuts_them() {
-    for arch in [80, 90, 120] {
-        in_subprocess(arch, |arch| {
-            // SAFETY: this process runs one test, and nothing else in it reads the environment now.
-            unsafe { std::env::set_var("CUDA_SIM_ARCH", format!("sm_{arch}")) };
+    for arch in ["sm_80", "sm_90", "sm_120"] {
+        in_subprocess(&[("CUDA_SIM_ARCH", arch)], 0, |_| {
             let Some(gpu) = with_tensor_cores() else { return };
             // Row `r` adds `r % 5` quarters of an ulp to 1. Only sm_90 and later keep quarters, and
             // none rounds the total up.
@@ -72,16 +67,6 @@ fn sums_are_cut_as_the_devices_architecture_cuts_them() {
 }
 
 #[test]
-fn tf32_rounds_ties_away_from_zero() {
-    let rounded = |bits: u32| format!("{:x?}", Tf32::from(f32::from_bits(bits)));
-    assert_eq!(rounded(0x3f80_0fff), "Tf32(3f800000)");
-    assert_eq!(rounded(0xbf80_1000), "Tf32(bf802000)");
-    assert_eq!(rounded(0x7f80_0000), "Tf32(7f800000)");
-    assert_eq!(rounded(0x7f80_0001), "Tf32(7fc00000)");
-}
-
-#[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn an_async_copy_with_no_source_writes_zeros() {
     let Some(gpu) = with_tensor_cores() else { return };
     macro_rules! check {
@@ -95,7 +80,6 @@ fn an_async_copy_with_no_source_writes_zeros() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_grid_barrier_orders_all_blocks() {
     let Some(gpu) = with_tensor_cores() else { return };
     let mut expected = Vec::from_iter(0..7 * 64);
@@ -103,17 +87,11 @@ fn a_grid_barrier_orders_all_blocks() {
     run!(gpu, Shape::new(7, 64).cooperative(), rotate_blocks(&mut values, 3));
     expected.rotate_left(3 * 64);
     assert_eq!(gpu.get(&values), expected);
-
-    let too_many = Shape::new(1 << 20, 64).cooperative();
-    // SAFETY: it is refused.
-    let refused = unsafe { launch!(gpu.stream, too_many, rotate_blocks(&mut values, 0)) };
-    assert!(refused.unwrap_err().to_string().contains("cooperative"));
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_grid_barrier_panics_in_an_ordinary_launch() {
-    in_subprocess(0, |_| {
+    in_subprocess(&[], 0, |_| {
         let Some(gpu) = with_tensor_cores() else { return };
         let mut values = gpu.put(&[0; 64]);
         // SAFETY: each thread has an element.

@@ -4,7 +4,6 @@ use gpu::Shape;
 use crate::fixture::{Gpu, ptx_of, row, rows, run};
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn every_index_and_size_is_right_in_three_dimensions() {
     let (grid, block) = ([2, 3, 4], [5, 4, 3]);
     let gpu = Gpu::with("threads");
@@ -19,7 +18,6 @@ fn every_index_and_size_is_right_in_three_dimensions() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn barriers_count_and_vote() {
     let gpu = Gpu::with("threads");
     for (below, expected) in [(0_u32, [0, 0, 0]), (41, [41, 0, 1]), (96, [96, 1, 1])] {
@@ -29,7 +27,6 @@ fn barriers_count_and_vote() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn fences_sleeps_and_counters_run_while_the_clock_advances() {
     let gpu = Gpu::with("threads");
     let [start, end]: [u64; 2] = row!(gpu, fences_and_clocks(3, false));
@@ -39,7 +36,6 @@ fn fences_sleeps_and_counters_run_while_the_clock_advances() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_barrier_between_branches_stays_one_barrier() {
     let gpu = Gpu::with("threads");
     macro_rules! check {

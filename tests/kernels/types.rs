@@ -5,7 +5,6 @@ use fixture_kernels::types::*;
 use crate::fixture::{Gpu, row, rows};
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn enums_with_data_pass_as_parameters_elements_and_results() {
     let [small, wide] = [2, 255].map(|width| Shape::Box { width, height: 1 << 40 });
     let shapes = [Shape::Dot, Shape::Circle(1.5), small, wide];
@@ -19,7 +18,6 @@ fn enums_with_data_pass_as_parameters_elements_and_results() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn packed_aligned_and_tuple_parameters_have_the_hosts_layout() {
     let gpu = Gpu::with("types");
     let (half, many) = (f16::from_f32(0.75), gpu.put(&[Packed(0, 0, 0), Packed(1, 20, 300)]));
@@ -31,7 +29,6 @@ fn packed_aligned_and_tuple_parameters_have_the_hosts_layout() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn const_generics_large_arrays_and_function_pointers_agree_with_the_host() {
     let gpu = Gpu::with("types");
     let rows: Vec<[u64; 4]> = rows!(gpu, gpu::Shape::new(1, 40), large_arrays());
@@ -39,7 +36,6 @@ fn const_generics_large_arrays_and_function_pointers_agree_with_the_host() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn collections_formatting_and_parsing_agree_with_the_host() {
     let gpu = Gpu::with("collections");
     let rows: Vec<[u8; 96]> = rows!(gpu, gpu::Shape::new(1, 4), collections_and_text());
@@ -49,7 +45,6 @@ fn collections_formatting_and_parsing_agree_with_the_host() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn glam_agrees_with_the_host() {
     let gpu = Gpu::with("types");
     let row: [f32; 4] = row!(gpu, vectors(3.0));

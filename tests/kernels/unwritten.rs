@@ -4,13 +4,12 @@
 #![forbid(unsafe_code)]
 
 use std::ops::Range;
-use std::pin::pin;
-use std::task::{Context, Poll, Waker};
 
 use fixture_kernels::safe::{STENCIL, saxpy};
-use gpu::{Backend, DeviceBuffer, Result, Slice, Stream, launch};
+use gpu::{DeviceBuffer, Result, Slice, Stream, launch};
+use tokio::runtime::Builder;
 
-use crate::fixture::{Gpu, assert_refused, in_subprocess};
+use crate::fixture::{Gpu, assert_refused, in_subprocess, on_simulator};
 
 const LEN: usize = 24;
 /// Of the buffers, the first so many outlive a round of steps.
@@ -70,16 +69,7 @@ fn look(gpu: &Gpu, from: Slice<'_, f32>, way: u8) -> Result<Vec<f32>> {
             let mut values = vec![9.0; len];
             stream.download(from, &mut values).map(|()| values)
         }
-        2 => {
-            let mut download = pin!(stream.to_vec_async(from));
-            stream.synchronize()?;
-            loop {
-                match download.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-                    Poll::Ready(values) => return values,
-                    Poll::Pending => std::thread::yield_now(),
-                }
-            }
-        }
+        2 => Builder::new_current_thread().build().unwrap().block_on(stream.to_vec_async(from)),
         3 => {
             let mut pinned = gpu.device.to_pinned(&vec![9.0; len])?;
             stream.copy(from, &mut pinned).and_then(|()| Ok(pinned.read()?.to_vec()))
@@ -96,7 +86,6 @@ fn look(gpu: &Gpu, from: Slice<'_, f32>, way: u8) -> Result<Vec<f32>> {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn random_calls_and_their_replays_agree_with_a_model() -> Result<()> {
     let gpu = Gpu::with("safe");
     let streams = [gpu.device.stream()?, gpu.device.stream()?];
@@ -137,10 +126,7 @@ fn random_calls_and_their_replays_agree_with_a_model() -> Result<()> {
                 }
                 _ => {
                     let got = look(&gpu, kept[buffer].slice(range.clone())?, random.u8(..6))?;
-                    assert_eq!(
-                        got, model[buffer][range],
-                        "seed {seed}, iteration {iteration}, {replays}"
-                    );
+                    assert_eq!(got, model[buffer][range], "seed {seed}, {replays}, at {iteration}");
                 }
             }
         }
@@ -152,7 +138,6 @@ fn random_calls_and_their_replays_agree_with_a_model() -> Result<()> {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_buffer_that_outlives_its_capture_keeps_its_values_unless_it_is_scratch() -> Result<()> {
     let gpu = Gpu::with("safe");
     let (x, mut made) = (gpu.put(&[1.0_f32]), Vec::new());
@@ -167,7 +152,7 @@ fn a_buffer_that_outlives_its_capture_keeps_its_values_unless_it_is_scratch() ->
     // No replay could bring this buffer's first value back.
     let changes =
         gpu.device.capture(|stream| launch!(stream, saxpy(1.0, &x, &mut gpu.put(&[5.0]))));
-    assert_refused(changes.map(drop), "a second replay would start from other values");
+    assert_refused(changes, "a second replay would start from other values");
     let reads =
         gpu.device.capture(|stream| launch!(stream, saxpy(1.0, &gpu.put(&[5.0]), &mut made[0])))?;
     (0..2).try_for_each(|_| gpu.stream.replay(&reads))?;
@@ -176,7 +161,6 @@ fn a_buffer_that_outlives_its_capture_keeps_its_values_unless_it_is_scratch() ->
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn the_host_cannot_come_between_two_parts_of_a_graph() -> Result<()> {
     let gpu = Gpu::with("safe");
     let (mut x, mut y) = (gpu.device.alloc_pinned(1)?, gpu.device.alloc_pinned(1)?);
@@ -200,20 +184,18 @@ fn the_host_cannot_come_between_two_parts_of_a_graph() -> Result<()> {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn an_input_that_nothing_wrote_is_noted_on_the_simulator() {
-    let output = in_subprocess(0, |_| {
+    let printed = in_subprocess(&[], 0, |_| {
         let gpu = Gpu::with("safe");
         for _ in 0..2 {
-            let [mut x, mut y] = [(); 2].map(|()| gpu.device.alloc::<f32>(4).unwrap());
+            let [mut x, mut y] = [(); 2].map(|()| gpu.room::<f32>(4));
             gpu.stream.upload(&[1.0], x.slice_mut(..1).unwrap()).unwrap();
             launch!(gpu.stream, saxpy(1.0, &x, &mut y)).unwrap();
             launch!(gpu.stream, saxpy(1.0, &y, &mut x)).unwrap();
         }
     });
-    let printed = String::from_utf8_lossy(&output.stderr);
     let note = "note: nothing has written 12 of the 16 bytes of parameter 2 of kernel `saxpy`";
-    let notes = usize::from(Gpu::with("safe").device.backend() == Backend::Sim);
+    let notes = usize::from(on_simulator());
     let counts =
         [note, "nothing has written", "unwritten.rs:"].map(|it| printed.matches(it).count());
     assert_eq!(counts, [notes; 3], "{printed}");

@@ -4,13 +4,10 @@ use gpu::Shape;
 use crate::fixture::{Gpu, ptx_of, rows, run};
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn shuffles_read_the_right_lane_at_every_width() {
     let gpu = Gpu::with("warps");
-    for (width, b) in [1_u32, 2, 8, 16, 32]
-        .into_iter()
-        .flat_map(|width| [0_u32, 1, 5, 16, 31].map(|b| (width, b)))
-    {
+    let widths = [1_u32, 2, 8, 16, 32].into_iter();
+    for (width, b) in widths.flat_map(|width| [0_u32, 1, 5, 16, 31].map(|b| (width, b))) {
         let rows: Vec<[[u32; 2]; 4]> = rows!(gpu, Shape::new(1, 64), shuffles(b, width));
         for (t, row) in (0_u32..).zip(rows) {
             let (first, end) = (t / width * width, (t / width + 1) * width);
@@ -29,31 +26,23 @@ fn shuffles_read_the_right_lane_at_every_width() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn shuffles_carry_every_bit_of_each_type() {
     let mut random = fastrand::Rng::with_seed(1);
     let values: Vec<u128> = (0..32).map(|_| random.u128(..)).collect();
     let gpu = Gpu::with("warps");
     let rows: Vec<[u128; 7]> = rows!(gpu, Shape::new(1, 32), shuffle_types(&gpu.put(&values)));
     for (t, row) in rows.into_iter().enumerate() {
-        assert_eq!(
-            row,
-            [8, 16, 16, 32, 64, 64, 128].map(|bits| values[t ^ 1] & u128::MAX >> (128 - bits))
-        );
+        let low_bits = |bits: u32| values[t ^ 1] & u128::MAX >> (128 - bits);
+        assert_eq!(row, [8, 16, 16, 32, 64, 64, 128].map(low_bits));
     }
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn votes_count_only_the_lanes_in_the_mask() {
     let gpu = Gpu::with("warps");
-    for (mask, ayes) in [
-        (u32::MAX, u32::MAX),
-        (u32::MAX, 0),
-        (u32::MAX, 0x8000_0401),
-        (0xF0F0, 0xFFFF),
-        (0xFF, 0xF00),
-    ] {
+    let all = u32::MAX;
+    for (mask, ayes) in [(all, all), (all, 0), (all, 0x8000_0401), (0xF0F0, 0xFFFF), (0xFF, 0xF00)]
+    {
         let rows: Vec<[u32; 4]> = rows!(gpu, Shape::new(1, 32), votes(mask, ayes));
         let ballot: u32 = mask & ayes;
         for (lane, row) in rows.into_iter().enumerate() {
@@ -64,7 +53,6 @@ fn votes_count_only_the_lanes_in_the_mask() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn a_shuffle_between_branches_stays_one_shuffle() {
     assert_eq!(ptx_of("shuffle_between_branches").matches("shfl.sync").count(), 1);
     let gpu = Gpu::with("warps");
@@ -74,7 +62,6 @@ fn a_shuffle_between_branches_stays_one_shuffle() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn reductions_and_matches_take_only_the_lanes_in_the_mask() {
     let (gpu, mut random) = (Gpu::with("warps"), fastrand::Rng::with_seed(7));
     for mask in [u32::MAX, 0x8000_0000, 0x0F00_00F1, random.u32(..)] {

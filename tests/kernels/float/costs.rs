@@ -35,14 +35,13 @@ fn meets_target(name: &str, ours: &Figures, baseline: &Figures) -> bool {
 #[ignore = "needs nvcc: run `cargo xtask test`"]
 fn each_function_costs_about_what_nvccs_does() {
     let bin = PathBuf::from(env::var_os("CUDA_BIN").expect("CUDA_BIN is set"));
-    let (_, ptx) = device_tests::FIXTURES.iter().find(|(name, _)| *name == "float_costs").unwrap();
     let folder = tempfile::tempdir().unwrap();
     let source = folder.path().join("twins.cu");
     fs::write(&source, baselines()).unwrap();
 
     let mut misses = Vec::new();
     for arch in ["sm_80", "sm_90"] {
-        let ours = measure(&bin, ptx, arch).unwrap();
+        let ours = measure(&bin, crate::fixture::ptx("float_costs"), arch).unwrap();
         let baselines =
             measure(&bin, &compile_baselines(&bin, &source, arch, "").unwrap(), arch).unwrap();
         assert!(ours.keys().eq(baselines.keys()) && ours.len() == 2 * BASELINES.len());

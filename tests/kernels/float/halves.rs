@@ -47,63 +47,43 @@ fn inputs<T: Float>(one: u16) -> Vec<[u16; 3]> {
     inputs
 }
 
-macro_rules! arithmetic_test {
-    ($test:ident, $half:ident, $pair:ident, $software:ident, $kernel:ident, $paired:ident) => {
-        #[test]
-        #[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
-        fn $test() {
-            let inputs = inputs::<$software>($half::ONE.to_bits());
-            let check = |place: &str, rows: Vec<[$half; 6]>| {
-                assert_eq!(rows.len(), inputs.len());
-                for (&input, row) in inputs.iter().zip(rows) {
-                    let got = row.map(|half| canonical::<$software>(half.to_bits()));
-                    assert_eq!(got, expected::<$software>(input), "{place}: {input:04x?}");
-                }
-            };
-            let halves: Vec<_> = inputs.iter().map(|row| row.map($half::from_bits)).collect();
-            let pairs: Vec<[$pair; 3]> = halves
-                .chunks(2)
-                .map(|two| array::from_fn(|i| $pair::new(two[0][i], two[1][i])))
-                .collect();
-            let unpack = |rows: Vec<[$pair; 6]>| {
-                rows.iter()
-                    .flat_map(|row| [0, 1].map(|i| row.map(|pair| pair.to_array()[i])))
-                    .collect()
-            };
-
-            let on_host =
-                |&[a, b, c]: &[$pair; 3]| [a + b, a - b, a * b, a * b + c, a.mul_add(b, c), -a];
-            check("host", unpack(pairs.iter().map(on_host).collect()));
-            for gpu in builds() {
-                check("alone", rows!(gpu, Shape::new(64, 256), $kernel(&gpu.put(&halves))));
-                let arrays: Vec<_> = pairs.iter().map(|row| row.map($pair::to_array)).collect();
-                let mut arrays = gpu.put(&arrays);
-                let rows = rows!(gpu, Shape::new(32, 256), $paired(Untyped::from(&mut arrays)));
-                check("in pairs", unpack(rows));
+macro_rules! check_arithmetic {
+    ($half:ident, $pair:ident, $software:ident, $kernel:ident, $paired:ident) => {
+        let inputs = inputs::<$software>($half::ONE.to_bits());
+        let check = |place: &str, rows: Vec<[$half; 6]>| {
+            assert_eq!(rows.len(), inputs.len());
+            for (&input, row) in inputs.iter().zip(rows) {
+                let got = row.map(|half| canonical::<$software>(half.to_bits()));
+                assert_eq!(got, expected::<$software>(input), "{place}: {input:04x?}");
             }
+        };
+        let halves: Vec<_> = inputs.iter().map(|row| row.map($half::from_bits)).collect();
+        let pack = |two: &[[$half; 3]]| array::from_fn(|i| $pair::new(two[0][i], two[1][i]));
+        let pairs: Vec<[$pair; 3]> = halves.chunks(2).map(pack).collect();
+        let unpack = |rows: Vec<[$pair; 6]>| {
+            rows.iter().flat_map(|row| [0, 1].map(|i| row.map(|pair| pair.to_array()[i]))).collect()
+        };
+
+        let on_host =
+            |&[a, b, c]: &[$pair; 3]| [a + b, a - b, a * b, a * b + c, a.mul_add(b, c), -a];
+        check("host", unpack(pairs.iter().map(on_host).collect()));
+        for gpu in builds() {
+            check("alone", rows!(gpu, Shape::new(64, 256), $kernel(&gpu.put(&halves))));
+            let arrays: Vec<_> = pairs.iter().map(|row| row.map($pair::to_array)).collect();
+            let mut arrays = gpu.put(&arrays);
+            let rows = rows!(gpu, Shape::new(32, 256), $paired(Untyped::from(&mut arrays)));
+            check("in pairs", unpack(rows));
         }
     };
 }
 
-arithmetic_test!(
-    f16_arithmetic_is_correctly_rounded,
-    f16,
-    F16x2,
-    Half,
-    f16_arithmetic,
-    f16x2_arithmetic
-);
-arithmetic_test!(
-    bf16_arithmetic_is_correctly_rounded,
-    bf16,
-    Bf16x2,
-    BFloat,
-    bf16_arithmetic,
-    bf16x2_arithmetic
-);
+#[test]
+fn arithmetic_is_correctly_rounded() {
+    check_arithmetic!(f16, F16x2, Half, f16_arithmetic, f16x2_arithmetic);
+    check_arithmetic!(bf16, Bf16x2, BFloat, bf16_arithmetic, bf16x2_arithmetic);
+}
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn arithmetic_stays_in_16_bits() {
     for half in ["f16", "f16x2", "bf16", "bf16x2"] {
         let name = format!("{half}_arithmetic");
@@ -117,7 +97,6 @@ fn arithmetic_stays_in_16_bits() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn halves_convert_in_hardware_as_they_do_on_the_host() {
     assert!(ptx_of("widen_halves").contains("cvt.f32.f16"));
     assert!(ptx_of("narrow_to_halves").contains("cvt.rn.f16.f32"));
@@ -138,12 +117,8 @@ fn halves_convert_in_hardware_as_they_do_on_the_host() {
         let nudges = [0, half_step - 1, half_step, half_step + 1, half_step];
         f32::from_bits(bits + nudges[usize::from(i) % 5])
     };
-    let near_both = |i: u16| {
-        [
-            nudge(f16::from_bits(i).to_f32().to_bits(), i, 0x1000),
-            nudge(u32::from(i) << 16, i, 0x8000),
-        ]
-    };
+    let near_f16 = |i| nudge(f16::from_bits(i).to_f32().to_bits(), i, 0x1000);
+    let near_both = |i| [near_f16(i), nudge(u32::from(i) << 16, i, 0x8000)];
     let values: Vec<f32> = (0..=u16::MAX).flat_map(near_both).collect();
     let both = |[a, b]: [u16; 2]| (canonical::<Half>(a), canonical::<BFloat>(b));
     for gpu in builds() {
@@ -157,7 +132,6 @@ fn halves_convert_in_hardware_as_they_do_on_the_host() {
 }
 
 #[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn flushing_is_for_f32_alone() {
     let [x, y] = [4e-5, 5e-5].map(f16::from_f32);
     for gpu in builds() {

@@ -71,16 +71,14 @@ pub unsafe fn float_sums(device: &AtomicF32, wide: &AtomicF64, block: &BlockAtom
 pub unsafe fn system_float(cell: &SystemAtomicF32, out: *mut f32) {
     cell.store(-1.5, SeqCst);
     mid::system_thread_fence(AcqRel);
-    crate::put(
-        out,
-        [
-            cell.fetch_and(f32::from_bits(!(1 << 31)), AcqRel),
-            cell.fetch_or(-0.0, Release),
-            cell.fetch_xor(-0.0, Acquire),
-            cell.fetch_add(1.0, SeqCst),
-            cell.load(Acquire),
-        ],
-    );
+    let row = [
+        cell.fetch_and(f32::from_bits(!(1 << 31)), AcqRel),
+        cell.fetch_or(-0.0, Release),
+        cell.fetch_xor(-0.0, Acquire),
+        cell.fetch_add(1.0, SeqCst),
+        cell.load(Acquire),
+    ];
+    crate::put(out, row);
 }
 
 /// Applies each raw operation to a cell that holds `a`, and records the old and new values.

@@ -55,21 +55,12 @@ pub unsafe fn maths_f64(function: u32, inputs: &[[f64; 3]], n: &[i32], out: *mut
 pub unsafe fn special_functions(x: f64, out: *mut [f64; 13]) {
     fn all<T: FloatExt + Copy + Into<f64>>(x: T) -> [f64; 13] {
         let ((sin, cos), exponent) = (x.sincospi(), x.unbiased_exp());
-        [
-            x.j0().into(),
-            x.j1().into(),
-            x.jn(3).into(),
-            x.y0().into(),
-            x.y1().into(),
-            x.yn(3).into(),
-            x.gamma().into(),
-            x.log_gamma().into(),
-            x.log1p().into(),
-            x.scale_by_n(3).into(),
-            sin.into(),
-            cos.into(),
-            exponent.into(),
-        ]
+        let bessel = [x.j0(), x.j1(), x.jn(3), x.y0(), x.y1(), x.yn(3)];
+        let rest = [x.gamma(), x.log_gamma(), x.log1p(), x.scale_by_n(3), sin, cos];
+        let mut row = [exponent.into(); 13];
+        row[..6].copy_from_slice(&bessel.map(Into::into));
+        row[6..12].copy_from_slice(&rest.map(Into::into));
+        row
     }
     put(out, [all(x as f32), all(x)]);
 }
@@ -86,31 +77,11 @@ pub unsafe fn known_answers(big: f32, eight: f32, out: *mut f32) {
 }
 
 #[kernel]
-pub unsafe fn product_and_sum(a: f32, b: f32, c: f32, out: *mut f32) {
-    put(out, [a * b + c, GpuFloat::mul_add(a, b, c)]);
-}
-
-#[kernel]
-pub unsafe fn hardware_maths(x: f32, y: f32, out: *mut f32) {
+pub unsafe fn hardware_maths(x: f32, y: f32, out: *mut [f32; 5]) {
     use intrinsics::*;
-    put(
-        out,
-        [
-            fdiv_rd(x, y),
-            fdiv_ru(x, y),
-            fdiv_rz(-x, y),
-            fdiv_rn(x, y),
-            fast_sinf(x),
-            fast_cosf(x),
-            fast_tanf(x),
-            fast_expf(x),
-            fast_exp10f(x),
-            fast_logf(y),
-            fast_log2f(y),
-            fast_log10f(y),
-            fast_powf(y, x),
-            fast_fdividef(x, y),
-            rsqrtf(y),
-        ],
-    );
+    let fast = fast_fdividef(x, y);
+    let quotients = [fdiv_rd(x, y), fdiv_ru(x, y), fdiv_rz(-x, y), fdiv_rn(x, y), fast];
+    let of_x = [fast_sinf(x), fast_cosf(x), fast_tanf(x), fast_expf(x), fast_exp10f(x)];
+    let of_y = [fast_logf(y), fast_log2f(y), fast_log10f(y), fast_powf(y, x), rsqrtf(y)];
+    put(out, [quotients, of_x, of_y]);
 }

@@ -42,10 +42,9 @@ pub unsafe fn wide_parameters(
     single: u128,
     out: *mut u128,
 ) {
-    put(
-        out,
-        [wide[thread::index() as usize] + u128::from(small), single.wrapping_add(signed as u128)],
-    );
+    let row =
+        [wide[thread::index() as usize] + u128::from(small), single.wrapping_add(signed as u128)];
+    put(out, row);
 }
 
 #[derive(Clone, Copy)]

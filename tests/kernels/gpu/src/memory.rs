@@ -32,16 +32,14 @@ unsafe fn reversed(slots: *mut u32) -> u32 {
 
 #[kernel]
 pub unsafe fn reverse_in_shared(out: *mut u32) {
-    put(
-        out,
-        [
-            reversed((&raw mut TILE).cast()),
-            reversed(shared_array![u32; 64]),
-            reversed(shared::dynamic_shared_mem()),
-            mem::dynamic_smem_size(),
-            mem::total_smem_size(),
-        ],
-    );
+    let row = [
+        reversed((&raw mut TILE).cast()),
+        reversed(shared_array![u32; 64]),
+        reversed(shared::dynamic_shared_mem()),
+        mem::dynamic_smem_size(),
+        mem::total_smem_size(),
+    ];
+    put(out, row);
 }
 
 /// Every thread has a `&mut` to the tile, as in a port from C++.

@@ -7,35 +7,27 @@ use crate::put;
 #[kernel]
 pub unsafe fn indices(out: *mut [u32; 3]) {
     let flat = thread::index_2d();
-    put(
-        out,
-        [
-            [thread::thread_idx_x(), thread::thread_idx_y(), thread::thread_idx_z()],
-            [thread::block_idx_x(), thread::block_idx_y(), thread::block_idx_z()],
-            [thread::block_dim_x(), thread::block_dim_y(), thread::block_dim_z()],
-            [thread::grid_dim_x(), thread::grid_dim_y(), thread::grid_dim_z()],
-            thread::thread_idx().into_array(),
-            thread::block_idx().into_array(),
-            thread::block_dim().into_array(),
-            thread::grid_dim().into_array(),
-            thread::index_3d().into_array(),
-            [flat.x, flat.y, thread::index_1d()],
-            [thread::first().into(), thread::warp_size(), cuda_std::warp::lane_id()],
-        ],
-    );
+    let row = [
+        [thread::thread_idx_x(), thread::thread_idx_y(), thread::thread_idx_z()],
+        [thread::block_idx_x(), thread::block_idx_y(), thread::block_idx_z()],
+        [thread::block_dim_x(), thread::block_dim_y(), thread::block_dim_z()],
+        [thread::grid_dim_x(), thread::grid_dim_y(), thread::grid_dim_z()],
+        thread::thread_idx().into_array(),
+        thread::block_idx().into_array(),
+        thread::block_dim().into_array(),
+        thread::grid_dim().into_array(),
+        thread::index_3d().into_array(),
+        [flat.x, flat.y, thread::index_1d()],
+        [thread::first().into(), thread::warp_size(), cuda_std::warp::lane_id()],
+    ];
+    put(out, row);
 }
 
 #[kernel]
 pub unsafe fn block_votes(below: u32, out: *mut u32) {
     let vote = u32::from(thread::thread_idx_x() < below);
-    put(
-        out,
-        [
-            thread::sync_threads_count(vote),
-            thread::sync_threads_and(vote),
-            thread::sync_threads_or(vote),
-        ],
-    );
+    let count = thread::sync_threads_count(vote);
+    put(out, [count, thread::sync_threads_and(vote), thread::sync_threads_or(vote)]);
 }
 
 #[kernel]

@@ -62,20 +62,18 @@ pub unsafe fn odd_parameters(
 ) {
     let sum = |Packed(a, b, c)| f64::from(a) + b as f64 + f64::from(c);
     let (letter, missing) = (u32::from(letter), missing.unwrap_or(9));
-    put(
-        out,
-        [
-            bytes[2].into(),
-            sum(packed),
-            half.into(),
-            aligned.0.into(),
-            small.into(),
-            large,
-            letter.into(),
-            missing.into(),
-            sum(many[1]),
-        ],
-    );
+    let row = [
+        bytes[2].into(),
+        sum(packed),
+        half.into(),
+        aligned.0.into(),
+        small.into(),
+        large,
+        letter.into(),
+        missing.into(),
+        sum(many[1]),
+    ];
+    put(out, row);
 }
 
 /// Floats have `sqrt` and the rest with no import.

@@ -26,18 +26,16 @@ unsafe fn neighbours<T: WarpShuffleValue>(value: T) -> T {
 #[kernel]
 pub unsafe fn shuffle_types(values: &[u128], out: *mut u128) {
     let bits = values[thread::thread_idx_x() as usize];
-    put(
-        out,
-        [
-            neighbours(bits as i8) as u8 as u128,
-            neighbours(f16::from_bits(bits as u16)).to_bits().into(),
-            neighbours(bf16::from_bits(bits as u16)).to_bits().into(),
-            neighbours(f32::from_bits(bits as u32)).to_bits().into(),
-            neighbours(bits as i64) as u64 as u128,
-            neighbours(f64::from_bits(bits as u64)).to_bits().into(),
-            neighbours(bits),
-        ],
-    );
+    let row = [
+        neighbours(bits as i8) as u8 as u128,
+        neighbours(f16::from_bits(bits as u16)).to_bits().into(),
+        neighbours(bf16::from_bits(bits as u16)).to_bits().into(),
+        neighbours(f32::from_bits(bits as u32)).to_bits().into(),
+        neighbours(bits as i64) as u64 as u128,
+        neighbours(f64::from_bits(bits as u64)).to_bits().into(),
+        neighbours(bits),
+    ];
+    put(out, row);
 }
 
 #[kernel]
