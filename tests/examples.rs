@@ -1,6 +1,6 @@
 //! Every example runs, gets its answer, and is clean under all of the simulator's checks.
 
-use crate::support::{alone, assert_has};
+use crate::support::{SIM, alone, assert_has};
 
 macro_rules! examples {
     ($($name:ident at $path:literal prints $text:literal,)*) => {$(
@@ -17,12 +17,8 @@ macro_rules! examples {
 #[test]
 fn the_examples_for_larger_programs_are_clean_on_several_seeds() {
     for (seed, peers) in [("1", "0"), ("2", "1"), ("3", "0"), ("4", "1")] {
-        let variables = [
-            ("GPU_BACKEND", "sim"),
-            ("CUDA_SIM_DEVICES", "3"),
-            ("CUDA_SIM_SEED", seed),
-            ("CUDA_SIM_PEER_ACCESS", peers),
-        ];
+        let (three, seed) = (("CUDA_SIM_DEVICES", "3"), ("CUDA_SIM_SEED", seed));
+        let variables = [SIM, three, seed, ("CUDA_SIM_PEER_ACCESS", peers)];
         let run =
             alone(&variables, || devices::main().and(awaiting::main()).and(other_types::main()));
         let route = if peers == "1" { "to device 2: direct" } else { "to device 2: staged" };

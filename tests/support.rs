@@ -1,18 +1,27 @@
 //! Opening a device, running the program, and running a test in a process of its own.
 
 use std::ffi::OsStr;
-use std::fmt::Display;
+use std::fmt::{Debug, Display};
 use std::io::Write;
+use std::ops::Add;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::Once;
 use std::{env, fs, thread};
 
-use gpu::Device;
-use serde_json::Value;
+use array_files::{Sink, Source, Value};
+use gpu::{Device, Stream};
+use host::workloads::same;
 use tempfile::TempDir;
 
 pub type Test = anyhow::Result<()>;
+
+/// The variable that chooses the simulator.
+pub const SIM: (&str, &str) = ("GPU_BACKEND", "sim");
+/// The variable that makes the simulator fill [`Run::calls`].
+pub const LOG_CALLS: (&str, &str) = ("CUDA_SIM_CALL_LOG", "calls");
+/// Where no finding is expected, this saves the simulator a slow stack trace at each call.
+pub const NO_HOST_LINES: (&str, &str) = ("CUDA_SIM_HOST_LINES", "0");
 
 /// The device under test, with the kernels loaded. The simulator makes all its checks.
 pub fn device() -> Device {
@@ -22,6 +31,17 @@ pub fn device() -> Device {
     // Written directly, since the harness hides what `eprintln!` prints.
     ANNOUNCE.call_once(|| _ = writeln!(std::io::stderr(), "\nback end under test: {device}"));
     device
+}
+
+pub fn device_and_stream() -> (Device, Stream) {
+    let device = device();
+    let stream = device.stream().expect("a stream");
+    (device, stream)
+}
+
+/// A PTX module of these hand-written kernels and statics.
+pub fn module(items: &str) -> String {
+    format!(".version 6.3\n.target sm_75\n.address_size 64\n{items}")
 }
 
 /// Checks that `result` failed with a message that has each of `parts`.
@@ -43,13 +63,20 @@ pub struct Run {
     pub status: Option<i32>,
     pub stdout: String,
     pub stderr: String,
+    /// Its driver calls, one a line, if it ran with [`LOG_CALLS`].
+    pub calls: String,
 }
 
 impl From<Output> for Run {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         let status = output.status.code();
-        Self { status, stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            status,
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+            calls: String::new(),
+        }
     }
 }
 
@@ -71,7 +98,7 @@ impl Run {
     }
 
     #[track_caller]
-    pub fn json(&self) -> Value {
+    pub fn json(&self) -> serde_json::Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self}"))
     }
 }
@@ -82,12 +109,19 @@ impl Display for Run {
     }
 }
 
-/// An empty folder to run the program in.
+/// A temporary folder to run the program in.
 pub struct Folder(TempDir);
 
 impl Folder {
     pub fn new() -> Self {
         Self(TempDir::new().expect("a temporary folder"))
+    }
+
+    /// A folder with one raw file in it.
+    pub fn with_raw(name: &str, values: &[f32]) -> Self {
+        let folder = Self::new();
+        folder.write_raw(name, values);
+        folder
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
@@ -104,6 +138,23 @@ impl Folder {
 
     pub fn read_raw(&self, name: &str) -> Vec<f32> {
         bytemuck::pod_collect_to_vec(&fs::read(self.path(name)).expect("an output file"))
+    }
+
+    /// Saves `values` as an image or array of this shape, which stores `dtype`.
+    pub fn save<T: Value>(&self, name: &str, shape: &str, dtype: &str, values: &[T]) -> Test {
+        let other = Self::with_raw("like.f32", &vec![0.0; values.len()]);
+        let like = Source::open(&other.path("like.f32"), Some(&shape.parse()?))?;
+        let dtype = dtype.parse().map_err(anyhow::Error::msg)?;
+        let mut sink = Sink::create_as(&self.path(name), &[&like], Some(dtype))?;
+        sink.write_as(values)?;
+        Ok(sink.finish().map(drop)?)
+    }
+
+    /// Writes `sub.ptx`, in which the kernels subtract, and `trap.ptx`, in which they fault.
+    pub fn write_wrong_ptx(&self) {
+        let subtracts = host::PTX.replace("add.f32", "sub.f32").replace("add.rn.f32", "sub.rn.f32");
+        self.write("sub.ptx", subtracts);
+        self.write("trap.ptx", host::PTX.replace("ret;", "trap;"));
     }
 
     /// The names in it, sorted.
@@ -124,14 +175,24 @@ impl Folder {
     }
 
     pub fn run(&self, args: &str) -> Run {
-        self.command(args).output().expect("the program starts").into()
+        self.finish(&mut self.command(args), &[])
     }
 
     /// Runs the program on the simulator, with some of its variables set.
     pub fn simulate(&self, args: &str, variables: &[(&str, &str)]) -> Run {
-        let mut command = self.command(args);
-        command.env("GPU_BACKEND", "sim").envs(variables.iter().copied());
-        command.output().expect("the program starts").into()
+        self.finish(self.command(args).envs([SIM]), variables)
+    }
+
+    /// Runs `command` in this folder, to its end.
+    pub fn finish(&self, command: &mut Command, variables: &[(&str, &str)]) -> Run {
+        command.current_dir(self.0.path()).env("CUDA_SIM_CHECKS", "all");
+        let mut run =
+            Run::from(command.envs(variables.iter().copied()).output().expect("it starts"));
+        if variables.contains(&LOG_CALLS) {
+            run.calls = fs::read_to_string(self.path(LOG_CALLS.1)).expect("the log");
+            fs::remove_file(self.path(LOG_CALLS.1)).expect("a writable folder");
+        }
+        run
     }
 }
 
@@ -146,50 +207,46 @@ pub fn alone(variables: &[(&str, &str)], body: impl FnOnce() -> Test) -> Run {
     }
     let test = thread::current().name().expect("a test's thread has its name").to_owned();
     let mut command = Command::new(env::current_exe().expect("this binary has a path"));
-    command.args(["--exact", &test, "--nocapture"]).env(INSIDE, "1").env("CUDA_SIM_CHECKS", "all");
-    let run = Run::from(command.envs(variables.iter().copied()).output().expect("it starts"));
+    command.args(["--exact", &test, "--nocapture"]).env(INSIDE, "1");
+    let run = Folder::new().finish(&mut command, variables);
     assert!(run.status == Some(0) && run.stdout.contains(INSIDE), "{run}");
     run
 }
 
-/// Runs `body` on the simulator under each of several schedules.
-pub fn under_seeds(checks: &str, body: impl Fn() -> Test) -> Vec<Run> {
-    let run = |seed: u32| {
-        let seed = seed.to_string();
-        alone(
-            &[("GPU_BACKEND", "sim"), ("CUDA_SIM_CHECKS", checks), ("CUDA_SIM_SEED", &seed)],
-            &body,
-        )
-    };
-    (0..16).map(run).collect()
+/// Runs `body` [`alone`] on a device, and checks that there is no finding and no leak.
+#[track_caller]
+pub fn passes_alone(variables: &[(&str, &str)], body: impl FnOnce(Device) -> Test) -> Run {
+    alone(variables, || body(device())).passed()
 }
 
-/// Runs `body` under a few of the simulator's schedules, and then on the device under test.
-pub fn everywhere(body: impl Fn() -> Test) -> Test {
-    for seed in ["0", "1", "2", "3"] {
-        alone(&[("GPU_BACKEND", "sim"), ("CUDA_SIM_SEED", seed)], &body).passed();
+/// Runs `body` under the simulator's first `schedules` seeds, and then on the device under test.
+pub fn everywhere(schedules: u32, body: impl Fn(Device) -> Test) -> Test {
+    for seed in 0..schedules {
+        passes_alone(&[SIM, ("CUDA_SIM_SEED", &seed.to_string())], &body);
     }
-    body()
+    body(device())
 }
 
-/// Values of every class, most of them ordinary.
-pub fn awkward_values(rng: &mut fastrand::Rng, len: usize) -> Vec<f32> {
+/// A value of any class, and most often an ordinary one.
+pub fn awkward_value(rng: &mut fastrand::Rng) -> f32 {
     const SUBNORMAL: f32 = f32::MIN_POSITIVE / 4.0;
     const EDGES: [f32; 6] = [0.0, f32::INFINITY, f32::NAN, f32::MAX, SUBNORMAL, f32::MIN_POSITIVE];
-    let value = || match rng.u8(..4) {
+    match rng.u8(..4) {
         0 => EDGES[rng.usize(..EDGES.len())] * if rng.bool() { 1.0 } else { -1.0 },
         1 => f32::from_bits(rng.u32(..)),
         _ => rng.f32() * 2000.0 - 1000.0,
-    };
-    std::iter::repeat_with(value).take(len).collect()
+    }
+}
+
+pub fn awkward_values(rng: &mut fastrand::Rng, len: usize) -> Vec<f32> {
+    (0..len).map(|_| awkward_value(rng)).collect()
 }
 
 /// Checks that `c` is `a + b`, bit for bit, with NaN by class.
 #[track_caller]
-pub fn assert_sum(a: &[f32], b: &[f32], c: &[f32], case: &str) {
+pub fn assert_sum<T: Value + Add<Output = T> + Debug>(a: &[T], b: &[T], c: &[T], case: &str) {
     assert_eq!(c.len(), a.len(), "{case}");
-    let bits = |x: f32| if x.is_nan() { None } else { Some(x.to_bits()) };
-    if let Some(i) = (0..c.len()).find(|&i| bits(a[i] + b[i]) != bits(c[i])) {
-        panic!("{case}: at {i}, {:e} + {:e} gave {:e}", a[i], b[i], c[i]);
+    if let Some(i) = (0..c.len()).find(|&i| !same(a[i] + b[i], c[i])) {
+        panic!("{case}: at {i}, {:?} + {:?} gave {:?}", a[i], b[i], c[i]);
     }
 }

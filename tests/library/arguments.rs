@@ -4,9 +4,9 @@ use std::sync::atomic::{AtomicI64, AtomicU32};
 
 use cuda_std::atomic::AtomicF32;
 use gpu::kernel::Untyped;
-use gpu::{self, Device, Shape, bf16, f16, launch};
+use gpu::{Shape, launch};
 
-use crate::support::{Test, assert_refused, device, everywhere};
+use crate::support::{Test, assert_refused, device_and_stream, everywhere, module};
 
 /// A kernel in which each thread adds `step` to the value at its first parameter.
 fn adder(name: &str, more_params: &str, ty: &str, step: &str) -> String {
@@ -18,10 +18,6 @@ fn adder(name: &str, more_params: &str, ty: &str, step: &str) -> String {
             ret;
         }}\n"
     )
-}
-
-fn module(text: &str) -> String {
-    format!(".version 6.3\n.target sm_75\n.address_size 64\n{text}")
 }
 
 #[repr(C)]
@@ -39,21 +35,18 @@ unsafe fn of_float(_: &AtomicF32) {}
 unsafe fn of_struct(_: &Counters) {}
 unsafe fn of_plain(_: &u32) {}
 
-fn with_adders() -> gpu::Result<Device> {
+fn adders() -> String {
     let words = ["by_reference", "by_array", "of_struct", "of_plain"];
     let mut text = words.map(|name| adder(name, "", "u32", "1")).concat();
     text += &adder("by_slice", ", .param .u64 len", "u32", "1");
     text += &adder("by_pointer", "", "u64", "1");
-    text += &adder("of_float", "", "f32", "0f3F000000");
-    let device = device();
-    device.load(&module(&text))?;
-    Ok(device)
+    module(&(text + &adder("of_float", "", "f32", "0f3F000000")))
 }
 
 #[test]
 fn atomic_parameters_take_plain_buffers_and_are_ordered_as_writes() -> Test {
-    everywhere(|| {
-        let device = with_adders()?;
+    everywhere(4, |device| {
+        device.load(&adders())?;
         let (s, other, ten) = (device.stream()?, device.stream()?, Shape::new(2, 5));
         let (mut words, mut pair) = (s.to_device(&[0_u32; 2])?, s.to_device(&[[0_u32; 2]])?);
         let (mut wide, mut float) = (s.to_device(&[-1_i64])?, s.to_device(&[0.0_f32])?);
@@ -75,8 +68,8 @@ fn atomic_parameters_take_plain_buffers_and_are_ordered_as_writes() -> Test {
 
 #[test]
 fn a_reference_needs_a_whole_aligned_value() -> Test {
-    let device = with_adders()?;
-    let (s, one) = (device.stream()?, Shape::new(1, 1));
+    let ((device, s), one) = (device_and_stream(), Shape::new(1, 1));
+    device.load(&adders())?;
     let (mut words, mut bytes) = (s.to_device(&[0_u32; 2])?, s.to_device(&[0_u8; 12])?);
     // SAFETY: none of these is launched.
     unsafe {
@@ -101,10 +94,9 @@ unsafe fn typed(_: &[f32], _: Range<u32>, _: &AtomicU32) {}
 /// Launches `typed` from PTX in which one parameter has the given comment.
 fn launch_with_comment(comment: &str) -> gpu::Result<()> {
     let params = ".param .u64 a, .param .u64 n, .param .align 4 .b8 b[8], .param .u64 c";
-    let device = device();
+    let (device, s) = device_and_stream();
     let kernel = format!(".visible .entry typed({params}) {{ ret; }}");
     device.load(&module(&format!("// .signature typed {comment}\r\n{kernel}")))?;
-    let s = device.stream()?;
     let (values, mut count) = (s.to_device(&[1.0])?, s.to_device(&[0])?);
     // SAFETY: the kernel does nothing.
     unsafe { launch!(s, Shape::new(1, 1), typed(&values, Range(0, 1), &mut count)) }
@@ -134,33 +126,6 @@ fn other_spellings_of_a_type_raise_no_alarm() -> Test {
         "in some other format",
     ] {
         launch_with_comment(comment)?;
-    }
-    Ok(())
-}
-
-#[test]
-fn half_precision_buffers_work_like_any_other() -> Test {
-    let device = device();
-    let stream = device.stream()?;
-    let halves = stream.to_device(&[cuda_std::f16::from_f32(1.5), f16::MAX])?;
-    let mut brains = device.alloc::<bf16>(2)?;
-    stream.fill(&mut brains, bf16::from_f32(-2.0))?;
-    assert_eq!(stream.to_vec(&halves)?, [f16::from_f32(1.5), f16::MAX]);
-    assert_eq!(stream.to_vec(&brains)?, [bf16::from_f32(-2.0); 2]);
-    Ok(())
-}
-
-#[test]
-fn memory_that_the_host_can_read_starts_as_zeros() -> Test {
-    let device = device();
-    for len in [1, 100, 1 << 16] {
-        // The second round may get the first one's memory.
-        for _ in 0..2 {
-            let (mut pinned, mut managed) = (device.alloc_pinned(len)?, device.alloc_managed(len)?);
-            assert!(pinned.read()?.iter().chain(&*managed.read()?).all(|&byte: &u8| byte == 0));
-            pinned.write()?.fill(0xff);
-            managed.write()?.fill(0xff);
-        }
     }
     Ok(())
 }

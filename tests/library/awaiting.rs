@@ -1,39 +1,23 @@
-//! Awaiting streams, events and downloads.
+//! Awaiting streams, events and downloads. `faults.rs` awaits them after a fault.
 
 use std::future::poll_fn;
-use std::pin::{Pin, pin};
-use std::sync::Arc;
-use std::task::{Context, Poll, Wake, Waker};
-use std::thread::{self, Thread};
+use std::pin::Pin;
+use std::task::{Context, Waker};
 use std::time::Duration;
 
-use gpu::{ErrorKind, Shape, Stream, launch};
 use host::kernels;
+use tokio::runtime::Builder;
 
 use super::threads::hold;
-use crate::support::{Test, alone, assert_refused, device, everywhere};
+use crate::support::{NO_HOST_LINES, SIM, Test, assert_refused, everywhere, passes_alone};
 
-/// The smallest executor. It polls only when it is woken.
 pub fn block_on<T>(future: impl Future<Output = T>) -> T {
-    struct Unpark(Thread);
-    impl Wake for Unpark {
-        fn wake(self: Arc<Self>) {
-            self.0.unpark();
-        }
-    }
-    let (mut future, waker) = (pin!(future), Waker::from(Arc::new(Unpark(thread::current()))));
-    loop {
-        match future.as_mut().poll(&mut Context::from_waker(&waker)) {
-            Poll::Ready(value) => return value,
-            Poll::Pending => thread::park(),
-        }
-    }
+    Builder::new_current_thread().enable_time().build().expect("a runtime").block_on(future)
 }
 
 #[test]
 fn a_stream_an_event_and_a_download_can_be_awaited() -> Test {
-    everywhere(|| {
-        let device = device();
+    everywhere(4, |device| {
         let (stream, other, mut event) = (device.stream()?, device.stream()?, device.event()?);
         let (mut x, mut y) = (stream.alloc_pooled(3)?, device.alloc_pinned(3)?);
         assert_refused(block_on(event.done()), &["never recorded", "awaiting.rs"]);
@@ -58,8 +42,7 @@ fn a_stream_an_event_and_a_download_can_be_awaited() -> Test {
 
 #[test]
 fn a_thousand_awaits_share_one_thread_with_a_timer() {
-    let run = alone(&[("GPU_BACKEND", "sim"), ("CUDA_SIM_HOST_LINES", "0")], || {
-        let device = device();
+    passes_alone(&[SIM, NO_HOST_LINES], |device| {
         let (gate, mut open) = (device.stream()?, device.event()?);
         let numbers = gate.to_device(&Vec::from_iter(0..1000_usize))?;
         let streams = (0..8).map(|_| device.stream()).collect::<Result<Vec<_>, _>>()?;
@@ -67,8 +50,7 @@ fn a_thousand_awaits_share_one_thread_with_a_timer() {
         gate.record(&mut open)?;
         streams.iter().try_for_each(|stream| stream.wait(&open))?;
 
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-        runtime.block_on(async {
+        block_on(async {
             let mut tasks = Vec::new();
             for n in 0..1000 {
                 let mut download = streams[n % 8].to_vec_async(numbers.slice(n..=n)?);
@@ -95,14 +77,12 @@ fn a_thousand_awaits_share_one_thread_with_a_timer() {
             Ok(())
         })
     });
-    run.passed();
 }
 
 #[test]
 fn a_dropped_future_does_not_block_or_lend_out_memory_in_use() {
     for seed in ["0", "1", "2"] {
-        let run = alone(&[("GPU_BACKEND", "sim"), ("CUDA_SIM_SEED", seed)], || {
-            let device = device();
+        passes_alone(&[SIM, ("CUDA_SIM_SEED", seed)], |device| {
             let (held, free, mut event) = (device.stream()?, device.stream()?, device.event()?);
             let (ones, twos) = (free.to_device(&[1; 8])?, free.to_device(&[2; 8])?);
             let release = hold(&held);
@@ -120,49 +100,5 @@ fn a_dropped_future_does_not_block_or_lend_out_memory_in_use() {
             drop((ones, twos, held, free, event));
             Ok(device.close()?)
         });
-        run.passed();
     }
-}
-
-fn after_a_fault(wait: fn(&Stream, &gpu::DeviceBuffer<f32>) -> Test) {
-    alone(&[], || {
-        let device = device();
-        let stream = device.stream()?;
-        let (a, mut c) = (stream.to_device(&[1.0; 8])?, device.alloc(8)?);
-        // SAFETY: `c` is as long as `a`. The short second input makes the kernel trap.
-        unsafe {
-            launch!(stream, Shape::covering(8), kernels_gpu::vector_add(&a, a.slice(..4)?, &mut c))?
-        };
-        assert_refused(wait(&stream, &c), &["kernel `vector_add` faulted", "awaiting.rs"]);
-        let again = block_on(stream.done()).expect_err("a fault is sticky");
-        assert!(matches!(again.kind(), ErrorKind::Lost), "{again}");
-        Ok(())
-    });
-}
-
-#[test]
-fn a_fault_is_the_streams_error() {
-    after_a_fault(|stream, _| Ok(block_on(stream.done())?));
-}
-
-#[test]
-fn a_fault_is_the_events_error() {
-    after_a_fault(|stream, _| {
-        let mut event = stream.device().event()?;
-        stream.record(&mut event)?;
-        Ok(block_on(event.done())?)
-    });
-}
-
-#[test]
-fn a_fault_is_the_downloads_error() {
-    after_a_fault(|stream, c| Ok(block_on(stream.to_vec_async(c)).map(drop)?));
-}
-
-#[test]
-fn a_fault_outlives_a_dropped_future() {
-    after_a_fault(|stream, _| {
-        drop(stream.done());
-        Ok(stream.synchronize()?)
-    });
 }

@@ -10,7 +10,7 @@ use gpu_report::Recorder;
 use host::bench;
 use serde_json::json;
 
-use crate::support::{Folder, Test, assert_has, device};
+use crate::support::{Folder, LOG_CALLS, NO_HOST_LINES, Test, assert_has, device};
 
 const MIB: usize = 1 << 20;
 const SIZE: usize = 256 * MIB;
@@ -110,21 +110,19 @@ fn with_no_time_only_the_targets_cases_are_measured() {
 
 #[test]
 fn queuing_is_timed_at_two_counts() {
-    let object = Folder::new().run("bench --queuing --samples 1 --json").passed().json();
+    let folder = Folder::new();
+    let mut command = folder.command("bench --queuing --samples 1 --json");
+    let object = folder.finish(&mut command, &[NO_HOST_LINES]).passed().json();
     assert_eq!(object["launches"], 2 * 21_000);
     assert_has(&object["measurements"][7]["name"].to_string(), &["20000 downloads"]);
 }
 
 #[test]
 fn every_launch_is_counted() {
-    let folder = Folder::new();
-    let log = folder.path("calls").display().to_string();
-    let variables = [("CUDA_SIM_CALL_LOG", &*log), ("CUDA_SIM_CHECKS", "bounds")];
     let command = "bench --max-size 2KiB --samples 1 --seconds 3600 --json";
-    let object = folder.simulate(command, &variables).passed().json();
-    let calls = std::fs::read_to_string(log).expect("the log");
-    assert_eq!(object["launches"], calls.matches("cuLaunchKernel").count());
-    assert_eq!(object["left_out"], json!([]));
+    let run = Folder::new().simulate(command, &[LOG_CALLS, ("CUDA_SIM_CHECKS", "bounds")]).passed();
+    assert_eq!(run.json()["launches"], run.calls.matches("cuLaunchKernel").count());
+    assert_eq!(run.json()["left_out"], json!([]));
 }
 
 #[test]
@@ -138,6 +136,7 @@ fn the_warm_up_is_left_out_of_the_samples() -> Test {
 #[test]
 fn the_peers_use_the_same_amounts() {
     let method = Method::of(Backend::Cuda);
+    let sources = [include_str!("../../bench/peers.cu"), include_str!("../../bench/torch_add.py")];
     for (name, value) in [
         ("SAMPLES", method.samples),
         ("WARM_UP_MS", method.warm_up.as_millis() as usize),
@@ -146,9 +145,7 @@ fn the_peers_use_the_same_amounts() {
         ("SCRATCH_MIB", method.scratch_bytes / MIB),
         ("MAX_FILLS", method.max_fills),
     ] {
-        for source in
-            [include_str!("../../bench/peers.cu"), include_str!("../../bench/torch_add.py")]
-        {
+        for source in sources {
             let (_, rest) = source.split_once(&format!("{name} = ")).expect(name);
             let digits = rest.split(|c: char| !c.is_ascii_digit()).next();
             assert_eq!(digits, Some(value.to_string().as_str()), "{name}");

@@ -5,7 +5,10 @@ use gpu::Device;
 use host::kernels;
 
 use super::awaiting::block_on;
-use crate::support::{Folder, Test, alone, assert_refused};
+use crate::support::{LOG_CALLS, NO_HOST_LINES, SIM, Test, alone, assert_refused};
+
+const THREE: (&str, &str) = ("CUDA_SIM_DEVICES", "3");
+const PEER_ACCESS: &str = "CUDA_SIM_PEER_ACCESS";
 
 fn open(ordinal: u32) -> anyhow::Result<Device> {
     let device = Device::open(ordinal)?;
@@ -16,12 +19,7 @@ fn open(ordinal: u32) -> anyhow::Result<Device> {
 /// Runs `body` on three simulated devices, under several schedules.
 fn on_three_devices(body: impl Fn([Device; 3]) -> Test) {
     for (seed, peers) in [("0", "0"), ("0", "1"), ("1", "0"), ("2", "1"), ("3", "0"), ("4", "1")] {
-        let variables = [
-            ("GPU_BACKEND", "sim"),
-            ("CUDA_SIM_DEVICES", "3"),
-            ("CUDA_SIM_SEED", seed),
-            ("CUDA_SIM_PEER_ACCESS", peers),
-        ];
+        let variables = [SIM, THREE, ("CUDA_SIM_SEED", seed), (PEER_ACCESS, peers)];
         alone(&variables, || body([open(0)?, open(1)?, open(2)?])).passed();
     }
 }
@@ -101,16 +99,9 @@ fn only_copies_reach_another_devices_memory() {
 
 #[test]
 fn peer_access_is_turned_on_once_where_it_exists() {
-    let folder = Folder::new();
     for (peers, times) in [("0", 0), ("1", 1)] {
-        let log = folder.path(peers).display().to_string();
-        let variables = [
-            ("GPU_BACKEND", "sim"),
-            ("CUDA_SIM_DEVICES", "2"),
-            ("CUDA_SIM_PEER_ACCESS", peers),
-            ("CUDA_SIM_MEMORY_POOLS", "1"),
-            ("CUDA_SIM_CALL_LOG", &log),
-        ];
+        let variables =
+            [SIM, THREE, LOG_CALLS, (PEER_ACCESS, peers), ("CUDA_SIM_MEMORY_POOLS", "1")];
         let run = alone(&variables, || {
             let (a, b) = (Device::open(0)?, Device::open(1)?);
             let (from, mut to) = (a.stream()?.to_device(&[1])?, b.alloc(1)?);
@@ -122,23 +113,21 @@ fn peer_access_is_turned_on_once_where_it_exists() {
             println!("direct: {}", b.has_peer_access(&a)?);
             Ok(())
         });
-        assert!(run.passed().stdout.contains(&format!("direct: {}", times == 1)));
-        let calls = std::fs::read_to_string(log).expect("the log");
         let grants = ["cuCtxEnablePeerAccess 0", "cuMemPoolSetAccess 0"];
-        assert_eq!(grants.map(|call| calls.matches(call).count()), [times; 2]);
+        assert_eq!(grants.map(|call| run.calls.matches(call).count()), [times; 2]);
+        assert!(run.passed().stdout.contains(&format!("direct: {}", times == 1)));
     }
 }
 
 #[test]
 fn a_fault_is_blamed_on_the_device_that_ran_the_kernel() {
-    alone(&[("GPU_BACKEND", "sim"), ("CUDA_SIM_DEVICES", "2")], || {
+    alone(&[SIM, THREE], || {
         let (a, b) = (open(0)?, open(1)?);
         let (stream, mut out) = (b.stream()?, a.alloc_pinned(8)?);
         let (x, shape) = (stream.to_device(&[1.0; 8])?, gpu::Shape::covering(8));
+        let short = x.slice(..4)?;
         // SAFETY: `out` is as long as `x`. The short second input makes the kernel trap.
-        unsafe {
-            gpu::launch!(stream, shape, kernels_gpu::vector_add(&x, x.slice(..4)?, &mut out))?
-        };
+        unsafe { gpu::launch!(stream, shape, kernels_gpu::vector_add(&x, short, &mut out))? };
         assert_refused(out.read(), &["kernel `vector_add` faulted"]);
         Ok(())
     });
@@ -162,19 +151,15 @@ fn any_call_may_fail_with_no_hang_and_no_misuse_of_memory() {
         a.close().and(b.close())
     };
     let run = |more: (&str, &str)| {
-        let two = [("GPU_BACKEND", "sim"), ("CUDA_SIM_DEVICES", "2"), ("CUDA_SIM_HOST_LINES", "0")];
-        let variables = [&two[..], &[("CUDA_SIM_PEER_ACCESS", "1"), more]].concat();
-        alone(&variables, || {
+        alone(&[SIM, THREE, (PEER_ACCESS, "1"), NO_HOST_LINES, more], || {
             work().unwrap_or_else(|error| println!("refused: {error}"));
             Ok(())
         })
     };
-    let folder = Folder::new();
-    let log = folder.path("calls").display().to_string();
-    assert!(!run(("CUDA_SIM_CALL_LOG", &log)).passed().stdout.contains("refused"));
-    let calls = std::fs::read_to_string(log).expect("the log");
+    let whole = run(LOG_CALLS).passed();
+    assert!(!whole.stdout.contains("refused"));
     let opening = |&(call, _): &(&str, _)| call.starts_with("cuDeviceGetAttribute");
-    for (call, number) in calls.lines().zip(1_usize..).filter(|it| !opening(it)) {
+    for (call, number) in whole.calls.lines().zip(1_usize..).filter(|it| !opening(it)) {
         let run = run(("CUDA_SIM_FAIL_CALL", &number.to_string()));
         let clean = !run.stderr.lines().any(|line| line.starts_with("error"));
         assert!(clean && run.stdout.contains("refused: "), "call {number}, {call}: {run}");

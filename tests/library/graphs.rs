@@ -2,20 +2,25 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use gpu::{Device, Graph, PinnedBuffer};
 use host::kernels;
 
-use crate::support::{Test, alone, assert_refused, device};
+use crate::support::{Test, assert_refused, device, device_and_stream, passes_alone};
 
-#[test]
-fn a_graph_runs_only_when_replayed_and_keeps_its_buffers() -> Test {
-    let device = device();
-    let (stream, other) = (device.stream()?, device.stream()?);
+/// A graph that adds 1 to a total, by way of a buffer that only the graph keeps.
+pub fn counting_graph(device: &Device) -> anyhow::Result<(Graph, PinnedBuffer<f32>)> {
     let (mut total, mut scratch) = (device.to_pinned(&[0.0])?, device.alloc(1)?);
     let graph = device.capture(|stream| {
         kernels::add_one(stream, &total, &mut scratch)?;
         anyhow::Ok(stream.copy(&scratch, &mut total)?)
     })?;
-    drop(scratch);
+    Ok((graph, total))
+}
+
+#[test]
+fn a_graph_runs_only_when_replayed_and_keeps_its_buffers() -> Test {
+    let (device, stream) = device_and_stream();
+    let (other, (graph, total)) = (device.stream()?, counting_graph(&device)?);
     assert_eq!((total.read()?[0], device.traffic().launches), (0.0, 0));
 
     for stream in [&stream, &other, &stream] {
@@ -42,8 +47,7 @@ fn a_replay_cannot_write_under_a_guard() -> Test {
 
 #[test]
 fn a_capture_that_is_cut_short_leaves_nothing_behind() {
-    let run = alone(&[], || {
-        let device = device();
+    passes_alone(&[], |device| {
         let (mut buffer, mut event) = (device.alloc::<u8>(1)?, device.event()?);
         let refusal = ["cannot be captured"];
         assert_refused(device.capture(|stream| stream.synchronize()), &refusal);
@@ -58,5 +62,4 @@ fn a_capture_that_is_cut_short_leaves_nothing_behind() {
         drop((buffer, event));
         Ok(device.close()?)
     });
-    run.passed();
 }

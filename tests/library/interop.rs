@@ -1,6 +1,6 @@
 //! Memory and streams that are shared with other libraries, for which plain cust stands here.
 
-use cust::memory::{CopyDestination, DeviceBox, DeviceBuffer};
+use cust::memory::{DeviceBox, DeviceBuffer};
 use cust::stream::{Stream, StreamFlags};
 use cust::sys::{CUresult, cuMemcpyDtoDAsync_v2};
 use gpu::{Loan, Shape, launch};
@@ -10,8 +10,7 @@ use crate::support::{Test, assert_refused, device, everywhere};
 
 #[test]
 fn custs_buffers_are_arguments() -> Test {
-    everywhere(|| {
-        let device = device();
+    everywhere(4, |device| {
         let (stream, one) = (device.stream()?, Shape::covering(1));
         let (a, b) = (DeviceBuffer::from_slice(&[1.0, 2.0])?, stream.to_device(&[10.0, 20.0])?);
         let (mut c, mut boxed) = (DeviceBuffer::zeroed(2)?, DeviceBox::new(&0.0)?);
@@ -30,8 +29,7 @@ fn custs_buffers_are_arguments() -> Test {
 
 #[test]
 fn borrowed_memory_is_ordered_and_outlives_its_use() -> Test {
-    everywhere(|| {
-        let device = device();
+    everywhere(4, |device| {
         let (first, second) = (device.stream()?, device.stream()?);
         let (theirs, mut result) = (DeviceBuffer::<f32>::zeroed(4)?, device.alloc_pinned(3)?);
         device.synchronize()?;
@@ -40,10 +38,9 @@ fn borrowed_memory_is_ordered_and_outlives_its_use() -> Test {
         first.fill(&mut ours, 2.0)?;
         kernels::add_one(&second, &ours, &mut result)?;
         drop(ours);
-        let mut values = [9.0; 4];
-        theirs.copy_to(&mut values)?;
+        let values = theirs.as_host_vec()?;
         drop(theirs);
-        assert_eq!((values, &*result.read()?), ([0.0, 2.0, 2.0, 2.0], &[3.0; 3][..]));
+        assert_eq!((values, &*result.read()?), (vec![0.0, 2.0, 2.0, 2.0], &[3.0; 3][..]));
         Ok(())
     })
 }
@@ -68,8 +65,7 @@ fn an_address_that_is_not_the_devices_is_refused() -> Test {
 
 #[test]
 fn lent_buffers_are_ordered_and_kept_on_an_adopted_stream() -> Test {
-    everywhere(|| {
-        let device = device();
+    everywhere(4, |device| {
         let (ours, theirs) = (device.stream()?, Stream::new(StreamFlags::DEFAULT, None)?);
         // SAFETY: `theirs` is dropped last.
         let adopted = unsafe { device.adopt_stream(theirs.as_inner())? };

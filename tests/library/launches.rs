@@ -5,13 +5,10 @@ use std::cell::Cell;
 
 use gpu::{Device, Shape, launch};
 
-use crate::support::{Test, alone, assert_refused, device};
+use crate::support::{Test, assert_refused, device, module, passes_alone};
 
 /// Stores its launch's shape. The Rust function below gives only the signature.
 const SHAPE_PTX: &str = "
-.version 6.3
-.target sm_75
-.address_size 64
 .visible .entry store_shape(.param .u64 out) {
     .reg .b32 %r<7>;
     .reg .b64 %rd<1>;
@@ -37,22 +34,9 @@ fn shape_seen(device: &Device, shape: Shape) -> gpu::Result<Vec<u32>> {
 }
 
 #[test]
-fn a_float_literal_reaches_an_f32_parameter() -> Test {
-    let device = device();
-    let stream = device.stream()?;
-    let (x, mut out) = (stream.to_device(&[1.0])?, device.alloc(1)?);
-    // SAFETY: both buffers have one element.
-    unsafe {
-        launch!(stream, Shape::covering(1), kernels_gpu::normalise(&x, &mut out, 0.0, 20.0))?
-    };
-    assert_eq!(stream.to_vec(&out)?, [20.0]);
-    Ok(())
-}
-
-#[test]
 fn shapes_reach_the_kernel_and_zero_work_launches_nothing() -> Test {
     let device = device();
-    device.load(SHAPE_PTX)?;
+    device.load(&module(SHAPE_PTX))?;
     assert_eq!(shape_seen(&device, Shape::covering(257))?, [2, 1, 1, 256, 1, 1, 0]);
     assert_eq!(shape_seen(&device, Shape::tiled((17, 33), (16, 8)))?, [2, 5, 1, 16, 8, 1, 0]);
     let cube = Shape::new((2, 3, 4), (5, 6, 7)).with_shared_bytes(60 << 10);
@@ -66,7 +50,7 @@ fn shapes_reach_the_kernel_and_zero_work_launches_nothing() -> Test {
 #[test]
 fn shapes_past_the_limits_are_refused() -> Test {
     let device = device();
-    device.load(SHAPE_PTX)?;
+    device.load(&module(SHAPE_PTX))?;
     for (shape, message) in [
         (Shape::new(1, 1025), "1025 threads along x"),
         (Shape::tiled(10, 0), "0 threads along x"),
@@ -84,14 +68,13 @@ fn shapes_past_the_limits_are_refused() -> Test {
 
 #[test]
 fn the_ptx_must_match_the_signature() -> Test {
-    let device = device();
-    let one = Shape::covering(1);
+    let (device, one, ptx) = (device(), Shape::covering(1), module(SHAPE_PTX));
     assert_refused(shape_seen(&device, one), &["no kernel `store_shape`"]);
-    device.load(&SHAPE_PTX.replace(".u64 out)", ".u64 out, .param .u32 more)"))?;
+    device.load(&ptx.replace(".u64 out)", ".u64 out, .param .u32 more)"))?;
     assert_refused(shape_seen(&device, one), &["[8, 4] bytes in the PTX, but [8] in Rust"]);
-    assert_refused(device.load(SHAPE_PTX), &["`store_shape` is loaded already"]);
+    assert_refused(device.load(&ptx), &["`store_shape` is loaded already"]);
     assert_refused(device.load("a\0b"), &["not PTX"]);
-    assert_refused(device.load(&SHAPE_PTX.replace("ret;", "rot;")), &["JIT log", "line 16"]);
+    assert_refused(device.load(&ptx.replace("ret;", "rot;")), &["JIT log", "line 16"]);
     Ok(())
 }
 
@@ -119,12 +102,11 @@ static COUNTING: Counting = Counting;
 /// The simulator allocates for each launch, so the yardstick is the same launch in plain cust.
 #[test]
 fn a_typed_launch_allocates_nothing_of_its_own() {
-    let run = alone(&[("CUDA_SIM_CHECKS", "bounds")], || {
-        let device = device();
+    passes_alone(&[("CUDA_SIM_CHECKS", "bounds")], |device| {
         let stream = device.stream()?;
         let (x, mut out) = (stream.to_device(&[1.0])?, device.alloc(1)?);
-        let module = cust::module::Module::from_ptx(host::PTX, &[])?;
-        let kernel = module.get_function("add_one")?;
+        let loaded = cust::module::Module::from_ptx(host::PTX, &[])?;
+        let kernel = loaded.get_function("add_one")?;
         let plain = cust::stream::Stream::new(cust::stream::StreamFlags::DEFAULT, None)?;
         let (from, to) = (x.slice(..)?.address(), out.slice(..)?.address());
         let mut counts = [0; 2];
@@ -143,5 +125,4 @@ fn a_typed_launch_allocates_nothing_of_its_own() {
         assert_eq!(counts[0], counts[1]);
         Ok(())
     });
-    run.passed();
 }

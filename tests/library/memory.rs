@@ -4,15 +4,16 @@ use gpu::device::Bytes;
 use gpu::{ErrorKind, Plain, Stream};
 use host::kernels;
 
-use crate::support::{Test, alone, assert_has, assert_refused, device};
+use crate::support::{
+    SIM, Test, assert_has, assert_refused, device, device_and_stream, passes_alone,
+};
 
 #[test]
 fn copies_go_in_all_four_directions_and_are_counted() -> Test {
-    let device = device();
-    let stream = device.stream()?;
-    let (first, mut second) = (device.to_pinned(&[1_u16, 2, 3])?, device.alloc_pinned(3)?);
-    let (mut third, mut fourth, mut last) =
-        (device.alloc(3)?, device.alloc(3)?, device.alloc_pinned(3)?);
+    let (device, stream) = device_and_stream();
+    let first = device.to_pinned(&[1_u16, 2, 3])?;
+    let (mut second, mut last) = (device.alloc_pinned(3)?, device.alloc_pinned(3)?);
+    let (mut third, mut fourth) = (device.alloc(3)?, device.alloc(3)?);
     stream.copy(&first, &mut second)?;
     stream.copy(&second, &mut third)?;
     stream.copy(&third, &mut fourth)?;
@@ -63,46 +64,38 @@ fn a_fill_takes_values_of_any_size() -> Test {
     }
     check(0.1_f64)?;
     check(u64::MAX)?;
+    check::<gpu::f16>(cuda_std::f16::MAX)?;
+    check(gpu::bf16::from_f32(-2.0))?;
     check([1_u8, 2, 3])?;
     check([1_u16, 2, 1])?;
     check([1.5_f32, -2.0, 0.0, 1.5, 7.0])
 }
 
 #[test]
-fn structs_make_the_round_trip() -> Test {
-    #[derive(Debug, Clone, Copy, PartialEq)]
-    #[repr(C)]
-    struct Particle {
-        alive: bool,
-        mass: f64,
-    }
-    fn round_trip<T: Copy>(values: &[T]) -> gpu::Result<Vec<T>> {
-        let stream = device().stream()?;
-        stream.to_vec(&stream.to_device(values)?)
-    }
-    let particles = [Particle { alive: true, mass: 1.5 }, Particle { alive: false, mass: -2.0 }];
-    assert_eq!(round_trip(&particles)?, particles);
+fn values_that_are_not_plain_data_make_the_round_trip() -> Test {
+    let (stream, with_padding) = (device().stream()?, [(true, 1.5_f64), (false, -2.0)]);
+    assert_eq!(stream.to_vec(&stream.to_device(&with_padding)?)?, with_padding);
     Ok(())
 }
 
 #[test]
-fn kernels_reach_managed_and_pinned_memory() -> Test {
+fn memory_that_the_host_can_read_starts_as_zeros() -> Test {
     let device = device();
-    let stream = device.stream()?;
-    let (mut x, mut y) = (device.alloc_managed(2)?, device.alloc_pinned(2)?);
-    x.write()?.copy_from_slice(&[1.0, 2.0]);
-    stream.prefetch_to_device(&x)?;
-    kernels::add_one(&stream, &x, &mut y)?;
-    kernels::times_two(&stream, &y, &mut x)?;
-    assert_eq!(*x.read()?, [4.0, 6.0]);
-    assert_eq!(*y.read()?, [2.0, 3.0]);
+    for len in [1, 100, 1 << 16] {
+        // The second round may get the first one's memory.
+        for _ in 0..2 {
+            let (mut pinned, mut managed) = (device.alloc_pinned(len)?, device.alloc_managed(len)?);
+            assert!(pinned.read()?.iter().chain(&*managed.read()?).all(|&byte: &u8| byte == 0));
+            pinned.write()?.fill(0xff);
+            managed.write()?.fill(0xff);
+        }
+    }
     Ok(())
 }
 
 #[test]
 fn empty_buffers_work_and_cost_nothing() -> Test {
-    let device = device();
-    let stream = device.stream()?;
+    let (device, stream) = device_and_stream();
     let (mut a, mut b) = (device.alloc::<f32>(0)?, stream.alloc_pooled(0)?);
     let (mut pinned, managed) = (device.to_pinned(&[])?, device.alloc_managed(0)?);
     stream.zero(&mut a)?;
@@ -149,29 +142,18 @@ fn out_of_memory_gives_both_sizes_and_is_not_fatal() -> Test {
 }
 
 #[test]
-fn the_pool_reuses_memory() {
-    let small = [("GPU_BACKEND", "sim"), ("CUDA_SIM_MEMORY", "8388608")];
-    let run = alone(&small, || {
-        let stream = device().stream()?;
-        let mut last = stream.device().alloc_pinned::<u8>(1)?;
-        for value in 1..=20 {
-            let mut scratch = stream.alloc_pooled::<u8>(3 << 20)?;
-            stream.fill(&mut scratch, value)?;
-            stream.copy(scratch.slice(..1)?, &mut last)?;
-        }
-        assert_eq!(*last.read()?, [20]);
-        Ok(())
-    });
-    run.passed();
-}
-
-#[test]
-fn the_pool_gives_way_to_other_allocations_and_may_be_missing() {
+fn the_pool_reuses_memory_and_gives_way_to_other_allocations_and_may_be_missing() {
     for pools in ["0", "1"] {
-        let small = [("GPU_BACKEND", "sim"), ("CUDA_SIM_MEMORY", "8388608")];
-        let run = alone(&[small[0], small[1], ("CUDA_SIM_MEMORY_POOLS", pools)], || {
-            let device = device();
-            let stream = device.stream()?;
+        let small = [SIM, ("CUDA_SIM_MEMORY", "8388608"), ("CUDA_SIM_MEMORY_POOLS", pools)];
+        let run = passes_alone(&small, |device| {
+            let (stream, mut last) = (device.stream()?, device.alloc_pinned::<u8>(1)?);
+            for value in 1..=20 {
+                let mut scratch = stream.alloc_pooled::<u8>(3 << 20)?;
+                stream.fill(&mut scratch, value)?;
+                stream.copy(scratch.slice(..1)?, &mut last)?;
+            }
+            assert_eq!(*last.read()?, [20]);
+
             // The first is still waiting to be freed when the second is asked for.
             stream.fill(&mut stream.alloc_pooled::<u8>(6 << 20)?, 1)?;
             drop(device.alloc::<u8>(7 << 20)?);
@@ -182,7 +164,7 @@ fn the_pool_gives_way_to_other_allocations_and_may_be_missing() {
             println!("pools: {}", u8::from(device.properties().memory_pools));
             Ok(())
         });
-        assert_has(&run.passed().stdout, &[&format!("pools: {pools}")]);
+        assert_has(&run.stdout, &[&format!("pools: {pools}")]);
     }
 }
 

@@ -15,7 +15,6 @@ mod ordering;
 mod pipeline;
 mod recorder;
 mod report;
-mod statics;
 mod streams;
 mod threads;
 mod types;

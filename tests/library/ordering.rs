@@ -10,17 +10,15 @@ use fastrand::Rng;
 use gpu::{PinnedBuffer, Stream};
 use host::kernels;
 
-use crate::support::{Folder, Test, alone, assert_refused, device, under_seeds};
+use crate::support::{
+    LOG_CALLS, SIM, Test, alone, assert_refused, device, everywhere, passes_alone,
+};
 
-fn everywhere(body: impl Fn() -> Test) -> Test {
-    under_seeds("all", &body).into_iter().for_each(|run| _ = run.passed());
-    body()
-}
+const SCHEDULES: u32 = 16;
 
 #[test]
 fn a_buffer_dropped_at_once_outlives_its_use_on_another_stream() -> Test {
-    everywhere(|| {
-        let device = device();
+    everywhere(SCHEDULES, |device| {
         let (home, other) = (device.stream()?, device.stream()?);
         for pooled in [true, false] {
             let mut result = device.alloc_pinned(1 << 16)?;
@@ -39,18 +37,11 @@ fn a_buffer_dropped_at_once_outlives_its_use_on_another_stream() -> Test {
 
 #[test]
 fn dropping_a_pooled_buffer_does_not_block_the_host() {
-    let folder = Folder::new();
-    let log = folder.path("calls").display().to_string();
-    let pools = ("CUDA_SIM_MEMORY_POOLS", "1");
-    let run = alone(&[("GPU_BACKEND", "sim"), pools, ("CUDA_SIM_CALL_LOG", &log)], || {
-        let device = device();
+    let run = passes_alone(&[SIM, LOG_CALLS, ("CUDA_SIM_MEMORY_POOLS", "1")], |device| {
         let (home, other) = (device.stream()?, device.stream()?);
-        other.fill(&mut home.alloc_pooled::<u32>(8)?, 1)?;
-        Ok(())
+        Ok(other.fill(&mut home.alloc_pooled::<u32>(8)?, 1)?)
     });
-    run.passed();
-    let calls = std::fs::read_to_string(log).expect("the log");
-    let (before, _) = calls.split_once("cuMemFreeAsync").expect("a free in stream order");
+    let (before, _) = run.calls.split_once("cuMemFreeAsync").expect("a free in stream order");
     assert!(before.contains("cuStreamWaitEvent") && !before.contains("Synchronize"), "{before}");
 }
 
@@ -65,8 +56,7 @@ fn abandon(stream: &Stream, result: &mut PinnedBuffer<u32>, leave: impl FnOnce()
 
 #[test]
 fn an_early_return_or_a_panic_frees_nothing_in_flight() -> Test {
-    everywhere(|| {
-        let device = device();
+    everywhere(SCHEDULES, |device| {
         let (stream, mut result) = (device.stream()?, device.alloc_pinned(1024)?);
         assert!(abandon(&stream, &mut result, || anyhow::bail!("early")).is_err());
         assert_eq!(*result.read()?, [5; 1024]);
@@ -95,7 +85,8 @@ fn forgetting_things_only_leaks() {
         assert_refused(device.stream()?.zero(&mut target), &["still has a guard"]);
         Ok(())
     };
-    for run in under_seeds("all", body) {
+    for seed in 0..SCHEDULES {
+        let run = alone(&[SIM, ("CUDA_SIM_SEED", &seed.to_string())], body);
         assert!(!run.stderr.contains("error"), "{run}");
     }
 }
@@ -103,8 +94,8 @@ fn forgetting_things_only_leaks() {
 #[test]
 fn random_work_on_many_streams_acts_as_if_in_program_order() -> Test {
     const LEN: usize = 400;
-    everywhere(|| {
-        let (device, mut rng) = (device(), Rng::with_seed(6));
+    everywhere(SCHEDULES, |device| {
+        let mut rng = Rng::with_seed(6);
         let streams = [device.stream()?, device.stream()?, device.stream()?];
         let mut buffers = [device.to_pinned(&[0.0; LEN])?, device.to_pinned(&[1.0; LEN])?];
         let mut models = [[0.0_f32; LEN], [1.0; LEN]];
@@ -148,8 +139,7 @@ fn random_work_on_many_streams_acts_as_if_in_program_order() -> Test {
 
 #[test]
 fn host_threads_share_a_device_and_its_buffers() -> Test {
-    everywhere(|| {
-        let device = device();
+    everywhere(SCHEDULES, |device| {
         let common = device.stream()?;
         let (mut input, mut output) = (device.alloc(100)?, device.alloc(400)?);
         common.fill(&mut input, 1.0)?;

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use gpu_report::{Recorder, Report, Stage};
 
-use crate::support::{Test, alone, device};
+use crate::support::{Test, device, passes_alone};
 
 #[test]
 fn a_long_run_keeps_few_spans_and_all_its_time() {
     const PASSES: usize = 20_000;
-    let run = alone(&[("CUDA_SIM_CHECKS", "bounds")], || {
-        let (device, mut timer, mut sum) = (device(), Recorder::start(), Duration::ZERO);
+    passes_alone(&[("CUDA_SIM_CHECKS", "bounds")], |device| {
+        let (mut timer, mut sum) = (Recorder::start(), Duration::ZERO);
         let (stream, mut buffer) = (device.stream()?, device.alloc::<u8>(4)?);
         for _ in 0..PASSES {
             sum += timer.blocking(&stream, Stage::RoundTrip, 4, || stream.zero(&mut buffer))?;
@@ -26,7 +26,6 @@ fn a_long_run_keeps_few_spans_and_all_its_time() {
         assert!(stages.iter().map(|it| it.time).sum::<Duration>() <= report.total.mul_f64(1.01));
         Ok(())
     });
-    run.passed();
 }
 
 #[test]

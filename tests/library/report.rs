@@ -45,10 +45,8 @@ fn no_moment_is_counted_twice() {
 #[test]
 fn the_table_names_the_dominant_stage_and_the_back_end() {
     let text = report(Backend::Cuda).to_string();
-    assert_has(
-        &text,
-        &["copy in (60%)", "at most 2.50×", "the stages overlap", "60.00 ms", "2 MiB"],
-    );
+    assert_has(&text, &["copy in (60%)", "at most 2.50×", "the stages overlap"]);
+    assert_has(&text, &["60.00 ms", "2 MiB"]);
     assert!(!text.contains("simulated"));
     assert_has(&report(Backend::Sim).to_string(), &["not a GPU's times"]);
 }

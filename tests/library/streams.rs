@@ -2,34 +2,31 @@
 
 use std::time::Duration;
 
-use cust::prelude::{CopyDestination, DeviceBuffer, Module, Stream, StreamFlags};
+use cust::prelude::{DeviceBuffer, Module, Stream, StreamFlags};
 use gpu_report::Recorder;
 use host::kernels;
 use host::workloads::streams;
 
-use crate::support::{Test, assert_refused, device, under_seeds};
+use crate::support::{SIM, Test, alone, assert_refused, device, everywhere};
 
 #[test]
 fn the_event_makes_every_schedule_right() -> Test {
-    let body = || {
-        let device = device();
+    everywhere(16, |device| {
         let made = streams::run(&device, &mut Recorder::start(), &[1.0, 2.0, 3.0, 4.0], &[3.0])?;
         assert_eq!(made.y, [4.0, 6.0, 8.0, 10.0]);
         assert_eq!(device.traffic().bytes_to_host, 16, "only y comes back");
         assert_eq!(device.stream()?.to_vec(&made.z)?, [9.0]);
         Ok(())
-    };
-    under_seeds("all", body).into_iter().for_each(|run| _ = run.passed());
-    body()
+    })
 }
 
 /// `gpu` would add the wait itself, so this is plain cust.
 #[test]
 fn without_the_wait_some_schedule_is_wrong() {
-    let runs = under_seeds("bounds", || {
+    let body = || {
         let _context = cust::quick_init()?;
-        let module = Module::from_ptx(host::PTX, &[])?;
-        let (a, b) = (module.get_function("add_one")?, module.get_function("times_two")?);
+        let loaded = Module::from_ptx(host::PTX, &[])?;
+        let (a, b) = (loaded.get_function("add_one")?, loaded.get_function("times_two")?);
         let stream = || Stream::new(StreamFlags::DEFAULT, None);
         let (s0, s1) = (stream()?, stream()?);
         let x = DeviceBuffer::from_slice(&[1.0_f32, 2.0, 3.0, 4.0])?;
@@ -40,11 +37,12 @@ fn without_the_wait_some_schedule_is_wrong() {
             cust::launch!(b<<<1, 4, 0, s1>>>(u.as_device_ptr(), 4_usize, y.as_device_ptr()))?;
         }
         s1.synchronize()?;
-        let mut result = [0.0_f32; 4];
-        y.copy_to(&mut result)?;
-        println!("y = {result:?}");
+        println!("y = {:?}", y.as_host_vec()?);
         Ok(())
-    });
+    };
+    let run =
+        |seed: &str| alone(&[SIM, ("CUDA_SIM_CHECKS", "bounds"), ("CUDA_SIM_SEED", seed)], body);
+    let runs = Vec::from_iter((0..16).map(|seed| run(&seed.to_string())));
     let gave = |text| runs.iter().any(|run| run.stdout.contains(text));
     assert!(gave("y = [0.0, 0.0, 0.0, 0.0]"), "B never overtook A");
     assert!(gave("y = [4.0, 6.0, 8.0, 10.0]"), "the bug never hid");

@@ -9,20 +9,16 @@ use cust::sys;
 use gpu::{PinnedBuffer, Stream};
 use host::kernels;
 
-use crate::support::{Test, alone, assert_refused, device, everywhere};
+use super::graphs::counting_graph;
+use crate::support::{SIM, Test, alone, assert_refused, device, everywhere, module, passes_alone};
 
-const STATIC_PTX: &str = "
-.version 6.3
-.target sm_75
-.address_size 64
-.visible .global .align 4 .u32 VALUE;
-.visible .entry nothing() { ret; }";
+const PTX: &str = ".visible .global .align 4 .u32 VALUE; .visible .entry nothing() { ret; }";
 
 #[test]
 fn a_capture_and_another_threads_waits_both_succeed() -> Test {
-    everywhere(|| {
-        let (capturing, waiting) = (device(), device());
-        waiting.load(STATIC_PTX)?;
+    everywhere(4, |capturing| {
+        let waiting = device();
+        waiting.load(&module(PTX))?;
         let mut values = capturing.to_pinned(&[0_u32])?;
         let graph = capturing.capture(|stream| {
             stream.fill(&mut values, 5)?;
@@ -45,12 +41,7 @@ fn a_capture_and_another_threads_waits_both_succeed() -> Test {
 #[test]
 fn threads_capture_replay_and_wait_at_random_moments() -> Test {
     let device = device();
-    let mut total = device.to_pinned(&[0.0])?;
-    let mut scratch = device.alloc(1)?;
-    let graph = device.capture(|stream| {
-        kernels::add_one(stream, &total, &mut scratch)?;
-        anyhow::Ok(stream.copy(&scratch, &mut total)?)
-    })?;
+    let (graph, total) = counting_graph(&device)?;
     let work = || {
         let (stream, mut own) = (device.stream()?, device.alloc::<u8>(1)?);
         for _ in 0..25 {
@@ -86,8 +77,7 @@ fn a_replay_waits_for_another_threads_download() -> Test {
 
 #[test]
 fn a_guard_of_managed_memory_holds_up_only_that_buffer() {
-    let run = alone(&[("CUDA_SIM_CONCURRENT_MANAGED", "0")], || {
-        let device = device();
+    passes_alone(&[("CUDA_SIM_CONCURRENT_MANAGED", "0")], |device| {
         let stream = device.stream()?;
         let (x, mut y) = (stream.to_device(&[1.0])?, device.alloc(1)?);
         let (mut managed, forgotten) = (device.alloc_managed(1)?, device.alloc_managed::<u8>(1)?);
@@ -112,7 +102,6 @@ fn a_guard_of_managed_memory_holds_up_only_that_buffer() {
         assert_eq!(stream.to_vec(&y)?, [6.0]);
         Ok(())
     });
-    run.passed();
 }
 
 /// Holds up `stream` until the result is dropped. Says so if that takes until it gives up.
@@ -138,8 +127,7 @@ fn others_go_on(
     variables: &[(&str, &str)],
     block: fn(&Stream, &mut [PinnedBuffer<u8>; 2]) -> Test,
 ) {
-    let run = alone(variables, || {
-        let device = device();
+    passes_alone(variables, |device| {
         let (held, free) = (device.stream()?, device.stream()?);
         let (x, mut y) = (device.to_pinned(&[1.0])?, device.alloc_pinned(1)?);
         let mut pair = [device.alloc_pinned(1)?, device.alloc_pinned(1)?];
@@ -157,7 +145,6 @@ fn others_go_on(
             blocked.join().expect("no panic")
         })
     });
-    run.passed();
 }
 
 #[test]
@@ -168,15 +155,13 @@ fn a_copy_between_pinned_buffers_holds_up_no_other_thread() {
 #[test]
 fn a_full_queue_holds_up_no_other_thread() {
     // A GPU does not say how long its queues are.
-    others_go_on(&[("GPU_BACKEND", "sim")], |stream, [_, to]| {
-        Ok((0..1100).try_for_each(|_| stream.zero(&mut *to))?)
-    });
+    others_go_on(&[SIM], |stream, [_, to]| Ok((0..1100).try_for_each(|_| stream.zero(&mut *to))?));
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn the_hosts_own_shortage_is_named() {
-    alone(&[("GPU_BACKEND", "sim"), ("CUDA_SIM_MEMORY", "1099511627776")], || {
+    alone(&[SIM, ("CUDA_SIM_MEMORY", "1099511627776")], || {
         let device = device();
         // Some hosts promise any amount of memory, unless a process is limited.
         let limit = libc::rlimit { rlim_cur: 1 << 38, rlim_max: 1 << 38 };

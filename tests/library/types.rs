@@ -5,7 +5,7 @@ use glam_of_cuda_std as old;
 use gpu::{Plain, Shape, launch};
 use ndarray::{Array, s};
 
-use crate::support::{Test, assert_refused, device};
+use crate::support::{Test, assert_refused, device, device_and_stream, module};
 
 #[derive(Debug, Clone, Copy, PartialEq, Plain)]
 #[repr(C)]
@@ -40,12 +40,11 @@ unsafe fn of_pair(_: Pair<f32>, _: *mut Body) {}
 
 #[test]
 fn glam_and_derived_types_fill_buffers_and_pass_by_value() -> Test {
-    let device = device();
+    let ((device, s), one) = (device_and_stream(), Shape::new(1, 1));
     let kernels = [("of_matrix", 64, 16), ("of_vector", 12, 4), ("of_pair", 8, 4)];
-    let kernels = kernels.map(|(name, size, align)| last_float(name, size, align)).concat();
-    device.load(&format!(".version 6.3\n.target sm_75\n.address_size 64\n{kernels}"))?;
-
-    let (s, one) = (device.stream()?, Shape::new(1, 1));
+    device.load(&module(
+        &kernels.map(|(name, size, align)| last_float(name, size, align)).concat(),
+    ))?;
     let body = Body { position: Vec3::ONE, charge: [cuda_std::f16::ONE; 2], history: [7; 33] };
     let (mut bodies, mut points) = (s.to_device(&[body])?, s.to_device(&[Vec3::Y])?);
     let mut flat = device.alloc_pinned::<old::Vec2>(1)?;

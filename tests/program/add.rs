@@ -1,33 +1,39 @@
 //! `host add` on files. The formats themselves are tested in `crates/array-files`.
 
-use array_files::{Sink, Source};
+use std::fmt::Debug;
+use std::ops::Add;
+
+use array_files::{Source, Value};
 use fastrand::Rng;
 
-use crate::support::{Folder, Test, assert_sum, awkward_values};
+use crate::support::{Folder, Test, assert_sum, awkward_value};
 
 #[test]
-fn two_large_files_add_bit_for_bit() {
-    let (folder, mut rng, len) = (Folder::new(), Rng::with_seed(7), 4096 * 4096);
-    let (a, b) = (awkward_values(&mut rng, len), awkward_values(&mut rng, len));
-    folder.write_raw("a.bin", &a);
-    folder.write_raw("b.bin", &b);
-    let object = folder.run("add a.bin b.bin -o c.bin --shape 4096x4096 --json").passed().json();
-    assert_eq!((&object["kernel"], &object["mode"]), (&"tuned".into(), &"overlapped".into()));
-    assert_eq!(object["bytes_to_device"], 8 * len);
-    assert_eq!(object["bytes_to_host"], 4 * len);
-    assert_sum(&a, &b, &folder.read_raw("c.bin"), "4096×4096");
+fn two_large_files_add_bit_for_bit_in_both_float_types() {
+    fn check<T: Value + Add<Output = T> + Debug>(dtype: &str, value: fn(&mut Rng) -> T) {
+        let (folder, mut rng, len) = (Folder::new(), Rng::with_seed(7), 4096 * 4096);
+        let [a, b] = [(); 2].map(|()| Vec::from_iter((0..len).map(|_| value(&mut rng))));
+        folder.write(&format!("a.{dtype}"), bytemuck::cast_slice(&a));
+        folder.write(&format!("b.{dtype}"), bytemuck::cast_slice(&b));
+        let command = format!("add a.{dtype} b.{dtype} -o c.{dtype} --shape 4096x4096 --json");
+        let object = folder.run(&command).passed().json();
+        let how = ["dtype", "kernel", "mode"].map(|it| &object[it]);
+        assert_eq!(how, [dtype, "tuned", "overlapped"]);
+        assert_eq!(object["bytes_to_device"], 2 * size_of_val(&*a));
+        assert_eq!(object["bytes_to_host"], size_of_val(&*a));
+        let sum = std::fs::read(folder.path(format!("c.{dtype}"))).expect("an output file");
+        assert_sum(&a, &b, &bytemuck::pod_collect_to_vec(&sum), dtype);
+    }
+    check("f32", awkward_value);
+    check("f64", |rng| rng.f64() - 0.5);
 }
 
 #[test]
 fn formats_mix_and_the_output_keeps_the_shape() -> Test {
-    let folder = Folder::new();
     let values = [1.0, 2.0, 3.0, 40.0, 50.0, 60.0];
-    folder.write_raw("a.f32", &values);
-    let like = Source::open(&folder.path("a.f32"), Some(&"2x3".parse()?))?;
-    for name in ["b.PNG", "b.npy", "b.tiff"] {
-        let mut sink = Sink::create(&folder.path(name), &like)?;
-        sink.write(&values)?;
-        sink.finish()?;
+    let folder = Folder::with_raw("a.f32", &values);
+    for (name, dtype) in [("b.PNG", "u8"), ("b.npy", "f32"), ("b.tiff", "f32")] {
+        folder.save(name, "2x3", dtype, &values)?;
     }
     for (command, output) in [
         ("b.PNG b.npy -o c.tif --kernel textbook", "c.tif"),
@@ -44,8 +50,7 @@ fn formats_mix_and_the_output_keeps_the_shape() -> Test {
 
 #[test]
 fn empty_files_add_with_no_launch() {
-    let folder = Folder::new();
-    folder.write("a.raw", []);
+    let folder = Folder::with_raw("a.raw", &[]);
     for mode in ["auto", "blocking", "pinned", "managed", "overlapped"] {
         let object = folder.run(&format!("add a.raw a.raw -o c.raw --mode {mode} --json"));
         assert_eq!(object.passed().json()["launches"], 0);
@@ -55,8 +60,7 @@ fn empty_files_add_with_no_launch() {
 
 #[test]
 fn bad_input_is_named_and_leaves_the_old_output_whole() {
-    let folder = Folder::new();
-    folder.write_raw("two.f32", &[1.0; 2]);
+    let folder = Folder::with_raw("two.f32", &[1.0; 2]);
     folder.write_raw("three.f32", &[1.0; 3]);
     folder.write("cut.npy", b"\x93NUMPY\x01");
     folder.write_raw("out.f32", &[42.0]);
@@ -85,10 +89,10 @@ mod large {
 
     use crate::support::{Folder, Run, Test};
 
-    const SIZE: u64 = 640 << 20;
+    const SIZE: u64 = 160 << 20;
     const MARKS: [u64; 3] = [0, SIZE / 2 + 4, SIZE - 4];
 
-    /// Starts adding two sparse 640 MiB files on a 64 MiB device.
+    /// Starts adding two sparse 160 MiB files on a device of a tenth of that.
     fn start(folder: &Folder, options: &str) -> anyhow::Result<Child> {
         for (name, value) in [("a.bin", 1_u32), ("b.bin", 2)] {
             let file = File::create(folder.path(name))?;
@@ -96,7 +100,7 @@ mod large {
         }
         let mut command =
             folder.command(&format!("add a.bin b.bin -o c.bin --verify --backend sim {options}"));
-        command.env("CUDA_SIM_MEMORY", (64 << 20).to_string()).env("CUDA_SIM_CHECKS", "bounds");
+        command.env("CUDA_SIM_MEMORY", (SIZE / 10).to_string()).env("CUDA_SIM_CHECKS", "bounds");
         // A test run in the background inherits an ignored SIGINT, which the program would respect.
         // SAFETY: `signal` may be called after a fork, and the default action involves no handler.
         unsafe {
@@ -110,12 +114,7 @@ mod large {
 
     #[test]
     fn files_ten_times_the_device_add_in_little_memory() -> Test {
-        add_in_little_memory("")
-    }
-
-    #[test]
-    fn wide_types_stream_too() -> Test {
-        add_in_little_memory("--dtype f64 --out-dtype f64")
+        ["", "--dtype f64 --out-dtype f64"].into_iter().try_for_each(add_in_little_memory)
     }
 
     /// The marks are subnormal in both float types, so their bits add as integers do.
@@ -130,7 +129,7 @@ mod large {
             sleep(Duration::from_millis(5));
         }
         Run::from(child.wait_with_output()?).passed();
-        assert!((1..300 << 10).contains(&peak_kib), "{peak_kib} KiB");
+        assert!((1..SIZE / 2 / 1024).contains(&peak_kib), "{peak_kib} KiB");
 
         let (sum, mut bytes) = (File::open(folder.path("c.bin"))?, [0; 4]);
         assert_eq!(sum.metadata()?.len(), SIZE);

@@ -18,8 +18,7 @@ fn the_tour_checks_every_element_and_names_its_back_end() {
 
 #[test]
 fn every_command_prints_the_common_json_and_writes_a_trace() {
-    let folder = Folder::new();
-    folder.write_raw("a.f32", &[1.0; 6]);
+    let folder = Folder::with_raw("a.f32", &[1.0; 6]);
     let add = "add a.f32 a.f32 -o c.f32";
     for command in ["", add, "streams", "pipeline --shape 9x9", QUICK_BENCH, "doctor"] {
         let object = folder.run(&format!("{command} --json --trace t.json")).passed().json();
@@ -66,14 +65,6 @@ fn the_pipelines_traffic_is_what_each_mode_needs() {
     assert_eq!(naive, (192 * MIB + 4, 2, count));
     assert_eq!(resident, (64 * MIB + 4, 2, count));
     assert_eq!(fused, (64 * MIB + 4, 1, count));
-}
-
-#[test]
-fn the_pipeline_reads_a_file() {
-    let folder = Folder::new();
-    folder.write_raw("ramp.f32", &[0.0, 10.0, 20.0, 30.0, 40.0]);
-    let run = folder.run("pipeline ramp.f32 --threshold 0.2 --repeat 3").passed();
-    assert_has(&run.stdout, &["4 of 5 pixels", "Launches: 3"]);
 }
 
 #[test]

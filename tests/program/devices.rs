@@ -31,10 +31,7 @@ fn one_two_and_three_devices_give_identical_bits() {
             let found = object["devices"].as_array().expect("a list").iter();
             let found: Vec<_> = found.map(|it| json!([it["device"], it["elements"]])).collect();
             assert_eq!(json!(found), json!(shares), "{args}");
-            assert_eq!(
-                (&object["elements"], &object["bytes_to_host"]),
-                (&json!(len), &json!(4 * len))
-            );
+            assert_eq!([&object["elements"], &object["bytes_to_host"]], [len, 4 * len]);
             assert_sum(&a, &b, &folder.read_raw("c.f32"), args);
             outputs.push(std::fs::read(folder.path("c.f32")).expect("an output"));
         }
@@ -45,9 +42,8 @@ fn one_two_and_three_devices_give_identical_bits() {
 #[test]
 fn each_share_is_reported_even_of_nothing() {
     let folder = Folder::new();
-    for (len, parts) in
-        [(4, ["): 2 elements, 50.0%", "): 0 elements"]), (0, ["Device 0", "Device 2"])]
-    {
+    let cases = [(4, ["): 2 elements, 50.0%", "): 0 elements"]), (0, ["Device 0", "Device 2"])];
+    for (len, parts) in cases {
         folder.write_raw("a.f32", &vec![1.0; len]);
         let run = folder.simulate("add a.f32 a.f32 -o c.f32 --devices all", &[THREE]).passed();
         assert_has(&run.stdout, &parts);
@@ -57,14 +53,9 @@ fn each_share_is_reported_even_of_nothing() {
 
 #[test]
 fn a_device_that_fails_is_named_and_nothing_is_written() {
-    let folder = Folder::new();
     // Only the last device's share has a value for which subtracting is not adding.
-    folder.write_raw("a.f32", &[0.0, 0.0, 0.0, 0.0, 3.0]);
-    folder.write(
-        "sub.ptx",
-        host::PTX.replace("add.f32", "sub.f32").replace("add.rn.f32", "sub.rn.f32"),
-    );
-    folder.write("trap.ptx", host::PTX.replace("ret;", "trap;"));
+    let folder = Folder::with_raw("a.f32", &[0.0, 0.0, 0.0, 0.0, 3.0]);
+    folder.write_wrong_ptx();
     for (args, status, parts) in [
         ("all --verify --ptx sub.ptx", 1, ["on device 2", "element 4 is wrong"]),
         ("1,2 --ptx trap.ptx", 1, ["on device 1", "tuned_add"]),

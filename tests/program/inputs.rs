@@ -2,8 +2,6 @@
 
 use std::fs::File;
 
-use array_files::{Sink, Source};
-
 use crate::support::{Folder, Test, assert_has};
 
 #[test]
@@ -12,12 +10,8 @@ fn a_pixel_counts_once_and_without_its_alpha() -> Test {
     let pixel =
         |i| if i % 100 == 0 { [250.0, 250.0, 250.0, 255.0] } else { [9.0, 9.0, 9.0, 255.0] };
     let values: Vec<f32> = (0..10_000).flat_map(pixel).collect();
-    folder.write_raw("a.f32", &values);
-    let like = Source::open(&folder.path("a.f32"), Some(&"100x100x4".parse()?))?;
-    for name in ["a.png", "a.tif"] {
-        let mut sink = Sink::create(&folder.path(name), &like)?;
-        sink.write(&values)?;
-        sink.finish()?;
+    for (name, dtype) in [("a.png", "u8"), ("a.tif", "f32")] {
+        folder.save(name, "100x100x4", dtype, &values)?;
         let run = folder.run(&format!("pipeline {name} --shape 10x10 --verify")).passed();
         assert_has(&run.stdout, &["100 of 10000 pixels"]);
         assert_has(&run.stderr, &["--shape is ignored"]);
@@ -29,7 +23,9 @@ fn a_pixel_counts_once_and_without_its_alpha() -> Test {
 fn a_pixel_on_the_threshold_is_not_above_it() {
     let folder = Folder::new();
     folder.write("ramp.raw", (0..=255).collect::<Vec<u8>>());
-    let run = folder.run("pipeline ramp.raw --dtype u8 --threshold 0.8 --verify --json").passed();
+    let command = "pipeline ramp.raw --dtype u8 --threshold 0.8 --repeat 3 --verify";
+    assert_has(&folder.run(command).passed().stdout, &["51 of 256 pixels", "Launches: 3"]);
+    let run = folder.run(&format!("{command} --json")).passed();
     assert_eq!((&run.json()["result"], &run.json()["threshold"]), (&51.into(), &0.8.into()));
 }
 
@@ -46,8 +42,7 @@ fn a_raw_file_is_f32_unless_dtype_says_otherwise() {
 
 #[test]
 fn a_dash_is_standard_input_or_output() -> Test {
-    let folder = Folder::new();
-    folder.write_raw("a.f32", &[1.0, 2.0, 3.0, 4.0]);
+    let folder = Folder::with_raw("a.f32", &[1.0, 2.0, 3.0, 4.0]);
     folder.write("b.csv", "10;20\n30;40\n");
     for (args, input) in [("- b.csv", "a.f32"), ("a.f32 -", "b.csv")] {
         let mut command = folder.command(&format!("add {args} -o - --shape 2x2 --json"));

@@ -6,19 +6,15 @@ use std::process::Command;
 
 use crate::support::{Folder, Run, Test, assert_has};
 
-/// A folder with `a.bin` in it.
 fn folder() -> Folder {
-    let folder = Folder::new();
-    folder.write_raw("a.bin", &[1.0, 2.0, 3.0, 4.0]);
-    folder
+    Folder::with_raw("a.bin", &[1.0, 2.0, 3.0, 4.0])
 }
 
 /// Runs a script in which `host` is the program.
 fn shell(folder: &Folder, script: &str) -> Run {
     let mut sh = Command::new("sh");
     sh.args(["-c", &format!("host() {{ \"$0\" \"$@\"; }}; {script}")]);
-    sh.arg(folder.command("").get_program()).current_dir(folder.path(""));
-    sh.env("CUDA_SIM_CHECKS", "all").output().expect("the shell starts").into()
+    folder.finish(sh.arg(folder.command("").get_program()), &[])
 }
 
 #[test]

@@ -23,20 +23,16 @@ fn wrong_usage_exits_with_2() {
 #[test]
 fn a_kernel_that_subtracts_is_caught() {
     let folder = Folder::new();
-    folder.write(
-        "sub.ptx",
-        host::PTX.replace("add.f32", "sub.f32").replace("add.rn.f32", "sub.rn.f32"),
-    );
+    folder.write_wrong_ptx();
     let run = folder.run("--ptx sub.ptx").failed(1, &["differ"]);
     assert_has(&run.stdout, &["Result[0] = -1\n", "\n0 of 1048576 elements correct"]);
     assert_eq!(folder.run("streams --json --ptx sub.ptx").failed(1, &[]).json()["correct"], false);
     folder.run("bench --max-size 1KiB --ptx sub.ptx").failed(1, &["`tuned_add` is wrong"]);
 
     folder.write_raw("a.f32", &[0.0, 3.0]);
-    folder
-        .run("add a.f32 a.f32 -o c.f32 --verify --ptx sub.ptx")
-        .failed(1, &["element 1 is wrong"]);
-    assert_eq!(folder.list(), ["a.f32", "sub.ptx"]);
+    let run = folder.run("add a.f32 a.f32 -o c.f32 --verify --ptx sub.ptx");
+    run.failed(1, &["element 1 is wrong"]);
+    assert_eq!(folder.list(), ["a.f32", "sub.ptx", "trap.ptx"]);
 }
 
 #[test]
@@ -79,7 +75,7 @@ fn a_driver_older_than_the_ptx() {
 #[test]
 fn a_kernel_that_faults() {
     let folder = Folder::new();
-    folder.write("trap.ptx", host::PTX.replace("ret;", "trap;"));
+    folder.write_wrong_ptx();
     both_explain(&folder, "--ptx trap.ptx", &[], &["kernel `vector_add` faulted"]);
     let run = folder.run("--ptx trap.ptx").failed(1, &["vector_add"]);
     assert_eq!(run.stderr.matches("faulted").count(), 1, "{run}");
@@ -87,8 +83,7 @@ fn a_kernel_that_faults() {
 
 #[test]
 fn a_device_that_is_too_small() {
-    let folder = Folder::new();
-    folder.write_raw("a.f32", &vec![1.0; 1 << 19]);
+    let folder = Folder::with_raw("a.f32", &vec![1.0; 1 << 19]);
     let (add, small) = ("add a.f32 a.f32 -o c.f32", [("CUDA_SIM_MEMORY", "3145728")]);
     let parts = ["out of device memory", "asked for 2 MiB", "with 1 MiB free", "--mode auto"];
     folder.simulate(&format!("{add} --mode blocking"), &small).failed(1, &parts);
@@ -100,10 +95,7 @@ fn a_device_that_is_too_small() {
 #[test]
 fn cuda_never_falls_back() {
     let folder = Folder::new();
-    let run = |args| {
-        let output = folder.command(args).env("CUDA_VISIBLE_DEVICES", "").output();
-        crate::support::Run::from(output.expect("the program starts"))
-    };
+    let run = |args| folder.finish(&mut folder.command(args), &[("CUDA_VISIBLE_DEVICES", "")]);
     assert_eq!(run("streams --backend cuda").failed(1, &["no GPU", "help:"]).stdout, "");
     let auto = run("streams --backend auto --json").passed();
     assert_eq!(auto.json()["backend"], "sim");

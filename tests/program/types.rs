@@ -2,22 +2,14 @@
 
 use std::fs;
 
-use array_files::{Precision, Sink, Source, Value};
+use array_files::{Precision, Source, Value};
 use fastrand::Rng;
 
 use crate::support::{Folder, Test, assert_has};
 
-/// Saves `values` as one row of an image or array that stores `dtype`.
+/// Saves `values` as one row.
 fn save<T: Value>(folder: &Folder, name: &str, dtype: &str, values: &[T]) -> Test {
-    let other = Folder::new();
-    other.write_raw("like.f32", &vec![0.0; values.len()]);
-    let like =
-        Source::open(&other.path("like.f32"), Some(&format!("1x{}", values.len()).parse()?))?;
-    let dtype = dtype.parse().map_err(anyhow::Error::msg)?;
-    let mut sink = Sink::create_as(&folder.path(name), &[&like], Some(dtype))?;
-    sink.write_as(values)?;
-    sink.finish()?;
-    Ok(())
+    folder.save(name, &format!("1x{}", values.len()), dtype, values)
 }
 
 /// A file's values, which it must store in a type of `T`'s precision.
@@ -30,34 +22,13 @@ fn load<T: Value>(folder: &Folder, name: &str) -> anyhow::Result<Vec<T>> {
 }
 
 #[test]
-fn two_large_f64_files_add_bit_for_bit() {
-    let (folder, mut rng, len) = (Folder::new(), Rng::with_seed(9), 4096 * 4096);
-    let [a, b] = [(); 2].map(|()| (0..len).map(|_| rng.f64() - 0.5).collect::<Vec<f64>>());
-    folder.write("a.f64", bytemuck::cast_slice(&a));
-    folder.write("b.f64", bytemuck::cast_slice(&b));
-    let object = folder.run("add a.f64 b.f64 -o c.f64 --shape 4096x4096 --json").passed().json();
-    assert_eq!(["dtype", "kernel", "mode"].map(|key| &object[key]), ["f64", "tuned", "overlapped"]);
-    assert_eq!(object["bytes_to_device"], 16 * len);
-    let sum: Vec<f64> = a.iter().zip(&b).map(|(a, b)| a + b).collect();
-    assert!(fs::read(folder.path("c.f64")).unwrap() == bytemuck::cast_slice::<_, u8>(&sum));
-}
-
-#[test]
 fn any_two_integer_types_add_exactly() -> Test {
-    const TYPES: [(&str, u32); 8] = [
-        ("u8", 8),
-        ("i8", 7),
-        ("u16", 16),
-        ("i16", 15),
-        ("u32", 32),
-        ("i32", 31),
-        ("u64", 62),
-        ("i64", 62),
-    ];
+    let unsigned = [("u8", 8_u32), ("u16", 16), ("u32", 32), ("u64", 62)];
+    let types = [unsigned, [("i8", 7), ("i16", 15), ("i32", 31), ("i64", 62)]].concat();
     let (folder, mut rng) = (Folder::new(), Rng::with_seed(10));
     for _ in 0..24 {
         let mut input = |stem: &str| {
-            let (dtype, bits) = TYPES[rng.usize(..TYPES.len())];
+            let (dtype, bits) = types[rng.usize(..types.len())];
             let least = if dtype.starts_with('i') { -(1 << bits) } else { 0 };
             let values: Vec<i64> = (0..600).map(|_| rng.i64(least..1 << bits)).collect();
             let name = format!("{stem}.{}", if rng.bool() { "npy" } else { "tif" });
