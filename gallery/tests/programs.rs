@@ -11,11 +11,11 @@ const PROGRAMS: [&str; 8] =
 
 const ALGORITHMS: [&str; 5] = ["reduce", "scan", "select", "count_bins", "sort"];
 
-/// What the program printed. If it failed, its error follows that.
-fn gallery(folder: &Path, seed: u32, args: &[&str]) -> Result<String, String> {
+/// What the program printed. If it failed, its error follows that. `args` is split at spaces.
+fn gallery(folder: &Path, seed: u32, args: &str) -> Result<String, String> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_gallery"));
-    command.current_dir(folder).args(args);
-    if args.contains(&"--size") {
+    command.current_dir(folder).args(args.split(' '));
+    if args.contains("--size") {
         command.env("CUDA_SIM_PROFILE", folder.join("profile.json"));
     }
     command.env("CUDA_SIM_CHECKS", "all").env("CUDA_SIM_SEED", seed.to_string());
@@ -37,7 +37,7 @@ fn each_program_matches_the_cpu_on_several_seeds_and_writes_no_file() {
     let folder = tempfile::tempdir().unwrap();
     for seed in 0..3 {
         for name in PROGRAMS {
-            let said = gallery(folder.path(), seed, &[name]).unwrap();
+            let said = gallery(folder.path(), seed, name).unwrap();
             assert!(said.contains("the CPU's."), "{name}: {said}");
         }
     }
@@ -48,7 +48,7 @@ fn each_program_matches_the_cpu_on_several_seeds_and_writes_no_file() {
 fn a_picture_is_written_where_it_is_asked_for() {
     let folder = tempfile::tempdir().unwrap();
     for (name, dims) in [("nbody", [512, 512, 3]), ("blur", [203, 301, 3])] {
-        gallery(folder.path(), 0, &[name, "-o", "out.png"]).unwrap();
+        gallery(folder.path(), 0, &format!("{name} -o out.png")).unwrap();
         let (found, values) = image(&folder.path().join("out.png"));
         assert_eq!(found, dims);
         assert!(values.iter().any(|&v| v > 200.0) && values.iter().any(|&v| v < 50.0), "{name}");
@@ -59,8 +59,7 @@ fn a_picture_is_written_where_it_is_asked_for() {
 #[test]
 #[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
 fn the_option_has_its_known_price() {
-    let said =
-        gallery(tempfile::tempdir().unwrap().path(), 0, &["monte-carlo", "--fused"]).unwrap();
+    let said = gallery(tempfile::tempdir().unwrap().path(), 0, "monte-carlo --fused").unwrap();
     let price = said.split("price is ").nth(1).unwrap().split(' ').next().unwrap();
     assert!((price.parse::<f64>().unwrap() - 5.86).abs() < 0.2, "{said}");
 }
@@ -75,9 +74,9 @@ fn a_blurred_point_keeps_its_light_and_spreads_evenly() {
     encoder.set_color(png::ColorType::Grayscale);
     encoder.write_header().unwrap().write_image_data(&pixels).unwrap();
 
-    gallery(folder.path(), 0, &["blur", "in.png"]).unwrap();
+    gallery(folder.path(), 0, "blur in.png").unwrap();
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
-    gallery(folder.path(), 0, &["blur", "in.png", "-o", "out.npy"]).unwrap();
+    gallery(folder.path(), 0, "blur in.png -o out.npy").unwrap();
     let (dims, values) = image(&folder.path().join("out.npy"));
     assert_eq!(dims, [31, 41]);
     assert!((values.iter().sum::<f32>() - 200.0).abs() < 0.01);
@@ -87,7 +86,7 @@ fn a_blurred_point_keeps_its_light_and_spreads_evenly() {
     }
 
     // A PNG would lose nearly all of these fractions.
-    let error = gallery(folder.path(), 0, &["blur", "out.npy", "-o", "again.png"]).unwrap_err();
+    let error = gallery(folder.path(), 0, "blur out.npy -o again.png").unwrap_err();
     assert!(error.contains("which a PNG cannot hold"), "{error}");
     assert!(!folder.path().join("again.png").exists());
 }
@@ -97,18 +96,16 @@ fn bad_input_is_an_error() {
     let folder = tempfile::tempdir().unwrap();
     let error = |args| gallery(folder.path(), 0, args).unwrap_err();
     fs::write(folder.path().join("line.f32"), [0; 40]).unwrap();
-    assert!(error(&["blur", "line.f32"]).contains("its shape, 10, is not an image's"));
-    assert!(error(&["blur", "absent.png"]).contains("absent.png"));
+    assert!(error("blur line.f32").contains("its shape, 10, is not an image's"));
+    assert!(error("blur absent.png").contains("absent.png"));
 }
 
 #[test]
 fn the_tensor_product_is_right_on_odd_sizes_with_no_bank_conflict() {
     let folder = tempfile::tempdir().unwrap();
-    for (seed, size) in
-        [["1", "1", "1"], ["129", "33", "7"], ["17", "131", "257"]].iter().enumerate()
-    {
-        let args = [&["matmul", "--size"], &size[..]].concat();
-        assert!(gallery(folder.path(), seed as u32, &args).unwrap().contains("tensor cores: the"));
+    for (seed, size) in (0..).zip(["1 1 1", "129 33 7", "17 131 257"]) {
+        let args = format!("matmul --size {size}");
+        assert!(gallery(folder.path(), seed, &args).unwrap().contains("tensor cores: the"));
     }
     let profile = fs::read_to_string(folder.path().join("profile.json")).unwrap();
     let profile: serde_json::Value = serde_json::from_str(&profile).unwrap();
@@ -135,10 +132,8 @@ fn the_baselines_pass_the_same_checks_and_a_wrong_one_stops_no_other() {
     let times = r#""kind": "kernel", "array_bytes": 4, "min_ms": 1, "median_ms": 2, "max_ms": 3"#;
     let peers = ALGORITHMS.map(|name| format!("{{\"name\": \"{name}\", {times}}}\n"));
     fs::write(dir.join("peers"), peers.concat()).unwrap();
-    let time = |args: &[&str]| {
-        gallery(dir, 0, &[args, &["--time", "--twins", ".", "--peers", "peers"]].concat())
-    };
-    let both = |name| time(&[name]).unwrap() + &time(&[name, "--fused"]).unwrap();
+    let time = |args: &str| gallery(dir, 0, &format!("{args} --time --twins . --peers peers"));
+    let both = |name| time(name).unwrap() + &time(&format!("{name} --fused")).unwrap();
     let said = PROGRAMS.map(both).concat();
     let source = [main, tensor].concat();
     let kernels = source.split("__global__ void ").skip(1).map(|it| it.split('(').next().unwrap());
@@ -160,12 +155,10 @@ fn the_baselines_pass_the_same_checks_and_a_wrong_one_stops_no_other() {
         ptx = [before, &kernel.replace(right, wrong), after].concat();
     }
     fs::write(dir.join("twins.ptx"), ptx).unwrap();
-    let said = time(&["blur"]).unwrap_err();
+    let said = time("blur").unwrap_err();
     assert!(said.contains("error: these failed:\n  blur_rows, in C++: element"), "{said}");
     assert_eq!(["blur_rows", "blur_columns"].map(|name| count(&said, name, "  C++ ")), [0, 1]);
-    let said = time(&["monte-carlo"]).unwrap_err();
-    assert!(
-        said.contains("the program, in C++: ") && count(&said, "monte_carlo", "s") == 1,
-        "{said}"
-    );
+    let said = time("monte-carlo").unwrap_err();
+    assert!(said.contains("the program, in C++: "), "{said}");
+    assert_eq!(count(&said, "monte_carlo", "s"), 1, "{said}");
 }

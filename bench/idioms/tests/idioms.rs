@@ -22,11 +22,8 @@ impl Case {
         let device = Device::open(0)?;
         device.load(idioms::PTX)?;
         (0..10).chain([21]).try_for_each(|iterations| {
-            test(&mut Self {
-                stream: device.stream()?,
-                rng: Rng::with_seed(iterations as u64),
-                iterations,
-            })
+            let rng = Rng::with_seed(iterations as u64);
+            test(&mut Self { stream: device.stream()?, rng, iterations })
         })
     }
 

@@ -1,7 +1,7 @@
 //! The script's paths for a GPU, with shell scripts in place of every program.
 
 use std::os::unix::fs::PermissionsExt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use super::*;
 
@@ -36,6 +36,9 @@ const PROGRAMS: [(&str, &str); 12] = [
     ("bin/compute-sanitizer", "echo \"sanitizing $*\""),
 ];
 
+/// A script cannot start while another thread's child holds it open for writing.
+static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+
 struct Run {
     status: Option<i32>,
     stderr: String,
@@ -46,7 +49,7 @@ struct Run {
 impl Run {
     /// Runs the script with one program replaced.
     fn new(arguments: &str, replaced: (&str, &str)) -> Self {
-        let _turn = one_at_a_time();
+        let _alone = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
         let top = tempfile::tempdir().unwrap();
         let dir = top.path().join("a bundle");
         let files = ["about.txt", "isa-ptx/a.ptx"];
@@ -89,11 +92,6 @@ impl Run {
     }
 }
 
-/// A script cannot start while another thread's child holds it open for writing.
-fn one_at_a_time() -> MutexGuard<'static, ()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    TURN.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 #[test]
 fn every_step_runs_and_the_most_valuable_first() {

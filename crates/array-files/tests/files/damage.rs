@@ -80,6 +80,7 @@ fn a_lying_header_causes_no_large_allocation() {
     long_header[8..12].fill(255);
     let png = |height, width| Png { height, width, ..Png::GREY }.file(&[], &[0; 20]);
     let tiff = |tiff: Tiff, tags| tiff.file(&[0; 6], &[tags]);
+    let npz = |len, data| npz::file(&[("a.npy", &npy::file(1, "<f4", false, &[len], data))], true);
     let huge = [(WIDTH, 100_000), (HEIGHT, 100_000), (ROWS_PER_STRIP, 100_000)];
     for (name, file) in [
         ("c.npy", npy::file(1, "<f4", false, &[1 << 40], &[0; 4])),
@@ -89,11 +90,8 @@ fn a_lying_header_causes_no_large_allocation() {
         ("header.npy", long_header),
         ("square.png", png(100_000, 100_000)),
         ("wide.png", png(1, i32::MAX as usize)),
-        ("a.npz", npz::file(&[("a.npy", &npy::file(1, "<f4", false, &[1 << 30], &[]))], true)),
-        (
-            "bomb.npz",
-            npz::file(&[("a.npy", &npy::file(1, "<f4", false, &[1], &[0; 2 << 20]))], true),
-        ),
+        ("a.npz", npz(1 << 30, &[])),
+        ("bomb.npz", npz(1, &[0; 2 << 20])),
         ("a.bmp", images::bmp([50_000, 50_000], 24, 0, &[], &[0; 16])),
         ("runs.bmp", images::bmp([50_000, 50_000], 8, 1, &[0; 4], &[0, 1])),
         ("a.gif", images::gif([60_000, 60_000], &[([0, 0, 1, 1], &[0])])),

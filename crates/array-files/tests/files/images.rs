@@ -1,20 +1,11 @@
 //! JPEG, BMP, GIF, WebP and Netpbm.
 
-use crate::{assert_has, brightness, decode, floats, pack, refusal};
-
-#[track_caller]
-fn assert_reads(file: &[u8], dims: &[usize], values: &[u32]) {
-    let array = decode("image", file).unwrap();
-    assert_eq!((&array.dims[..], array.values), (dims, floats(values)));
-}
+use crate::{assert_has, assert_reads, brightness, pack, refusal};
 
 /// A grey JPEG in which every pixel is 129.
 pub fn jpeg(height: u16, width: u16) -> Vec<u8> {
-    jpeg_with_blocks(
-        height,
-        width,
-        usize::from(height.div_ceil(8)) * usize::from(width.div_ceil(8)),
-    )
+    let [rows, columns] = [height, width].map(|pixels| usize::from(pixels.div_ceil(8)));
+    jpeg_with_blocks(height, width, rows * columns)
 }
 
 pub fn jpeg_with_blocks(height: u16, width: u16, blocks: usize) -> Vec<u8> {
@@ -22,13 +13,11 @@ pub fn jpeg_with_blocks(height: u16, width: u16, blocks: usize) -> Vec<u8> {
     // The DC codes 0 and 10 are differences of 0 and 1 bits. The AC code 0 ends a block.
     let mut code = [vec![1, 0, 1, 0], vec![0; 2 * (blocks - 1)]].concat();
     code.resize(code.len().next_multiple_of(8), 1);
+    let size = [height, width].map(u16::to_be_bytes).concat();
     [
         vec![0xff, 0xd8],
         segment(0xdb, &[&[0][..], &[8; 64]].concat()),
-        segment(
-            0xc0,
-            &[&[8][..], &height.to_be_bytes(), &width.to_be_bytes(), &[1, 1, 0x11, 0]].concat(),
-        ),
+        segment(0xc0, &[&[8][..], &size, &[1, 1, 0x11, 0]].concat()),
         segment(0xc4, &[&[0, 1, 1][..], &[0; 14], &[0, 1]].concat()),
         segment(0xc4, &[&[0x10, 1][..], &[0; 15], &[0]].concat()),
         segment(0xda, &[1, 1, 0, 0, 63, 0]),
@@ -38,15 +27,9 @@ pub fn jpeg_with_blocks(height: u16, width: u16, blocks: usize) -> Vec<u8> {
     .concat()
 }
 
-/// `extra` is the palette or the masks.
-pub fn bmp(
-    [height, width]: [i32; 2],
-    bits: i32,
-    method: i32,
-    extra: &[u8],
-    rows: &[u8],
-) -> Vec<u8> {
-    let (start, len) = (54 + extra.len() as i32, rows.len() as i32);
+/// `size` is the height and the width, and `extra` is the palette or the masks.
+pub fn bmp(size: [i32; 2], bits: i32, method: i32, extra: &[u8], rows: &[u8]) -> Vec<u8> {
+    let ([height, width], start, len) = (size, 54 + extra.len() as i32, rows.len() as i32);
     let fields =
         [start + len, 0, start, 40, width, height, bits << 16 | 1, method, len, 0, 0, 0, 0];
     [b"BM", &fields.map(i32::to_le_bytes).concat()[..], extra, rows].concat()

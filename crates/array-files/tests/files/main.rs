@@ -63,12 +63,19 @@ fn read(path: &Path) -> Result<Array> {
     Ok(Array { dims: source.shape().dims().to_vec(), values, notices: source.notices() })
 }
 
+fn open(name: &str, bytes: &[u8]) -> Result<Source> {
+    Source::open(&Folder::new().file(name, bytes), None)
+}
+
+/// All of a source's values.
+fn values<T: Value>(mut source: Source) -> Result<Vec<T>> {
+    let mut values = vec![T::zeroed(); source.shape().len()];
+    source.read_as(&mut values).map(|()| values)
+}
+
 /// One value a pixel.
 fn brightness(name: &str, bytes: &[u8]) -> Vec<f32> {
-    let mut source = Source::open(&Folder::new().file(name, bytes), None).unwrap().brightness();
-    let mut values = vec![0.0; source.shape().len()];
-    source.read(&mut values).unwrap();
-    values
+    values(open(name, bytes).unwrap().brightness()).unwrap()
 }
 
 fn decode(name: &str, bytes: &[u8]) -> Result<Array> {
@@ -76,16 +83,21 @@ fn decode(name: &str, bytes: &[u8]) -> Result<Array> {
 }
 
 fn decode_as<T: Value>(name: &str, bytes: &[u8]) -> Result<Vec<T>> {
-    let mut source = Source::open(&Folder::new().file(name, bytes), None)?;
-    let mut values = vec![T::zeroed(); source.shape().len()];
-    source.read_as(&mut values)?;
-    Ok(values)
+    values(open(name, bytes)?)
+}
+
+/// Checks a file's shape and whole-numbered values, and gives its notices.
+#[track_caller]
+fn assert_reads(file: &[u8], dims: &[usize], values: &[u32]) -> Vec<String> {
+    let array = decode("array", file).unwrap();
+    assert_eq!((&array.dims[..], array.values), (dims, floats(values)));
+    array.notices
 }
 
 /// The error for a file that must be refused as soon as it is opened.
 #[track_caller]
 fn refusal(name: &str, bytes: &[u8]) -> String {
-    let error = Source::open(&Folder::new().file(name, bytes), None).unwrap_err().to_string();
+    let error = open(name, bytes).unwrap_err().to_string();
     assert!(error.starts_with("cannot read ") && error.contains(name), "{error}");
     error
 }
@@ -93,8 +105,7 @@ fn refusal(name: &str, bytes: &[u8]) -> String {
 /// A source with this shape and NumPy type, to model a sink on.
 fn like(dims: &[usize], descr: &str) -> Source {
     let bytes = Shape::new(dims).unwrap().len() * descr[2..].parse::<usize>().unwrap();
-    let file = npy::file(1, descr, false, dims, &vec![0; bytes]);
-    Source::open(&Folder::new().file("like.npy", &file), None).unwrap()
+    open("like.npy", &npy::file(1, descr, false, dims, &vec![0; bytes])).unwrap()
 }
 
 fn write(path: &Path, like: &Source, values: &[f32]) -> Result<Vec<String>> {

@@ -1,4 +1,4 @@
-use crate::{Folder, assert_has, bits, decode, like, refusal, write};
+use crate::{Folder, assert_has, assert_reads, bits, decode, like, refusal, write};
 
 pub fn with_header(version: u8, header: &str, data: &[u8]) -> Vec<u8> {
     let len = (header.len() as u32).to_le_bytes();
@@ -79,8 +79,7 @@ fn headers_from_other_writers_are_read() {
         r#"{"shape":(1,2),"fortran_order":False,"descr":"<u1"}"#.to_owned(),
         format!("{usual}{}\n", " ".repeat(100_000)),
     ] {
-        let array = decode("a.npy", &with_header(2, &header, &[7, 9])).unwrap();
-        assert_eq!((array.dims, array.values), (vec![1, 2], vec![7.0, 9.0]));
+        assert_reads(&with_header(2, &header, &[7, 9]), &[1, 2], &[7, 9]);
     }
 }
 
@@ -106,9 +105,8 @@ fn the_size_must_match_the_header() {
 
 #[test]
 fn what_is_not_real_numbers_is_refused_by_name() {
-    for (descr, name) in
-        [("<c8", "complex"), ("|O", "objects"), ("<U3", "text"), ("<M8[s]", "dates")]
-    {
+    let kinds = [("<c8", "complex"), ("|O", "objects"), ("<U3", "text"), ("<M8[s]", "dates")];
+    for (descr, name) in kinds {
         assert_has(&refusal("a.npy", &file(1, descr, false, &[0], &[])), name);
     }
     let records = "{'descr': [('x', '<f4')], 'fortran_order': False, 'shape': (0,)}";

@@ -1,4 +1,4 @@
-use crate::{Folder, assert_has, decode, npy, read, refusal};
+use crate::{Folder, assert_has, assert_reads, npy, read, refusal};
 
 /// A ZIP archive.
 pub fn file(members: &[(&str, &[u8])], deflate: bool) -> Vec<u8> {
@@ -11,9 +11,8 @@ pub fn file(members: &[(&str, &[u8])], deflate: bool) -> Vec<u8> {
             .extend([crc32fast::hash(plain) as usize, data.len(), plain.len()].map(long).concat());
         fields.extend([name.len(), 0].map(short).concat());
         let name = name.as_bytes();
-        list.extend(
-            [&b"PK\x01\x02\x14\0"[..], &fields, &[0; 10], &long(file.len()), name].concat(),
-        );
+        let offset = long(file.len());
+        list.extend([&b"PK\x01\x02\x14\0"[..], &fields, &[0; 10], &offset, name].concat());
         file.extend([b"PK\x03\x04", &fields[..], name, data].concat());
     }
     let (count, place) = (short(members.len()), [list.len(), file.len()].map(long).concat());
@@ -24,9 +23,8 @@ pub fn file(members: &[(&str, &[u8])], deflate: bool) -> Vec<u8> {
 fn one_array_reads_as_that_array() {
     let array = npy::file(1, "|u1", true, &[2, 3], &[1, 4, 2, 5, 3, 6]);
     for deflate in [false, true] {
-        let array = decode("a.npz", &file(&[("arr_0.npy", &array)], deflate)).unwrap();
-        assert_eq!((array.dims, array.values), (vec![2, 3], vec![1.0, 2.0, 3.0, 4.0, 5.0, 6.0]));
-        assert_eq!(array.notices, [""; 0]);
+        let archive = file(&[("arr_0.npy", &array)], deflate);
+        assert_eq!(assert_reads(&archive, &[2, 3], &[1, 2, 3, 4, 5, 6]), [""; 0]);
     }
 }
 

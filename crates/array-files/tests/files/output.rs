@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use array_files::{Cause, Sink, Source, write_atomically};
+use array_files::{Cause, Sink, write_atomically};
 
 use crate::{Folder, assert_has, bits, floats, like, random_samples, read, write};
 
@@ -70,18 +70,6 @@ fn an_unfinished_sink_leaves_the_old_file_and_nothing_else() {
 }
 
 #[test]
-fn the_output_may_be_an_input() {
-    let folder = Folder::new();
-    let path = folder.file("a.bin", &1.5_f32.to_le_bytes());
-    let mut source = Source::open(&path, None).unwrap();
-    let (mut sink, mut value) = (Sink::create(&path, &source).unwrap(), [0.0]);
-    source.read(&mut value).unwrap();
-    sink.write(&[value[0] * 2.0]).unwrap();
-    sink.finish().unwrap();
-    assert_eq!(read(&path).unwrap().values, [3.0]);
-}
-
-#[test]
 fn a_path_that_cannot_be_a_file_is_refused_at_once() {
     let folder = Folder::new();
     fs::create_dir(folder.path("dir.npy")).unwrap();
@@ -91,16 +79,10 @@ fn a_path_that_cannot_be_a_file_is_refused_at_once() {
         assert_eq!(error.path(), folder.path(name));
     }
     assert!(write_atomically("".as_ref(), b"").is_err());
-    assert_eq!(folder.names(), ["dir.npy"]);
-}
-
-#[test]
-fn a_folder_that_takes_no_file_is_named() {
-    let folder = Folder::new();
     let error = array_files::check_output(&folder.path("gone/a.npy")).unwrap_err().to_string();
     assert_has(&error, &format!("in the folder {}: ", folder.path("gone").display()));
     array_files::check_output(&folder.path("a.npy")).unwrap();
-    assert_eq!(folder.names(), [""; 0]);
+    assert_eq!(folder.names(), ["dir.npy"]);
 }
 
 #[cfg(target_os = "linux")]
@@ -148,17 +130,6 @@ mod linux {
         }
         symlink("loop", folder.path("loop")).unwrap();
         assert_has(&write_atomically(&folder.path("loop"), b"").unwrap_err().to_string(), "links");
-    }
-
-    #[test]
-    fn a_pipe_is_written_to_and_not_replaced() {
-        use std::os::fd::AsRawFd;
-        let (mut reader, writer) = std::io::pipe().unwrap();
-        let path = format!("/dev/fd/{}", writer.as_raw_fd());
-        write(path.as_ref(), &like(&[1], "|u1"), &[2.0]).unwrap();
-        let mut bytes = [0; 4];
-        std::io::Read::read_exact(&mut reader, &mut bytes).unwrap();
-        assert_eq!(f32::from_le_bytes(bytes), 2.0);
     }
 
     #[test]

@@ -1,6 +1,7 @@
-use array_files::{Precision, Sink, Source};
+use array_files::{Precision, Sink};
 
-use crate::{Folder, assert_has, decode, floats, like, pack, random_samples, read, refusal, write};
+use crate::{Folder, assert_has, assert_reads, decode, floats, like, open, pack};
+use crate::{random_samples, read, refusal, write};
 
 /// A PNG to be built.
 #[derive(Clone, Copy, Debug)]
@@ -18,18 +19,12 @@ impl Png {
     /// The rows of each pass, with no filter.
     pub fn rows(self, samples: &[u32]) -> Vec<u8> {
         let channels = samples.len() / (self.height * self.width);
-        let adam7 = [
-            [0, 0, 8, 8],
-            [0, 4, 8, 8],
-            [4, 0, 8, 4],
-            [0, 2, 4, 4],
-            [2, 0, 4, 2],
-            [0, 1, 2, 2],
-            [1, 0, 2, 1],
-        ];
+        // Adam7's passes: the first pixel of each, and its steps down and across.
+        let starts = [(0, 0), (0, 4), (4, 0), (0, 2), (2, 0), (0, 1), (1, 0)];
+        let steps = [(8, 8), (8, 8), (8, 4), (4, 4), (4, 2), (2, 2), (2, 1)];
+        let steps = if self.interlaced { &steps[..] } else { &[(1, 1)] };
         let mut rows = Vec::new();
-        for &[top, left, down, across] in if self.interlaced { &adam7[..] } else { &[[0, 0, 1, 1]] }
-        {
+        for ((top, left), &(down, across)) in starts.into_iter().zip(steps) {
             for row in samples.chunks(self.width * channels).skip(top).step_by(down) {
                 let pixels = row.chunks(channels).skip(left).step_by(across);
                 let row: Vec<u32> = pixels.flatten().copied().collect();
@@ -80,21 +75,17 @@ fn every_colour_type_and_depth_is_read_as_stored() {
 fn a_palette_gives_its_colours() {
     let png = Png { height: 1, width: 2, bits: 2, colour_type: 3, interlaced: false };
     let (palette, rows) = ((b"PLTE", &[1, 2, 3, 4, 5, 6][..]), png.rows(&[1, 0]));
-    let opaque = decode("a.png", &png.file(&[palette], &rows)).unwrap();
-    assert_eq!((opaque.dims, opaque.values), (vec![1, 2, 3], floats(&[4, 5, 6, 1, 2, 3])));
-    assert_has(&opaque.notices[0], "palette");
-    let clear = decode("a.png", &png.file(&[palette, (b"tRNS", &[9])], &rows)).unwrap();
-    assert_eq!(clear.values, floats(&[4, 5, 6, 255, 1, 2, 3, 9]));
+    let notices = assert_reads(&png.file(&[palette], &rows), &[1, 2, 3], &[4, 5, 6, 1, 2, 3]);
+    assert_has(&notices[0], "palette");
+    let clear = png.file(&[palette, (b"tRNS", &[9])], &rows);
+    assert_reads(&clear, &[1, 2, 4], &[4, 5, 6, 255, 1, 2, 3, 9]);
 }
 
 #[test]
 fn gamma_and_a_colour_key_change_nothing() {
     let png = Png { height: 1, width: 2, bits: 4, ..Png::GREY };
     let extra = [(b"gAMA", &[0, 0, 177, 143][..]), (b"tRNS", &[0, 3])];
-    assert_eq!(
-        decode("a.png", &png.file(&extra, &png.rows(&[3, 15]))).unwrap().values,
-        [3.0, 15.0]
-    );
+    assert_reads(&png.file(&extra, &png.rows(&[3, 15])), &[1, 2], &[3, 15]);
 }
 
 #[test]
@@ -117,11 +108,10 @@ fn brightness_is_luma_and_leaves_alpha_out() {
     assert_eq!(of(4, &[7, 255, 9, 0]), [7.0, 9.0]);
     assert_eq!(of(2, &[100, 0, 0, 0, 100, 200]), [29.9, 81.5]);
     let deep = Png { height: 1, width: 1, bits: 16, colour_type: 2, ..Png::GREY };
-    let folder = Folder::new();
-    let path = folder.file("a.png", &deep.file(&[], &deep.rows(&[65535, 65535, 65534])));
-    let (mut source, mut level) = (Source::open(&path, None).unwrap().brightness(), [0.0]);
-    source.read_as(&mut level).unwrap();
-    assert_eq!((Precision::of(&[&source]), level), (Precision::F64, [65534.886]));
+    let file = deep.file(&[], &deep.rows(&[65535, 65535, 65534]));
+    let source = open("a.png", &file).unwrap().brightness();
+    assert_eq!(Precision::of(&[&source]), Precision::F64);
+    assert_eq!(crate::values::<f64>(source).unwrap(), [65534.886]);
     assert_eq!(of(6, &[204, 204, 204, 255, 3, 3, 3, 0]), [204.0, 3.0]);
 }
 
@@ -165,7 +155,6 @@ fn the_depth_follows_the_input_and_no_value_changes_unasked() {
 #[test]
 fn the_most_compressible_image_is_not_taken_for_a_lie() {
     let png = Png { height: 4096, width: 4096, ..Png::GREY };
-    let path = Folder::new();
-    let path = path.file("a.png", &png.file(&[], &vec![0; 4096 * 4097]));
-    assert_eq!(Source::open(&path, None).unwrap().shape().dims(), [4096, 4096]);
+    let file = png.file(&[], &vec![0; 4096 * 4097]);
+    assert_eq!(open("a.png", &file).unwrap().shape().dims(), [4096, 4096]);
 }

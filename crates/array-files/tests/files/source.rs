@@ -41,13 +41,10 @@ fn a_raw_file_holds_the_type_that_is_named() {
         ("i16be", vec![1, 2, 255, 254], [258.0, -2.0]),
     ] {
         for name in ["a.bin", "a.dat"] {
-            let (path, mut values) = (folder.file(name, &bytes), [0.0; 2]);
-            let mut source = Source::open_as(&path, None, Some(dtype.parse().unwrap())).unwrap();
-            source.read(&mut values).unwrap();
-            assert_eq!(
-                (source.is_raw(), source.shape().dims(), values),
-                (true, &[2][..], expected)
-            );
+            let source =
+                Source::open_as(&folder.file(name, &bytes), None, dtype.parse().ok()).unwrap();
+            assert_eq!((source.is_raw(), source.shape().dims()), (true, &[2][..]));
+            assert_eq!(crate::values::<f32>(source).unwrap(), expected);
         }
     }
     assert_has(&"f8".parse::<array_files::Dtype>().unwrap_err(), "f16, f32 and f64");

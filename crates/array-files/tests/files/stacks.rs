@@ -1,7 +1,7 @@
 //! TIFFs with more than one image.
 
 use crate::tiff::{HEIGHT, Tiff, WIDTH};
-use crate::{assert_has, decode, floats, refusal};
+use crate::{assert_has, assert_reads, floats, refusal};
 
 const REDUCED: (u16, u32) = (254, 1);
 const DESCRIPTION: u16 = 270;
@@ -23,21 +23,18 @@ fn page(first: u32) -> [(u16, u32); 3] {
 #[test]
 fn pages_become_a_first_axis() {
     let file = CARRIER.file(&ramp(30), &[&page(0), &page(6), &page(12)]);
-    let array = decode("a.tif", &file).unwrap();
-    assert_eq!(
-        (array.dims, array.values, array.notices),
-        (vec![3, 2, 3], floats(&ramp(18)), vec![])
-    );
+    assert_eq!(assert_reads(&file, &[3, 2, 3], &ramp(18)), [""; 0]);
     assert_eq!(crate::brightness("a.tif", &file), floats(&ramp(18)));
 }
 
 #[test]
-fn unequal_pages_are_refused() {
+fn unequal_pages_and_masks_are_refused() {
     let error = refusal("a.tif", &CARRIER.file(&ramp(30), &[&page(0), &page(6), &[]]));
     assert_has(&error, "pages differ in shape");
     assert_has(&error, "page 1 is 2×3 of u8, and page 3 is 10×3 of u8");
     let inverted = [&page(6)[..], &[(262, 0)]].concat();
     assert_has(&refusal("a.tif", &CARRIER.file(&ramp(30), &[&page(0), &inverted])), "colour model");
+    assert_has(&refusal("a.tif", &CARRIER.file(&ramp(30), &[&[], &[(254, 4)]])), "has a mask");
 }
 
 #[test]
@@ -48,18 +45,12 @@ fn a_stack_behind_one_directory_is_read_whole() {
         (33629, "four"), // MetaMorph's tag has an item for each plane.
     ] {
         let file = Tiff { text: Some(text), ..CARRIER }.file(&ramp(30), &[&page(0)]);
-        let array = decode("a.tif", &file).unwrap();
-        assert_eq!((array.dims, array.values), (vec![5, 2, 3], floats(&ramp(30))), "{text:?}");
+        assert_reads(&file, &[5, 2, 3], &ramp(30));
     }
     let lying = Tiff { text: Some((DESCRIPTION, "ImageJ=1\nimages=9999999999999")), ..CARRIER };
     assert_has(&refusal("a.tif", &lying.file(&ramp(30), &[&page(0)])), "truncated");
     let short = refusal("a.tif", &lying.file(&ramp(30), &[&page(0), &page(6)]));
     assert_has(&short, "9999999999999 frames, and holds 2");
-}
-
-#[test]
-fn a_mask_is_refused() {
-    assert_has(&refusal("a.tif", &CARRIER.file(&ramp(30), &[&[], &[(254, 4)]])), "has a mask");
 }
 
 #[test]
@@ -79,8 +70,6 @@ fn a_thumbnail_is_skipped_wherever_it_is() {
         files.push(file);
     }
     for file in files {
-        let array = decode("a.tif", &file).unwrap();
-        assert_eq!((array.dims, array.values), (vec![2, 3], floats(&ramp(12)[6..])));
-        assert_has(&array.notices[0], "thumbnails");
+        assert_has(&assert_reads(&file, &[2, 3], &ramp(12)[6..])[0], "thumbnails");
     }
 }

@@ -7,15 +7,12 @@ fn every_way_of_saving_a_table_reads_the_same() {
     let mut rng = fastrand::Rng::with_seed(6);
     for _ in 0..600 {
         let separator = rng.choice([",", ", ", ";", "\t", " ", "   "]).unwrap();
-        let (quote, end) =
-            (rng.choice(["", "\""]).unwrap(), rng.choice(["\n", "\r\n", "\r"]).unwrap());
-        let (before, after) =
-            (rng.choice(["", separator]).unwrap(), rng.choice(["", separator]).unwrap());
+        let quote = rng.choice(["", "\""]).unwrap();
+        let end = rng.choice(["\n", "\r\n", "\r"]).unwrap();
+        let [before, after] = [(); 2].map(|()| rng.choice(["", separator]).unwrap());
         let row = |cells: [&str; 3]| {
-            format!(
-                "{before}{}{after}",
-                cells.map(|it| format!("{quote}{it}{quote}")).join(separator)
-            )
+            let cells = cells.map(|it| format!("{quote}{it}{quote}")).join(separator);
+            format!("{before}{cells}{after}")
         };
         let title =
             rng.choice(["Run 7; heights, in µm", "Report 2024", "# 1 2 3", "sep=;"]).unwrap();
@@ -96,24 +93,18 @@ fn what_is_ambiguous_or_not_a_number_is_named() {
 
 #[test]
 fn numbers_of_any_size_are_read_exactly() {
+    fn check<T: array_files::Value + std::fmt::Debug>(values: [T; 3], cell: fn(&T) -> String) {
+        let text = values.each_ref().map(cell).join("\n");
+        assert_eq!(decode_as::<T>("a.csv", text.as_bytes()).unwrap(), values);
+    }
     let mut rng = fastrand::Rng::with_seed(7);
     for _ in 0..100 {
         let signed = [(); 3].map(|()| rng.i64(..) >> rng.u32(..20));
         let unsigned = [(); 3].map(|()| rng.u64(..) >> rng.u32(..20));
         let floats = [(); 3].map(|()| (rng.f64() - 0.5) * 10_f64.powi(rng.i32(-300..300)));
-        let text = |cells: [String; 3]| cells.join("\n").into_bytes();
-        assert_eq!(
-            decode_as::<i64>("a.csv", &text(signed.map(|x| x.to_string()))).unwrap(),
-            signed
-        );
-        assert_eq!(
-            decode_as::<u64>("a.csv", &text(unsigned.map(|x| format!("+{x}.0")))).unwrap(),
-            unsigned
-        );
-        assert_eq!(
-            decode_as::<f64>("a.csv", &text(floats.map(|x| format!("{x:e}")))).unwrap(),
-            floats
-        );
+        check(signed, i64::to_string);
+        check(unsigned, |x| format!("+{x}.0"));
+        check(floats, |x| format!("{x:e}"));
     }
     let text = format!("{} 9007199254740994 -inf", 1e300);
     let expected = [1e300, 9_007_199_254_740_994.0, f64::NEG_INFINITY];

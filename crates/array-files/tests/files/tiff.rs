@@ -2,9 +2,8 @@ use std::collections::BTreeMap;
 
 use array_files::{Sink, Source};
 
-use crate::{
-    Folder, assert_has, bits, decode, decode_as, floats, pack, random_samples, read, refusal,
-};
+use crate::{Folder, assert_has, assert_reads, bits, decode, decode_as, floats, pack};
+use crate::{random_samples, read, refusal};
 
 const NONE: u32 = 1;
 const LZW: u32 = 5;
@@ -253,8 +252,7 @@ fn a_jpeg_strip_may_be_17000_wide() {
     let carrier = Tiff { dims: [1, jpeg.len(), 1], ..Tiff::GREY };
     let bytes: Vec<u32> = jpeg.into_iter().map(u32::from).collect();
     let file = |width| carrier.file(&bytes, &[&[(259, 7), (WIDTH, width), (HEIGHT, 8)]]);
-    let array = decode("a.tif", &file(17_000)).unwrap();
-    assert_eq!((array.dims, array.values), (vec![8, 17_000], vec![129.0; 8 * 17_000]));
+    assert_reads(&file(17_000), &[8, 17_000], &vec![129; 8 * 17_000]);
     assert_has(&refusal("a.tif", &file(8500)), "not the one in the header");
 }
 

@@ -4,18 +4,14 @@ use std::fs;
 
 use array_files::{Cause, Precision, Sink, Source};
 
-use crate::{Folder, assert_has, decode_as, like, npy};
-
-fn table(text: &str) -> Source {
-    Source::open(&Folder::new().file("a.csv", text.as_bytes()), None).unwrap()
-}
+use crate::{Folder, assert_has, decode_as, like, npy, values};
 
 #[test]
 fn the_precision_holds_both_inputs() {
     use Precision::{F32, F64, I64, U64};
     let open = |kind: &str| match kind.starts_with('<') {
         true => like(&[1], kind),
-        false => table(kind),
+        false => crate::open("a.csv", kind.as_bytes()).unwrap(),
     };
     for (a, b, expected) in [
         ("<b1", "<u1", F32),
@@ -38,11 +34,8 @@ fn the_precision_holds_both_inputs() {
         ("<i8", "0.5", F64),
     ] {
         let (a, b) = (open(a), open(b));
-        assert_eq!(
-            [Precision::of(&[&a, &b]), Precision::of(&[&b, &a])],
-            [expected; 2],
-            "{a:?}, {b:?}"
-        );
+        let found = [Precision::of(&[&a, &b]), Precision::of(&[&b, &a])];
+        assert_eq!(found, [expected; 2], "{a:?}, {b:?}");
     }
 }
 
@@ -109,21 +102,18 @@ fn a_value_is_written_exactly_or_refused_or_clamped_on_request() {
         let mut sink = if clamping { sink.clamping() } else { sink };
         match sink.write_as(&[value]) {
             Err(error) => {
-                assert!(
-                    !fits && !clamping && matches!(error.cause(), Cause::DoesNotFit(_)),
-                    "{case}"
-                );
+                assert!(matches!(error.cause(), Cause::DoesNotFit(_)), "{case}");
+                assert!(!fits && !clamping, "{case}");
                 assert!(sink.finish().is_err() && folder.names().is_empty(), "{case}");
             }
             Ok(()) => {
                 assert!((fits || clamping) && sink.finish().unwrap().is_empty() == fits, "{case}");
-                let mut source = Source::open_as(&path, None, dtype).unwrap();
-                let (mut signed, mut unsigned) = ([0_i64], [0_u64]);
-                match least {
-                    0 => source.read_as(&mut unsigned).unwrap(),
-                    _ => source.read_as(&mut signed).unwrap(),
-                }
-                assert_eq!(i128::from(signed[0]) + i128::from(unsigned[0]), nearest, "{case}");
+                let source = Source::open_as(&path, None, dtype).unwrap();
+                let found: i128 = match least {
+                    0 => values::<u64>(source).unwrap()[0].into(),
+                    _ => values::<i64>(source).unwrap()[0].into(),
+                };
+                assert_eq!(found, nearest, "{case}");
                 fs::remove_file(path).unwrap();
             }
         }
