@@ -15,7 +15,10 @@ fn the_index_has_every_page() {
     for (path, _) in pages() {
         let name = path.file_name().unwrap().to_str().unwrap();
         let is_listed = include_str!("../docs/README.md").contains(&format!("{name})"));
-        assert!(is_listed || ["README.md", "CHANGELOG.md"].contains(&name), "docs/README.md lacks {name}");
+        assert!(
+            is_listed || ["README.md", "CHANGELOG.md"].contains(&name),
+            "docs/README.md lacks {name}"
+        );
     }
 }
 

@@ -1,7 +1,6 @@
 //! A safe function for each kernel. It checks the lengths, picks the shape and queues the launch.
 
 use anyhow::{Result, ensure};
-
 use gpu::{Shape, Slice, SliceMut, Stream, launch};
 
 /// Elements that a kernel reads: a `&Buffer<T>` or a [`Slice`].
@@ -144,14 +143,6 @@ pub struct Levels {
 }
 
 impl Levels {
-    /// The map that takes the finite values of `image` to the range 0 to 1. A flat image goes to 0.
-    pub fn of(image: &[f32]) -> Self {
-        let finite = image.iter().filter(|x| x.is_finite());
-        let (low, high) = finite.fold((f32::MAX, f32::MIN), |(l, h), &x| (l.min(x), h.max(x)));
-        let scale = (f64::from(high) - f64::from(low)).recip() as f32;
-        Self { low, scale: if high > low { scale.min(f32::MAX) } else { 0.0 } }
-    }
-
     /// The map, on the host.
     pub fn apply(self, x: f32) -> f32 {
         (x - self.low) * self.scale

@@ -111,10 +111,10 @@ fn with_no_time_only_the_targets_cases_are_measured() {
 #[test]
 fn queuing_is_timed_at_two_counts() {
     let folder = Folder::new();
-    let mut command = folder.command("bench --queuing --samples 1 --json");
+    let mut command = folder.command("bench --queuing 100 --samples 1 --json");
     let object = folder.finish(&mut command, &[NO_HOST_LINES]).passed().json();
-    assert_eq!(object["launches"], 2 * 21_000);
-    assert_has(&object["measurements"][7]["name"].to_string(), &["20000 downloads"]);
+    assert_eq!(object["launches"], 2 * 105);
+    assert_has(&object["measurements"][7]["name"].to_string(), &["100 downloads"]);
 }
 
 #[test]

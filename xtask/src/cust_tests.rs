@@ -10,6 +10,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
+use crate::project::files;
 use crate::run;
 
 const ARRAY: &str = "`cuArray3DCreate` is unsupported by the simulator";
@@ -108,20 +109,17 @@ fn stage() -> Result<PathBuf> {
     let target = path(&metadata["target_directory"])?;
 
     let dir = target.join("cust-tests");
-    for folder in ["src", "resources"] {
-        copy_tree(&published.with_file_name(folder), &dir.join(folder))?;
-    }
+    let is_unused = |path: &str| !path.starts_with("src") && !path.starts_with("resources");
+    let mut all = files::read(&published.with_file_name(""), &is_unused)?;
     let helper = serde_json::to_string(&run::root().join("crates/find_cuda_helper"))?;
     let patch = format!("[patch.crates-io]\nfind_cuda_helper = {{ path = {helper} }}\n");
-    write(&dir.join("Cargo.toml"), format!("{MANIFEST}\n{patch}").as_bytes())?;
-    write(&dir.join("build.rs"), BUILD_SCRIPT.as_bytes())?;
+    all.insert("Cargo.toml".into(), format!("{MANIFEST}\n{patch}").into());
+    all.insert("build.rs".into(), BUILD_SCRIPT.into());
     // The same versions as the workspace has, so that nothing is downloaded.
-    write(&dir.join("Cargo.lock"), &fs::read(run::root().join("Cargo.lock"))?)?;
-
+    all.insert("Cargo.lock".into(), fs::read(run::root().join("Cargo.lock"))?);
     let library = fs::read(build_library()?)?;
-    for name in ["lib/libcuda.so", "lib/libcuda.so.1"] {
-        write(&dir.join(name), &library)?;
-    }
+    all.extend(["lib/libcuda.so", "lib/libcuda.so.1"].map(|name| (name.into(), library.clone())));
+    files::write(&all, &dir)?;
     Ok(dir)
 }
 
@@ -131,24 +129,6 @@ fn build_library() -> Result<PathBuf> {
     let files = built.iter().flat_map(|it| it["filenames"].as_array().into_iter().flatten());
     let library = files.filter_map(Value::as_str).find(|file| file.ends_with("libcuda_sim.so"));
     Ok(library.context("cargo built no libcuda_sim.so")?.into())
-}
-
-fn copy_tree(from: &Path, to: &Path) -> Result<()> {
-    for entry in fs::read_dir(from).with_context(|| format!("cannot read {}", from.display()))? {
-        let entry = entry?;
-        let (from, to) = (entry.path(), to.join(entry.file_name()));
-        if from.is_dir() { copy_tree(&from, &to)? } else { write(&to, &fs::read(&from)?)? }
-    }
-    Ok(())
-}
-
-/// Leaves a file alone if it is right already, so that cargo does not build it again.
-fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    if fs::read(path).is_ok_and(|old| old == bytes) {
-        return Ok(());
-    }
-    run::create_dir(&path.with_file_name(""))?;
-    run::write(path, bytes)
 }
 
 fn test(dir: &Path, which: &str) -> Result<Outcomes> {

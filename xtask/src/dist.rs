@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 use std::fmt::Write;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use fs_err as fs;
 use serde_json::Value;
 
 use crate::run::{self, root};
@@ -31,12 +31,12 @@ pub fn run() -> Result<()> {
 pub fn build() -> Result<PathBuf> {
     let name = format!("host-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
     let out = run::target_dir()?.join("dist");
-    run::create_dir(&out)?;
+    fs::create_dir_all(&out)?;
     let work = tempfile::tempdir_in(&out)?;
     let dir = work.path().join(&name);
-    run::create_dir(&dir)?;
+    fs::create_dir_all(&dir)?;
     place_program(&dir)?;
-    run::write(&dir.join("README.txt"), README)?;
+    fs::write(dir.join("README.txt"), README)?;
 
     let file = format!("{name}.tar.gz");
     run::shown(Command::new("tar").current_dir(&work).args(["-czf", &file, &name]))?;
@@ -52,14 +52,11 @@ pub fn place_program(dir: &Path) -> Result<()> {
         "--locked",
         "--package=host",
     ]))?;
-    run::copy(
-        &run::executable(&artifacts, "bin", "host")?,
-        &dir.join(format!("host{EXE_SUFFIX}")),
-    )?;
+    fs::copy(&run::executable(&artifacts, "bin", "host")?, dir.join(format!("host{EXE_SUFFIX}")))?;
     for licence in run::LICENCES {
-        run::copy(&root().join(licence), &dir.join(licence))?;
+        fs::copy(root().join(licence), dir.join(licence))?;
     }
-    run::write(&dir.join("LICENSE-THIRD-PARTY"), third_party_licences(&artifacts)?)
+    Ok(fs::write(dir.join("LICENSE-THIRD-PARTY"), third_party_licences(&artifacts)?)?)
 }
 
 /// Lists the downloaded packages, then each licence text once, under the packages that have it.
@@ -75,7 +72,7 @@ fn third_party_licences(artifacts: &[Value]) -> Result<String> {
     );
     let mut texts: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for path in manifests {
-        let manifest: toml_edit::DocumentMut = run::read(path)?.parse()?;
+        let manifest: toml_edit::DocumentMut = fs::read_to_string(path)?.parse()?;
         let field = |key| manifest["package"].get(key).and_then(|it| it.as_str());
         let package = [field("name"), field("version")].map(Option::unwrap_or_default).join(" ");
         writeln!(notice, "{package}: {}", field("license").unwrap_or("see its text below"))?;

@@ -1,11 +1,11 @@
 //! `cargo xtask peers`: builds the programs that `host bench` and `gallery --time` are compared with.
 
-use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use anyhow::{Context, Result, ensure};
+use fs_err as fs;
 
 use crate::sass::run_tool;
 use crate::setup;
@@ -34,13 +34,16 @@ pub fn run(args: &Args) -> Result<()> {
 /// version, and the system libraries that a Rust program needs.
 pub fn build(out_dir: &Path) -> Result<()> {
     let bin = setup::cuda_bin()?;
-    fs::create_dir_all(out_dir).with_context(|| format!("cannot create {}", out_dir.display()))?;
+    fs::create_dir_all(out_dir)?;
     // nvcc hands its paths to a shell, so it sees none of the user's.
     let work = tempfile::tempdir()?;
     for source in ["peers.cu", "peers.cuh", "algorithms.cu"] {
-        copy(&bench_dir(), work.path(), source)?;
+        fs::copy(bench_dir().join(source), work.path().join(source))?;
     }
-    copy(&bench_dir().with_file_name("kernels-gpu"), work.path(), "twins.cu")?;
+    fs::copy(
+        bench_dir().with_file_name("kernels-gpu").join("twins.cu"),
+        work.path().join("twins.cu"),
+    )?;
     for (program, archs) in PROGRAMS {
         let newest = archs[archs.len() - 1];
         run_tool(&bin, "nvcc", |nvcc| {
@@ -53,12 +56,12 @@ pub fn build(out_dir: &Path) -> Result<()> {
                 // PTX, for GPUs that are newer still.
                 .arg(format!("-gencode=arch=compute_{newest},code=compute_{newest}"))
         })?;
-        copy(work.path(), out_dir, program)?;
+        fs::copy(work.path().join(program), out_dir.join(program))?;
         let output = Command::new(out_dir.join(program)).env("CUDA_VISIBLE_DEVICES", "").output();
         expect_refusal(&output.with_context(|| format!("cannot run {program}"))?, "GPU")?;
     }
     SCRIPTS.into_iter().try_for_each(|script| {
-        copy(&bench_dir(), out_dir, script)?;
+        fs::copy(bench_dir().join(script), out_dir.join(script))?;
         check_script(&out_dir.join(script))
     })
 }
@@ -87,11 +90,6 @@ fn expect_refusal(output: &Output, words: &str) -> Result<()> {
 
 fn bench_dir() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("bench")
-}
-
-fn copy(from: &Path, to: &Path, name: &str) -> Result<()> {
-    let copied = fs::copy(from.join(name), to.join(name));
-    copied.map(drop).with_context(|| format!("cannot copy {name} to {}", to.display()))
 }
 
 #[cfg(test)]

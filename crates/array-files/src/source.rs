@@ -114,11 +114,6 @@ impl Source {
         &self.stored.shape
     }
 
-    /// The bytes that one value takes in the file, at least 1.
-    pub fn value_bytes(&self) -> usize {
-        self.stored.element.bytes()
-    }
-
     /// Whether it has 64-bit integers, or text with integers that large. `f64` rounds their sums.
     pub fn has_long_integers(&self) -> bool {
         self.stored.numbers.long

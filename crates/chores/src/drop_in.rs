@@ -5,6 +5,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use fs_err as fs;
 use serde_json::{Value, json};
 
 use crate::{own_dir, run};
@@ -14,11 +15,11 @@ pub fn run(root: &Path) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "the simulator stands in for libcuda.so.1 on Linux only");
     let target = run::target_dir(root)?;
     let stage = target.join("drop-in");
-    run::create_dir(&stage)?;
-    run::write(&stage.join("Cargo.toml"), manifest())?;
-    run::write(&stage.join("lib.rs"), "")?;
+    fs::create_dir_all(&stage)?;
+    fs::write(stage.join("Cargo.toml"), manifest())?;
+    fs::write(stage.join("lib.rs"), "")?;
     if root.join("Cargo.lock").exists() {
-        run::copy(&root.join("Cargo.lock"), &stage.join("Cargo.lock"))?;
+        fs::copy(root.join("Cargo.lock"), stage.join("Cargo.lock"))?;
     }
 
     let mut cargo = run::cargo(root);

@@ -4,8 +4,9 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use fs_err as fs;
 
-use crate::{own_dir, run};
+use crate::own_dir;
 
 /// The folder that holds the pages in a copy of this crate, which has no `docs` above it.
 pub const FOLDER_IN_A_COPY: &str = "manual";
@@ -21,7 +22,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let dir = folder()?;
     let page = args.page.as_deref().unwrap_or("README").trim_end_matches(".md");
-    let mut text = run::read(&dir.join(format!("{page}.md"))).with_context(|| {
+    let mut text = fs::read_to_string(dir.join(format!("{page}.md"))).with_context(|| {
         format!("the manual has no page `{page}`; `cargo xtask manual` lists its pages")
     })?;
     if args.page.is_none() {

@@ -4,12 +4,12 @@
 //! what the builder leaves in their output folders.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, bail, ensure};
 use cuda_builder::{FreshCopy, REQUIRE_COMPILER};
+use fs_err as fs;
 use serde_json::Value;
 
 use crate::{run, setup};
@@ -42,7 +42,7 @@ pub fn store(root: &Path, copies: Copies, check: bool) -> Result<()> {
         } else if check {
             stale.push(name);
         } else {
-            run::write(&path, text)?;
+            fs::write(&path, text)?;
             println!("{name} refreshed");
         }
     }

@@ -3,7 +3,7 @@
 //! What rustup cannot supply comes from conda-forge, into a cache folder that the builder knows.
 
 use std::env::{self, consts::EXE_SUFFIX};
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use cuda_builder::tools::{self, Compiler, Rustc};
+use fs_err as fs;
 
 const CUDA_VERSION: &str = "13.0";
 const CUDA_TOOLS: [&str; 4] = ["nvcc", "ptxas", "cuobjdump", "nvdisasm"];
@@ -153,7 +154,7 @@ fn install(dir: &Path, arguments: &[&str]) -> Result<()> {
     let conda = conda().context(
         "micromamba, mamba or conda would fetch it from conda-forge, but none is on PATH",
     )?;
-    fs::create_dir_all(cache).with_context(|| format!("cannot create {}", cache.display()))?;
+    fs::create_dir_all(cache)?;
     let lock = File::create(cache.join(".lock"))?;
     lock.lock()?;
     if marker.exists() {

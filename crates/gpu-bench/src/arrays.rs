@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use anyhow::{Result, bail};
-
-use crate::bytes;
 use gpu::{DeviceBuffer, PinnedBuffer, Stream};
 use gpu_report::{Recorder, Stage};
+
+use crate::bytes;
 
 /// Two inputs and an output in each kind of memory.
 #[derive(Debug)]

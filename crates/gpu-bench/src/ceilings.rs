@@ -1,9 +1,9 @@
 //! What the memory and the link can do with no kernel at all.
 
 use anyhow::Result;
+use gpu_report::Stage;
 
 use crate::{Bench, Case, Kind, Place, expect};
-use gpu_report::Stage;
 
 /// The case of a copy within device memory, which is the ceiling of a kernel.
 pub const DEVICE_COPY: &str = "device copy";

@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-
-use crate::{Arrays, Bench, Case, KIB, Kind, MIB, Measurement, Place, bytes};
 use gpu::{Backend, Stream};
 use gpu_report::{Recorder, Stage};
+
+use crate::{Arrays, Bench, Case, KIB, Kind, MIB, Measurement, Place, bytes};
 
 /// The amounts that differ between a GPU and the simulator.
 #[derive(Debug, Clone, Copy)]

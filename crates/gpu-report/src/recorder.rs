@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use gpu::{Device, Event, Stream};
 
 use crate::fold::fold_if_many;
 use crate::{Report, Span, Stage};
-use gpu::{Device, Event, Stream};
 
 /// Collects the spans of one run on one device.
 #[derive(Debug)]

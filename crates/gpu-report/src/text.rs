@@ -3,9 +3,10 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::{Bottleneck, Report, Stage, StageTotal};
 use gpu::Backend;
 use gpu::device::Bytes;
+
+use crate::{Bottleneck, Report, Stage, StageTotal};
 
 const BAR_WIDTH: usize = 16;
 const TIMELINE_WIDTH: usize = 64;

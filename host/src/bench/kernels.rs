@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
+use gpu::{Slice, SliceMut, Stream};
 use gpu_bench::{Arrays, Bench, Case, Kind, Place, Run, TUNED_ADD, expect};
+use gpu_report::Stage;
 
 use crate::kernels::{self, Levels, Tuning, Variant};
-use gpu::{Slice, SliceMut, Stream};
-use gpu_report::Stage;
 
 const LEVELS: Levels = Levels { low: 0.0, scale: 1.0 / 256.0 };
 const THRESHOLD: f32 = 0.5;

@@ -1,9 +1,8 @@
 //! The host's cost of a typed launch, beside a bare `cuLaunchKernel` as the baseline.
 
 use anyhow::{Result, ensure};
-use gpu_bench::{Bench, Case, Kind, RAW_LAUNCH, TYPED_LAUNCH, clock};
-
 use gpu::{Shape, Slice, launch};
+use gpu_bench::{Bench, Case, Kind, RAW_LAUNCH, TYPED_LAUNCH, clock};
 
 /// Few enough to fit the driver's queue, so that the host never waits for the device.
 const BATCH: u32 = 100;

@@ -3,11 +3,11 @@
 //! The buffers exist already, as they would in a program that adds more than once.
 
 use anyhow::Result;
+use gpu::Stream;
 use gpu_bench::{Bench, Case, Kind, OVERLAPPED, Place, clock, expect};
 
 use crate::kernels;
 use crate::workloads::add::{CHUNK_BYTES, SLOTS};
-use gpu::Stream;
 
 const CHUNK: usize = CHUNK_BYTES / size_of::<f32>();
 

@@ -9,13 +9,11 @@ use gpu_bench::{Kind, Measurement};
 
 use crate::kernels::add_one;
 
-const COUNTS: [usize; 2] = [1000, 20_000];
-
 /// Queues so many operations, checks their results, and gives the time that the queuing took.
 type Case = fn(&Device, usize) -> Result<Duration>;
 
-/// For each case, the time of one operation among few and among many.
-pub fn measure(device: &Device, samples: usize) -> Result<Vec<[Measurement; 2]>> {
+/// For each case, the time of one operation among a twentieth of `many`, and among `many`.
+pub fn measure(device: &Device, many: usize, samples: usize) -> Result<Vec<[Measurement; 2]>> {
     let cases: [(&str, Case); 4] = [
         ("launches, a stream each, reading one buffer", one_input),
         ("launches, a stream each, writing parts of one buffer", one_output),
@@ -27,10 +25,7 @@ pub fn measure(device: &Device, samples: usize) -> Result<Vec<[Measurement; 2]>>
         let times = times.collect::<Result<_>>()?;
         anyhow::Ok(Measurement::new(&format!("{count} {name}"), Kind::Launch, times))
     };
-    cases
-        .into_iter()
-        .map(|case| Ok([measure(case, COUNTS[0])?, measure(case, COUNTS[1])?]))
-        .collect()
+    cases.into_iter().map(|case| Ok([measure(case, many / 20)?, measure(case, many)?])).collect()
 }
 
 fn streams(device: &Device, count: usize) -> gpu::Result<Vec<Stream>> {

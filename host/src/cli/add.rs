@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use array_files::{Dtype, Precision, Sink, Source, Value, shown};
-use gpu::{self, Device, ErrorKind};
+use gpu::{Device, ErrorKind};
 use gpu_report::{Recorder, Report, Stage};
 use host::workloads::add::{Addend, Job, Kernel, Mode, Output};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};

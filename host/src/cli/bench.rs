@@ -35,9 +35,11 @@ pub struct Args {
     /// What the programs in bench/ printed on this machine, to compare with
     #[arg(long, value_name = "FILE")]
     peers: Option<PathBuf>,
-    /// Instead, time the host's queuing of 1,000 operations, and of 20,000
-    #[arg(long, conflicts_with_all = ["max_size", "seconds", "peers"])]
-    queuing: bool,
+    /// Instead, time the host's queuing of N operations, and of a twentieth as many [default: 20000]
+    #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "20000")]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(20..=100_000))]
+    #[arg(conflicts_with_all = ["max_size", "seconds", "peers"])]
+    queuing: Option<usize>,
 }
 
 fn size(text: &str) -> Result<usize, &'static str> {
@@ -60,8 +62,8 @@ pub fn run(options: &Options, args: &Args) -> Result<Outcome> {
     }
     let mut timer = Recorder::start();
     let device = options.open(&mut timer, args.peers.as_deref().as_slice())?;
-    if args.queuing {
-        let pairs = bench::queuing::measure(&device, args.samples.unwrap_or(5))?;
+    if let Some(count) = args.queuing {
+        let pairs = bench::queuing::measure(&device, count, args.samples.unwrap_or(5))?;
         let line = |[few, many]: &[Measurement; 2]| {
             let ratio = many.median.div_duration_f64(few.median);
             let (few_time, many_time) = (Time(few.median), Time(many.median));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use gpu::device::{Bytes, Choice, Traffic};
-use gpu::{self, Backend, Device, ErrorKind};
+use gpu::{Backend, Device, ErrorKind};
 use gpu_report::{Recorder, Report, Stage};
 use host::workloads::Noise;
 use host::workloads::add::Kernel;

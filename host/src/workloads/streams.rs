@@ -6,11 +6,11 @@
 //! ```
 
 use anyhow::Result;
+use gpu::{Device, DeviceBuffer};
+use gpu_report::{Recorder, Stage};
 
 use super::bytes;
 use crate::kernels;
-use gpu::{Device, DeviceBuffer};
-use gpu_report::{Recorder, Stage};
 
 /// What the three kernels made.
 #[derive(Debug)]

@@ -8,6 +8,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
+use fs_err as fs;
 
 use crate::run;
 
@@ -41,14 +42,14 @@ fn place_type<T: Copy + Add<Output = T>, const BYTES: usize>(
     value: impl Fn((u32, u32)) -> T,
     bytes: impl Fn(T) -> [u8; BYTES],
 ) -> Result<()> {
-    run::create_dir(dir)?;
+    fs::create_dir_all(dir)?;
     let shape =
         format!("{{'descr': '<f{BYTES}', 'fortran_order': False, 'shape': ({SIDE}, {SIDE}), }}");
     let header = [&b"\x93NUMPY\x01\x00\x76\x00"[..], format!("{shape:117}\n").as_bytes()].concat();
-    run::write(&dir.join("header"), header)?;
+    fs::write(dir.join("header"), header)?;
     let [a, b] = TILE_LENGTHS.map(|len| (0..len).map(|at| value((len, at))).collect::<Vec<T>>());
     for (name, tile) in [("a.tile", &a), ("b.tile", &b)] {
-        run::write(&dir.join(name), tile.iter().flat_map(|&x| bytes(x)).collect::<Vec<u8>>())?;
+        fs::write(dir.join(name), tile.iter().flat_map(|&x| bytes(x)).collect::<Vec<u8>>())?;
     }
 
     let sum = tempfile::NamedTempFile::new()?;
@@ -58,5 +59,5 @@ fn place_type<T: Copy + Add<Output = T>, const BYTES: usize>(
     }
     out.flush()?;
     let checksum = run::captured(Command::new("cksum").stdin(sum.reopen()?))?;
-    run::write(&dir.join("sum.cksum"), checksum)
+    Ok(fs::write(dir.join("sum.cksum"), checksum)?)
 }

@@ -6,6 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use chores::sass::compile_baselines;
+use fs_err as fs;
 use serde_json::Value;
 
 use crate::run::{self, root};
@@ -27,9 +28,9 @@ const METRICS: [(&str, &str); 5] = [
 pub fn place(dir: &Path) -> Result<()> {
     let build = ["build", "--release", "--locked", "--package=gallery"];
     let artifacts = run::artifacts(run::cargo(root()).args(build))?;
-    run::copy(&run::executable(&artifacts, "bin", "gallery")?, &dir.join("gallery"))?;
+    fs::copy(&run::executable(&artifacts, "bin", "gallery")?, dir.join("gallery"))?;
 
-    run::create_dir(&dir.join("twins"))?;
+    fs::create_dir_all(dir.join("twins"))?;
     for (name, kernels, arch, options) in [
         ("twins.ptx", "kernels", "sm_75", ""),
         ("twins-fused.ptx", "kernels", "sm_75", "fma_contraction"),
@@ -37,16 +38,19 @@ pub fn place(dir: &Path) -> Result<()> {
     ] {
         let source = root().join("gallery").join(kernels).join("twins.cu");
         let ptx = compile_baselines(&setup::cuda_bin()?, &source, arch, options)?;
-        run::write(&dir.join("twins").join(name), ptx)?;
+        fs::write(dir.join("twins").join(name), ptx)?;
     }
 
-    run::create_dir(&dir.join("profile"))?;
+    fs::create_dir_all(dir.join("profile"))?;
     for program in PROFILED {
         let profile = tempfile::NamedTempFile::new()?;
         let mut gallery = Command::new(dir.join("gallery"));
         gallery.arg(program).env("GPU_BACKEND", "sim").env_remove("CUDA_SIM_CHECKS");
         run::captured(gallery.env("CUDA_SIM_PROFILE", profile.path()))?;
-        run::write(&dir.join("profile").join(program), counts(&run::read(profile.path())?)?)?;
+        fs::write(
+            dir.join("profile").join(program),
+            counts(&fs::read_to_string(profile.path())?)?,
+        )?;
     }
     Ok(())
 }

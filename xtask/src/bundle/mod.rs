@@ -4,11 +4,11 @@ mod add;
 mod gallery;
 mod rehearse;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
+use fs_err as fs;
 
 pub use self::rehearse::rehearse;
 use crate::run::{self, root};
@@ -33,7 +33,7 @@ pub fn build() -> Result<PathBuf> {
     let target = run::target_dir()?;
     let work = tempfile::tempdir_in(&target)?;
     let dir = work.path().join("bundle");
-    run::create_dir(&dir)?;
+    fs::create_dir_all(&dir)?;
 
     place_tests(&dir, &target.join("tmp/isa-ptx"))?;
     dist::place_program(&dir)?;
@@ -42,7 +42,7 @@ pub fn build() -> Result<PathBuf> {
     add::place(&dir.join("add"))?;
     place_scripts(&dir)?;
     compress_tests(&dir)?;
-    run::write(&dir.join("about.txt"), about())?;
+    fs::write(dir.join("about.txt"), about())?;
     require_within(&dir, MAX_BYTES)?;
 
     let bundle = target.join("gpu-bundle");
@@ -55,7 +55,7 @@ fn place_tests(dir: &Path, nvcc_output: &Path) -> Result<()> {
     // Any narrower choice would change the dependencies' features, and build them all again.
     let build = ["test", "--workspace", "--no-run"];
     let artifacts = run::artifacts(test::with_tools(&mut run::cargo(root()))?.args(build))?;
-    run::create_dir(&dir.join("tests"))?;
+    fs::create_dir_all(dir.join("tests"))?;
     for name in TESTS {
         let (built, placed) =
             (run::executable(&artifacts, "test", name)?, dir.join("tests").join(name));
@@ -66,11 +66,11 @@ fn place_tests(dir: &Path, nvcc_output: &Path) -> Result<()> {
     let mut isa = Command::new(dir.join("tests/isa"));
     test::with_tools(&mut isa)?.env("ISA_PTX_DIR", nvcc_output).env("GPU_BACKEND", "sim");
     run::shown(isa.args(["--ignored", "--quiet", "corpus::"]))?;
-    run::create_dir(&dir.join("isa-ptx"))?;
+    fs::create_dir_all(dir.join("isa-ptx"))?;
     for entry in fs::read_dir(nvcc_output)? {
         let entry = entry?;
         if entry.path().extension().is_some_and(|extension| extension == "ptx") {
-            run::copy(&entry.path(), &dir.join("isa-ptx").join(entry.file_name()))?;
+            fs::copy(entry.path(), dir.join("isa-ptx").join(entry.file_name()))?;
         }
     }
     Ok(())
@@ -78,7 +78,7 @@ fn place_tests(dir: &Path, nvcc_output: &Path) -> Result<()> {
 
 fn place_scripts(dir: &Path) -> Result<()> {
     for name in ["run.sh", "steps.sh", "hardware.txt", "profile.awk"] {
-        run::copy(&root().join("xtask/src/bundle").join(name), &dir.join(name))?;
+        fs::copy(root().join("xtask/src/bundle").join(name), dir.join(name))?;
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use fs_err as fs;
 
 use crate::run;
 
@@ -30,7 +31,7 @@ fn run_script(away: &Path, arguments: &[&str]) -> Result<String> {
     let mut script = Command::new(away.join("gpu-bundle/run.sh"));
     script.current_dir(away).env_clear().env("PATH", "/usr/bin:/bin").env("GPU_BACKEND", "sim");
     let outcome = run::shown(script.args(arguments));
-    let report = run::read(&away.join("gpu-report.txt"))?;
+    let report = fs::read_to_string(away.join("gpu-report.txt"))?;
     if outcome.is_err() {
         println!("{report}");
     }

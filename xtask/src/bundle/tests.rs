@@ -57,7 +57,7 @@ impl Run {
             let path = dir.join(name);
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(&path, format!("#!/bin/sh\n{body}\n")).unwrap();
-            fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+            fs::set_permissions(path, std::fs::Permissions::from_mode(0o755)).unwrap();
         }
         let checksum = run::captured(Command::new("sh").args(["-c", "echo sum | cksum"])).unwrap();
         for parts in ["add/f32", "add/f64"].map(|it| dir.join(it)) {
@@ -91,7 +91,6 @@ impl Run {
         self
     }
 }
-
 
 #[test]
 fn every_step_runs_and_the_most_valuable_first() {

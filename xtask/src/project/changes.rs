@@ -1,16 +1,16 @@
 //! Changes to an existing project, made all together or not at all.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use anyhow::{Context, Result};
+use fs_err as fs;
 
 use super::files::Files;
 use super::lock;
 use super::manifest::Manifest;
 use super::record::{self, Record};
-use crate::run;
 
 pub struct Changes {
     root: PathBuf,
@@ -46,7 +46,7 @@ impl Changes {
             let path = self.root.join(lock::FILE);
             let own = contents(&path)?.map(String::from_utf8).transpose()?;
             journal.remember(&path)?;
-            run::write(&path, lock::seeded(own.as_deref())?)?;
+            fs::write(&path, lock::seeded(own.as_deref())?)?;
             lock::resolve(&self.root).with_context(|| record.source.failure())?;
             // Last, so that a run which is cut short can be repeated.
             journal.set(&self.root.join(record::FILE), Some(&record.bytes()))
@@ -95,10 +95,10 @@ fn set(path: &Path, new: Option<&[u8]>) -> Result<()> {
         return Ok(());
     }
     if let Some(bytes) = new {
-        run::create_dir(&path.with_file_name(""))?;
-        return run::write(path, bytes);
+        fs::create_dir_all(path.with_file_name(""))?;
+        return Ok(fs::write(path, bytes)?);
     }
-    fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
+    fs::remove_file(path)?;
     // Only folders that are empty now will go.
     _ = path.ancestors().skip(1).try_for_each(fs::remove_dir);
     Ok(())

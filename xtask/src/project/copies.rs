@@ -3,6 +3,7 @@
 
 use anyhow::{Context, Result};
 use chores::manual;
+use fs_err as fs;
 use toml_edit::{DocumentMut, Item, TableLike, table, value};
 
 use super::files::{self, Files};
@@ -35,7 +36,7 @@ pub fn files(source: &Source) -> Result<Files> {
     let pages = files::read(&root().join("docs"), &is_hidden)?;
     all.extend(files::inside(&format!("chores/{}", manual::FOLDER_IN_A_COPY), pages));
     for name in run::LICENCES {
-        all.insert(name.into(), run::read(&root().join(name))?.into());
+        all.insert(name.into(), fs::read_to_string(root().join(name))?.into());
     }
     Ok(files::inside(folder, all))
 }

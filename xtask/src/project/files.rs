@@ -1,12 +1,10 @@
 //! Sets of files in memory.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-
-use crate::run;
+use fs_err as fs;
 
 /// Contents, by relative path with `/` between the parts.
 pub type Files = BTreeMap<String, Vec<u8>>;
@@ -16,9 +14,7 @@ pub fn read(dir: &Path, skip: &dyn Fn(&str) -> bool) -> Result<Files> {
     let mut files = Files::new();
     let mut pending = vec![String::new()];
     while let Some(prefix) = pending.pop() {
-        let folder = dir.join(&prefix);
-        let unreadable = |path: &Path| format!("cannot read {}", path.display());
-        for entry in fs::read_dir(&folder).with_context(|| unreadable(&folder))? {
+        for entry in fs::read_dir(dir.join(&prefix))? {
             let entry = entry?;
             let (name, path) = (format!("{prefix}{}", entry.file_name().display()), entry.path());
             if skip(&name) {
@@ -26,7 +22,7 @@ pub fn read(dir: &Path, skip: &dyn Fn(&str) -> bool) -> Result<Files> {
             } else if path.is_dir() {
                 pending.push(name + "/");
             } else {
-                files.insert(name, fs::read(&path).with_context(|| unreadable(&path))?);
+                files.insert(name, fs::read(&path)?);
             }
         }
     }
@@ -45,8 +41,8 @@ pub fn text<'a>(files: &'a Files, path: &str) -> Result<&'a str> {
 pub fn write(files: &Files, dir: &Path) -> Result<()> {
     for (path, bytes) in files {
         let path = dir.join(path);
-        run::create_dir(path.parent().unwrap_or(dir))?;
-        run::write(&path, bytes)?;
+        fs::create_dir_all(path.parent().unwrap_or(dir))?;
+        fs::write(&path, bytes)?;
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use fs_err as fs;
 use toml_edit::{DocumentMut, Item, Table};
 
 use crate::run::{self, root};
@@ -16,7 +17,7 @@ pub const FILE: &str = "Cargo.lock";
 pub fn seeded(own: Option<&str>) -> Result<String> {
     let mut text = own.unwrap_or("version = 4\n").to_owned();
     let locked = names(&text)?;
-    let template: DocumentMut = run::read(&root().join(FILE))?.parse()?;
+    let template: DocumentMut = fs::read_to_string(root().join(FILE))?.parse()?;
     for package in packages(&template) {
         if package.contains_key("source") && name(package).is_some_and(|it| !locked.contains(it)) {
             let mut package = package.clone();

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use fs_err as fs;
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, value};
 
 use super::source::{Source, crate_names};
 use super::{destination, files};
-use crate::run;
 
 const DEPENDENCY_KINDS: [&str; 3] = ["dependencies", "build-dependencies", "dev-dependencies"];
 
@@ -19,7 +19,7 @@ pub struct Manifest {
 
 impl Manifest {
     pub fn read(path: &Path) -> Result<Self> {
-        Self::parse(path, &run::read(path)?)
+        Self::parse(path, &fs::read_to_string(path)?)
     }
 
     pub fn parse(path: &Path, text: &str) -> Result<Self> {

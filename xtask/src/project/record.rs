@@ -7,11 +7,11 @@ use std::hash::Hasher;
 use std::path::{Component, Path};
 
 use anyhow::{Context, Result, bail, ensure};
+use fs_err as fs;
 use toml_edit::{DocumentMut, Item, table, value};
 
 use super::files::Files;
 use super::source::Source;
-use crate::run;
 
 pub const FILE: &str = "cuda-template.lock";
 
@@ -38,7 +38,7 @@ impl Record {
     pub fn find(root: &Path) -> Result<Option<Self>> {
         let path = root.join(FILE);
         if path.exists() {
-            let record = Self::parse(&run::read(&path)?);
+            let record = Self::parse(&fs::read_to_string(&path)?);
             return record.map(Some).with_context(|| format!("cannot use {}", path.display()));
         }
         let marks = ["crates/gpu/src/gpu/mod.rs", "crates/cuda_builder/src/lib.rs"];

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use chores::ptx::{self, Copies};
+use fs_err as fs;
 
 use super::files::{self, Files};
 use super::lock;
@@ -47,18 +48,18 @@ pub(super) fn manifest(files: &Files) -> Result<Manifest> {
 /// What its generated files should hold: the PTX, and a lock file with this workspace's versions.
 pub fn fresh_copies() -> Result<Copies> {
     let path = dir().join(lock::FILE);
-    let committed = run::read(&path)?;
+    let committed = fs::read_to_string(&path)?;
     let build = || {
-        run::write(&path, lock::seeded(None)?)?;
+        fs::write(&path, lock::seeded(None)?)?;
         lock::resolve(&dir())?;
         let mut cargo = run::cargo(&dir());
         cargo.env("CARGO_TARGET_DIR", target_dir()?).env_remove("CARGO_BUILD_BUILD_DIR");
         cargo.env("CARGO_PROFILE_DEV_DEBUG", "false");
         let mut copies = ptx::fresh_modules(cargo, &[], ptx::Which::Committed)?;
-        copies.insert(path.clone(), run::read(&path)?);
+        copies.insert(path.clone(), fs::read_to_string(&path)?);
         Ok(copies)
     };
     let copies = build();
-    run::write(&path, committed)?;
+    fs::write(&path, committed)?;
     copies
 }

@@ -1,17 +1,17 @@
 //! Builds and runs each example of the manual in a new project. `docs/testing.md` has the rules.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use fs_err as fs;
 use toml_edit::DocumentMut;
 
 use super::page::{Block, blocks};
 use super::tutorial;
 use super::user::{self, User};
 use crate::project::manifest::adopt;
-use crate::run::{self, root};
+use crate::run::root;
 
 const MAIN: &str = "src/main.rs";
 const KERNELS: &str = "kernels-gpu/src/lib.rs";
@@ -34,7 +34,7 @@ pub fn follow(away: &Path, names: &[String]) -> Result<()> {
     for path in pages {
         let mut project = Project { user: &user, originals: BTreeMap::new() };
         println!("{}", path.display());
-        if let Err(error) = project.follow(&blocks(&run::read(&path)?)) {
+        if let Err(error) = project.follow(&blocks(&fs::read_to_string(&path)?)) {
             failures += &format!("\n{}: {error:#}", path.display());
         }
         project.restore()?;

@@ -10,11 +10,11 @@ mod user;
 
 use std::env::consts::EXE_SUFFIX;
 use std::ffi::OsString;
-use std::fs;
 use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use fs_err as fs;
 
 use crate::project::source;
 use crate::run::{self, root};
@@ -90,7 +90,10 @@ fn unpack(away: &Path) -> Result<()> {
     run::shown(Command::new("tar").current_dir(away).arg("-xzf").arg(dist::build()?))?;
     let dir = fs::read_dir(away)?.next().context("the archive is empty")??.path();
     for (file, part) in [("LICENSE-MIT", "Permission"), ("LICENSE-THIRD-PARTY", "cust 0.3.2")] {
-        ensure!(run::read(&dir.join(file))?.contains(part), "{file} does not mention {part}");
+        ensure!(
+            fs::read_to_string(dir.join(file))?.contains(part),
+            "{file} does not mention {part}"
+        );
     }
     add_two_files(bare(dir.join(format!("host{EXE_SUFFIX}")), away), away)
 }
@@ -112,8 +115,8 @@ fn add_two_files(mut host: Command, dir: &Path) -> Result<()> {
     let raw = |scale: f32| {
         (0..1001_u16).flat_map(|i| (scale * f32::from(i)).to_le_bytes()).collect::<Vec<_>>()
     };
-    run::write(&dir.join("a.f32"), raw(1.0))?;
-    run::write(&dir.join("b.f32"), raw(0.5))?;
+    fs::write(dir.join("a.f32"), raw(1.0))?;
+    fs::write(dir.join("b.f32"), raw(0.5))?;
     run::shown(host.args(["add", "a.f32", "b.f32", "-o", "sum.f32"]))?;
     ensure!(fs::read(dir.join("sum.f32"))? == raw(1.5), "`host add` wrote a wrong sum");
     println!("`host add` gave the right sum, outside the checkout");

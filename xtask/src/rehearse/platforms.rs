@@ -8,6 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use cuda_builder::REQUIRE_COMPILER;
 use cuda_builder::tools::{Rustc, TOOLS};
+use fs_err as fs;
 
 use super::{add_two_files, user};
 use crate::run::{self, root};
@@ -25,8 +26,8 @@ __declspec(dllexport) BOOL ProcessPrng(void *data, SIZE_T size) { return RtlGenR
 
 /// The tour and `host add`, for Windows under Wine.
 pub fn windows(away: &Path) -> Result<()> {
-    run::copy(&build(WINDOWS)?, &away.join("host.exe"))?;
-    run::write(&away.join("prng.c"), PROCESS_PRNG)?;
+    fs::copy(&build(WINDOWS)?, away.join("host.exe"))?;
+    fs::write(away.join("prng.c"), PROCESS_PRNG)?;
     let mut gcc = Command::new("x86_64-w64-mingw32-gcc");
     run::shown(gcc.current_dir(away).args(["-shared", "prng.c", "-o", "bcryptprimitives.dll"]))?;
     let prefix = away.join("wine");
@@ -93,10 +94,10 @@ fn build(target: &str) -> Result<PathBuf> {
 fn cross(verb: &str) -> Result<Command> {
     setup::compiler()?;
     let dir = run::target_dir()?.join("platforms");
-    run::create_dir(&dir)?;
+    fs::create_dir_all(&dir)?;
     let settings = user::unoptimised(root())?;
     let config = dir.join("settings.toml");
-    run::write(
+    fs::write(
         &config,
         settings + "profile.dev.debug = false\nprofile.dev.debug-assertions = false\n",
     )?;

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use fs_err as fs;
 
 use super::tutorial;
 use super::user::{self, User};
@@ -111,7 +112,7 @@ fn drop_in(user: &User, xtask: &str) -> Result<()> {
     let printed = user.run(&format!("cargo {xtask} drop-in"), "")?;
     let library = printed.lines().last().context("`drop-in` printed no path")?;
     let folder = tempfile::tempdir()?;
-    run::copy(library.as_ref(), &folder.path().join("libcuda.so.1"))?;
+    fs::copy(library, folder.path().join("libcuda.so.1"))?;
     let program = if xtask == "xtask" { "pinned" } else { "examples/vector_add" };
     let mut program = std::process::Command::new(user.target_dir.join("debug").join(program));
     let printed =

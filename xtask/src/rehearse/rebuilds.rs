@@ -1,13 +1,12 @@
 //! The time that `cargo build` takes after a one-line edit of a kernel crate, as ratios in one run.
 
-use std::fs;
 use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use fs_err as fs;
 
 use super::user::{self, User};
-use crate::run;
 use crate::setup;
 
 /// The release to compare with.
@@ -68,7 +67,7 @@ fn project(commit: &str, away: &Path) -> Result<User> {
         let file = file?;
         project.write(
             &format!("kernels-gpu/src/{}", file.file_name().display()),
-            &run::read(&file.path())?,
+            &fs::read_to_string(file.path())?,
         )?;
     }
     for name in ["cuda_maths", "gpu-algorithm-kernels", "plain-data"] {

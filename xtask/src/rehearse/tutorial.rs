@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
+use fs_err as fs;
 
 use super::page::{Block, blocks};
 use super::user::{self, User};
@@ -72,7 +73,7 @@ impl<'a> Step<'a> {
 }
 
 pub fn follow(away: &Path) -> Result<()> {
-    let page = run::read(&root().join(PAGE))?;
+    let page = fs::read_to_string(root().join(PAGE))?;
     // The kernel compiler is hidden until the page sets it up.
     let mut user = User { plain_rust: true, ..User::at(away)? };
     let place = |path: &str| away.join(path.trim_start_matches("../"));

@@ -7,6 +7,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use cuda_builder::{REQUIRE_COMPILER, tools::TOOLS};
+use fs_err as fs;
 use toml_edit::{DocumentMut, Item};
 
 use crate::project::{source, starter};
@@ -70,20 +71,20 @@ impl User {
     /// Turns optimisation off for all that is built under `away`. Returns the file that does so.
     pub fn be_quick(&self, away: &Path) -> Result<PathBuf> {
         let (path, settings) = (away.join(".cargo/config.toml"), unoptimised(&self.dir)?);
-        run::create_dir(&away.join(".cargo"))?;
-        run::write(&path, settings + "profile.release.opt-level = 0\nbuild.incremental = false\n")?;
+        fs::create_dir_all(away.join(".cargo"))?;
+        fs::write(&path, settings + "profile.release.opt-level = 0\nbuild.incremental = false\n")?;
         Ok(path)
     }
 
     /// Makes or replaces a file.
     pub fn write(&self, file: &str, text: &str) -> Result<()> {
         let path = self.dir.join(file);
-        run::create_dir(&path.with_file_name(""))?;
-        run::write(&path, text)
+        fs::create_dir_all(path.with_file_name(""))?;
+        Ok(fs::write(&path, text)?)
     }
 
     pub fn read(&self, file: &str) -> Result<String> {
-        run::read(&self.dir.join(file))
+        Ok(fs::read_to_string(self.dir.join(file))?)
     }
 }
 
@@ -108,7 +109,7 @@ pub fn check_out(commit: &str, dir: &Path) -> Result<()> {
 /// Settings for cargo that undo the optimisation of single packages by the manifest in `dir`. With
 /// little data, building takes far longer than running.
 pub fn unoptimised(dir: &Path) -> Result<String> {
-    let manifest: DocumentMut = run::read(&dir.join("Cargo.toml"))?.parse()?;
+    let manifest: DocumentMut = fs::read_to_string(dir.join("Cargo.toml"))?.parse()?;
     let packages =
         ["profile", "dev", "package"].iter().try_fold(manifest.as_item(), |it, key| it.get(key));
     let packages = packages.and_then(Item::as_table).into_iter().flatten();

@@ -7,10 +7,10 @@ mod notes;
 mod table;
 mod target;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use fs_err as fs;
 
 use crate::{ptx, run, setup};
 pub use measure::{Figures, Kernels, measure, run_tool};
@@ -36,7 +36,7 @@ pub struct Args {
 pub fn run(root: &Path, args: &Args) -> Result<()> {
     let bin = setup::cuda_bin()?;
     let modules = match &args.ptx {
-        Some(path) => [(path.clone(), read(path)?)].into(),
+        Some(path) => [(path.clone(), fs::read_to_string(path)?)].into(),
         None => ptx::fresh_modules(run::cargo(root), &args.packages, ptx::Which::All)?,
     };
     let version = run_tool(&bin, "nvcc", |nvcc| nvcc.arg("--version"))?;
@@ -71,7 +71,7 @@ pub fn run(root: &Path, args: &Args) -> Result<()> {
 
 /// Prints tables for each architecture, and gives the misses.
 fn compare(bin: &Path, ptx: &str, baselines: Option<&Path>) -> Result<Vec<String>> {
-    let notes = Notes::read(&baselines.map(read).transpose()?.unwrap_or_default())?;
+    let notes = Notes::read(&baselines.map(fs::read_to_string).transpose()?.unwrap_or_default())?;
     let mut misses = Vec::new();
     for arch in ARCHS {
         let ours = measure(bin, ptx, arch)?;
@@ -107,7 +107,7 @@ pub fn compile_baselines(
         nvcc.current_dir(dir).args(["-O3", "-ptx", "-arch", arch]).args(nvcc_flags(options));
         nvcc.arg(name).arg("-o").arg(&out)
     })?;
-    read(&out)
+    Ok(fs::read_to_string(&out)?)
 }
 
 /// The builder lists a module's options on one line.
@@ -122,10 +122,6 @@ fn nvcc_flags(options: &str) -> Vec<&'static str> {
         [("fast_div", "-prec-div=false"), ("fast_sqrt", "-prec-sqrt=false"), ("ftz", "-ftz=true")];
     flags.extend(others.into_iter().filter(|(option, _)| on(option)).map(|(_, flag)| flag));
     flags
-}
-
-fn read(path: &Path) -> Result<String> {
-    fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
 #[cfg(test)]
@@ -145,7 +141,8 @@ mod tests {
         let (bin, root) = (setup::cuda_bin().unwrap(), crate::own_dir().join("../.."));
         for arch in ARCHS {
             let [safe, raw] = ["starter", "."].map(|project| {
-                let ptx = read(&root.join(project).join("kernels-gpu/kernels.ptx")).unwrap();
+                let ptx =
+                    fs::read_to_string(root.join(project).join("kernels-gpu/kernels.ptx")).unwrap();
                 measure(&bin, &ptx, arch).unwrap()["vector_add"].instructions
             });
             assert!(10 * safe <= 11 * raw, "{safe} instructions against {raw} on {arch}");
@@ -157,7 +154,7 @@ mod tests {
     fn each_kind_of_regression_fails() {
         let bin = setup::cuda_bin().unwrap();
         let root = crate::own_dir().join("../..");
-        let mut ptx = read(&root.join("kernels-gpu/kernels.ptx")).unwrap();
+        let mut ptx = fs::read_to_string(root.join("kernels-gpu/kernels.ptx")).unwrap();
         let before_store = |code: &str| format!("{{ .reg .b32 x; .reg .b64 p; {code} }} st.global");
         let clock = "mov.u32 x, %clock; mov.u64 p, %clock64;";
         let local = ".local .align 4 .b8 t[4096]; and.b32 x, x, 4092; cvt.u64.u32 p, x; \

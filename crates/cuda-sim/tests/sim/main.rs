@@ -26,7 +26,6 @@ mod contexts;
 mod fatbins;
 mod graphs;
 mod growth;
-mod layers;
 mod limits;
 mod managed;
 mod memory;

@@ -1,11 +1,11 @@
 //! The types that are added, and the kernels for each.
 
 use anyhow::Result;
+use array_files::Value;
+use gpu::{Shape, Slice, SliceMut, Stream, launch};
 
 use super::Kernel;
 use crate::kernels::{self, Tuning, input, one_each, same_len};
-use array_files::Value;
-use gpu::{Shape, Slice, SliceMut, Stream, launch};
 
 /// `a`, `b` and `c`, on the device.
 pub type Operands<'a, T> = (Slice<'a, T>, Slice<'a, T>, SliceMut<'a, T>);

@@ -1,7 +1,6 @@
 //! Where an addition's values come from and go to: files, or memory.
 
 use anyhow::{Context, Result};
-
 use array_files::{Sink, Source, Value};
 
 /// Gives values in order.

@@ -5,11 +5,11 @@
 //! slots go round them, so one thread keeps them all busy and the sums still come back in order.
 
 use anyhow::{Result, ensure};
+use gpu::{Device, DeviceBuffer, PinnedBuffer, Stream};
+use gpu_report::{Recorder, Stage};
 
 use super::whole::three;
 use super::{Addend, Job, blame, bytes};
-use gpu::{Device, DeviceBuffer, PinnedBuffer, Stream};
-use gpu_report::{Recorder, Stage};
 
 /// One each for the copy in, the kernel and the copy out.
 pub(crate) const SLOTS: usize = 3;

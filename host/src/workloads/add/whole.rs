@@ -3,11 +3,11 @@
 //! Each allocates before it reads, so that arrays which cannot fit are refused at once.
 
 use anyhow::Result;
+use gpu::Device;
+use gpu_report::{Recorder, Stage};
 
 use super::{Addend, Job, bytes};
 use crate::workloads::zeros;
-use gpu::Device;
-use gpu_report::{Recorder, Stage};
 
 /// The textbook program. The driver stages pageable memory through a pinned buffer of its own, and
 /// the host waits meanwhile.

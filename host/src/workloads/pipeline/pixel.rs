@@ -3,12 +3,12 @@
 use std::ops::{Div, Sub};
 
 use anyhow::{Result, ensure};
+use array_files::Value;
+use gpu::{DeviceBuffer, SliceMut, Stream, launch};
 
 use crate::kernels::{input, one_each, start_count};
 use crate::workloads::add::Input;
 use crate::workloads::zeros;
-use array_files::Value;
-use gpu::{DeviceBuffer, SliceMut, Stream, launch};
 
 /// A type that the pipeline computes in: `f32` or `f64`.
 pub trait Pixel: Value + From<f32> + Into<f64> + Sub<Output = Self> + Div<Output = Self> {
