@@ -206,6 +206,7 @@ pub fn adopt(toml: &mut DocumentMut, keys: &[&str], from: &Item) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::run;
 
     fn edited(text: &str, edit: impl FnOnce(&mut Manifest) -> Result<()>) -> String {
         let mut manifest = Manifest::parse(&run::root().join("app/Cargo.toml"), text).unwrap();
