@@ -1,4 +1,7 @@
-//! The maths that kernels need and `cuda_std` lacks. All of it runs on the host too.
+//! The maths that kernels need and `cuda_std` lacks: `rsqrt`, `mul_add` of 16-bit floats, and
+//! packed pairs of those.
+//!
+//! Users name this crate.
 //!
 //! ```
 //! use cuda_maths::{F16x2, Rsqrt};
@@ -10,6 +13,12 @@
 //! let pair = F16x2::from([2.0, 3.0].map(f16::from_f32));
 //! assert_eq!((pair * pair).to_array().map(f16::to_f32), [4.0, 9.0]);
 //! ```
+//!
+//! # Invariants
+//!
+//! - Everything here runs on the host too.
+//! - 16-bit arithmetic is correctly rounded, and so gives the same numbers on both. The last bits of
+//!   `rsqrt` may differ.
 
 #![no_std]
 #![allow(unexpected_cfgs, reason = "the builder sets `compute_80`, which rustc does not know")]
@@ -41,12 +50,6 @@ macro_rules! instruction {
 use instruction;
 
 /// The reciprocal of a square root, as one operation.
-///
-/// ```
-/// use cuda_maths::Rsqrt;
-///
-/// assert_eq!(16.0_f32.rsqrt(), 0.25);
-/// ```
 pub trait Rsqrt {
     /// `1 / √self`, within two ulps. It costs far less than a square root and a division.
     #[must_use]

@@ -85,15 +85,10 @@ macro_rules! pair {
             }
         }
 
-        #[cfg(not(target_os = "cuda"))]
-        const _: () = {
-            // SAFETY: it is a `u32`, and any bits are a pair.
-            unsafe impl bytemuck::Zeroable for $pair {}
-            // SAFETY: as above.
-            unsafe impl bytemuck::Pod for $pair {}
-            // SAFETY: as above.
-            unsafe impl cust_core::DeviceCopy for $pair {}
-        };
+        // SAFETY: it is a `u32`, and any bits are a pair.
+        unsafe impl bytemuck::Zeroable for $pair {}
+        // SAFETY: as above.
+        unsafe impl bytemuck::Pod for $pair {}
     };
     (@operator $pair:ident, $native:meta, $trait:ident $method:ident $assigning:ident $assign:ident,
         |$x:ident, $y:ident| $fused:expr) => {
