@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use anyhow::{Context, Result};
 use ptx_vm::{Checks, FindingKind, Launch, Memory, MemoryKind, Program};
 
-use crate::suite::Case;
-use crate::{BYTES, Function, Outcome, THREADS};
+use crate::case::{Case, Outcome};
+use crate::{BYTES, Function, THREADS};
 
 /// Before compute capability 7.0, the threads that meet in a shuffle or a vote must be at one
 /// instruction, as those at an aligned barrier always must. They are at one call in the source, so on
@@ -64,7 +64,7 @@ impl Device {
             {
                 Outcome::Panicked
             }
-            Some(finding) => Outcome::Faulted(finding.to_string()),
+            Some(finding) => Outcome::Finding(finding.to_string()),
         })
     }
 }

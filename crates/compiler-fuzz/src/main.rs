@@ -125,7 +125,7 @@ impl Fuzzer<'_> {
     }
 
     /// Checks these seeds' functions, and tells whether they build. If not, it checks each half of
-    /// them, to find the one at fault.
+    /// them, to find the one that fails.
     fn check(&self, target: &Path, seeds: Range<u64>) -> bool {
         if self.has_given_up() {
             return false;
@@ -142,7 +142,7 @@ impl Fuzzer<'_> {
             Err(error) => error,
         };
         let middle = first + count / 2;
-        // If both halves build, the fault needs functions of both.
+        // If both halves build, the failure needs functions of both.
         if count == 1 || self.check(target, first..middle) & self.check(target, middle..seeds.end) {
             eprintln!("error: with --seed {first} --functions {count}: {error:#}");
             self.build_failures.fetch_add(1, Relaxed);

@@ -70,16 +70,12 @@ impl Project {
         Ok(Self { dir, _lock: lock })
     }
 
-    /// Builds and runs the host's program. With no optimiser, it shares no fault with the GPU's.
+    /// Builds and runs the host's program. With no optimiser, it shares no bug with the GPU's.
     pub fn run_on_host(&self, cases: &[u8]) -> Result<Vec<u8>> {
         let program = self.dir.join(format!("host{}", env::consts::EXE_SUFFIX));
         let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
-        rustc.args([
-            "--edition=2024",
-            "-Copt-level=0",
-            "-Cdebug-assertions=off",
-            "-Ccodegen-units=1",
-        ]);
+        rustc.args(["--edition=2024", "-Copt-level=0", "-Cdebug-assertions=off"]);
+        rustc.arg("-Ccodegen-units=1");
         run(rustc.arg(self.dir.join("host.rs")).arg("-o").arg(&program))?;
         let (input, output) = (self.dir.join("cases.bin"), self.dir.join("outcomes.bin"));
         fs::write(&input, cases)?;

@@ -7,34 +7,10 @@ use anyhow::{Context, Result};
 use cuda_builder::CudaBuilder;
 use fastrand::Rng;
 
+use crate::case::{Case, Outcome};
 use crate::device::Device;
 use crate::project::Project;
-use crate::{BYTES, Function, Type};
-
-/// How many times a function runs.
-fn runs(function: &Function) -> usize {
-    // Each thread of a block has values of its own.
-    if function.is_block { 8 } else { 32 }
-}
-
-/// How a run ended.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    /// With these bytes in `memory`, and then the results.
-    Finished(Vec<u8>),
-    /// In a panic.
-    Panicked,
-    /// In a finding of the simulator, such as a misaligned load.
-    Faulted(String),
-}
-
-impl Outcome {
-    /// The bits that `put` left in a slot.
-    pub fn result(&self, slot: usize) -> Option<u128> {
-        let Self::Finished(bytes) = self else { return None };
-        Some(u128::from_le_bytes(*bytes.get(BYTES + 16 * slot..)?.first_chunk()?))
-    }
-}
+use crate::{BYTES, Function};
 
 /// A run on which the kernel and the host disagree.
 #[derive(Clone, Debug)]
@@ -50,11 +26,8 @@ pub struct Difference {
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [a, b, c, d] = self.arguments;
-        writeln!(
-            f,
-            "`{}` differs for the bits {a:#x}, {b:#x}, {c:#x}, {d:#x}",
-            self.function.name
-        )?;
+        let name = &self.function.name;
+        writeln!(f, "`{name}` differs for the bits {a:#x}, {b:#x}, {c:#x}, {d:#x}")?;
         match (&self.host, &self.kernel) {
             (Outcome::Finished(host), Outcome::Finished(kernel)) => {
                 let rows = host.as_chunks().0.iter().zip(kernel.as_chunks().0).enumerate();
@@ -67,45 +40,11 @@ impl fmt::Display for Difference {
                     writeln!(f, ": {host:#x} on the host, {kernel:#x} in the kernel")?;
                 }
             }
-            (_, Outcome::Faulted(finding)) => writeln!(f, "  {finding}")?,
+            (_, Outcome::Finding(finding)) => writeln!(f, "  {finding}")?,
             (Outcome::Panicked, _) => writeln!(f, "  only the host panics")?,
             _ => writeln!(f, "  only the kernel panics")?,
         }
         write!(f, "{}{}", self.function.exports.concat(), self.function)
-    }
-}
-
-pub(crate) struct Case {
-    function: usize,
-    pub arguments: [u128; 4],
-    /// `input`, then `memory`.
-    pub buffers: Vec<u8>,
-}
-
-impl Case {
-    fn new(function: usize, arguments: [u128; 4], rng: &mut Rng) -> Self {
-        let mut buffers = Vec::with_capacity(2 * BYTES + 16);
-        while buffers.len() < 2 * BYTES {
-            let ty = Type::number(rng);
-            for _ in 0..128 / ty.bits() {
-                buffers.extend(&ty.value(rng).to_le_bytes()[..ty.bits() as usize / 8]);
-            }
-        }
-        Self { function, arguments, buffers }
-    }
-
-    /// The runs of a function. They depend on its name alone, so any suite has the same.
-    fn all(index: usize, function: &Function) -> impl Iterator<Item = Self> {
-        let mix = |seed: u64, byte: u8| seed.wrapping_mul(131).wrapping_add(byte.into());
-        let mut rng = Rng::with_seed(function.name.bytes().fold(0, mix));
-        (0..runs(function)).map(move |_| {
-            Self::new(index, function.parameters.map(|ty| ty.value(&mut rng)), &mut rng)
-        })
-    }
-
-    fn bytes(&self) -> Vec<u8> {
-        let words = [self.function as u128].into_iter().chain(self.arguments);
-        words.flat_map(u128::to_le_bytes).chain(self.buffers.iter().copied()).collect()
     }
 }
 
@@ -120,13 +59,9 @@ impl Suite {
     /// Writes the functions to `fuzz/<name>` in cargo's folder `target`, and runs them on the host.
     pub fn new(target: &Path, name: &str, functions: Vec<Function>) -> Result<Self> {
         let project = Project::write(target, name, &functions)?;
-        let cases: Vec<Case> = functions
-            .iter()
-            .enumerate()
-            .flat_map(|(at, function)| Case::all(at, function))
-            .collect();
-        let outcomes =
-            project.run_on_host(&cases.iter().map(Case::bytes).collect::<Vec<_>>().concat())?;
+        let cases = functions.iter().enumerate().flat_map(|(at, it)| Case::all(at, it));
+        let cases: Vec<Case> = cases.collect();
+        let outcomes = project.run_on_host(&Vec::from_iter(cases.iter().flat_map(Case::bytes)))?;
         let outcomes = outcomes.chunks(1 + 2 * BYTES).map(|bytes| match bytes {
             [0, memory @ ..] => Outcome::Finished(memory.to_vec()),
             _ => Outcome::Panicked,
@@ -150,11 +85,11 @@ impl Suite {
                 let function = &self.functions[case.function];
                 let kernel = device.run(function, case)?;
                 if kernel != *host {
-                    let (function, host) = (function.clone(), host.clone());
+                    let (function, arguments) = (function.clone(), case.arguments);
                     differences.push(Difference {
                         function,
-                        arguments: case.arguments,
-                        host,
+                        arguments,
+                        host: host.clone(),
                         kernel,
                     });
                     break;

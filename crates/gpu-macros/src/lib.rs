@@ -1,11 +1,14 @@
 //! The procedural macros: `#[kernel]` and `cuda_std`'s other attributes, `uses!` and the `Plain` derive.
 //!
-//! Internal: users reach these through `gpu-kernel`, `gpu`, `plain-data` and `cuda_std`.
+//! Internal: users never name this crate, and its API changes freely. They reach the macros through
+//! `gpu-kernel`, `gpu`, `plain-data` and `cuda_std`.
 //!
 //! # Invariants
+//!
 //! - A kernel stays an ordinary function on the host, with no exported symbol.
 //! - The macros speak to `cuda_builder` only through section names and marker calls, and their tests
 //!   are the builder's.
+//! - Loading this library checks that the host and the GPU have the same features (`features.rs`).
 
 #![cfg_attr(cuda_builder, feature(allow_internal_unstable), allow(internal_features))]
 

@@ -4,8 +4,10 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-use compiler_fuzz::{Function, Suite, Type};
+use compiler_fuzz::{Function, Type};
 use cuda_builder::NvvmArch;
+
+use crate::suite;
 
 /// A kernel that does nothing on the host.
 fn on_gpu(name: &str, statements: &str) -> Function {
@@ -26,17 +28,11 @@ fn assemble(name: &str, ptx: &str, arch: &str) -> String {
     log
 }
 
-fn suite(name: &str, statements: &str) -> Suite {
-    crate::suite(name, vec![on_gpu(name, statements)])
-}
-
 #[test]
 #[ignore = "needs the kernel compiler and ptxas: run `cargo xtask test`"]
 fn a_later_gpus_instruction_names_the_arch_to_set() {
-    let suite = suite(
-        "later",
-        r#"core::arch::asm!("cp.async.wait_all;", "createpolicy.fractional.L2::evict_last.b64 {};", out(reg64) _);"#,
-    );
+    let code = r#"core::arch::asm!("cp.async.wait_all;", "createpolicy.fractional.L2::evict_last.b64 {};", out(reg64) _);"#;
+    let suite = suite("later", vec![on_gpu("later", code)]);
     let message = suite.compile(|builder| builder).unwrap_err().to_string();
     for part in [
         "`cp.async.wait_all` in the kernel `later`",
@@ -57,7 +53,7 @@ fn a_kernel_that_prints_or_calls_a_pointer_fits_the_largest_block() {
         on_gpu("prints", r#"cuda_std::println!("{} {:?}", a, b as u32);"#),
         on_gpu("points", "put(memory, 0, black_box(tame_f32 as fn(f32) -> f32)(a));"),
     ];
-    let ptx = crate::suite("registers", functions).compile(|builder| builder).unwrap();
+    let ptx = suite("registers", functions).compile(|builder| builder).unwrap();
     let log = assemble("registers", &ptx, "sm_80");
     let counts =
         log.split("Used ").skip(1).map(|rest| rest.split(' ').next().unwrap().parse().unwrap());

@@ -56,7 +56,7 @@ fn has_switch_as_latch(function: &str) -> bool {
 #[test]
 #[ignore = "needs the kernel compiler: run `cargo xtask test`"]
 fn the_generator_finds_what_each_pass_prevents() {
-    // With what the simulator says, where the fault is not a wrong value.
+    // With what the simulator says, where the bug is not a wrong value.
     let found: [(&str, &[u64], Option<&str>); 5] = [
         ("copies", &[349], None),
         ("guarded-shifts", &[1434], None),
@@ -69,7 +69,7 @@ fn the_generator_finds_what_each_pass_prevents() {
     assert_agrees(&suite, &suite.compile(|builder| builder).unwrap());
     for (pass, seeds, finding) in found {
         let is_found = wrong_without(&suite, pass).iter().any(|it| {
-            let has = |part| matches!(&it.kernel, Outcome::Faulted(text) if text.contains(part));
+            let has = |part| matches!(&it.kernel, Outcome::Finding(text) if text.contains(part));
             seeds.iter().any(|seed| it.function.name == format!("f{seed}"))
                 && finding.is_none_or(has)
         });

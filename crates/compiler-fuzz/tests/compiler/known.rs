@@ -73,7 +73,7 @@ fn copies() -> impl Iterator<Item = Function> {
     })
 }
 
-/// Our own inputs for the faults in LLVM's issue tracker, which `docs/fuzzer.md` lists.
+/// Our own inputs for the bugs in LLVM's issue tracker, which `docs/fuzzer.md` lists.
 fn reported() -> Vec<Function> {
     let (single, double) = ([Float(32), Unsigned(32)], [Float(64), Unsigned(64)]);
     vec![
