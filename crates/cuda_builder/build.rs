@@ -3,36 +3,44 @@
 //! Cargo does not rebuild a package whose folder has moved, so the builder may keep no path to
 //! its own files.
 
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 #[path = "src/digest.rs"]
 mod digest;
+#[path = "src/tokens.rs"]
+mod tokens;
 
 /// Marks the manifest of a crate beside this one that kernels link, and that is ours.
 const LIBRARY: &str = "library = true";
 
 fn main() -> io::Result<()> {
-    let mut code = String::new();
     let support = sources("support".as_ref())?;
-    let builder = digest::digest(format!("{:?}", (&support, sources("src/compile".as_ref())?)));
+    let builder = hash(&[support.clone(), sources("src/compile".as_ref())?].concat());
     let mut libraries = Vec::new();
     for entry in fs::read_dir("..")? {
         let name = entry?.file_name();
         let dir = Path::new("..").join(&name);
         let manifest = fs::read_to_string(dir.join("Cargo.toml")).unwrap_or_default();
         if manifest.contains("cuda_builder]") && manifest.contains(LIBRARY) {
-            let hash = digest::digest(format!("{:?}", sources(&dir.join("src"))?));
-            libraries.push((name.to_string_lossy().into_owned(), hash));
+            libraries
+                .push((name.to_string_lossy().into_owned(), hash(&sources(&dir.join("src"))?)));
         }
     }
     libraries.sort();
-    let _ = writeln!(code, "pub(crate) const SUPPORT: &[(&str, &str)] = &{support:?};");
-    let _ = writeln!(code, "pub(crate) const BUILDER: &str = {builder:?};");
-    let _ = writeln!(code, "pub(crate) const LIBRARIES: &[(&str, &str)] = &{libraries:?};");
+    let code = format!(
+        "pub(crate) const SUPPORT: &[(&str, &str)] = &{support:?};
+        pub(crate) const BUILDER: &str = {builder:?};
+        pub(crate) const LIBRARIES: &[(&str, &str)] = &{libraries:?};"
+    );
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     fs::write(out_dir.join("embedded.rs"), code)
+}
+
+/// Comments and layout do not count, so editing them leaves committed PTX current.
+fn hash(files: &[(String, String)]) -> String {
+    let files = files.iter().map(|(name, text)| format!("{name}\n{}\n", tokens::canonical(text)));
+    digest::digest(String::from_iter(files))
 }
 
 /// The name and text of each Rust file under `dir`, with Unix line ends, in a fixed order.

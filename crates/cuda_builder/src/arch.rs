@@ -1,21 +1,9 @@
 //! The GPU architectures that PTX can be made for.
 
-macro_rules! architectures {
-    ($($(#[$attribute:meta])* $name:ident = $number:literal,)*) => {
-        /// A compute capability. PTX made for one also runs on every later one.
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-        #[non_exhaustive]
-        pub enum NvvmArch {
-            $($(#[$attribute])* $name = $number,)*
-        }
-
-        impl NvvmArch {
-            const ALL: &[Self] = &[$(Self::$name),*];
-        }
-    };
-}
-
-architectures! {
+/// A compute capability. PTX made for one also runs on every later one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum NvvmArch {
     /// Volta: V100. CUDA 13 no longer supports it.
     Compute70 = 70,
     /// Turing: T4, RTX 20.
@@ -54,8 +42,8 @@ impl NvvmArch {
 
     /// The values of `cfg(target_feature)` that upstream sets: this capability and all before it.
     pub(crate) fn target_features(self) -> impl Iterator<Item = String> {
-        let known = Self::ALL.iter().map(|arch| arch.capability_value());
-        let all = [50, 52, 53, 60, 61, 62, 72, 88, 101, 110].into_iter().chain(known);
+        let before_blackwell = [50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 88, 89, 90];
+        let all = before_blackwell.into_iter().chain([100, 101, 103, 110, 120, 121]);
         all.filter(move |&number| number <= self.capability_value())
             .map(|number| format!("compute_{number}"))
     }

@@ -1,7 +1,7 @@
 //! Compiles a kernel crate to PTX from a build script, on stable Rust and with no CUDA toolkit.
 //!
-//! This is an implementation of the API of rust-cuda's `cuda_builder`, on rustc's own NVPTX back
-//! end. Options of that API which this back end cannot honour are absent.
+//! Users name this crate. It has the API of rust-cuda's `cuda_builder`, and compiles with LLVM's
+//! NVPTX target, which rustc includes. Options that this target cannot honour are absent.
 //!
 //! ```no_run
 //! use cuda_builder::{CudaBuilder, NvvmArch};
@@ -13,16 +13,26 @@
 //!     .build()
 //!     .unwrap();
 //! ```
+//!
+//! # Invariants
+//!
+//! - The PTX depends only on the kernels' inputs, the options and the Rust version. The host's flags
+//!   and the place of the project on disk do not change it.
+//! - Committed PTX is used only if the hash of each of its inputs still matches.
+//! - Code that LLVM is known to compile wrongly is rewritten by a pass, or fails the build.
+//! - The builder writes under cargo's target folder, in its own cache, and where the caller asks.
+//!   It never changes the kernel crate.
 
 mod arch;
 mod committed;
 mod compile;
 mod digest;
 mod error;
-mod features;
 mod files;
 mod fingerprint;
 mod project;
+#[cfg(test)]
+mod tokens;
 #[doc(hidden)]
 pub mod tools;
 
@@ -39,11 +49,10 @@ pub use arch::NvvmArch;
 pub use committed::{FreshCopy, REQUIRE_COMPILER};
 pub use error::CudaBuilderError;
 
-use compile::Options;
+use compile::{Kind, Options};
 use error::Result;
-use features::Features;
-use fingerprint::{Fingerprint, Kind};
-use project::Project;
+use fingerprint::Fingerprint;
+use project::{Project, features::Features};
 use tools::Compiler;
 
 /// Set to 1, turns on [`CudaBuilder::panic_messages`] with no edit to `build.rs`.

@@ -1,5 +1,7 @@
 //! The user's kernel crate and its workspace, as cargo describes them.
 
+pub(crate) mod features;
+
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -7,9 +9,10 @@ use std::time::SystemTime;
 
 use serde_json::Value;
 
+use crate::embedded::LIBRARIES;
 use crate::error::{CudaBuilderError, Result, refuse};
-use crate::features::Features;
 use crate::files;
+use features::Features;
 
 pub(crate) struct Project {
     /// The kernel crate's folder.
@@ -139,7 +142,12 @@ fn find_package<'a>(metadata: &'a Value, dir: &Path) -> Result<&'a Value> {
 /// Whether this is one of the crates that ship with the builder, such as `cuda_std_macros`.
 pub(crate) fn is_library(package: &Value) -> bool {
     package["metadata"]["cuda_builder"]["library"] == true
-        && crate::fingerprint::library_hash(text(&package["name"])).is_some()
+        && library_hash(text(&package["name"])).is_some()
+}
+
+/// The hash of the source of a crate that ships with the builder.
+pub(crate) fn library_hash(name: &str) -> Option<&'static str> {
+    LIBRARIES.iter().find(|(library, _)| *library == name).map(|(_, hash)| *hash)
 }
 
 /// Whether a package's `source` is a registry, and not git or a folder.

@@ -101,7 +101,7 @@ impl Compiler {
         (!is_tested).then(|| {
             format!(
                 "compiling kernels with Rust {release}, but cuda_builder is tested only with \
-                 {TESTED_RELEASE}, and works round that release's faults: pin it in rust-toolchain.toml"
+                 {TESTED_RELEASE}, and works round that release's bugs: pin it in rust-toolchain.toml"
             )
         })
     }

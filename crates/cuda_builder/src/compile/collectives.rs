@@ -11,13 +11,13 @@
 //! A raw kernel's own barriers are its author's promise. But that cannot cover a closure or a type
 //! from another crate, such as an algorithm's operator, so barriers in those are checked too.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use super::analysis::{Flow, Group, References, Threads, Uniformity, is_barrier};
 use super::ir::*;
 use super::llvm::Llvm;
 use super::signatures::{Kernel, Signatures};
-use crate::error::{CudaBuilderError, Result};
+use crate::error::{Result, refuse};
 
 const TIDY: &str = "always-inline,function(sroa,early-cse,sccp,instsimplify,sroa,early-cse,sccp,instsimplify,adce),globaldce";
 /// The crates between a user's call and its instructions.
@@ -26,6 +26,8 @@ const OURS: [&str; 5] =
 
 const RAW_HELP: &str =
     "the kernel calls this code for some threads and not others, so take the barrier out of it";
+const NEUTRAL_HELP: &str =
+    "give the threads that have no work a neutral value, such as 0 for a sum";
 
 /// A kernel to check.
 struct Subject<'a> {
@@ -41,21 +43,17 @@ pub fn check(llvm: &Llvm, module: &Module, signatures: &Signatures) -> Result<()
     let mut copy = module.part(&References::of(module).reached(subjects.iter().map(|it| it.0)));
     prepare(&mut copy);
 
-    let (mut unproved, mut found) =
-        (Vec::from_iter(&subjects), HashMap::<Text, Vec<String>>::new());
+    let mut unproved = Vec::from_iter(&subjects);
+    let mut found = HashMap::<Text, Vec<String>>::new();
     for passes in [TIDY, "default<O3>"] {
-        copy = llvm.flatten(
-            "collectives",
-            passes,
-            &copy,
-            &Vec::from_iter(unproved.iter().map(|it| it.0)),
-        )?;
+        let kernels = Vec::from_iter(unproved.iter().map(|it| it.0));
+        copy = llvm.flatten("collectives", passes, &copy, &kernels)?;
         let references = References::of(&copy);
         let mut checker = Checker::new(&copy, &references);
         unproved.retain(|(kernel, subject)| {
             checker.reached = references.reached([*kernel]).into_iter().collect();
-            let (now, before) = (checker.faults(kernel, subject), found.entry(kernel).or_default());
-            // The source's form has the better messages. One for a call that is still at fault goes first.
+            let (now, before) = (checker.errors(kernel, subject), found.entry(kernel).or_default());
+            // The source's form has the better messages. One for a call that is still refused goes first.
             before.sort_by_key(|old| {
                 !now.iter().any(|new| new.lines().take(2).eq(old.lines().take(2)))
             });
@@ -64,11 +62,10 @@ pub fn check(llvm: &Llvm, module: &Module, signatures: &Signatures) -> Result<()
         });
     }
     let messages: Vec<&str> = unproved.iter().map(|it| found[it.0][0].as_str()).collect();
-    if messages.is_empty() {
-        Ok(())
-    } else {
-        Err(CudaBuilderError::Unsupported(messages.join("\n")))
+    if !messages.is_empty() {
+        refuse!("{}", messages.join("\n"));
     }
+    Ok(())
 }
 
 fn prepare(copy: &mut Module) {
@@ -79,10 +76,8 @@ fn prepare(copy: &mut Module) {
             it.attributes.extend(group_of(it).map(|_| "nomerge"));
             // Printing cannot change numbers, so their addresses need not count as having got away.
             let is_pointer = it.op == Op::Store && it.operands[0].ty() == Type::Pointer(0);
-            let path = it
-                .location
-                .filter(|_| is_pointer)
-                .map(|it| copy.metadata.path(it).collect::<Vec<_>>());
+            let location = it.location.filter(|_| is_pointer);
+            let path = location.map(|it| Vec::from_iter(copy.metadata.path(it)));
             if let Some([new, "Argument", "rt", "fmt", "core"]) = path.as_deref()
                 && !new.contains("::")
                 && !it.operands[0].is_constant()
@@ -108,14 +103,11 @@ fn subjects<'a>(module: &Module, signatures: &'a Signatures) -> Vec<(Text, Subje
         let own = *guests.first()?;
         guests.retain(|it| *it != own && !it.is_empty() && !OURS.contains(it));
         let has_guest_barrier = || {
-            let calls = references
-                .reached([kernel.name])
-                .into_iter()
-                .filter_map(|it| functions.get(it))
-                .flat_map(|it| it.all());
+            let reached = references.reached([kernel.name]);
+            let calls = reached.iter().filter_map(|it| functions.get(it)).flat_map(|it| it.all());
             let mut calls =
                 calls.filter(|it| is_barrier(it) || it.references().any(|it| waiting.contains(it)));
-            calls.any(|it| crates(&module.metadata, it).any(|it| guests.contains(&it.1)))
+            calls.any(|it| crates(&module.metadata, it).iter().any(|it| guests.contains(&it.1)))
         };
         (block.is_some() || (!guests.is_empty() && has_guest_barrier()))
             .then_some((kernel.name, Subject { label, block, guests }))
@@ -125,21 +117,16 @@ fn subjects<'a>(module: &Module, signatures: &'a Signatures) -> Vec<(Text, Subje
 
 /// The threads that an instruction needs, if it is what a block's or a warp's call is made of.
 fn group_of(it: &Instruction) -> Option<Group> {
-    if is_barrier(it) {
-        Some(Group::Block)
-    } else {
-        (it.intrinsic()? == "nvvm.match.any.sync").then_some(Group::Warp)
+    match it.intrinsic()? {
+        "nvvm.match.any.sync" => Some(Group::Warp),
+        _ => is_barrier(it).then_some(Group::Block),
     }
 }
 
 /// The calls that an instruction was inlined through, from the innermost, each with its crate.
-fn crates<'a>(
-    metadata: &'a Metadata,
-    it: &Instruction,
-) -> impl Iterator<Item = (Node, &'a str)> + use<'a> {
-    metadata
-        .frames(it.location)
-        .map(|frame| (frame, metadata.path(frame).last().unwrap_or_default()))
+fn crates<'a>(metadata: &'a Metadata, it: &Instruction) -> Vec<(Node, &'a str)> {
+    let frames = metadata.frames(it.location);
+    frames.map(|frame| (frame, metadata.path(frame).last().unwrap_or_default())).collect()
 }
 
 struct Checker<'a> {
@@ -159,6 +146,17 @@ struct Branch {
     location: Option<Node>,
     /// Whether it leaves a loop that the call is in.
     leaves_loop: bool,
+}
+
+impl Branch {
+    fn before(call: &Instruction, branch: &Instruction, flow: &Flow) -> Self {
+        let (from, call) = (flow.block_of[branch.id], flow.block_of[call.id]);
+        let leaves_loop = flow.loops().iter().any(|it| {
+            let has = |block| it.blocks.contains(block);
+            has(&from) && has(&call) && !flow.successors(from).iter().all(has)
+        });
+        Self { location: branch.location, leaves_loop }
+    }
 }
 
 /// One way in which a function is called.
@@ -192,89 +190,61 @@ impl<'a> Checker<'a> {
                 let fits = |name: &Text| {
                     self.functions[name].parameters.iter().map(|it| it.0).eq(types.clone())
                 };
-                self.pointed_to
-                    .iter()
-                    .copied()
-                    .filter(|it| self.reached.contains(it))
-                    .filter(fits)
-                    .collect()
+                let reached = self.pointed_to.iter().filter(|it| self.reached.contains(*it));
+                reached.copied().filter(fits).collect()
             }
             _ => Vec::from_iter(it.callee().filter(|it| self.meeting.contains(it))),
         }
     }
 
-    /// A message for each call of a kernel's that is at fault.
-    fn faults(&self, kernel: Text, subject: &Subject) -> Vec<String> {
-        let mut faults = Vec::new();
+    /// A message for each call of a kernel's that only some threads may make.
+    fn errors(&self, kernel: Text, subject: &Subject) -> Vec<String> {
+        let (mut errors, is_checked) = (Vec::new(), subject.block.is_some());
         for group in [Group::Block, Group::Warp] {
-            let first = Context {
-                function: kernel,
-                varying: vec![],
-                parted: None,
-                is_checked: subject.block.is_some(),
-            };
+            let first = Context { function: kernel, varying: vec![], parted: None, is_checked };
             let (mut seen, mut pending) = (HashSet::new(), vec![first]);
             while let Some(context) = pending.pop() {
                 if seen.insert(context.clone()) {
-                    pending.extend(self.visit(
-                        &context,
-                        Threads { group, block: subject.block },
-                        subject,
-                        &mut faults,
-                    ));
+                    pending.extend(self.visit(&context, group, subject, &mut errors));
                 }
             }
         }
-        faults
+        errors
     }
 
-    /// Adds the faults in one function, and gives the calls that it makes.
+    /// Adds the errors in one function, and gives the calls that it makes.
     fn visit(
         &self,
         context: &Context,
-        threads: Threads,
+        group: Group,
         subject: &Subject,
-        faults: &mut Vec<String>,
+        errors: &mut Vec<String>,
     ) -> Vec<Context> {
         let function = self.functions[context.function];
         let is_call =
-            |it: &&Instruction| group_of(it) == Some(threads.group) || !self.callees(it).is_empty();
+            |it: &&Instruction| group_of(it) == Some(group) || !self.callees(it).is_empty();
         if !function.all().any(|it| is_call(&it)) {
             return Vec::new();
         }
         let flow = Flow::of(function);
-        let counts = self.counting(&flow, threads.group == Group::Warp && function.is_kernel);
-        let (uniformity, mut calls) =
-            (Uniformity::of(&flow, threads, &context.varying, &counts), Vec::new());
+        let counts = self.counting(&flow, group == Group::Warp && function.is_kernel);
+        let threads = Threads { group, block: subject.block };
+        let uniformity = Uniformity::of(&flow, threads, &context.varying, &counts);
+        let mut calls = Vec::new();
         for it in flow.tree.order.iter().flat_map(|&block| function.block(block)).filter(is_call) {
             let is_checked = context.is_checked
-                || crates(self.metadata, it).any(|it| subject.guests.contains(&it.1));
+                || crates(self.metadata, it).iter().any(|it| subject.guests.contains(&it.1));
             let pointer = it.operands.last().filter(|_| it.op == Op::Call(Callee::Pointer));
             let branch = uniformity
                 .divergence(flow.block_of[it.id])
                 .or(pointer.filter(|&&it| !uniformity.is_uniform(it)).map(|_| it));
-            let parted = context.parted.or(branch.map(|branch| {
-                let (from, call) = (flow.block_of[branch.id], flow.block_of[it.id]);
-                let leaves = |blocks: &BTreeSet<_>| {
-                    blocks.contains(&from)
-                        && blocks.contains(&call)
-                        && flow.successors(from).iter().any(|to| !blocks.contains(to))
-                };
-                Branch {
-                    location: branch.location,
-                    leaves_loop: flow.loops().iter().any(|it| leaves(&it.blocks)),
-                }
-            }));
-            let varying: Vec<bool> =
-                it.operands.iter().map(|&it| !uniformity.is_uniform(it)).collect();
-            calls.extend(self.callees(it).into_iter().map(|function| Context {
-                function,
-                varying: varying.clone(),
-                parted,
-                is_checked,
-            }));
+            let parted = context.parted.or(branch.map(|branch| Branch::before(it, branch, &flow)));
+            let varying = Vec::from_iter(it.operands.iter().map(|&it| !uniformity.is_uniform(it)));
+            for function in self.callees(it) {
+                calls.push(Context { function, varying: varying.clone(), parted, is_checked });
+            }
             if is_checked && group_of(it).is_some() {
-                faults.extend(self.message(it, parted, subject));
+                errors.extend(self.message(it, parted, subject));
             }
         }
         calls
@@ -305,40 +275,30 @@ impl<'a> Checker<'a> {
         subject: &Subject,
     ) -> Option<String> {
         let (metadata, label) = (self.metadata, subject.label);
-        let frames: Vec<_> = crates(metadata, it).collect();
+        let frames = crates(metadata, it);
         let (ours, theirs) =
             frames.split_at(frames.iter().take_while(|it| OURS.contains(&it.1)).count());
         let arrow = metadata.arrow(theirs.first().map(|it| it.0).or(it.location));
         if subject.block.is_some() && it.intrinsic()?.contains("aligned") {
             return Some(format!(
-                "the safe kernel `{label}` reaches `thread::sync_threads` or one of its kin, which is \
+                "the safe kernel `{label}` reaches `thread::sync_threads` or a variant of it, which is \
                  undefined if threads have diverged{arrow}\n  \
                  help: take a `Block` and call its `sync`, or make the kernel an `unsafe fn`"
             ));
         }
         let (branch, group) = (parted?, group_of(it)?);
         // What `unsafe` code does with a warp is its author's promise.
-        if group == Group::Warp
-            && subject.block.is_some()
-            && ours.iter().all(|it| it.1 != "gpu_kernel")
-        {
+        let is_unsafe = ours.iter().all(|it| it.1 != "gpu_kernel");
+        if group == Group::Warp && subject.block.is_some() && is_unsafe {
             return None;
         }
         let name = ours.last().and_then(|it| metadata.name(it.0)).unwrap_or("sync");
+        let help = |rest| help(branch, rest, group);
         let (owner, help) = match name {
             _ if subject.block.is_none() => ("thread::", RAW_HELP.to_owned()),
-            "fill" | "fill_2d" => {
-                ("tile.", help(branch, "test each slot's index in the closure", group))
-            }
-            "sync" => ("block.", help(branch, "keep only the work inside", group)),
-            _ => (
-                "block.",
-                help(
-                    branch,
-                    "give the threads that have no work a neutral value, such as 0 for a sum",
-                    group,
-                ),
-            ),
+            "fill" | "fill_2d" => ("tile.", help("test each slot's index in the closure")),
+            "sync" => ("block.", help("keep only the work inside")),
+            _ => ("block.", help(NEUTRAL_HELP)),
         };
         let whose = if group == Group::Warp { "warp" } else { "block" };
         let branch = metadata.place(branch.location).unwrap_or("an unknown line".to_owned());

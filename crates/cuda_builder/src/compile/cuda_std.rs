@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::error::{Result, refuse};
 use crate::files;
-use crate::project::{self, Project, is_registry, list, text};
+use crate::project::{Project, is_registry, list, text};
 
 /// In `file`, `old` occurs exactly `times` times, and each becomes `new`.
 struct Edit {
@@ -49,7 +49,7 @@ const EDITS: &[Edit] = &[
     edit("ptr.rs", 4, "asm!(\"isspacep", "asm!(\"{{ .reg .pred p; isspacep"),
     edit("ptr.rs", 4, " p, {}\", in(reg64) ptr", " p, {}; selp.u32 {}, 1, 0, p; }}\", in(reg64) ptr, out(reg32) ret"),
 
-    // `x.sqrt()` and its kin need no import, as on the host.
+    // `x.sqrt()` and similar methods need no import, as on the host.
     edit("float.rs", 1, "mod private {", concat!(include_str!("../../support/cuda_std_float.rs"), "mod private {")),
 
     // `log2` calls `log10`.
@@ -93,24 +93,22 @@ pub(super) fn require_published(project: &Project) -> Result<()> {
     let Some(wanted) = dependencies.find(|dependency| dependency["name"] == "cuda_std") else {
         return Ok(());
     };
-    let lock = project::parse_toml(&project.root.join("Cargo.lock")).unwrap_or_default();
+    let lock = project.lock.parse::<toml::Table>().unwrap_or_default();
     let entries = lock.get("package").and_then(toml::Value::as_array).into_iter().flatten();
-    let field = |entry: &toml::Value, key: &str| Some(entry.get(key)?.as_str()?.to_owned());
-    let locked: Vec<(String, String)> = entries
-        .filter(|entry| field(entry, "name").is_some_and(|name| name == "cuda_std"))
-        .filter_map(|entry| {
-            Some((field(entry, "version")?, field(entry, "source").unwrap_or_default()))
-        })
-        .collect();
+    let fields = |it: &toml::Value| {
+        ["name", "version", "source"]
+            .map(|key| it.get(key).and_then(|it| it.as_str()).unwrap_or("").to_owned())
+    };
+    let locked: Vec<_> = entries.map(fields).filter(|[name, ..]| name == "cuda_std").collect();
     let is_published =
-        |(version, source): &(String, String)| version == "0.2.2" && is_registry(source);
+        |[_, version, source]: &[String; 3]| version == "0.2.2" && is_registry(source);
 
     let problem = if !is_registry(text(&wanted["source"])) {
         let from = wanted["source"].as_str().unwrap_or(text(&wanted["path"]));
         format!("comes from {from}\n  help: {FIX}")
     } else {
         match locked.first().filter(|_| !locked.iter().any(is_published)) {
-            Some((version, source)) if is_registry(source) => {
+            Some([_, version, source]) if is_registry(source) => {
                 format!("is {version}\n  help: {FIX}")
             }
             Some(_) => "is patched\n  help: remove `cuda_std` from the workspace's [patch]".into(),

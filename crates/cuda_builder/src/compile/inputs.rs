@@ -7,9 +7,29 @@ use serde_json::Value;
 
 use super::TARGET;
 use crate::error::Result;
-use crate::fingerprint::{Input, Kind};
-use crate::project::{Project, is_library, list, package_dir, steers_host, text};
-use crate::{features, files};
+use crate::files;
+use crate::project::{Project, features, is_library, list, package_dir, steers_host, text};
+
+/// A kind of input, and its name. Paths start at the kernel crate.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Input(pub Kind, pub String);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Kind {
+    Builder,
+    Options,
+    /// A crate that ships with the builder, wherever the project keeps it.
+    Library,
+    /// A downloaded package, as `name version`.
+    Package,
+    /// A local package's `Cargo.toml`. Only what affects compilation counts.
+    Manifest,
+    Variable,
+    /// A file or a folder, which need not exist.
+    File,
+    /// A crate's [features](features::states). They follow from the other inputs.
+    Features,
+}
 
 /// What cargo or the builder sets. The values here are not those that the GPU's build sees.
 const PRESET: &str = "CARGO CARGO_CRATE_NAME CARGO_MAKEFLAGS CARGO_MANIFEST_DIR CARGO_MANIFEST_PATH \

@@ -1,7 +1,7 @@
 //! What the instructions in `asm!` need. LLVM copies their text unread, so without this check a
 //! later GPU's instruction would build, and fail only when the program loads it.
 
-use super::analysis::References;
+use super::analysis::{References, assembly::mnemonics};
 use super::ir::{Callee, Module, Op};
 use crate::NvvmArch;
 use crate::error::{Result, refuse};
@@ -17,11 +17,8 @@ const NEEDS: &[(u32, u32, &[&str])] = &[
     (70, 64, &["mma"]),
     (70, 65, &["abs.f16|f16x2"]),
     (70, 73, &["alloca|stacksave|stackrestore"]),
-    (
-        70,
-        74,
-        &["*.L1::evict_normal|L1::evict_first|L1::evict_last|L1::evict_unchanged|L1::no_allocate"],
-    ),
+    (70, 74, &["*.L1::evict_normal|L1::evict_first|L1::evict_last", "*.L1::evict_unchanged"]),
+    (70, 74, &["*.L1::no_allocate"]),
     (70, 75, &["fence|membar.proxy"]),
     (70, 76, &["szext|bmsk"]),
     (70, 77, &["cvta|isspacep.param"]),
@@ -46,11 +43,8 @@ const NEEDS: &[(u32, u32, &[&str])] = &[
     (89, 84, &["mma.e4m3|e5m2"]),
     (89, 87, &["mma.e4m3|e5m2.f16"]),
     (90, 78, &["add|sub|mul|set|setp|tanh|ex2|atom|red.bf16|bf16x2"]),
-    (
-        90,
-        78,
-        &["cvt.bf16.f16|f64|s8|u8|s16|u16|s32|u32|s64|u64", "mma.f64.m16n8k4|m16n8k8|m16n8k16"],
-    ),
+    (90, 78, &["cvt.bf16.f16|f64|s8|u8|s16|u16|s32|u32|s64|u64"]),
+    (90, 78, &["mma.f64.m16n8k4|m16n8k8|m16n8k16"]),
     (90, 78, &["stmatrix|mapa|getctarank|griddepcontrol", "*.cluster|shared::cluster|try_wait"]),
     (90, 78, &["%clusterid|%nclusterid|%cluster_ctaid|%cluster_nctaid"]),
     (90, 78, &["%cluster_ctarank|%cluster_nctarank|%is_explicit_cluster"]),
@@ -75,46 +69,6 @@ fn needs(mnemonic: &str) -> (u32, u32) {
     };
     let rows = NEEDS.iter().filter(|(_, _, patterns)| patterns.iter().any(matches));
     rows.fold((0, 0), |most, row| (most.0.max(row.0), most.1.max(row.1)))
-}
-
-/// The instructions and special registers in assembly, given as LLVM writes it.
-fn mnemonics(assembly: &str) -> Vec<String> {
-    let lines = assembly.split("\\0A").map(|line| line.split("//").next().unwrap_or_default());
-    let text = lines.collect::<Vec<_>>().join(" ").replace("\\09", " ").replace("\\0D", " ");
-    let text: String = (text.split("/*").enumerate())
-        .map(|(at, part)| if at == 0 { part } else { part.split_once("*/").unwrap_or_default().1 })
-        .collect();
-    let mut found = Vec::new();
-    for statement in text.split(';') {
-        let mut words = statement.split([' ', '{', '}', ',', '$', '(', ')']).filter(|word| {
-            !word.is_empty() && !word.ends_with(':') && !word.starts_with(['@', '!'])
-        });
-        // A guard's operand, as in `@$0`, is a number.
-        let first = words.find(|word| !word.starts_with(|c: char| c.is_ascii_digit()));
-        found.extend(first.filter(|word| !word.starts_with('.')).map(str::to_owned));
-        found.extend(words.filter(|word| word.starts_with('%')).map(str::to_owned));
-    }
-    found
-}
-
-/// Whether assembly is known to do the same whichever other threads run it too.
-pub(super) fn involves_one_thread(assembly: &str) -> bool {
-    const OPCODES: &str = "abs add and atom bfe bfi brev clz copysign cos cvt div ex2 fma ld lg2 \
-        lop3 mad max min mov mul neg not or popc prmt rcp red rem rsqrt selp set setp shf shl shr \
-        sin sqrt st sub tanh xor";
-    let is_known =
-        |mnemonic: &String| OPCODES.split(' ').any(|it| mnemonic.split('.').next() == Some(it));
-    let mnemonics = mnemonics(assembly);
-    !mnemonics.is_empty() && mnemonics.iter().all(is_known)
-}
-
-/// The words of the mnemonic, if assembly is one store, load or atomic at its first operand's address.
-pub(super) fn access(assembly: &str) -> Option<Vec<&str>> {
-    let (mnemonic, operands) = assembly.trim().strip_suffix(';')?.split_once(' ')?;
-    let words: Vec<&str> = mnemonic.split('.').collect();
-    let address = if matches!(words[0], "ld" | "atom") { "${0}, [${1}]" } else { "[${0}]" };
-    let is_one = matches!(words[0], "ld" | "st" | "atom" | "red") && !operands.contains(';');
-    (is_one && operands.starts_with(address)).then_some(words)
 }
 
 /// Fails if `arch` lacks an instruction in the module's assembly. Returns the PTX version that it needs.
@@ -152,12 +106,6 @@ mod tests {
     use std::{env, fs};
 
     use super::*;
-
-    #[test]
-    fn guards_labels_and_comments_are_not_instructions() {
-        let text = r"{ .reg .pred p; // a; redux\0A L: @!p bra L; @${1} mov.u32 ${0}, %clusterid.x; /* ; cp */ }";
-        assert_eq!(mnemonics(text), ["bra", "mov.u32", "%clusterid.x"]);
-    }
 
     /// Each sample assembles with what the table says that it needs, and not for the GPU before.
     #[test]

@@ -81,7 +81,7 @@ impl Llvm<'_> {
         let help = if cause.contains("Cannot select: intrinsic") {
             "that intrinsic may need a later `.arch(..)` in build.rs"
         } else {
-            "this is a fault of the compiler; writing that code another way may avoid it"
+            "this is a bug in the compiler; writing that code another way may avoid it"
         };
         let (culprit, input) = (culprit(&stderr, module), self.dir.join(format!("{stage}.ll")));
         Err(CudaBuilderError::Tool(format!(

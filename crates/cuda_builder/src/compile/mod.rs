@@ -1,4 +1,4 @@
-//! From Rust to PTX. Every file in this folder is part of the committed PTX's fingerprint.
+//! From Rust to PTX. The code in this folder is part of the committed PTX's fingerprint.
 //!
 //! 1. [`sysroot`] builds `core` and `alloc` for the GPU, once.
 //! 2. [`stage`] has cargo link the kernels, an edited [`cuda_std`] and the support crate into one
@@ -31,10 +31,11 @@ use std::path::Path;
 
 use crate::error::Result;
 use crate::files;
-use crate::fingerprint::Input;
 use crate::project::Project;
 use crate::tools::Compiler;
 use crate::{CudaBuilder, NvvmArch};
+
+pub(crate) use inputs::{Input, Kind};
 
 const TARGET: &str = "nvptx64-nvidia-cuda";
 

@@ -11,9 +11,7 @@
 //! | `// .static SYMBOL` | Each other static that can change |
 //! | `// .crate NAME SERIES` | Each crate that a Rust name mentions: `1` for 1.2.3 and `0.4` for 0.4.5, or `root` for the kernel crate |
 
-mod bounds;
 mod calls;
-mod linear;
 mod names;
 mod siblings;
 pub mod spread;

@@ -11,11 +11,10 @@ use std::process::Command;
 use serde_json::Value;
 use toml::{Table, toml};
 
-use super::{Options, TARGET, cuda_std, inputs};
+use super::{Input, Options, TARGET, cuda_std, inputs};
 use crate::embedded::SUPPORT;
 use crate::error::{CudaBuilderError, Result, refuse};
 use crate::files;
-use crate::fingerprint::Input;
 use crate::project::{self, Project, is_library, is_registry, list, package_dir, text};
 use crate::tools::Compiler;
 
@@ -256,6 +255,7 @@ fn profile(project: &Project, compiler: &Compiler, metadata: &Value) -> Table {
         inherits = "release"
         opt-level = 3
         lto = "fat"
+        panic = "unwind" // The flags for the GPU override this.
         codegen-units = 1
         debug = false
         debug-assertions = false
@@ -266,7 +266,7 @@ fn profile(project: &Project, compiler: &Compiler, metadata: &Value) -> Table {
     }
 }
 
-/// Runs cargo, and returns its messages about its units. Errors go to stderr as rustc wrote them.
+/// Runs cargo, and returns its messages about what it built. Errors go to stderr as rustc wrote them.
 fn build(project: &Project, cargo: &mut Command) -> Result<Vec<Value>> {
     let output = cargo.output().map_err(files::at(Path::new("cargo")))?;
     let stdout = String::from_utf8_lossy(&output.stdout);

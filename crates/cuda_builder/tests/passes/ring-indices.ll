@@ -1,6 +1,6 @@
-define void @f(i64 %turn, i64 %n) {
-  %a = urem i64 %turn, 3
-  %b = urem i64 %turn, %n
+define void @f(i64 %iteration, i64 %n) {
+  %a = urem i64 %iteration, 3
+  %b = urem i64 %iteration, %n
   ret void
 }
 

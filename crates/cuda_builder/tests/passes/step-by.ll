@@ -4,13 +4,13 @@ define void @f(i64 %start, i64 %end, i64 %step, i64 %len) {
   %over = urem i64 %distance, %step
   %inexact = icmp ne i64 %over, 0
   %extra = zext i1 %inexact to i64
-  %turns = add i64 %whole, %extra
-  %none = icmp eq i64 %turns, 0
+  %iterations = add i64 %whole, %extra
+  %none = icmp eq i64 %iterations, 0
   br i1 %none, label %done, label %before
 before:
   br label %loop
 loop:
-  %left = phi i64 [ %turns, %before ], [ %fewer, %loop ]
+  %left = phi i64 [ %iterations, %before ], [ %fewer, %loop ]
   %i = phi i64 [ %start, %before ], [ %next, %loop ]
   %within = icmp ult i64 %i, %end
   %other = icmp ult i64 %i, %len

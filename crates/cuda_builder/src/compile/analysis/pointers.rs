@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
+use super::assembly;
 use crate::compile::ir::*;
-use crate::compile::isa;
 
 /// What a pointer may have been made from: parameters, variables, `alloca`s, and the loads and calls
 /// that give it.
@@ -32,7 +32,7 @@ pub fn origins(function: &Function, pointer: Value) -> Vec<Value> {
 
 /// The address at which an instruction writes, unless it is a call of a function.
 pub fn written(it: &Instruction) -> Option<Value> {
-    let writes = |text| isa::access(text).is_some_and(|words| words[0] != "ld");
+    let writes = |text| assembly::access(text).is_some_and(|words| words[0] != "ld");
     match it.op {
         Op::Store => Some(it.operands[1]),
         Op::AtomicRmw(_) | Op::CmpXchg => Some(it.operands[0]),

@@ -2,27 +2,30 @@
 //!
 //! Every value that is reasoned about is kept within 32 signed bits, by conditions that are tested
 //! with the rest. So the loop's own arithmetic does not wrap, and this code's, which is all in 64
-//! bits, cannot overflow. It runs whether or not the conditions hold, so it must never fault.
+//! bits, cannot overflow. It runs whether or not the conditions hold, so it must be safe for any values.
+
+mod ranges;
+mod trips;
 
 use std::collections::HashMap;
 
 use super::loops::Loop;
-use super::ranges::Range;
-use super::trips::Trips;
 use crate::compile::ir::*;
+use ranges::Range;
+pub use trips::Trips;
 
 pub struct Prover<'a, 'f> {
-    pub(super) looped: &'a Loop<'a>,
-    pub(super) code: &'a mut Editor<'f>,
+    looped: &'a Loop<'a>,
+    code: &'a mut Editor<'f>,
     /// What must be true for all that has been proved.
-    pub(super) conditions: Vec<Value>,
+    conditions: Vec<Value>,
     /// The values of the loop that have been shown to fit.
     pub ranges: HashMap<Value, Range>,
-    pub(super) trips: Option<Trips>,
+    trips: Option<Trips>,
 }
 
 /// An `i64` constant.
-pub(super) fn number(value: impl Into<i128>) -> Value {
+fn number(value: impl Into<i128>) -> Value {
     Type::I64.int(value)
 }
 
@@ -54,7 +57,7 @@ impl<'a, 'f> Prover<'a, 'f> {
     }
 
     /// An operation on `i64`s. Sums of constants stay constants, so that a step's sign is known.
-    pub(super) fn op(&mut self, op: Op, a: Value, b: Value) -> Value {
+    fn op(&mut self, op: Op, a: Value, b: Value) -> Value {
         match (op, a.int(), b.int()) {
             (Op::Add, Some(a), Some(b)) => number((a + b) as i64),
             (Op::Sub, Some(a), Some(b)) => number((a - b) as i64),
@@ -62,28 +65,28 @@ impl<'a, 'f> Prover<'a, 'f> {
         }
     }
 
-    pub(super) fn require(&mut self, predicate: Predicate, a: Value, b: Value) {
+    fn require(&mut self, predicate: Predicate, a: Value, b: Value) {
         self.conditions.push(self.code.compare(predicate, a, b));
     }
 
-    pub(super) fn require_natural(&mut self, value: Value) {
+    fn require_natural(&mut self, value: Value) {
         self.require(Predicate::Sge, value, number(0));
     }
 
     /// A range that must fit.
-    pub(super) fn fitting(&mut self, least: Value, most: Value) -> Range {
+    fn fitting(&mut self, least: Value, most: Value) -> Range {
         self.require(Predicate::Sge, least, number(i32::MIN));
         self.require(Predicate::Sle, most, number(i32::MAX));
         (least, most)
     }
 
     /// A value that must fit.
-    pub(super) fn fit(&mut self, value: Value) -> Value {
+    fn fit(&mut self, value: Value) -> Value {
         self.fitting(value, value).1
     }
 
     /// An invariant as an `i64`. The loop may never have used it, so it could be poison.
-    pub(super) fn widened(&mut self, value: Value, extension: Op) -> Option<Value> {
+    fn widened(&mut self, value: Value, extension: Op) -> Option<Value> {
         let conversion = match (value.ty(), value.int()) {
             (Type::I32 | Type::I64, Some(it)) if extension == Op::SExt => return Some(number(it)),
             (Type::I64, _) => return Some(self.code.freeze(value)),
@@ -96,7 +99,7 @@ impl<'a, 'f> Prover<'a, 'f> {
     }
 
     /// An invariant that must fit.
-    pub(super) fn point(&mut self, value: Value) -> Option<Value> {
+    fn point(&mut self, value: Value) -> Option<Value> {
         self.widened(value, Op::SExt).map(|value| self.fit(value))
     }
 }

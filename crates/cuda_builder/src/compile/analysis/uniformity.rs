@@ -16,11 +16,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::assembly;
 use super::flow::{Dominators, Flow, reversed};
 use super::pointers::{origins, written};
 use super::threads::{Group, Threads};
 use crate::compile::ir::*;
-use crate::compile::isa;
 
 pub struct Uniformity<'a> {
     flow: &'a Flow<'a>,
@@ -53,20 +53,17 @@ impl<'a> Uniformity<'a> {
         let edges =
             |block| flow.successors(block).iter().copied().filter(|it| counts[it.0]).collect();
         let edges: Vec<Vec<BlockId>> = flow.function.block_ids().map(edges).collect();
-        let (meetings, bases) =
-            (post_dominators(flow, &edges), vec![None; flow.function.instructions.len()]);
-        let (varying, tainted, regions, joins) = Default::default();
         let mut this = Self {
             flow,
             threads,
             parameters,
+            meetings: post_dominators(flow, &edges),
             edges,
-            meetings,
-            bases,
-            varying,
-            tainted,
-            regions,
-            joins,
+            bases: vec![None; flow.function.instructions.len()],
+            varying: HashSet::new(),
+            tainted: HashSet::new(),
+            regions: HashMap::new(),
+            joins: HashSet::new(),
         };
         let mut known = usize::MAX;
         while std::mem::replace(&mut known, this.facts()) != this.facts() {
@@ -149,11 +146,8 @@ impl<'a> Uniformity<'a> {
             }
         }
         self.joins.extend(region.iter().chain(&meeting));
-        for phi in meeting
-            .into_iter()
-            .flat_map(|it| self.flow.function.block(it))
-            .filter(|it| it.op == Op::Phi)
-        {
+        let joined = meeting.into_iter().flat_map(|it| self.flow.function.block(it));
+        for phi in joined.filter(|it| it.op == Op::Phi) {
             let values: HashSet<Value> =
                 defined(phi, |from| from == branch || region.contains(&from)).collect();
             self.varying.extend((values.len() > 1).then(|| phi.value()));
@@ -175,13 +169,10 @@ impl<'a> Uniformity<'a> {
     /// Follows what an instruction does to the thread's own variables.
     fn note_effects(&mut self, it: &Instruction, block: BlockId) {
         if let Some(address) = written(it) {
-            let copies_uniform =
-                !matches!(it.intrinsic(), Some("memcpy" | "memmove" | "memcpy.inline"))
-                    || self.holds_uniform(it.operands[1]);
-            if self.regions.contains_key(&block)
-                || !copies_uniform
-                || it.operands.iter().any(|&it| !self.is_uniform(it))
-            {
+            let is_copy = matches!(it.intrinsic(), Some("memcpy" | "memmove" | "memcpy.inline"));
+            let is_uniform = it.operands.iter().all(|&it| self.is_uniform(it))
+                && (!is_copy || self.holds_uniform(it.operands[1]));
+            if self.regions.contains_key(&block) || !is_uniform {
                 self.tainted.extend(self.own(address));
             }
         }
@@ -211,7 +202,9 @@ impl<'a> Uniformity<'a> {
             (Op::Load, _) => self.holds_uniform(it.operands[0]) && !it.has(Flag::Volatile),
             (Op::AtomicRmw(_) | Op::CmpXchg, _) => false,
             (Op::Call(Callee::Assembly(text, _)), _) => {
-                has_uniform_inputs && isa::involves_one_thread(text) && !text.contains(['%', '['])
+                has_uniform_inputs
+                    && assembly::involves_one_thread(text)
+                    && !text.contains(['%', '['])
             }
             (Op::Call(_), _) => self.call_is_uniform(it, &bases),
             _ if has_uniform_inputs => true,
@@ -234,6 +227,7 @@ impl<'a> Uniformity<'a> {
 
     /// Whether a pointer is null in all threads or in none, as an `Option<&T>` may be.
     fn is_null_alike(&self, pointer: Value) -> bool {
+        let is_at_join = |it: &Instruction| self.joins.contains(&self.flow.block_of[it.id]);
         let (mut seen, mut pending) = (HashSet::new(), vec![pointer]);
         while let Some(value) = pending.pop() {
             match self.flow.function.source(value) {
@@ -242,11 +236,7 @@ impl<'a> Uniformity<'a> {
                 Some(it) if it.op == Op::Select && self.is_uniform(it.operands[0]) => {
                     pending.extend(&it.operands[1..])
                 }
-                Some(it)
-                    if it.op == Op::Phi && !self.joins.contains(&self.flow.block_of[it.id]) =>
-                {
-                    pending.extend(&it.operands)
-                }
+                Some(it) if it.op == Op::Phi && !is_at_join(it) => pending.extend(&it.operands),
                 _ if self.is_uniform(value) => {}
                 _ => return false,
             }
@@ -281,10 +271,10 @@ impl<'a> Uniformity<'a> {
             None => matches!(it.op, Op::Call(_)) && it.intrinsic().is_none(),
         };
         // The instructions that a walk comes to before a barrier, and the barriers that end it.
-        let walk = |mut pending: Vec<&'a Instruction>, forward: bool| {
+        let walk = |from: &[&Instruction], forward: bool| {
             let (mut seen, mut ends, mut blocks) = (Vec::new(), Vec::new(), HashSet::new());
-            let mut pending: Vec<_> =
-                pending.drain(..).map(|it| (flow.block_of[it.id], Some(it.id))).collect();
+            let starts = from.iter().map(|it| (flow.block_of[it.id], Some(it.id)));
+            let mut pending: Vec<_> = starts.collect();
             while let Some((block, after)) = pending.pop() {
                 let mut all: Vec<&'a Instruction> = function.block(block).collect();
                 if !forward {
@@ -306,13 +296,10 @@ impl<'a> Uniformity<'a> {
         };
         let is_shared =
             |it: &Value| matches!(it, Value::Symbol(_, name) if name.starts_with("shared_"));
-        let starts: Option<Vec<&Instruction>> =
-            walk(vec![&function.instructions[load.id]], false).1.into_iter().collect();
-        let Some(starts) = starts.filter(|_| read.iter().all(is_shared) && function.is_kernel)
-        else {
-            return false;
-        };
-        !walk(starts, true).0.into_iter().any(|it: &Instruction| may_write(it))
+        let barriers: Option<Vec<_>> = walk(&[load], false).1.into_iter().collect();
+        function.is_kernel
+            && read.iter().all(is_shared)
+            && barriers.is_some_and(|before| !walk(&before, true).0.into_iter().any(may_write))
     }
 }
 

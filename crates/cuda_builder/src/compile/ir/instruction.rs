@@ -1,6 +1,6 @@
 //! Types, values and instructions.
 
-use super::parse::symbols;
+use super::cursor::symbols;
 use super::{BlockId, Id, Node, Text, intern};
 
 /// Declares an enum whose plain variants are LLVM's words.

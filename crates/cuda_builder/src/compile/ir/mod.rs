@@ -3,6 +3,7 @@
 //! A [`Function`] owns its instructions and blocks, which name each other by [`Id`] and
 //! [`BlockId`]. Functions and variables go by name. Syntax that no pass looks at is kept as [`Text`].
 
+mod cursor;
 mod edit;
 mod instruction;
 mod metadata;

@@ -1,12 +1,11 @@
-//! Atomics that the back end would get wrong, or abort on.
+//! Atomics that `llc` would get wrong, or abort on.
 
 use std::collections::HashSet;
 
-use crate::compile::analysis::{References, origins};
+use crate::compile::analysis::{References, assembly, origins};
 use crate::compile::ir::*;
-use crate::compile::isa;
 
-/// The back end drops the ordering of `atomicrmw`, so it becomes a relaxed one between fences.
+/// `llc` drops the ordering of `atomicrmw`, so it becomes a relaxed one between fences.
 pub fn between_fences(it: &Instruction, code: &mut Editor) -> Option<Value> {
     use Ordering::*;
     let (before, after) = match (it.op, &it.orderings[..]) {
@@ -25,7 +24,7 @@ pub fn between_fences(it: &Instruction, code: &mut Editor) -> Option<Value> {
     Some(relaxed)
 }
 
-/// The back end aborts on a fence that only the compiler is to heed. Empty assembly does that job.
+/// `llc` aborts on a fence that only the compiler is to heed. Empty assembly does that job.
 pub fn compiler_fence(it: &Instruction, code: &mut Editor) -> Option<Value> {
     let is_one = it.op == Op::Fence && it.scope == "syncscope(\"singlethread\")";
     is_one.then(|| code.assembly("", "~{memory}", None))
@@ -67,7 +66,7 @@ fn atomic(it: &Instruction) -> Option<Atomic<'_>> {
         Op::CmpXchg => ("cmpxchg", first, rest),
         Op::Load if it.has(Flag::Atomic) => ("load", first, rest),
         Op::Store if it.has(Flag::Atomic) => ("store", rest[0], &it.operands[..1]),
-        Op::Call(Callee::Assembly(text, _)) => match (&isa::access(text)?[..], rest.len()) {
+        Op::Call(Callee::Assembly(text, _)) => match (&assembly::access(text)?[..], rest.len()) {
             (["ld", "relaxed" | "acquire", _, _], 0) => ("load", first, rest),
             (["st", "relaxed" | "release", _, _], 1) => ("store", first, rest),
             (["atom", .., "add", "f32" | "f64"], 1) => ("fadd", first, rest),
@@ -108,7 +107,7 @@ fn updated(operation: Text, old: Value, operand: Value, code: &mut Editor) -> Va
     }
 }
 
-/// An atomic of 8 or 16 bits is a loop of compare-and-swap on its word. The back end's loop begins
+/// An atomic of 8 or 16 bits is a loop of compare-and-swap on its word. `llc`'s loop begins
 /// with a plain load of that word, which races with writes to the other bytes. This one loads only
 /// its own, and learns the others from the swap that fails.
 pub fn narrow(it: &Instruction, code: &mut Editor) -> Option<Value> {

@@ -1,7 +1,7 @@
 //! Attributes of functions and calls.
 
+use crate::compile::analysis::assembly;
 use crate::compile::ir::*;
-use crate::compile::isa;
 
 /// Any function may reach a barrier or a shuffle, and so may assembly and function pointers. All
 /// are `convergent`, lest they be copied into both sides of a branch. LLVM drops it where it can.
@@ -9,7 +9,7 @@ pub fn mark_convergent(module: &mut Module) {
     for function in module.definitions_mut() {
         function.attributes.push("convergent");
         let is_opaque = |it: &&mut Instruction| match it.op {
-            Op::Call(Callee::Assembly(text, _)) => !isa::involves_one_thread(text),
+            Op::Call(Callee::Assembly(text, _)) => !assembly::involves_one_thread(text),
             op => op == Op::Call(Callee::Pointer),
         };
         let calls = function.instructions.iter_mut().filter(is_opaque);

@@ -1,4 +1,4 @@
-//! Float operations that the back end lacks, or computes wrongly.
+//! Float operations that `llc` lacks, or computes wrongly.
 
 use std::collections::HashSet;
 
@@ -22,14 +22,14 @@ pub fn library_maths(module: &mut Module) {
     });
 }
 
-/// The back end computes `x % y` as `x - trunc(x / y) * y`, which is wrong for large quotients.
+/// `llc` computes `x % y` as `x - trunc(x / y) * y`, which is wrong for large quotients.
 pub fn remainder(it: &Instruction, code: &mut Editor) -> Option<Value> {
     let name = if it.ty == Type::F32 { "__nv_fmodf" } else { "__nv_fmod" };
     let is_one = it.op == Op::FRem && matches!(it.ty, Type::F32 | Type::F64);
     is_one.then(|| code.call(it.ty, name, &it.operands))
 }
 
-/// The back end converts a float to one bit by asking whether it is 0, the wrong way round.
+/// `llc` converts a float to one bit by asking whether it is 0, the wrong way round.
 pub fn to_bit(it: &Instruction, code: &mut Editor) -> Option<Value> {
     let (predicate, bound) = match (it.op, it.ty) {
         (Op::FpToUi, Type::BOOL) => ("oge", "1.0"),

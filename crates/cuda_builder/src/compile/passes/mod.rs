@@ -1,5 +1,5 @@
-//! The passes, in their order. They tell LLVM what rustc cannot, steer it round what its NVPTX back
-//! end gets wrong, and give it code that it can make fast.
+//! The passes, in their order. They tell LLVM what rustc cannot, steer it round what its NVPTX
+//! target gets wrong, and give it code that it can make fast.
 //!
 //! Each has a test, `tests/passes/<name>.ll`. One that results depend on also has a rule in
 //! [`verify`](super::verify), so a form that it does not know fails the build.

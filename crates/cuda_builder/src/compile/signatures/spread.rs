@@ -12,16 +12,19 @@
 //!
 //! The last three are looked for only where the answer could matter.
 //!
-//! [index]: super::bounds
+//! [index]: bounds
 
-use super::{Kernel, Signatures, bounds};
+mod bounds;
+mod linear;
+
+use super::{Kernel, Signatures};
 use crate::compile::analysis::References;
 use crate::compile::ir::*;
 use crate::compile::llvm::Llvm;
 use crate::error::Result;
 
 /// The name of the function of `gpu_kernel::place` that a symbol is a copy of.
-pub(super) fn place_function(symbol: &str) -> Option<&str> {
+fn place_function(symbol: &str) -> Option<&str> {
     symbol.strip_prefix("gpu_kernel$place$")?.split('$').next()
 }
 

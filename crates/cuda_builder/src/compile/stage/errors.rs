@@ -50,8 +50,9 @@ fn identity(error: &Value) -> (&str, Vec<[&Value; 3]>) {
 /// If they are not found, the only harm is that an error shows twice.
 fn shown_on_host(since: SystemTime) -> Vec<Value> {
     let inside = |dir: PathBuf| fs::read_dir(dir).into_iter().flatten().flatten();
-    let units = project::profile_dir().into_iter().flat_map(|dir| inside(dir.join(".fingerprint")));
-    let files = units.flat_map(|unit| inside(unit.path())).filter(|file| {
+    let crates =
+        project::profile_dir().into_iter().flat_map(|dir| inside(dir.join(".fingerprint")));
+    let files = crates.flat_map(|dir| inside(dir.path())).filter(|file| {
         file.file_name().as_encoded_bytes().starts_with(b"output-lib-")
             && file.metadata().and_then(|it| it.modified()).is_ok_and(|time| time >= since)
     });

@@ -21,23 +21,16 @@ const MOST_BLOCKS: usize = 200;
 /// `blocks` has the number of blocks that each function had before the copies were added.
 pub fn copies_agree(module: &Module, blocks: &[usize]) -> Result<()> {
     for (function, &old) in module.functions.iter().zip(blocks) {
-        let mut run = Run {
-            function,
-            seed: 0,
-            values: vec![None; function.instructions.len()],
-            set: vec![],
-            chosen: HashMap::new(),
-        };
+        let values = vec![None; function.instructions.len()];
+        let mut run = Run { function, seed: 0, values, set: vec![], chosen: HashMap::new() };
         for before in (0..old).map(BlockId) {
             let branch = function.end(before);
             let [copy, original] = branch.blocks[..] else { continue };
             let is_test = branch.op == Op::Branch && copy.0 >= old;
-            if is_test
-                && (0..TRIALS)
-                    .any(|seed| run.differs(seed, before, [copy, original], old) == Some(true))
-            {
+            let differs = |seed| run.differs(seed, before, [copy, original], old) == Some(true);
+            if is_test && (0..TRIALS).any(differs) {
                 let problem = "the `bounds-checks` pass has changed what this loop does";
-                return Err(super::fault(module, function, function.end(original), problem));
+                return Err(super::error(module, function, function.end(original), problem));
             }
         }
     }
@@ -86,23 +79,17 @@ impl Run<'_> {
 
     /// For each input that a block requires to be above some values, the greatest of those or one more.
     fn tight_limits(&self, block: BlockId) -> HashMap<Value, u128> {
+        use Predicate::*;
+        let keeps_value = |it: &&Instruction| matches!(it.op, Op::Freeze | Op::ZExt | Op::SExt);
         let mut limits = HashMap::new();
         for it in self.function.block(block) {
-            if let (
-                Op::ICmp(Predicate::Ult | Predicate::Ule | Predicate::Slt | Predicate::Sle),
-                &[value, mut limit],
-            ) = (it.op, &it.operands[..])
-            {
-                while let Some(it) = self
-                    .function
-                    .source(limit)
-                    .filter(|it| matches!(it.op, Op::Freeze | Op::ZExt | Op::SExt))
-                {
-                    limit = it.operands[0];
-                }
-                let least = limits.entry(limit).or_insert(0);
-                *least = (*least).max(self.get(value) + u128::from(self.seed % 2));
+            let Op::ICmp(Ult | Ule | Slt | Sle) = it.op else { continue };
+            let (value, mut limit) = (it.operands[0], it.operands[1]);
+            while let Some(it) = self.function.source(limit).filter(keeps_value) {
+                limit = it.operands[0];
             }
+            let least = limits.entry(limit).or_insert(0);
+            *least = (*least).max(self.get(value) + u128::from(self.seed % 2));
         }
         limits
     }
@@ -129,9 +116,8 @@ impl Run<'_> {
             match (it.op, &operands[..]) {
                 (Op::Branch, _) => return Some(it.blocks[usize::from(operands == [0])]),
                 (Op::Switch, [x, cases @ ..]) => {
-                    return Some(
-                        it.blocks[cases.iter().position(|it| it == x).map_or(0, |at| at + 1)],
-                    );
+                    let case = cases.iter().position(|it| it == x);
+                    return Some(it.blocks[case.map_or(0, |at| at + 1)]);
                 }
                 (Op::Load | Op::Store | Op::AtomicRmw(_) | Op::CmpXchg, _) => {
                     touched.extend(&operands)
@@ -197,19 +183,15 @@ impl Run<'_> {
             (Op::Trunc | Op::ZExt | Op::PtrToInt | Op::IntToPtr, &[x]) => x,
             (Op::SExt, _) => signed(0) as u128,
             // Any size does for another type, if it is always the same.
-            (Op::GetElementPtr(unit), &[base, _]) => {
-                base.wrapping_add((signed(1) as u128).wrapping_mul(if unit == Type::Int(8) {
-                    1
-                } else {
-                    8
-                }))
+            (Op::GetElementPtr(element), &[base, _]) => {
+                let size = if element == Type::Int(8) { 1 } else { 8 };
+                base.wrapping_add((signed(1) as u128).wrapping_mul(size))
             }
             (Op::ICmp(predicate), &[a, b]) => {
                 use Predicate::*;
-                let order = if matches!(predicate, Slt | Sle | Sgt | Sge) {
-                    signed(0).cmp(&signed(1))
-                } else {
-                    a.cmp(&b)
+                let order = match predicate {
+                    Slt | Sle | Sgt | Sge => signed(0).cmp(&signed(1)),
+                    _ => a.cmp(&b),
                 };
                 u128::from(match predicate {
                     Eq => order.is_eq(),

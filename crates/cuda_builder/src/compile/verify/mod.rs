@@ -1,8 +1,8 @@
 //! Checks what the passes promise, so that a form which one does not know fails the build and is
 //! never compiled wrongly.
 //!
-//! Nothing here uses a pass's or an analysis's code to find a fault. A rule describes the fault that
-//! LLVM would make, and where a pass follows operands back, its rule follows uses forward.
+//! Nothing here uses a pass's or an analysis's code to find an error. A rule describes the mistake
+//! that LLVM would make, and where a pass follows operands back, its rule follows uses forward.
 
 mod loops;
 mod rules;
@@ -39,21 +39,16 @@ pub fn check(rules: &[Rule], module: &Module, options: Options) -> Result<()> {
         if let Some((pass, it)) = rules.find_map(|(pass, find)| Some((pass, find(&scope)?))) {
             let problem =
                 format!("LLVM would get this wrong, and the `{pass}` pass does not know its form");
-            return Err(fault(module, function, it, &problem));
+            return Err(error(module, function, it, &problem));
         }
     }
     Ok(())
 }
 
-fn fault(
-    module: &Module,
-    function: &Function,
-    it: &Instruction,
-    problem: &str,
-) -> CudaBuilderError {
+fn error(module: &Module, function: &Function, it: &Instruction, why: &str) -> CudaBuilderError {
     CudaBuilderError::Unsupported(format!(
-        "cannot compile {}\n  {problem}: {:?}{}\n  \
-         help: this is a fault of the builder; writing that code another way may avoid it",
+        "cannot compile {}\n  {why}: {:?}{}\n  \
+         help: this is a bug in the builder; writing that code another way may avoid it",
         References::of(module).describe(function.name),
         it.op,
         module.metadata.arrow(it.location)

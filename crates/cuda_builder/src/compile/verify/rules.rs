@@ -14,14 +14,10 @@ pub const BEFORE_OPT: &[Rule] = &[
     }),
     ("convergent", |f| f.find(|it| may_be_copied(f, it))),
     ("address-spaces", |f| {
-        let is_misplaced = |it: &&Variable| {
-            it.space == 0
-                && (it.is_mutable
-                    || it.section.is_some_and(|it| it == ".constant" || it == ".shared"))
-        };
-        let mut misplaced = f.module.variables.iter().filter(is_misplaced);
-        misplaced
-            .find_map(|variable| f.find(|it| it.references().any(|name| name == variable.name)))
+        let has_space = |it: &Variable| matches!(it.section, Some(".constant" | ".shared"));
+        let all = f.module.variables.iter();
+        let mut misplaced = all.filter(|it| it.space == 0 && (it.is_mutable || has_space(it)));
+        misplaced.find_map(|it| f.find(|user| user.references().any(|name| name == it.name)))
     }),
 ];
 
@@ -69,12 +65,8 @@ impl<'a> Scope<'a> {
         through: impl Fn(&Instruction, usize) -> bool,
     ) -> Vec<(&'a Instruction, usize)> {
         let places = |it: &'a Instruction| (0..it.operands.len()).map(move |at| (it, at));
-        let mut found: Vec<_> = self
-            .function
-            .all()
-            .flat_map(places)
-            .filter(|(it, at)| start(it.operands[*at]))
-            .collect();
+        let mut found = Vec::from_iter(self.function.all().flat_map(places));
+        found.retain(|(it, at)| start(it.operands[*at]));
         let (mut seen, mut next) = (HashSet::new(), 0);
         while let Some(&(it, at)) = found.get(next) {
             if through(it, at) && seen.insert(it.id) {
@@ -108,10 +100,8 @@ fn may_be_copied(f: &Scope, it: &Instruction) -> bool {
             f.functions.get(name).is_some_and(|it| it.is_defined() && !it.has("convergent"))
         }
         Op::Call(Callee::Assembly(text, _)) => {
-            !is_marked
-                && [".sync", ".aligned", "activemask", "bar."]
-                    .iter()
-                    .any(|word| text.contains(word))
+            let words = [".sync", ".aligned", "activemask", "bar."];
+            !is_marked && words.iter().any(|word| text.contains(word))
         }
         Op::Call(Callee::Pointer) => !is_marked,
         _ => false,
@@ -120,9 +110,8 @@ fn may_be_copied(f: &Scope, it: &Instruction) -> bool {
 
 fn needs_a_library(it: &Instruction) -> bool {
     let (Some(name), Some(x)) = (it.intrinsic(), it.operands.first()) else { return false };
-    let is_transcendental = ["sin", "cos", "tan", "exp", "log", "pow"]
-        .iter()
-        .any(|it| name.trim_start_matches('a').starts_with(it));
+    let starts = ["sin", "cos", "tan", "exp", "log", "pow"];
+    let is_transcendental = starts.iter().any(|it| name.trim_start_matches('a').starts_with(it));
     let is_of_floats =
         it.ty == x.ty() && element_bits(it.ty).is_none() && !matches!(it.ty, Type::Pointer(_));
     (is_transcendental && is_of_floats)
@@ -152,7 +141,7 @@ fn local_atomic<'a>(f: &Scope<'a>) -> Option<&'a Instruction> {
     uses.into_iter().find(|&(it, at)| at == 0 && is_atomic(it) && !is_tested).map(|it| it.0)
 }
 
-/// Whether the back end would begin this atomic with a plain load of its neighbours.
+/// Whether `llc` would begin this atomic with a plain load of its neighbours.
 fn loads_a_whole_word(it: &Instruction) -> bool {
     let has_a_loop = it.op == Op::CmpXchg
         || matches!(it.op, Op::AtomicRmw(name) if !matches!(name, "and" | "or" | "xor"));
@@ -175,37 +164,28 @@ fn narrowed_offset<'a>(f: &Scope<'a>) -> Option<&'a Instruction> {
         |it: &Instruction, _| is_sum(it) || matches!(it.op, Op::Trunc | Op::SExt | Op::ZExt);
     let has_offset =
         |it| f.is(it, |it| is_sum(it) && it.operands.iter().any(|it| it.is_constant()));
-    let narrowed = f
-        .uses(has_offset, is_followed)
-        .into_iter()
-        .filter(|(it, _)| it.op == Op::Trunc && element_bits(it.ty) < Some(64));
-    let narrowed: HashSet<Value> = narrowed.map(|(it, _)| it.value()).collect();
+    let users = f.uses(has_offset, is_followed).into_iter().map(|it| it.0);
+    let narrowed = users.filter(|it| it.op == Op::Trunc && element_bits(it.ty) < Some(64));
+    let narrowed: HashSet<Value> = narrowed.map(Instruction::value).collect();
     let uses = f.uses(|it| narrowed.contains(&it), is_followed);
     uses.into_iter().map(|it| it.0).find(|it| matches!(it.op, Op::GetElementPtr(_)))
 }
 
 /// A shift by a wide number that is compared with the shift's width.
 fn guarded_shift<'a>(f: &Scope<'a>) -> Option<&'a Instruction> {
-    let comparisons = f
-        .function
-        .all()
-        .filter(|it| matches!(it.op, Op::ICmp(_)) && element_bits(it.operands[0].ty()) > Some(32));
-    let pairs = comparisons.flat_map(|it| {
-        [(it.operands[0], it.operands[1].int()), (it.operands[1], it.operands[0].int())]
-    });
-    let bounded: HashSet<(Value, Option<i128>)> =
-        pairs.filter(|it| (Some(15)..=Some(64)).contains(&it.1)).collect();
+    let comparisons = f.function.all().filter(|it| matches!(it.op, Op::ICmp(_)));
+    let sides = comparisons.map(|it| (it.operands[0], it.operands[1]));
+    let wide = sides.filter(|(a, _)| element_bits(a.ty()) > Some(32));
+    let mut bounded = HashSet::<_>::from_iter(wide.flat_map(|(a, b)| [(a, b.int()), (b, a.int())]));
+    bounded.retain(|it| matches!(it.1, Some(15..=64)));
     [16, 32, 64].into_iter().filter(|_| !bounded.is_empty()).find_map(|width: u32| {
         let is_guard = |it| {
             [width, width - 1].iter().any(|&bound| bounded.contains(&(it, Some(bound.into()))))
         };
         let mut uses = f.uses(is_guard, |it, _| it.op.is_cast() || it.op == Op::Freeze).into_iter();
-        Some(
-            uses.find(|&(it, at)| {
-                at == 1 && matches!(it.op, Op::Shl | Op::LShr) && it.ty == Type::Int(width)
-            })?
-            .0,
-        )
+        let is_shift =
+            |it: &Instruction| matches!(it.op, Op::Shl | Op::LShr) && it.ty == Type::Int(width);
+        uses.find(|&(it, at)| at == 1 && is_shift(it)).map(|it| it.0)
     })
 }
 
@@ -266,16 +246,12 @@ fn unbounded_call<'a>(f: &Scope<'a>) -> Option<&'a Instruction> {
     let (mut seen, mut pending) = (HashSet::new(), Vec::from_iter(is_free.then_some(f.function)));
     while let Some(function) = pending.pop() {
         for it in function.all() {
-            match it.op {
-                Op::Call(Callee::Named(name))
-                    if name.starts_with("llvm.") || matches!(name, "malloc" | "free") => {}
-                Op::Call(Callee::Named(name))
-                    if f.functions.get(name).is_some_and(|it| it.is_defined()) =>
-                {
-                    pending.extend(seen.insert(name).then(|| f.functions[name]));
-                }
-                Op::Call(Callee::Named(_) | Callee::Pointer) => return Some(it),
-                _ => {}
+            let Op::Call(Callee::Named(_) | Callee::Pointer) = it.op else { continue };
+            let name = it.callee().unwrap_or_default();
+            match f.functions.get(name).filter(|it| it.is_defined()) {
+                _ if name.starts_with("llvm.") || matches!(name, "malloc" | "free") => {}
+                Some(&callee) => pending.extend(seen.insert(name).then_some(callee)),
+                None => return Some(it),
             }
         }
     }

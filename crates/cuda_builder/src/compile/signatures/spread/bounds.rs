@@ -6,9 +6,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::Kernel;
 use super::linear::{Known, LARGEST_SIZE, Linear};
-use super::spread::place_function;
+use super::{Kernel, place_function};
 use crate::compile::analysis::Flow;
 use crate::compile::{ir::*, symbols::SUPPLIED};
 
@@ -50,7 +49,7 @@ pub(super) fn find(function: &Function, kernel: &Kernel, has_stride: bool) -> BT
     tested
 }
 
-/// A pass over a kernel, which comes to each value before its uses.
+/// A walk through a kernel, which comes to each value before its uses.
 struct Walk {
     has_output: bool,
     /// The threads of its block along x.
@@ -135,13 +134,13 @@ fn bound(predicate: Predicate, left: Known, right: Known, has_output: bool) -> O
         let is_own = limit.constant().is_some() || limit.has_place();
         return (!is_own).then(|| OTHER.to_owned());
     };
-    // Below the turning point, the test goes one way, and from it on the other.
+    // Below some value of `p`, the test goes one way, and from it on the other.
     let is_falling = excess.place < 0.0;
-    let turns_at_it = is_order
+    let flips_at_it = is_order
         && (matches!(predicate, Predicate::Ult | Predicate::Uge) != (is_swapped != is_falling));
     let Linear { place, parameter, factor, constant } =
         excess.times(if is_falling { 1.0 } else { -1.0 });
-    let constant = constant + f64::from(!turns_at_it);
+    let constant = constant + f64::from(!flips_at_it);
     match (place < 0.0, factor) {
         (true, 0.0) if constant < LARGEST_SIZE => Some(format!("0:0:{constant}:{}", -place)),
         (true, 0.0) | (false, _) => None,

@@ -1,7 +1,7 @@
 //! Finds a loop's trip count before it starts.
 
-use super::loops::{Comparison, Exit};
-use super::prover::{Prover, number};
+use super::{Prover, number};
+use crate::compile::analysis::{Comparison, Exit};
 use crate::compile::ir::*;
 
 /// The `start` and `step` of a value that is `start + iteration * step`, but for wrapping in its own
@@ -96,28 +96,28 @@ impl Prover<'_, '_> {
             Op::PtrToInt if it.ty == Type::I64 => self.affine(it.operands[0]),
             Op::Phi => {
                 let (start, next) = looped.ends(it)?;
-                let (op, unit, step) = match sum(looped.function.source(next)?)? {
-                    (op, unit, same, step) if same == value => (op, unit, step),
+                let (op, element, step) = match sum(looped.function.source(next)?)? {
+                    (op, element, same, step) if same == value => (op, element, step),
                     (Op::Add, None, step, same) if same == value => (Op::Add, None, step),
                     _ => return None,
                 };
-                let step = self.term(unit, looped.is_invariant(step).then_some(step)?)?.0;
+                let step = self.term(element, looped.is_invariant(step).then_some(step)?)?.0;
                 Some((self.affine(start)?.0, self.op(op, number(0), step)))
             }
             _ => {
-                let (op, unit, a, b) = sum(it)?;
-                let (a, b) = (self.affine(a)?, self.term(unit, b)?);
+                let (op, element, a, b) = sum(it)?;
+                let (a, b) = (self.affine(a)?, self.term(element, b)?);
                 Some((self.op(op, a.0, b.0), self.op(op, a.1, b.1)))
             }
         }
     }
 
     /// What is added to an integer, or to a pointer in bytes.
-    fn term(&mut self, unit: Option<Type>, value: Value) -> Option<Affine> {
-        let affine = <[_; 2]>::from(self.affine(value)?).map(|count| match unit {
-            Some(unit) if unit != Type::Int(8) && count != number(0) => {
+    fn term(&mut self, element: Option<Type>, value: Value) -> Option<Affine> {
+        let affine = <[_; 2]>::from(self.affine(value)?).map(|count| match element {
+            Some(element) if element != Type::Int(8) && count != number(0) => {
                 let null = Value::Constant(Type::Pointer(0), "null");
-                let address = self.code.op(Op::GetElementPtr(unit), null.ty(), &[null, count]);
+                let address = self.code.op(Op::GetElementPtr(element), null.ty(), &[null, count]);
                 self.code.op(Op::PtrToInt, Type::I64, &[address])
             }
             _ => count,

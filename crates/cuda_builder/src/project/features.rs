@@ -7,9 +7,9 @@ use std::env;
 
 use serde_json::{Value, json};
 
+use super::{Project, cargo, is_library, list, package_dir, text};
 use crate::error::{CudaBuilderError, Result};
 use crate::files;
-use crate::project::{self, Project, is_library, list, package_dir, text};
 
 /// Each package's features, by its name.
 type Enabled = BTreeMap<String, BTreeSet<String>>;
@@ -196,7 +196,7 @@ fn implied<'a>(package: &'a Value, feature: &'a str) -> BTreeSet<&'a str> {
 
 /// Asks cargo which features it resolves, for the package whose build script is running.
 fn enabled(arguments: &[&str]) -> Result<Enabled> {
-    let mut cargo = project::cargo(variable("CARGO_MANIFEST_DIR").as_ref());
+    let mut cargo = cargo(variable("CARGO_MANIFEST_DIR").as_ref());
     cargo.args(["tree", "--offline", "--edges=normal", "--prefix=none", "--format={f} {p}"]);
     cargo.args(["-p", &variable("CARGO_PKG_NAME"), "-F", &variable("CARGO_CFG_FEATURE")]);
     let tree = files::run(cargo.args(["--target", &variable("TARGET")]).args(arguments))?;

@@ -1,7 +1,7 @@
 //! Finds, before a loop, the least and the greatest that its indices will be.
 
-use super::loops::{Comparison, Exit, parts};
-use super::prover::{Prover, number};
+use super::{Prover, number};
+use crate::compile::analysis::{Comparison, Exit, parts};
 use crate::compile::ir::*;
 
 /// The least and the greatest that a value can be, as `i64`s.
