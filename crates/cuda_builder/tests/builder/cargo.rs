@@ -18,7 +18,11 @@ fn a_compile_error_reads_like_any_other() {
         "^^^ expected `u32`, found floating-point number",
     ]);
     assert!(!run.stderr.contains("warning"), "cuda_std's warnings show:\n{}", run.stderr);
-    assert!(project.kernels(STORE).run().ptx().contains("1234"));
+
+    // Once the error is gone it builds, also where the target folder is a relative path.
+    let target = format!("../targets/{}", project.target);
+    let run = project.kernels(STORE).cargo_with("run", &[("CARGO_TARGET_DIR", &target)]);
+    assert!(run.ptx().contains(" 1234;"));
 }
 
 #[test]
@@ -26,8 +30,7 @@ fn a_compile_error_reads_like_any_other() {
 fn each_kind_of_edit_rebuilds_the_ptx_and_no_edit_rebuilds_nothing() {
     let project = Project::new("edits");
     project.kernel_manifest("helper = { path = '../helper' }");
-    project.write("helper/Cargo.toml", "[package]\nname = 'helper'\nedition = '2024'");
-    project.write("helper/src/lib.rs", "#![no_std] pub const VALUE: u32 = 1001;");
+    project.library("helper", "", "pub const VALUE: u32 = 1001;");
     project.write("kernels/src/my module.rs", "pub const VALUE: u32 = 1002;");
     project.write("kernels/value.txt", "1003");
     project.kernels(
@@ -52,19 +55,19 @@ fn each_kind_of_edit_rebuilds_the_ptx_and_no_edit_rebuilds_nothing() {
         (KERNELS, "1004", "2004"),
     ];
     for (file, old, new) in edits {
-        let run = project.write(file, &project.read(file).replace(old, new)).run();
+        let run = project.replace(file, old, new).run();
         assert!(run.ptx().contains(new) && !run.ptx().contains(old), "{file}:\n{}", run.ptx());
     }
     project.write("kernels/notes.txt", "No kernel reads this.");
     assert_quiet();
-    assert!(project.cargo(&["run"], &[("LENGTH", "seventy")]).ptx().contains(" 2007;"));
+    assert!(project.cargo_with("run", &[("LENGTH", "seventy")]).ptx().contains(" 2007;"));
 }
 
 #[test]
 #[ignore = "needs the kernel compiler: run `cargo xtask test`"]
 fn clippy_passes_and_lints_the_kernels_once() {
     let project = Project::new("clippy");
-    let clippy = || project.cargo(&["clippy", "--workspace", "--", "-D", "warnings"], &[]);
+    let clippy = || project.cargo("clippy --workspace -- -D warnings");
     clippy().fails_with(&["missing a `# Safety` section", "kernels/src/lib.rs:3"]);
     project.kernels(&format!("/// # Safety\n/// `out` is valid.\n{STORE}"));
     let run = clippy();
@@ -77,34 +80,35 @@ fn the_hosts_flags_and_profile_do_not_reach_the_kernels() {
     let project = Project::new("flags");
     project.kernels("#[kernel] pub unsafe fn add(out: *mut u32) { unsafe { *out += 1234 } }");
     let plain = project.run();
-    // With a target named, cargo keeps the build script's dependencies as they are.
-    let arguments = ["run", "--target", "host-tuple"];
     let flags = "-C target-cpu=native -C overflow-checks=on -C panic=abort -D warnings";
-    assert_eq!(project.cargo(&arguments, &[("RUSTFLAGS", flags)]).ptx(), plain.ptx());
-
     let release = "[profile.release]\nopt-level = 0\noverflow-checks = true\npanic = 'abort'";
     project.write(".cargo/config.toml", &format!("build.rustflags = '{flags} --cfg=x'\n{release}"));
-    assert_eq!(project.cargo(&arguments, &[]).ptx(), plain.ptx());
+    // With a target named, cargo keeps the build script's dependencies as they are.
+    let run = project.cargo_with("run --target host-tuple", &[("RUSTFLAGS", flags)]);
+    assert_eq!(run.ptx(), plain.ptx());
 }
 
-fn copy_folder(from: &Path, to: &Path) {
+/// Copies a folder, with a doc comment and a comment added at the top of each Rust module.
+fn copy_with_comments(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
         let (from, to) = (entry.path(), to.join(entry.file_name()));
         if from.is_dir() {
-            copy_folder(&from, &to);
+            copy_with_comments(&from, &to);
         } else {
-            fs::copy(from, to).unwrap();
+            let text = fs::read_to_string(from).unwrap();
+            let added = if text.starts_with("//!") { "//! More.\n// And more.\n" } else { "" };
+            fs::write(to, added.to_owned() + &text).unwrap();
         }
     }
 }
 
 #[test]
 #[ignore = "needs the kernel compiler and ptxas: run `cargo xtask test`"]
-fn the_ptx_is_the_same_wherever_the_project_and_the_builder_are() {
+fn the_ptx_depends_neither_on_where_our_crates_are_nor_on_their_comments() {
     let (here, mut there) = (Project::new("here"), Project::new("some/other/place"));
     for name in ["crates/cuda_builder", "crates/gpu-macros", "crates/cuda_std_macros"] {
-        copy_folder(&repository().join(name), &there.dir.join(name));
+        copy_with_comments(&repository().join(name), &there.dir.join(name));
     }
     there.use_crates_in("crates".as_ref());
     let [here_run, there_run] = [&here, &there].map(|project| {
@@ -121,19 +125,24 @@ fn the_ptx_is_the_same_wherever_the_project_and_the_builder_are() {
             #[kernel]
             pub unsafe fn mixed(i: usize, x: f32) {
                 println!(\"{} {}\", size::pick::<u32>(i), size::pick::<u64>(i) + x.sin() as u64);
+                // This is not inlined, so its code keeps the lines of `support`.
+                core::hint::black_box(thread::thread_idx_x as fn() -> u32)();
             }",
         );
         project.run()
     });
-    assert!(here_run.ptx() == there_run.ptx(), "the two differ");
-    assert!(here_run.fresh_copy().text == there_run.fresh_copy().text, "the two headers differ");
+    let code = |ptx: &str| String::from_iter(ptx.lines().filter(|it| !it.starts_with("\t.loc\t")));
+    assert!(code(here_run.ptx()) == code(there_run.ptx()), "the two differ");
+    assert!(here_run.ptx() != there_run.ptx(), "the comments have moved no line of `support`");
+    let copy = here_run.fresh_copy().text;
+    there.write("kernels/kernels.ptx", &copy);
+    assert!(there_run.fresh_copy().text == copy, "`cargo xtask ptx --check` would fail");
+    assert!(there.without_compiler("run").ptx() == here_run.ptx(), "the copy is not used");
     assemble(&here, here_run.ptx(), "sm_75");
 
     // Cargo keeps the builder that it compiled in the old folder.
     let renamed = there.dir.with_file_name("renamed");
-    if renamed.exists() {
-        fs::remove_dir_all(&renamed).unwrap();
-    }
+    let _ = fs::remove_dir_all(&renamed);
     fs::rename(&there.dir, &renamed).unwrap();
     there.dir = renamed;
     assert!(there.kernels(STORE).run().ptx().contains(" 1234;"));
@@ -143,27 +152,6 @@ fn the_ptx_is_the_same_wherever_the_project_and_the_builder_are() {
     let is_neutral =
         |path: &&str| ["kernels/src/", "/rust/", "/crates/"].iter().any(|to| path.starts_with(to));
     assert_eq!(paths.find(|path| !is_neutral(path)), None);
-}
-
-#[test]
-#[ignore = "needs the kernel compiler: run `cargo xtask test`"]
-fn kernels_may_come_from_a_dependency() {
-    let project = Project::new("dependency");
-    project.kernel_manifest("more = { path = '../more' }");
-    project.write(
-        "more/Cargo.toml",
-        &project.read("kernels/Cargo.toml").replace("'kernels'", "'more'").replace("more = ", "# "),
-    );
-    project.write("more/src/lib.rs", "#![no_std] #[cuda_std::kernel] pub unsafe fn other() {}");
-    let run = project.kernels(STORE).run();
-    assert!(run.ptx().contains(".entry other(") && run.ptx().contains(".entry store("));
-}
-
-#[test]
-#[ignore = "needs the kernel compiler: run `cargo xtask test`"]
-fn the_target_folder_may_be_a_relative_path() {
-    let run = Project::new("relative").cargo(&["run"], &[("CARGO_TARGET_DIR", "../target")]);
-    assert!(run.ptx().contains(" 1234;"));
 }
 
 #[cfg(unix)]
@@ -182,7 +170,7 @@ fn another_rust_gets_a_warning_that_names_the_tested_one() {
         project.write(&format!("sysroot/lib/rustlib/{part}"), "");
     }
     let choose = r#"{ unsafe { std::env::set_var("RUSTC", "./rustc") };"#;
-    project.write("build.rs", &project.read("build.rs").replacen('{', choose, 1));
-    let run = project.cargo(&["run"], &[("CUDA_BUILDER_TOOLS", "no-such-folder")]);
+    project.replace("build.rs", "{", choose);
+    let run = project.cargo_with("run", &[("CUDA_BUILDER_TOOLS", "no-such-folder")]);
     run.fails_with(&["warning", "with Rust 1.96.0", "tested only with 1.95"]);
 }

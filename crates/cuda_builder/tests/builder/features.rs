@@ -1,8 +1,6 @@
 //! The host and the GPU get the same features, or the build fails.
 
-use crate::project::{Project, Run};
-
-const DEPENDS: &str = "[dependencies]\nkernels = { path = 'kernels' }";
+use crate::project::{DEPENDS, Project, Run};
 
 /// The kernel stores 1000, plus 1 with `kernels/x`, plus 10 with `types/long`.
 fn project(name: &str) -> Project {
@@ -34,10 +32,6 @@ fn project(name: &str) -> Project {
     project
 }
 
-fn cargo(project: &Project, line: &str) -> Run {
-    project.cargo(&line.split(' ').collect::<Vec<_>>(), &[])
-}
-
 #[track_caller]
 fn assert_refused(run: &Run, feature: &str) {
     run.fails_with(&[&format!("`{feature}` is on for the host and off for the GPU"), "help: "]);
@@ -49,25 +43,22 @@ fn a_feature_from_the_command_line_reaches_both_or_fails() {
     let project = project("features-command");
     let features = "[features]\nall = ['kernels/x', 'types/long', 'types/files']";
     project.host_manifest(&format!("{DEPENDS}\ntypes = {{ path = 'types' }}\n{features}"));
-    assert_eq!(cargo(&project, "run --all-features").ptx(), "1011\n");
+    assert_eq!(project.cargo("run --all-features").ptx(), "1011\n");
     let plain = project.run();
     assert_eq!(plain.ptx(), "1000\n");
     // Cargo has compiled both the build script and the host's kernels for these already.
-    assert_refused(&cargo(&project, "build -F kernels/x,types/long,types/files"), "kernels/x");
-    assert_refused(&cargo(&project, "check -F types/long"), "types/long");
-    assert_eq!(cargo(&project, "run -F types/std").ptx(), "1000\n");
+    assert_refused(&project.cargo("build -F kernels/x,types/long,types/files"), "kernels/x");
+    assert_refused(&project.cargo("check -F types/long"), "types/long");
+    assert_eq!(project.cargo("run -F types/std").ptx(), "1000\n");
 
-    let copy = plain.fresh_copy();
-    std::fs::write(copy.path, copy.text).unwrap();
-    let run = project.cargo(&["build", "-Fkernels/x"], &[("CUDA_BUILDER_TOOLS", "none")]);
-    assert_refused(&run, "kernels/x");
+    plain.commit();
+    assert_refused(&project.without_compiler("build -F kernels/x"), "kernels/x");
 
     // A library starts before its dependencies have finished, and a `cdylib` has no hash.
     project.write("src/lib.rs", "pub use kernels::N;");
-    assert_refused(&cargo(&project, "build --lib -F types/long"), "types/long");
-    let manifest = project.read("kernels/Cargo.toml") + "\n[lib]\ncrate-type = ['cdylib', 'rlib']";
-    project.write("kernels/Cargo.toml", &manifest);
-    assert_refused(&cargo(&project, "build -F kernels/x"), "kernels/x");
+    assert_refused(&project.cargo("build --lib -F types/long"), "types/long");
+    project.append("kernels/Cargo.toml", "[lib]\ncrate-type = ['cdylib', 'rlib']");
+    assert_refused(&project.cargo("build -F kernels/x"), "kernels/x");
     assert_eq!(project.run().ptx(), "1000\n");
 }
 
@@ -75,27 +66,20 @@ fn a_feature_from_the_command_line_reaches_both_or_fails() {
 #[ignore = "needs the kernel compiler: run `cargo xtask test`"]
 fn a_feature_from_a_member_or_a_test_fails_only_the_builds_that_have_it() {
     let project = project("features-workspace");
-    project.library(
-        "other",
-        "[dependencies]\ntypes = { path = '../types', features = ['long'] }",
-        "",
-    );
+    let long = "[dependencies]\ntypes = { path = '../types', features = ['long'] }";
+    project.library("other", long, "");
     let tests = "[dev-dependencies]\nkernels = { path = 'kernels', features = ['x'] }";
     project.host_manifest(&format!("{DEPENDS}\n{tests}"));
-    project.write(
-        "Cargo.toml",
-        &project.read("Cargo.toml").replace("members = [", "members = ['other', "),
-    );
+    project.replace("Cargo.toml", "members = [", "members = ['other', ");
     let run = project.run();
     assert!(run.ptx() == "1000\n" && !run.stderr.contains("warning"), "{}", run.stderr);
-    assert_refused(&cargo(&project, "build --workspace"), "types/long");
-    assert_refused(&cargo(&project, "test --no-run"), "kernels/x");
-    cargo(project.options(r#".build_args(&["--features=x"])"#), "test --no-run").success();
+    assert_refused(&project.cargo("build --workspace"), "types/long");
+    assert_refused(&project.cargo("test --no-run"), "kernels/x");
+    project.options(r#".build_args(&["--features=x"])"#).cargo("test --no-run").success();
 
-    project
-        .write("kernels/Cargo.toml", &(project.read("kernels/Cargo.toml") + "\ndefault = ['x']"));
+    project.append("kernels/Cargo.toml", "default = ['x']");
     project.host_manifest(&tests.replace("features = ['x']", "default-features = false"));
-    let run = cargo(project.options(""), "test --no-run");
+    let run = project.options("").cargo("test --no-run");
     run.fails_with(&["`kernels/x` is on for the GPU and off for the host"]);
 }
 
@@ -112,7 +96,7 @@ fn a_downloaded_crates_feature_must_be_on_for_both() {
         project.host_manifest(&format!("{DEPENDS}\n{}", far(for_host)))
     };
     set("", "'io'").run().success();
-    assert_refused(&cargo(&project, "build -F far/wide"), "far/wide");
+    assert_refused(&project.cargo("build -F far/wide"), "far/wide");
     assert_refused(&set("", "'wide'").run(), "far/wide");
     set("'wide'", "'wide'").run().success();
 
@@ -120,5 +104,5 @@ fn a_downloaded_crates_feature_must_be_on_for_both() {
     project.library("vendor/near", &format!("[dependencies]\n{}", far("'wide'")), "");
     let near = project.download("near", "").replace(" }", ", optional = true }");
     set("", "").host_manifest(&format!("{DEPENDS}\n{}\n{near}", far("")));
-    cargo(&project, "run -F near").success();
+    project.cargo("run -F near").success();
 }

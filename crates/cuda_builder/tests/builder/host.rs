@@ -1,21 +1,15 @@
 //! A program that also depends on its kernel crate, which is then compiled twice.
 
-use crate::project::{Project, STORE};
-
-const DEPENDS: &str = "[dependencies]\nkernels = { path = 'kernels' }";
+use crate::project::{DEPENDS, Project, STORE};
 
 #[test]
 #[ignore = "needs the kernel compiler: run `cargo xtask test`"]
 fn the_hosts_features_reach_the_gpu() {
     let project = Project::new("host-features");
-    let manifest = "[package]\nname = 'types'\nedition = '2024'";
-    project.write(
-        "types/Cargo.toml",
-        &format!("{manifest}\n[features]\ndefault = ['std']\nstd = []\nlong = []"),
-    );
-    project.write(
-        "types/src/lib.rs",
-        r#"#![no_std] #[cfg(feature = "std")] extern crate std;
+    project.library(
+        "types",
+        "[features]\ndefault = ['std']\nstd = []\nlong = []",
+        r#"#[cfg(feature = "std")] extern crate std;
         pub type Pair<T> = [T; if cfg!(feature = "long") { 3 } else { 2 }];"#,
     );
     project.kernel_manifest("types = { path = '../types', default-features = false }\n[features]\ndouble = []\nbad = []");
@@ -25,23 +19,17 @@ fn the_hosts_features_reach_the_gpu() {
         #[cfg(all(feature = "bad", target_os = "cuda"))] extern crate std;
         #[kernel] pub unsafe fn square(_: &[types::Pair<Real>]) {}"#,
     );
-    let signature = |rest: &str, arguments: &[&str]| {
-        let run = project.host_manifest(rest).cargo(&[&["run"], arguments].concat(), &[]);
-        run.ptx()
-            .split_once("// .signature square 0 16 8 ")
-            .unwrap()
-            .1
-            .lines()
-            .next()
-            .unwrap()
-            .to_owned()
+    let signature = |rest: &str, arguments: &str| {
+        let run = project.host_manifest(rest).cargo(arguments);
+        let mut lines = run.ptx().lines();
+        lines.find_map(|it| it.strip_prefix("// .signature square 0 16 8 ")).unwrap().to_owned()
     };
     let with = |feature: &str| DEPENDS.replace(" }", &format!(", features = ['{feature}'] }}"));
-    assert_eq!(signature(DEPENDS, &[]), "8 4 &[[f32; 2]]");
-    assert_eq!(signature(&with("double"), &[]), "16 8 &[[f64; 2]]");
+    assert_eq!(signature(DEPENDS, "run"), "8 4 &[[f32; 2]]");
+    assert_eq!(signature(&with("double"), "run"), "16 8 &[[f64; 2]]");
     let forwards =
         format!("{DEPENDS}\ntypes = {{ path = 'types' }}\n[features]\nmore = ['types/long']");
-    assert_eq!(signature(&forwards, &["--features=more"]), "12 4 &[[f32; 3]]");
+    assert_eq!(signature(&forwards, "run -F more"), "12 4 &[[f32; 3]]");
 
     project.host_manifest(&with("bad")).run().fails_with(&["the host's features: `kernels/bad`"]);
     project.options(r#".build_args(&["--no-default-features"])"#).run().success();
@@ -83,9 +71,7 @@ fn a_cuda_std_of_another_kind_gets_the_fix() {
     project.kernels(&format!("use cuda_std::glam::Vec3;\n{STORE}"));
     project.run().fails_with(&[r#"cuda_std_macros = { version = "0.2", features = ["glam"] }"#]);
 
-    project.write("fork/Cargo.toml", "[package]\nname = 'cuda_std'\nedition = '2024'");
-    project.write("fork/src/lib.rs", "");
-    let manifest = project.read("kernels/Cargo.toml").replace("'=0.2.2'", "{ path = '../fork' }");
-    project.write("kernels/Cargo.toml", &manifest);
+    project.library("fork/cuda_std", "", "");
+    project.replace("kernels/Cargo.toml", "'=0.2.2'", "{ path = '../fork/cuda_std' }");
     project.run().fails_with(&["comes from", r#"write `cuda_std = "=0.2.2"`"#]);
 }

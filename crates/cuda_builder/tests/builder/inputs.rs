@@ -1,20 +1,13 @@
 //! Whatever the kernels' build reads, a change to it gives new PTX and makes the committed copy stale.
 
-use std::fs;
-
 use crate::project::Project;
-
-/// Writes the number in `EXPRESSION` to `value.rs`.
-const SCRIPT: &str = r#"use std::{env, fs};
-    fn main() {
-        let value: String = { EXPRESSION };
-        fs::write(env::var("OUT_DIR").unwrap() + "/value.rs", value).unwrap();
-    }"#;
 
 const VALUE: &str = r#"pub const VALUE: u32 = include!(concat!(env!("OUT_DIR"), "/value.rs"));"#;
 
+/// A build script that writes the number in `expression` to `value.rs`.
 fn script(expression: &str) -> String {
-    SCRIPT.replace("EXPRESSION", expression)
+    let write = r#"fs::write(env::var("OUT_DIR").unwrap() + "/value.rs", value).unwrap()"#;
+    format!("use std::{{env, fs}}; fn main() {{ let value: String = {{ {expression} }}; {write} }}")
 }
 
 fn stores(values: &[&str]) -> String {
@@ -25,15 +18,12 @@ fn stores(values: &[&str]) -> String {
 /// For each `(file, text, cause, number)`: after the file is written, the committed copy is refused
 /// for that cause, the PTX has the number, and one more build does nothing.
 fn assert_noticed(project: &Project, edits: &[(&str, &str, &str, u32)]) {
+    // Its own profile keeps this from running the usual build script again.
+    let arguments = format!("build --config=profile.dev.package.{}.opt-level=1", project.name);
+    let without_compiler = || project.without_compiler(&arguments);
     let mut run = project.run();
     for (file, text, cause, number) in edits {
-        let copy = run.fresh_copy();
-        fs::write(copy.path, copy.text).unwrap();
-        // Its own profile keeps this from running the usual build script again.
-        let arguments = ["build", "--config=profile.dev.package.PROGRAM.opt-level=1"];
-        let arguments = arguments.map(|it| it.replace("PROGRAM", &project.name));
-        let without_compiler =
-            || project.cargo(&[&arguments[0], &arguments[1]], &[("CUDA_BUILDER_TOOLS", "none")]);
+        run.commit();
         without_compiler().success();
         project.run().success();
         let again = project.run();
@@ -70,7 +60,7 @@ fn what_a_build_script_watches() {
         ("base/src/lib.rs", "pub const BASE: usize = 2000;", "base/src/lib.rs", 2006),
     ];
     assert_noticed(&project, &edits);
-    assert!(project.cargo(&["run"], &[("SCALE", "xxx")]).ptx().contains(" 2007;"));
+    assert!(project.cargo_with("run", &[("SCALE", "xxx")]).ptx().contains(" 2007;"));
 }
 
 #[test]
@@ -86,19 +76,16 @@ fn a_script_that_watches_nothing_a_macro_and_a_patch() {
         r#"use proc_macro::TokenStream as T;
         #[proc_macro] pub fn value(_: T) -> T { include_str!("../n.txt").parse().unwrap() }"#,
     );
-    for (dir, value) in [("one", 1003), ("two", 2003)] {
-        project.library(dir, "", &format!("pub const VALUE: u32 = {value};"));
-        project
-            .write(&format!("{dir}/Cargo.toml"), "[package]\nname = 'patched'\nedition = '2024'");
-    }
-    project.host_manifest("[patch.own.patched]\npath = 'one'");
+    project.library("one/patched", "", "pub const VALUE: u32 = 1003;");
+    project.library("two/patched", "", "pub const VALUE: u32 = 2003;");
+    project.host_manifest("[patch.own.patched]\npath = 'one/patched'");
     let values = stores(&["VALUE", "macros::value!()", "patched::VALUE"]);
     project.kernels(&format!("{VALUE} {values}"));
-    let repointed = project.read("Cargo.toml").replace("'one'", "'two'");
+    let repointed = project.read("Cargo.toml").replace("one/patched", "two/patched");
     let edits = [
         ("kernels/n.txt", "2001", "kernels", 2001),
         ("macros/n.txt", "2002", "macros/n.txt", 2002),
-        ("Cargo.toml", &repointed, "one/Cargo.toml", 2003),
+        ("Cargo.toml", &repointed, "one/patched/Cargo.toml", 2003),
     ];
     assert_noticed(&project, &edits);
 }

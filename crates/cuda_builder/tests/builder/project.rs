@@ -2,12 +2,16 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::{Arc, LazyLock};
 use std::{env, fs};
 
 use cuda_builder::FreshCopy;
 use toml::{Table, toml};
 
 pub const KERNELS: &str = "kernels/src/lib.rs";
+
+/// For [`Project::host_manifest`]: the program depends on its kernel crate.
+pub const DEPENDS: &str = "[dependencies]\nkernels = { path = 'kernels' }";
 
 /// A kernel that stores the number 1234.
 pub const STORE: &str = "#[kernel]\npub unsafe fn store(out: *mut u32) { unsafe { *out = 1234 } }";
@@ -16,15 +20,30 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }
 
-/// All projects are in here, and share a target folder. Every test thus has an awkward path.
+/// All projects are in here. Every test thus has an awkward path.
 fn scratch() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("builder tests, café {name}")
+}
+
+/// Cargo runs one build at a time in a target folder, and each folder builds the dependencies again.
+/// So projects share two, and a new project takes the one that has fewer users.
+fn least_used_target() -> Arc<str> {
+    static TARGETS: LazyLock<[Arc<str>; 2]> = LazyLock::new(|| ["one", "two"].map(Arc::from));
+    TARGETS.iter().min_by_key(|it| Arc::strong_count(it)).unwrap().clone()
+}
+
+/// The line of a manifest that depends on one of this repository's crates.
+pub fn dependency(name: &str) -> String {
+    let path = repository().join("crates").join(name).display().to_string();
+    format!("{name} = {{ path = {} }}\n", toml::Value::from(path))
 }
 
 pub struct Project {
     pub dir: PathBuf,
     /// Cargo tells projects in one target folder apart by their packages' names.
     pub name: String,
+    /// The name of its target folder, in `targets` beside the projects.
+    pub target: Arc<str>,
 }
 
 /// What a run of cargo printed.
@@ -37,10 +56,9 @@ pub struct Run {
 impl Project {
     /// A project that builds [`STORE`] with the default options.
     pub fn new(name: &str) -> Self {
-        let project = Self { dir: scratch().join(name), name: name.replace('/', "-") };
-        if project.dir.exists() {
-            fs::remove_dir_all(&project.dir).unwrap();
-        }
+        let (dir, target) = (scratch().join(name), least_used_target());
+        let project = Self { dir, name: name.replace('/', "-"), target };
+        let _ = fs::remove_dir_all(&project.dir);
         project.use_crates_in(&repository().join("crates"));
         project.write("Cargo.lock", &fs::read_to_string(repository().join("Cargo.lock")).unwrap());
         project.write(
@@ -86,7 +104,7 @@ impl Project {
     /// Adds to the program's own manifest.
     pub fn host_manifest(&self, rest: &str) -> &Self {
         self.use_crates_in(&repository().join("crates"));
-        self.write("Cargo.toml", &format!("{}\n{rest}", self.read("Cargo.toml")))
+        self.append("Cargo.toml", rest)
     }
 
     /// Sets the calls between `CudaBuilder::new` and `build`.
@@ -138,13 +156,32 @@ impl Project {
         fs::read_to_string(self.dir.join(file)).unwrap()
     }
 
-    pub fn cargo(&self, arguments: &[&str], variables: &[(&str, &str)]) -> Run {
+    #[track_caller]
+    pub fn replace(&self, file: &str, old: &str, new: &str) -> &Self {
+        let text = self.read(file);
+        assert!(text.contains(old), "no {old:?} in {file}");
+        self.write(file, &text.replace(old, new))
+    }
+
+    pub fn append(&self, file: &str, more: &str) -> &Self {
+        self.write(file, &format!("{}\n{more}", self.read(file)))
+    }
+
+    pub fn cargo(&self, arguments: &str) -> Run {
+        self.cargo_with(arguments, &[])
+    }
+
+    pub fn without_compiler(&self, arguments: &str) -> Run {
+        self.cargo_with(arguments, &[("CUDA_BUILDER_TOOLS", "none")])
+    }
+
+    pub fn cargo_with(&self, arguments: &str, variables: &[(&str, &str)]) -> Run {
         let mut cargo = Command::new(env!("CARGO"));
         for name in ["CUDA_BUILDER_REQUIRE_COMPILER", "CUDA_BUILDER_PANIC_MESSAGES", "RUSTFLAGS"] {
             cargo.env_remove(name);
         }
-        cargo.env("CARGO_TARGET_DIR", scratch().join("target"));
-        cargo.current_dir(&self.dir).args(arguments).envs(variables.iter().copied());
+        cargo.env("CARGO_TARGET_DIR", scratch().join("targets").join(&*self.target));
+        cargo.current_dir(&self.dir).args(arguments.split(' ')).envs(variables.iter().copied());
         cargo.env("CARGO_TERM_COLOR", "never").env("RUST_BACKTRACE", "0");
         let output = cargo.output().unwrap();
         let [stdout, stderr] =
@@ -153,7 +190,7 @@ impl Project {
     }
 
     pub fn run(&self) -> Run {
-        self.cargo(&["run"], &[])
+        self.cargo("run")
     }
 
     /// Builds the kernels together, one on each line and then `rest`, and looks for each one's
@@ -189,6 +226,13 @@ impl Run {
     pub fn fresh_copy(&self) -> FreshCopy {
         let out_dir = self.success().stdout.lines().next().unwrap();
         FreshCopy::all_in(out_dir.as_ref()).unwrap().pop().unwrap()
+    }
+
+    /// Does what `cargo xtask ptx` would.
+    pub fn commit(&self) -> &Self {
+        let copy = self.fresh_copy();
+        fs::write(copy.path, copy.text).unwrap();
+        self
     }
 
     /// Asserts that the build failed, and said all of this.

@@ -2,7 +2,7 @@
 
 use crate::project::{Project, assemble};
 
-/// Builds each source in turn, and looks for its message.
+/// Builds each source alone, and looks for its message.
 fn assert_refused(project: &str, cases: &[(&str, &[&str])]) {
     let project = Project::new(project);
     for (source, message) in cases {
@@ -46,9 +46,9 @@ fn a_symbol_that_is_missing_or_defined_twice() {
             &["`__nv_erfcxf`", "libdevice", "--> kernels/src/lib.rs:2"],
         ),
         (
-            "fn a() { #[cuda_std::kernel] unsafe fn twin() {} }
-            fn b() { #[cuda_std::kernel] unsafe fn twin() {} }",
-            &["`kernels::twin` is already defined", "--> kernels/src/lib.rs:3"],
+            "fn a() { #[cuda_std::kernel] unsafe fn twice() {} }
+            fn b() { #[cuda_std::kernel] unsafe fn twice() {} }",
+            &["`kernels::twice` is already defined", "--> kernels/src/lib.rs:3"],
         ),
         (
             "#[unsafe(no_mangle)] static mut k_param_0: u32 = 1;

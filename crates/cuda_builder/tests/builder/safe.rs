@@ -1,14 +1,13 @@
 //! Each way to break a safe or a generic kernel's promises is a build error.
 
-use crate::project::{KERNELS, Project, repository};
+use crate::project::{DEPENDS, KERNELS, Project, dependency};
 
 const IMPORTS: &str =
     "use core::{cell::Cell, sync::atomic::*}; use gpu_kernel::{Block, Out, Tile, instances};";
 
 fn project(name: &str) -> Project {
     let project = Project::new(name);
-    let path = repository().join("crates/gpu-kernel").display().to_string();
-    project.kernel_manifest(&format!("gpu-kernel = {{ path = {} }}", toml::Value::from(path)));
+    project.kernel_manifest(&dependency("gpu-kernel"));
     project
 }
 
@@ -52,7 +51,7 @@ fn a_raw_kernel_is_told_once_what_only_safe_ones_take() {
     ];
     assert_errors(&project, &kernels.map(|kernel| (kernel, "is only for safe kernels")));
     // The host's build of the kernels prints them now, and the GPU's must not again.
-    let run = project.host_manifest("[dependencies]\nkernels = { path = 'kernels' }").run();
+    let run = project.host_manifest(DEPENDS).run();
     assert_eq!(run.stderr.matches("error[").count(), kernels.len(), "{}", run.stderr);
 
     let own = "#[derive(Clone, Copy)] struct Tile<T>(T); #[kernel] unsafe fn k(_: Tile<u8>) {}";
@@ -62,18 +61,15 @@ fn a_raw_kernel_is_told_once_what_only_safe_ones_take() {
 #[test]
 #[ignore = "needs the kernel compiler: run `cargo xtask test`"]
 fn code_for_the_gpu_alone_is_checked_like_any_other() {
-    let project = Project::new("gpu-only");
-    let path = toml::Value::from(repository().join("crates/plain-data").display().to_string());
-    project.kernel_manifest(&format!("plain-data = {{ path = {path} }}"));
-    let plain = |field: &str| {
-        format!(
-            "unsafe fn k() {{ #[derive(Clone, Copy, plain_data::Plain)] #[repr(C)] struct S({field}); }}"
-        )
+    let project = project("gpu-only");
+    let plain = |name: &str, field: &str| {
+        let item =
+            format!("#[derive(Clone, Copy, gpu_kernel::Plain)] #[repr(C)] struct S({field});");
+        format!("unsafe fn {name}() {{ {item} }}")
     };
-    for field in ["Option<&'static u32>", "bool"] {
-        project.refuses_each(&[(&plain(field), "bound in `field_is_plain`")], "");
-    }
-    project.kernels(&format!("#[kernel] {}", plain("f16"))).run().success();
+    let refused = [plain("a", "Option<&'static u32>"), plain("b", "bool")];
+    project.refuses_each(&refused.each_ref().map(|it| (&**it, "bound in `field_is_plain`")), "");
+    project.kernels(&format!("#[kernel] {}", plain("c", "f16"))).run().success();
 
     let start = "#![forbid(unsafe_code)] #![deny(warnings, unused)] use cuda_std::{f16, gpu_only};";
     let build = |body: &str| {
@@ -91,10 +87,13 @@ fn code_for_the_gpu_alone_is_checked_like_any_other() {
 #[ignore = "needs the kernel compiler: run `cargo xtask test`"]
 fn aligned_barriers_host_addresses_and_collisions_are_refused() {
     let project = project("safe-instances");
+    let barriers = "#[kernel] fn a(f: u8) { [thread::sync_threads, || {}][f as usize]() }
+        #[kernel] fn b() { thread::sync_threads_or(1); }";
+    let messages = ["`kernels::a` reaches", "`kernels::b` reaches `thread::sync_threads`"];
+    project.kernels(barriers).run().fails_with(&messages);
+
     let call = "#[kernel] fn call<F: Fn() -> u8 + Copy>(_: F) {}";
     let cases = [
-        ("#[kernel] fn k(f: u8) { [thread::sync_threads, || {}][f as usize]() }", "`kernels::k` reaches"),
-        ("#[kernel] fn k() { thread::sync_threads_or(1); }", "`kernels::k` reaches `thread::sync_threads`"),
         ("#[kernel] fn k(_: &[Option<&u8>]) {}", "holds a reference"),
         (
             "fn f(x: &u8) -> impl Fn() -> u8 + Copy { || *x } instances! { call(f(_)) }",
@@ -153,25 +152,16 @@ fn aligned_barriers_host_addresses_and_collisions_are_refused() {
 #[ignore = "needs the kernel compiler: run `cargo xtask test`"]
 fn a_dependency_brings_its_kernels_and_its_name_is_its_own() {
     let project = project("safe-dependency");
-    let dependencies = project.read("kernels/Cargo.toml");
-    let dependencies = dependencies.split_once("[dependencies]").unwrap().1.to_owned();
-    let manifest = |name: &str| {
-        format!(
-            "[package]\nname = '{name}'\nversion = '2.1.0'\nedition = '2024'\n[dependencies]{dependencies}"
-        )
-    };
+    let manifest =
+        project.read("kernels/Cargo.toml").replace("[package]", "[package]\nversion = '2.1.0'");
     // Both crates compile one instance, and have a kernel of one name.
     let shared = "#![no_std] use gpu_kernel::*; use cuda_std::f16;
         #[kernel] pub fn halve(_: Out<f16>) {}
-        #[kernel] pub fn each<T: Pod>(_: Out<T>) {} instances! { each::<u8>(_) }";
-    project.write("shared/Cargo.toml", &manifest("shared")).write("shared/src/lib.rs", shared);
-    let own = format!(
-        "{}\nother = {{ path = '../shared', package = 'shared' }}",
-        project.read("kernels/Cargo.toml")
-    );
-    project
-        .write("kernels/Cargo.toml", &own)
-        .kernels("#[kernel] pub fn halve(x: f32) { assert!(x / 2.0 < 1.0) }");
+        #[kernel] pub fn each<T: Plain>(_: Out<T>) {} instances! { each::<u8>(_) }";
+    project.write("shared/Cargo.toml", &manifest.replace("'kernels'", "'shared'"));
+    project.write("shared/src/lib.rs", shared);
+    project.append("kernels/Cargo.toml", "other = { path = '../shared', package = 'shared' }");
+    project.kernels("#[kernel] pub fn halve(x: f32) { assert!(x / 2.0 < 1.0) }");
     let run = project.options(".fast_div(true)").run();
     for part in
         [" shared::halve\n", " kernels::halve\n", " shared::each<u8>\n", "// .crate shared 2\n"]
@@ -183,11 +173,8 @@ fn a_dependency_brings_its_kernels_and_its_name_is_its_own() {
     let both = "#[kernel] fn k() {} gpu_kernel::instances! { other::each::<u8>(_) }";
     assert_eq!(project.kernels(both).run().ptx().matches(".entry each_").count(), 1);
 
-    project.write("shared/Cargo.toml", &(manifest("kernels") + "\n[lib]\nname = 'other'"));
-    project.write("kernels/Cargo.toml", &own.replace("package = 'shared'", "package = 'kernels'"));
-    project.host_manifest("").write(
-        "Cargo.toml",
-        &project.read("Cargo.toml").replace("[workspace]", "[workspace]\nexclude = ['shared']"),
-    );
+    project.write("shared/Cargo.toml", &(manifest + "\n[lib]\nname = 'other'"));
+    project.replace("kernels/Cargo.toml", "package = 'shared'", "package = 'kernels'");
+    project.replace("Cargo.toml", "[workspace]", "[workspace]\nexclude = ['shared']");
     project.run().fails_with(&["two packages called `kernels`"]);
 }

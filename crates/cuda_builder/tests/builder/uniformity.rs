@@ -1,13 +1,9 @@
 //! A block's or a warp's call builds just if all its threads make it. The kernels are in
 //! `tests/uniformity`.
 
-use crate::project::{Project, Run, repository};
+use crate::project::{Project, Run, dependency};
 
 fn build(name: &str, source: &str) -> Run {
-    let dependency = |name: &str| {
-        let path = repository().join("crates").join(name).display().to_string();
-        format!("{name} = {{ path = {} }}\n", toml::Value::from(path))
-    };
     let project = Project::new(name);
     project.kernel_manifest(&["gpu-kernel", "gpu-algorithm-kernels"].map(dependency).concat());
     project.kernels(&format!("{source}\nextern crate alloc;")).run()
@@ -49,19 +45,15 @@ fn a_call_that_some_threads_may_skip_names_its_line_and_the_branch() {
             message = lines[start..start + 3].join("\n");
         }
         let Some((_, marks)) = line.split_once(" // ") else { continue };
-        let mut expected = Vec::new();
+        let has = |part: String| assert!(message.contains(&part), "no {part:?} in\n{message}");
         if let Some((_, call)) = marks.split_once("call ") {
-            expected
-                .extend([format!("`{call}` may be"), format!("--> kernels/src/lib.rs:{number}\n")]);
+            has(format!("`{call}` may be"));
+            has(format!("--> kernels/src/lib.rs:{number}\n"));
             checked += 1;
         }
-        expected.extend(
-            marks.starts_with("branch").then(|| format!("at kernels/src/lib.rs:{number},")),
-        );
-        assert!(expected.iter().all(|it| message.contains(it)), "{expected:?} in\n{message}");
+        if marks.starts_with("branch") {
+            has(format!("at kernels/src/lib.rs:{number},"));
+        }
     }
-    assert_eq!(
-        checked,
-        lines.iter().filter(|it| it.contains("may be called by only some")).count()
-    );
+    assert_eq!(checked, run.stderr.matches("may be called by only some").count());
 }
