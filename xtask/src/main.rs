@@ -12,7 +12,7 @@ mod test;
 
 use std::process::ExitCode;
 
-use chores::{drop_in, manual, ptx, sass, setup};
+use chores::{Chore, ptx, sass, setup};
 use clap::Parser;
 use project::{add, new, starter, update};
 
@@ -20,8 +20,8 @@ use project::{add, new, starter, update};
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Get what compiling kernels needs: rust-src and llvm-tools
-    Setup(setup::Args),
+    #[command(flatten)]
+    Chore(Chore),
     /// Run every test, after getting the tools that they need
     Test(test::Args),
     /// Start a project
@@ -38,23 +38,14 @@ enum Task {
     Rehearse(rehearse::Args),
     /// Run the published cust's own tests against the simulator
     CustTests,
-    /// Refresh the committed PTX
-    Ptx(ptx::Args),
-    /// Compare the kernels' machine code with their CUDA C++ baselines'
-    Sass(sass::Args),
     /// Build the CUDA C++ and PyTorch benchmarks that `host bench` is compared with
     Peers(peers::Args),
     /// Check the kernel compiler against the host, on generated Rust
     Fuzz(fuzz::Args),
-    /// Build the simulator as a stand-in for libcuda.so.1, and print its path
-    DropIn,
-    /// List the manual's pages, or print one
-    Manual(manual::Args),
 }
 
 fn main() -> ExitCode {
     chores::exit_code(match Task::parse() {
-        Task::Setup(args) => setup::run(&args),
         Task::Test(args) => test::run(&args),
         Task::New(args) => new::run(&args),
         Task::Add(args) => add::run(&args),
@@ -63,12 +54,10 @@ fn main() -> ExitCode {
         Task::GpuBundle => bundle::run(),
         Task::Rehearse(args) => rehearse::run(&args),
         Task::CustTests => cust_tests::run(),
-        Task::Sass(args) => sass::run(run::root(), &args),
-        Task::Ptx(args) => refresh_ptx(&args),
+        Task::Chore(Chore::Ptx(args)) => refresh_ptx(&args),
+        Task::Chore(chore) => chore.run(run::root()),
         Task::Peers(args) => peers::run(&args),
         Task::Fuzz(args) => fuzz::run(&args),
-        Task::DropIn => drop_in::run(run::root()),
-        Task::Manual(args) => manual::run(&args),
     })
 }
 

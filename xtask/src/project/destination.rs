@@ -105,22 +105,6 @@ mod tests {
     }
 
     #[test]
-    fn unusable_places_are_refused() {
-        let top = tempfile::tempdir().unwrap();
-        fs::write(top.path().join(".hidden"), "mine").unwrap();
-        for (dir, cause) in [
-            (top.path().to_owned(), "not empty"),
-            (top.path().join(".hidden"), "not a folder"),
-            (top.path().join(".hidden/below"), "not a folder"),
-            (run::root().join("crates/mine"), "this workspace"),
-        ] {
-            let error = Destination::check(&dir).unwrap_err().to_string();
-            assert!(error.contains(cause), "{error}");
-        }
-        assert_eq!(fs::read_dir(&top).unwrap().count(), 1);
-    }
-
-    #[test]
     fn a_failed_write_leaves_nothing() {
         let top = tempfile::tempdir().unwrap();
         for dir in [top.path(), &top.path().join("a/b")] {

@@ -59,13 +59,4 @@ mod tests {
             assert_eq!(avoiding(&from_folder(folder).unwrap(), &packages), name);
         }
     }
-
-    #[test]
-    fn hopeless_names_are_refused() {
-        for (folder, cause) in
-            [("", "no letter"), ("-_!", "no letter"), (&"a".repeat(61), "longer")]
-        {
-            assert!(from_folder(folder).unwrap_err().to_string().contains(cause));
-        }
-    }
 }

@@ -8,10 +8,7 @@ use crate::{Home, RECORD, commit, snapshot, template};
 #[test]
 fn a_project_stands_alone_and_its_source_is_the_templates() {
     let home = Home::new();
-    assert!(
-        home.ok(&["new", "My \"GPU\" $(thing)".replace('"', "'").as_str()])
-            .contains("`my-gpu-thing`")
-    );
+    assert!(home.ok(&["new", "My 'GPU' $(thing)"]).contains("`my-gpu-thing`"));
     fs::rename(home.path("My 'GPU' $(thing)"), home.path("moved")).unwrap();
     home.assert_resolved("moved");
     assert!(home.read("moved/README.md").starts_with("# my-gpu-thing\n"));
@@ -66,9 +63,17 @@ fn with_git_a_project_is_pinned_and_copies_nothing() {
 #[test]
 fn bad_input_is_refused() {
     let home = Home::new();
-    home.write("full/notes.txt", "mine");
-    home.refused(&["new", "full"], &["not empty"]);
-    home.refused(&["new", "!!!"], &["no letter or digit"]);
+    home.write("full/.hidden", "mine");
+    for (dir, cause) in [
+        ("full", "not empty"),
+        ("full/.hidden", "not a folder"),
+        ("full/.hidden/below", "not a folder"),
+        (&format!("{}/crates/mine", template()), "this workspace"),
+        ("!-_!", "no letter or digit"),
+        (&"a".repeat(61), "longer"),
+    ] {
+        home.refused(&["new", dir], &[cause]);
+    }
     for (url, cause) in [
         ("https://localhost/a\", path = \"b", "%22"),
         ("https://localhost/a\n[patch]", "%0A"),

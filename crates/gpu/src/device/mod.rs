@@ -1,7 +1,7 @@
 //! Opening a device, choosing between the GPU and the simulator, and asking what it has done.
 
 mod pool;
-pub(crate) mod stream_handle;
+mod stream_handle;
 
 use std::collections::HashMap;
 use std::fmt;
@@ -13,11 +13,11 @@ use cust::CudaFlags;
 use driver_loader::Selection;
 pub use driver_loader::{Backend, Choice};
 
+pub(crate) use self::stream_handle::StreamHandle;
 pub use crate::properties::Properties;
 pub use crate::traffic::{Bytes, Traffic};
 
-use crate::driver::context::{Context, lock};
-use crate::driver::staging::Staging;
+use crate::driver::{Context, Staging, lock};
 use crate::error::{Check, Error, ErrorKind, Fallible, Result, require};
 use crate::module::Kernels;
 

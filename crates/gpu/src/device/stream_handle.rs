@@ -4,9 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::device::Device;
-use crate::driver::context::lock;
-use crate::driver::ledger;
-use crate::driver::queue::{QueueId, RawStream, Role, end_capture};
+use crate::driver::{QueueId, RawStream, Role, end_capture, ledger, lock};
 
 /// Owns a driver stream, and its place in the ledger.
 pub(crate) struct StreamHandle {

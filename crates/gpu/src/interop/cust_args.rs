@@ -2,8 +2,7 @@
 
 use cust::memory::{self, DeviceCopy};
 
-use crate::kernel::Atomic;
-use crate::kernel::arg::{Region, Special, memory_args};
+use crate::kernel::{Atomic, Region, Special, memory_args};
 
 /// cust's memory, which the ledger knows nothing of.
 fn untracked<T>(address: u64, len: usize) -> Region<'static> {

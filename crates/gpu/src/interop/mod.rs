@@ -16,13 +16,10 @@ use cust::sys::{self, CUpointer_attribute, CUresult};
 pub use crate::memory::loan::Loan;
 
 use crate::device::Device;
-use crate::driver::ledger;
-use crate::driver::queue::{RawStream, Role};
+use crate::driver::{RawStream, Role, ledger};
 use crate::error::{Check, ErrorKind, Fallible, Result, require};
-use crate::memory::Buffer;
-use crate::memory::allocation::{Allocation, Kind};
-use crate::stream::Stream;
-use crate::stream::submit::Work;
+use crate::memory::{Allocation, Buffer, Kind};
+use crate::stream::{Stream, Work};
 
 /// Marks device memory that another library owns.
 #[derive(Debug)]

@@ -5,8 +5,7 @@ use ::ndarray::{Array, ArrayRef, Dimension, IntoDimension};
 use crate::Plain;
 use crate::error::{Error, Result};
 use crate::memory::{DeviceBuffer, Slice};
-use crate::stream::Stream;
-use crate::stream::copy::room_for;
+use crate::stream::{Stream, room_for};
 
 impl Stream {
     /// As [`to_device`](Self::to_device), for an array or a view. One that is not in row-major

@@ -3,10 +3,8 @@
 use std::ffi::c_void;
 
 use crate::kernel::Atomic;
-use crate::memory::allocation::Touch;
-use crate::memory::slice::Span;
-use crate::memory::{Buffer, Slice, SliceMut};
-use crate::module::signature::Parameter;
+use crate::memory::{Buffer, Slice, SliceMut, Span, Touch};
+use crate::module::Parameter;
 
 /// A value that [`launch!`](crate::launch) accepts for a kernel parameter of type `P`.
 ///

@@ -9,9 +9,8 @@ use cust::sys;
 use crate::error::{Check, ErrorKind, Fallible, Result, require};
 use crate::kernel::arg::{Encoded, MOST_PARAMS};
 use crate::kernel::{Dim, Shape, safe, threads};
-use crate::module::function::Function;
-use crate::stream::Stream;
-use crate::stream::submit::Work;
+use crate::module::Function;
+use crate::stream::{Stream, Work};
 use crate::traffic::Traffic;
 
 /// Queues a kernel.

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use cust::context::{CurrentContext, ResourceLimit};
 
 use crate::device::Device;
-use crate::driver::context::lock;
+use crate::driver::lock;
 use crate::error::{Check, Result};
-use crate::module::Loaded;
-use crate::module::stack::CHANGING;
+use crate::module::{CHANGING, Loaded};
 
 impl Device {
     /// Compiles PTX for this device, and makes its kernels available to [`launch!`](crate::launch).

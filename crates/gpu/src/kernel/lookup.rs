@@ -7,9 +7,7 @@ use cust::sys::CUfunction_attribute as Attribute;
 use crate::device::Device;
 use crate::error::{ErrorKind, Fallible, require};
 use crate::kernel::arg::Encoded;
-use crate::module::Entry;
-use crate::module::function::{Function, attribute};
-use crate::module::signature::{escaped, without_lifetimes};
+use crate::module::{Entry, Function, attribute, escaped, without_lifetimes};
 
 impl Device {
     /// The kernel that a call site launches. Only the first call looks it up and checks it.

@@ -18,6 +18,7 @@ mod statics;
 mod threads;
 
 pub use arg::{Arg, Untyped};
+pub(crate) use arg::{Region, Special, memory_args};
 pub use atomic::Atomic;
 pub use occupancy::{Kernel, Occupancy};
 pub use shape::{Dim, Shape};

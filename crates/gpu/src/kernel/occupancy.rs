@@ -4,7 +4,7 @@ use cust::sys::{self, CUfunction_attribute as Attribute};
 
 use crate::device::Device;
 use crate::error::{Check, Result, require};
-use crate::module::function::{Function, attribute};
+use crate::module::{Function, attribute};
 
 /// The threads in a warp, which is the unit that a multiprocessor holds.
 const WARP: usize = 32;

@@ -7,7 +7,7 @@ use crate::error::{Fallible, require};
 use crate::kernel::arg::{By, Encoded, Region, Rows};
 use crate::kernel::{Arg, Shape};
 use crate::memory::{Buffer, SliceMut};
-use crate::module::function::Function;
+use crate::module::Function;
 
 /// Each row is `[generics] buffer, |it| its span;`.
 macro_rules! outputs {

@@ -8,14 +8,12 @@ use gpu_kernel::Constant;
 
 use crate::Plain;
 use crate::device::Device;
-use crate::driver::context::lock;
-use crate::driver::wait::finish_default_stream;
+use crate::driver::{finish_default_stream, lock};
 use crate::error::{Check, Fallible, Result, require};
 use crate::kernel::Atomic;
 use crate::kernel::arg::Special;
-use crate::memory::recording::Capturing;
-use crate::module::Loaded;
-use crate::module::signature::escaped;
+use crate::memory::Capturing;
+use crate::module::{Loaded, escaped};
 use crate::traffic::Traffic;
 
 /// Waits for all work, and then sets a `#[unsafe(no_mangle)] static mut` of the kernels, in global

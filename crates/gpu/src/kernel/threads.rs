@@ -3,8 +3,7 @@
 use crate::error::{Fallible, require};
 use crate::kernel::arg::{By, Encoded, Rows};
 use crate::kernel::{Dim, Shape};
-use crate::module::function::Function;
-use crate::module::spread::Spread;
+use crate::module::{Function, Spread};
 use crate::properties::Properties;
 
 /// The block of a kernel that takes no `Block`, in a 1D and in a 2D launch.

@@ -6,13 +6,8 @@ use std::sync::{Arc, Mutex};
 use cust::memory::{self, DevicePointer, UnifiedPointer};
 use cust::sys::{self, CUresult};
 
-use crate::device::stream_handle::StreamHandle;
-use crate::device::{Backend, Device};
-use crate::driver::context::Context;
-use crate::driver::ledger;
-use crate::driver::ledger::Blockers;
-use crate::driver::queue::{RawStream, Role};
-use crate::driver::usage::{Access, Usage};
+use crate::device::{Backend, Device, StreamHandle};
+use crate::driver::{Access, Blockers, Context, RawStream, Role, Usage, ledger};
 use crate::error::{Check, ErrorKind, Fallible};
 use crate::memory::byte_set::ByteSet;
 use crate::traffic::Traffic;

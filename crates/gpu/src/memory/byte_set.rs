@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::driver::context::lock;
+use crate::driver::lock;
 
 /// A set of one allocation's bytes.
 pub(crate) struct ByteSet {

@@ -5,11 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use cust::sys::{self, CUmemAttach_flags as Attach};
 
-use crate::driver::context::{Context, lock};
-use crate::driver::ledger;
-use crate::driver::queue::{RawStream, Role};
-use crate::driver::usage::{Access, Usage};
-use crate::driver::wait::remove_one;
+use crate::driver::{Access, Context, RawStream, Role, Usage, ledger, lock, remove_one};
 use crate::error::{Check, Fallible, Result};
 use crate::memory::allocation::{Allocation, Kind};
 use crate::memory::recording::Capturing;

@@ -11,38 +11,22 @@ pub struct Loan<'a> {
     pub(crate) writes: bool,
 }
 
-impl<'a, T: Copy, M> From<&'a Buffer<T, M>> for Loan<'a> {
-    fn from(buffer: &'a Buffer<T, M>) -> Self {
-        Self { span: buffer.span(), writes: false }
-    }
+/// Each row is `[generics] what is lent, |it| its span, whether it is written;`.
+macro_rules! loans {
+    ($([$($generics:tt)*] $lent:ty, |$it:ident| $span:expr, $writes:literal;)*) => {$(
+        impl<'a, $($generics)*> From<$lent> for Loan<'a> {
+            fn from($it: $lent) -> Self {
+                Self { span: $span, writes: $writes }
+            }
+        }
+    )*};
 }
 
-impl<'a, T: Copy, M> From<&'a mut Buffer<T, M>> for Loan<'a> {
-    fn from(buffer: &'a mut Buffer<T, M>) -> Self {
-        Self { span: buffer.span(), writes: true }
-    }
-}
-
-impl<'a, T> From<Slice<'a, T>> for Loan<'a> {
-    fn from(slice: Slice<'a, T>) -> Self {
-        Self { span: slice.span, writes: false }
-    }
-}
-
-impl<'a, T> From<SliceMut<'a, T>> for Loan<'a> {
-    fn from(slice: SliceMut<'a, T>) -> Self {
-        Self { span: slice.span, writes: true }
-    }
-}
-
-impl<'a, T> From<&'a SliceMut<'_, T>> for Loan<'a> {
-    fn from(slice: &'a SliceMut<'_, T>) -> Self {
-        Self { span: slice.span, writes: false }
-    }
-}
-
-impl<'a, T> From<&'a mut SliceMut<'_, T>> for Loan<'a> {
-    fn from(slice: &'a mut SliceMut<'_, T>) -> Self {
-        Self { span: slice.span, writes: true }
-    }
+loans! {
+    [T: Copy, M] &'a Buffer<T, M>, |it| it.span(), false;
+    [T: Copy, M] &'a mut Buffer<T, M>, |it| it.span(), true;
+    [T] Slice<'a, T>, |it| it.span, false;
+    [T] SliceMut<'a, T>, |it| it.span, true;
+    [T] &'a SliceMut<'_, T>, |it| it.span, false;
+    [T] &'a mut SliceMut<'_, T>, |it| it.span, true;
 }

@@ -14,14 +14,19 @@
 //! New memory of every kind reads as zeros.
 
 mod alloc;
-pub(crate) mod allocation;
+mod allocation;
 mod buffer;
 mod byte_set;
-pub(crate) mod guard;
+mod guard;
 pub(crate) mod loan;
-pub(crate) mod recording;
-pub(crate) mod slice;
+mod recording;
+mod slice;
 
+pub(crate) use allocation::{Allocation, Kind, Touch, allocate};
 pub use buffer::{Buffer, DeviceBuffer, Managed, ManagedBuffer, OnDevice, Pinned, PinnedBuffer};
+pub(crate) use guard::Claim;
 pub use guard::{HostVisible, ReadGuard, WriteGuard};
+pub(crate) use loan::Loan;
+pub(crate) use recording::{Capturing, Recording};
+pub(crate) use slice::Span;
 pub use slice::{Slice, SliceMut};

@@ -6,8 +6,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use crate::device::Device;
-use crate::driver::context::lock;
-use crate::driver::usage::Access;
+use crate::driver::{Access, lock};
 use crate::error::{Fallible, require};
 use crate::memory::allocation::{Allocation, Kind};
 use crate::memory::byte_set::ByteSet;

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
-use crate::driver::usage::Access;
+use crate::driver::Access;
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::allocation::{Allocation, Kind, Touch};
 

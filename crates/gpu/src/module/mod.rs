@@ -1,10 +1,15 @@
 //! Loaded PTX modules, and what the builder says about their kernels.
 
-pub mod function;
+mod function;
 mod jit;
-pub mod signature;
-pub mod spread;
-pub mod stack;
+mod signature;
+mod spread;
+mod stack;
+
+pub(crate) use function::{Function, attribute};
+pub(crate) use signature::{Parameter, escaped, without_lifetimes};
+pub(crate) use spread::Spread;
+pub(crate) use stack::CHANGING;
 
 use std::collections::HashMap;
 use std::ffi::CString;
@@ -15,7 +20,6 @@ use cust::sys::{self, CUfunction};
 use ptx::Outline;
 
 use crate::error::{Check, ErrorKind, Fallible, destroyed, require};
-use crate::module::function::Function;
 use crate::module::signature::{Comments, Signature};
 use crate::properties::Properties;
 

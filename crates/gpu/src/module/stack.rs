@@ -10,7 +10,7 @@ use std::sync::Mutex;
 use cust::context::{CurrentContext, ResourceLimit};
 use ptx::{Body, Function, Instruction, Module, Operand, Space, Symbol, Variable};
 
-use crate::driver::context::lock;
+use crate::driver::lock;
 use crate::error::{Check, Fallible};
 
 /// What any call pushes.

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use crate::Plain;
-use crate::driver::context::lock;
+use crate::driver::lock;
 use crate::error::{Result, require};
-use crate::memory::allocation::Kind;
-use crate::memory::{Buffer, DeviceBuffer};
+use crate::memory::{Buffer, DeviceBuffer, Kind};
 use crate::stream::Stream;
 
 impl Stream {

@@ -2,12 +2,9 @@
 
 use cust::sys;
 
-use crate::driver::transfer::{End, queue_copy};
+use crate::driver::{End, queue_copy};
 use crate::error::{Check, ErrorKind, Fallible, Result, require};
-use crate::memory::guard::Claim;
-use crate::memory::recording::Capturing;
-use crate::memory::slice::Span;
-use crate::memory::{ManagedBuffer, Slice, SliceMut};
+use crate::memory::{Capturing, Claim, ManagedBuffer, Slice, SliceMut, Span};
 use crate::stream::Stream;
 use crate::stream::submit::Work;
 use crate::stream::unwritten::zero_and_wait;

@@ -9,12 +9,9 @@ use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
 use crate::device::Device;
-use crate::driver::signal::Signal;
-use crate::driver::staging::Block;
+use crate::driver::{Block, Signal};
 use crate::error::{Error, Fallible, Result};
-use crate::memory::Slice;
-use crate::memory::allocation::{Kind, allocate};
-use crate::memory::slice::Span;
+use crate::memory::{Kind, Slice, Span, allocate};
 use crate::stream::copy::room_for;
 use crate::stream::{Done, Event, Stream};
 

@@ -5,8 +5,7 @@ use std::time::Duration;
 use cust::sys::{self, CUresult, CUstream};
 
 use crate::device::Device;
-use crate::driver::ledger;
-use crate::driver::queue::{Mark, RawEvent, RawStream, Role};
+use crate::driver::{Mark, RawEvent, RawStream, Role, ledger};
 use crate::error::{Check, ErrorKind, Fallible, Result};
 use crate::stream::Stream;
 

@@ -6,12 +6,9 @@ use std::sync::Arc;
 use cust::memory::bytemuck;
 
 use crate::Plain;
-use crate::driver::transfer::{End, queue_copy, queue_memset};
-use crate::driver::usage::Access;
+use crate::driver::{Access, End, queue_copy, queue_memset};
 use crate::error::{Check, Fallible, Result};
-use crate::memory::SliceMut;
-use crate::memory::allocation::{Allocation, Kind};
-use crate::memory::slice::Span;
+use crate::memory::{Allocation, Kind, SliceMut, Span};
 use crate::stream::Stream;
 use crate::stream::submit::Work;
 

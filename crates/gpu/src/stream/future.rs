@@ -6,8 +6,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use crate::device::Device;
-use crate::driver::context::lock;
-use crate::driver::signal::Signal;
+use crate::driver::{Signal, lock};
 use crate::error::{Error, ErrorKind, Fallible, Result};
 use crate::stream::{Event, Stream};
 

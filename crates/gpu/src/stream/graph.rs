@@ -7,15 +7,10 @@ use std::sync::{Arc, Mutex};
 
 use cust::sys::{self, CUgraphExec, CUstreamCaptureMode};
 
-use crate::device::Device;
-use crate::device::stream_handle::StreamHandle;
-use crate::driver::context::lock;
-use crate::driver::ledger;
-use crate::driver::queue::{RawStream, Role, end_capture};
-use crate::driver::transfer::queue_memset;
+use crate::device::{Device, StreamHandle};
+use crate::driver::{RawStream, Role, end_capture, ledger, lock, queue_memset};
 use crate::error::{Check, Error, Result};
-use crate::memory::allocation::Allocation;
-use crate::memory::recording::{Capturing, Recording};
+use crate::memory::{Allocation, Capturing, Recording};
 use crate::stream::Stream;
 use crate::stream::submit::Work;
 use crate::stream::unwritten::zero_and_wait;

@@ -37,31 +37,32 @@
 //! ```
 
 mod alloc;
-pub(crate) mod copy;
+mod copy;
 mod download;
 mod event;
 mod fill;
 mod future;
 mod graph;
 mod peer;
-pub(crate) mod submit;
+mod submit;
 mod unwritten;
 
+pub(crate) use copy::room_for;
 pub use download::Download;
 pub use event::Event;
 pub use future::Done;
 pub use graph::Graph;
+pub(crate) use submit::Work;
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use cust::sys::CUstream;
 
-use crate::device::Device;
-use crate::device::stream_handle::StreamHandle;
-use crate::driver::queue::{QueueId, RawStream, Role};
+use crate::device::{Device, StreamHandle};
+use crate::driver::{QueueId, RawStream, Role};
 use crate::error::{Fallible, Result, require};
-use crate::memory::recording::Recording;
+use crate::memory::Recording;
 
 /// A queue of copies and launches. Queuing returns at once, and the work runs later, in order.
 ///

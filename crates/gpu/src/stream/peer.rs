@@ -3,10 +3,9 @@
 use cust::sys::{self, CUresult, CUstream};
 
 use crate::device::Device;
-use crate::driver::context::lock;
+use crate::driver::lock;
 use crate::error::{Check, ErrorKind, Fallible, Result};
-use crate::memory::allocation::{Allocation, Kind};
-use crate::memory::slice::Span;
+use crate::memory::{Allocation, Kind, Span};
 
 impl Device {
     /// Whether copies between this device and `other` go directly. If not, the driver passes them

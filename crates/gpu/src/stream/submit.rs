@@ -8,12 +8,9 @@ use std::sync::Arc;
 
 use cust::sys::CUstream;
 
-use crate::driver::context::lock;
-use crate::driver::ledger;
-use crate::driver::ledger::{Blockers, Guard, Ledger};
-use crate::driver::wait::remove_one;
+use crate::driver::{Blockers, Guard, Ledger, ledger, lock, remove_one};
 use crate::error::{Fallible, require};
-use crate::memory::allocation::{Kind, Touch};
+use crate::memory::{Kind, Touch};
 use crate::stream::Stream;
 use crate::traffic::Traffic;
 

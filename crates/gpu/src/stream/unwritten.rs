@@ -12,14 +12,9 @@ use std::panic::Location;
 use std::sync::{Arc, Mutex};
 
 use crate::device::{Backend, Device};
-use crate::driver::context::lock;
-use crate::driver::transfer::queue_memset;
-use crate::driver::usage::Access;
+use crate::driver::{Access, lock, queue_memset};
 use crate::error::{Fallible, Result};
-use crate::memory::allocation::Allocation;
-use crate::memory::loan::Loan;
-use crate::memory::slice::Span;
-use crate::memory::{Slice, SliceMut};
+use crate::memory::{Allocation, Loan, Slice, SliceMut, Span};
 use crate::stream::Stream;
 use crate::stream::submit::Work;
 
