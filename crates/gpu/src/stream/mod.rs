@@ -47,6 +47,7 @@ mod peer;
 mod submit;
 mod unwritten;
 
+#[cfg(feature = "ndarray")]
 pub(crate) use copy::room_for;
 pub use download::Download;
 pub use event::Event;
