@@ -57,7 +57,7 @@ pub enum Chore {
     Sass(sass::Args),
     /// Build the simulator as a stand-in for libcuda.so.1, and print its path
     DropIn,
-    /// List the manual's pages, or print one
+    /// Print the manual's index, or one page
     Manual(manual::Args),
 }
 

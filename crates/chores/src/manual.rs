@@ -14,11 +14,11 @@ pub const FOLDER_IN_A_COPY: &str = "manual";
 /// The command's arguments.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The page to print, such as `kernels` [default: list the pages]
+    /// The page to print, such as `kernels` [default: the index]
     page: Option<String>,
 }
 
-/// Lists the pages, or prints one.
+/// Prints the index, or one page.
 pub fn run(args: &Args) -> Result<()> {
     let dir = folder()?;
     let page = args.page.as_deref().unwrap_or("README").trim_end_matches(".md");
