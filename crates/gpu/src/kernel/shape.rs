@@ -62,7 +62,7 @@ impl Shape {
     }
 
     /// Has all the blocks run at the same time, so that they can wait for each other. The grid can
-    /// then have no more than [`Occupancy::resident_blocks`](crate::Occupancy::resident_blocks).
+    /// then have no more than [`Occupancy::resident_blocks`](super::Occupancy::resident_blocks).
     pub fn cooperative(self) -> Self {
         Self { cooperative: true, ..self }
     }

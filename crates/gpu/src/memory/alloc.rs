@@ -9,7 +9,7 @@ use crate::memory::{Buffer, DeviceBuffer, HostVisible, ManagedBuffer, PinnedBuff
 
 impl Device {
     /// Allocates device memory, which every safe call finds zeroed until it is written. For a type
-    /// that is not [`Plain`](trait@Plain), see [`Stream::to_device`].
+    /// that is not [`Plain`](trait@Plain), see [`to_device`](crate::Stream::to_device).
     #[track_caller]
     pub fn alloc<T: Plain>(&self, len: usize) -> Result<DeviceBuffer<T>> {
         self.run(|| Buffer::allocate(self, Kind::Device, len))

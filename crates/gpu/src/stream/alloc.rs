@@ -19,7 +19,7 @@ impl Stream {
         Ok(buffer)
     }
 
-    /// As [`Device::alloc`], from the pool and in stream order. Neither this nor the drop makes the
+    /// As [`alloc`](crate::Device::alloc), from the pool and in stream order. Neither this nor the drop makes the
     /// host wait, and freed memory is used again. A device with no pool allocates as `alloc` does.
     #[track_caller]
     pub fn alloc_pooled<T: Plain>(&self, len: usize) -> Result<DeviceBuffer<T>> {
@@ -34,7 +34,7 @@ impl Stream {
         })
     }
 
-    /// As [`alloc_pooled`](Self::alloc_pooled), for code that may be [captured](Device::capture).
+    /// As [`alloc_pooled`](Self::alloc_pooled), for code that may be [captured](crate::Device::capture).
     /// There it allocates at once. The graph keeps the memory, and each replay finds it zeroed.
     #[track_caller]
     pub fn alloc_scratch<T: Plain>(&self, len: usize) -> Result<DeviceBuffer<T>> {
