@@ -34,6 +34,17 @@ fn shape_seen(device: &Device, shape: Shape) -> gpu::Result<Vec<u32>> {
 }
 
 #[test]
+fn an_argument_takes_its_type_from_its_parameter() -> Test {
+    let stream = device().stream()?;
+    let (x, mut y) = (stream.to_device(&[1.0, 5.0])?, stream.to_device(&[0.0])?);
+    let (one, x, scale) = (Shape::covering(1), x.slice(1..)?, "2.5".parse()?);
+    // SAFETY: both slices have one element.
+    unsafe { launch!(stream, one, kernels_gpu::normalise(&x, &mut y, 3_u8.into(), scale))? };
+    assert_eq!(stream.to_vec(&y)?, [5.0]);
+    Ok(())
+}
+
+#[test]
 fn shapes_reach_the_kernel_and_zero_work_launches_nothing() -> Test {
     let device = device();
     device.load(&module(SHAPE_PTX))?;

@@ -72,7 +72,7 @@ pub mod private {
     #[diagnostic::on_unimplemented(
         message = "`{Self}` is not plain data",
         note = "give a struct `#[derive(Clone, Copy, Plain)]` and `#[repr(C)]`",
-        note = "write `u8` or `u32` for a `bool` or an enum, and an array or a struct for a tuple"
+        note = "write `u8` or `u32` for a `bool` or an enum, an array or a struct for a tuple, and an index for a reference"
     )]
     pub trait Plain: bytemuck::Pod {}
 

@@ -105,8 +105,8 @@ impl Kernel {
         let portables = function.take_calls("__cuda_builder_portable");
         if let Some(call) = portables.iter().find(|it| it.operands[0].int() == Some(0)) {
             refuse!(
-                "the kernel `{label}` takes a `{}`, which holds a reference, a pointer or a `Cell`\n  \
-                 that means nothing on the GPU: pass or capture plain values, with `move`",
+                "the kernel `{label}` takes values of type `{}`, and each holds a reference, a pointer or a `Cell`\n  \
+                 that means nothing on the GPU: make a slice a parameter of its own, and capture with `move`",
                 strings.passed_to(call)?
             );
         }

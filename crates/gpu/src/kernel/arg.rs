@@ -23,7 +23,7 @@ use crate::module::Parameter;
 #[diagnostic::on_unimplemented(
     message = "a kernel parameter of type `{P}` cannot take `{Self}`",
     label = "this kernel's parameter is `{P}`",
-    note = "pass `&buffer` for `&[T]`, `&mut buffer` for `Out<T>`, `*mut T` and atomics, and other values as they are",
+    note = "pass `&buffer` for `&[T]`, `&mut buffer` for `Out<T>`, `*mut T` and atomics, and other values as they are; the types must match exactly",
     note = "an `Out` by `Pixel`, `Row` or `BlockRow` takes `(&mut buffer, width)`",
     note = "a kernel cannot reach ordinary host memory: copy it with `stream.to_device(..)`"
 )]
@@ -258,6 +258,8 @@ memory_args! {
     [T: Copy, M] &Buffer<T, M>, |it| Region::of(it.span(), false),
         [Slice &[T], Reference &T, Raw *const T], ();
     [T: Copy] Slice<'_, T>, |it| Region::of(it.span, false),
+        [Slice &[T], Reference &T, Raw *const T], ();
+    [T: Copy] &Slice<'_, T>, |it| Region::of(it.span, false),
         [Slice &[T], Reference &T, Raw *const T], ();
 
     [T: Copy, M] &mut Buffer<T, M>, |it| Region::of(it.span(), true), [Raw *mut T], ();

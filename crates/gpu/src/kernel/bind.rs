@@ -1,7 +1,8 @@
 //! How `launch!` ties each argument to its parameter.
 //!
-//! A host reference is `Copy`, yet must never be passed as it is. So a bound reference or pointer has
-//! an `encode` of its own that rules this out, which the compiler prefers to the one behind `Deref`.
+//! Two steps depend on an argument's type. For each, some types have a method of their own, which the
+//! compiler prefers to the one behind `Deref`. `infer` gives the parameter's type to a value that has
+//! none yet, as from `parse`. `encode` refuses a host reference or pointer, although it is `Copy`.
 
 #![allow(missing_docs, reason = "only `launch!` names these")]
 
@@ -23,8 +24,34 @@ impl<P> Param<P> {
     }
 
     #[inline]
-    pub fn bind<A: Arg<P, Via>, Via>(&self, argument: A) -> Bound<A, Via> {
-        Bound(Argument { argument, encode: A::encode }, PhantomData)
+    pub fn bind<A: Arg<P, Via>, Via>(&self, argument: A) -> Given<A, P, Via> {
+        Given(Bound(Argument { argument, encode: A::encode }, PhantomData), PhantomData)
+    }
+}
+
+pub struct Given<A, P, Via>(Bound<A, Via>, PhantomData<P>);
+
+/// `Default` keeps a `&Buffer` from being taken for the `&T` of a generic kernel.
+impl<T: Default, Via> Given<T, T, Via> {
+    #[inline]
+    pub fn infer(&self) -> &Bound<T, Via> {
+        &self.0
+    }
+}
+
+impl<A, Via> Bound<A, Via> {
+    #[inline]
+    pub fn infer(&self) -> &Self {
+        self
+    }
+}
+
+impl<A, P, Via> Deref for Given<A, P, Via> {
+    type Target = Bound<A, Via>;
+
+    #[inline]
+    fn deref(&self) -> &Bound<A, Via> {
+        &self.0
     }
 }
 
@@ -54,9 +81,9 @@ impl<A, Via> Deref for Bound<A, Via> {
 
 /// An argument that is not passed [`ByValue`](super::arg::ByValue).
 #[diagnostic::on_unimplemented(
-    message = "a kernel cannot take `{Self}`, which points to ordinary host memory",
+    message = "a kernel cannot take this `{Self}`: its references and pointers must come from buffers",
     label = "an argument of this launch has that type",
-    note = "copy the values with `stream.to_device(..)`, and pass that buffer"
+    note = "a kernel cannot reach ordinary host memory: copy it with `stream.to_device(..)`, and pass that buffer"
 )]
 pub trait OnDevice<Via> {}
 

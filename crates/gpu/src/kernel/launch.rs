@@ -62,7 +62,7 @@ macro_rules! launch {
             &SITE
         };
         let path = ::std::any::type_name_of_val(&kernel);
-        $crate::launch!(@call $stream, $how, site, path, [$($param.bind($arg).encode()),*])
+        $crate::launch!(@call $stream, $how, site, path, [$($param.bind($arg).infer().encode()),*])
     }};
     (@call $stream:expr, [shape $shape:expr], $site:ident, $path:ident, $args:expr) => {
         (&$stream).launch_encoded($site, $path, $shape, &$args)

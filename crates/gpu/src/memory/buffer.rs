@@ -48,7 +48,12 @@ impl<T: Copy, M> Buffer<T, M> {
 
     /// The bytes in `len` elements.
     pub(crate) fn size_of(len: usize) -> Fallible<usize> {
-        const { assert!(size_of::<T>() > 0 && align_of::<T>() <= ALIGNMENT) };
+        const {
+            assert!(
+                size_of::<T>() > 0 && align_of::<T>() <= ALIGNMENT,
+                "an element must have a size, and an alignment of at most 256"
+            )
+        };
         require!(
             len <= isize::MAX as usize / size_of::<T>(),
             "{len} elements of {} bytes are more than any memory holds",

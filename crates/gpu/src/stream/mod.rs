@@ -17,24 +17,8 @@
 //! # Ok::<(), gpu::Error>(())
 //! ```
 //!
-//! # Graphs
-//!
-//! A [`Graph`] is work that is captured once, and then queued by one call.
-//!
-//! ```
-//! let device = gpu::Device::open(0)?;
-//! let mut input = device.to_pinned(&[0_u32])?;
-//! let mut resident = device.alloc::<u32>(1)?;
-//! let graph = device.capture(|stream| stream.copy(&input, &mut resident))?;
-//!
-//! let stream = device.stream()?;
-//! for value in 1..=3 {
-//!     input.write()?[0] = value;
-//!     stream.replay(&graph)?;
-//!     assert_eq!(stream.to_vec(&resident)?, [value]);
-//! }
-//! # Ok::<(), gpu::Error>(())
-//! ```
+//! An [`Event`] marks a point in a stream. A [`Graph`] is work that is captured once, and then queued
+//! by one call. `docs/streams.md` has a program for each.
 
 mod alloc;
 mod copy;
