@@ -101,7 +101,7 @@ fn aligned_barriers_host_addresses_and_collisions_are_refused() {
         ),
         (
             "fn f(g: fn(&u8) -> u8) -> impl Fn() -> u8 + Copy { move || g(&1) } instances! { call(f(_)) }",
-            "`kernels::f::{{closure}}`, which holds",
+            "`kernels::f::{{closure}}`, and each holds",
         ),
         ("#[kernel] fn k<T>(_: &[T]) {} instances! { k::<Cell<u8>>(_) }", "or a `Cell`"),
         ("instances! { call(|| 1); call(|| 2) }", "two instances are both called"),
