@@ -34,10 +34,8 @@ impl Modules {
         // A safe launch goes by the builder's comments on a kernel. The baselines take the same
         // parameters and keep the same rules, so they get the same comments.
         let ours = Self::ours(fused)?.main;
-        for comment in ours
-            .lines()
-            .filter(|line| line.starts_with("// .safe ") || line.starts_with("// .signature "))
-        {
+        let kinds = ["// .safe ", "// .signature ", "// .spread "];
+        for comment in ours.lines().filter(|line| kinds.iter().any(|it| line.starts_with(it))) {
             main += &format!("{comment}\n");
         }
         Ok(Self { main, tensor: read(&folder.join("twins-tensor.ptx"))? })

@@ -52,7 +52,17 @@ impl Run {
         name: &'static str,
         mut queue: impl FnMut() -> gpu::Result<()>,
     ) -> Result<()> {
-        queue()?;
+        self.in_place(name, |_| queue())
+    }
+
+    /// As [`kernel`](Self::kernel), for work that changes its input. `queue` is told when to start
+    /// afresh, which is not timed.
+    pub fn in_place(
+        &self,
+        name: &'static str,
+        mut queue: impl FnMut(bool) -> gpu::Result<()>,
+    ) -> Result<()> {
+        queue(true)?;
         let mut timings = self.timings.borrow_mut();
         self.latest.set(timings.iter().position(|it| it.name == name).unwrap_or(timings.len()));
         if self.latest.get() < timings.len() {
@@ -63,12 +73,15 @@ impl Run {
         for _ in 0..self.samples {
             let (mut start, mut end) = (device.event()?, device.event()?);
             // The device is busy with an untimed run while the host queues the timed one.
-            queue()?;
+            queue(true)?;
             self.stream.record(&mut start)?;
-            queue()?;
+            queue(false)?;
             self.stream.record(&mut end)?;
             end.synchronize()?;
             times.push(end.since(&start)?);
+        }
+        if self.samples > 0 {
+            queue(true)?;
         }
         timings.push(Timing { name, times, checked: None });
         Ok(())
@@ -76,10 +89,10 @@ impl Run {
 
     /// Compares `values` with the CPU's, to within `tolerance` times the largest of those. The CPU
     /// would take too long over a benchmark's sizes, so there it looks at some 500 places.
-    pub fn check(
+    pub fn check<T: Copy + Display + Into<f64>>(
         &self,
         what: &str,
-        values: &[f32],
+        values: &[T],
         tolerance: f64,
         expected: impl Fn(usize) -> f64,
     ) -> Result<()> {
@@ -88,7 +101,7 @@ impl Run {
         let finite = wanted.iter().map(|(_, value)| value.abs()).filter(|value| value.is_finite());
         let allowed = tolerance * finite.fold(0.0, f64::max);
         let is_right = |&(i, wanted): &(usize, f64)| {
-            let got = f64::from(values[i]);
+            let got: f64 = values[i].into();
             got == wanted || (got.is_nan() && wanted.is_nan()) || (got - wanted).abs() <= allowed
         };
         let wrong = wanted.into_iter().find(|place| !is_right(place));

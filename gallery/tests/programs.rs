@@ -6,8 +6,19 @@ use std::{env, fs};
 
 use array_files::Source;
 
-const PROGRAMS: [&str; 8] =
-    ["add", "sort", "nbody", "blur", "histogram", "softmax", "monte-carlo", "matmul"];
+const PROGRAMS: [&str; 11] = [
+    "add",
+    "sort",
+    "nbody",
+    "blur",
+    "histogram",
+    "softmax",
+    "monte-carlo",
+    "matmul",
+    "gemm",
+    "heat",
+    "cg",
+];
 
 const ALGORITHMS: [&str; 5] = ["reduce", "scan", "select", "count_bins", "sort"];
 
@@ -117,6 +128,23 @@ fn the_tensor_product_is_right_on_odd_sizes_with_no_bank_conflict() {
 }
 
 #[test]
+fn the_batched_product_is_right_on_any_size_with_no_bank_conflict() {
+    let folder = tempfile::tempdir().unwrap();
+    for (seed, size) in (0..).zip(["0 3 3 3", "2 0 3 3", "2 3 0 5", "1 1 1 1", "2 65 17 129"]) {
+        assert!(
+            gallery(folder.path(), seed, &format!("gemm --size {size}")).unwrap().contains("match")
+        );
+    }
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gallery"));
+    command
+        .arg("gemm")
+        .env("GPU_BACKEND", "sim")
+        .env("CUDA_SIM_PROFILE", folder.path().join("p.json"));
+    let advice = String::from_utf8(command.output().unwrap().stderr).unwrap();
+    assert!(advice.contains("kernel `gemm`") && !advice.contains("bank conflicts"), "{advice}");
+}
+
+#[test]
 #[ignore = "needs nvcc: run `cargo xtask test`"]
 fn the_baselines_pass_the_same_checks_and_a_wrong_one_stops_no_other() {
     let folder = tempfile::tempdir().unwrap();
@@ -140,7 +168,9 @@ fn the_baselines_pass_the_same_checks_and_a_wrong_one_stops_no_other() {
     let count = |said: &str, name: &str, mark: &str| {
         said.lines().filter(|line| line.starts_with(name) && line.contains(mark)).count()
     };
-    for name in kernels {
+    // The kernels of conjugate gradients are timed together.
+    let steps = ["spmv", "dot", "total", "advance", "turn"];
+    for name in kernels.filter(|it| !steps.contains(it)).chain(["cg"]) {
         assert_eq!(count(&said, name, "  C++ "), 2, "{name} in: {said}");
     }
     assert_eq!(ALGORITHMS.map(|name| count(&said, name, "CUB    2.000ms")), [2; 5], "{said}");

@@ -23,11 +23,13 @@ mod on_device {
     mod numbers;
     mod panics;
     mod safe;
+    mod sharing;
     mod spread;
     mod tensor;
     mod threads;
     mod types;
     mod unwritten;
+    mod views;
     mod warps;
 }
 

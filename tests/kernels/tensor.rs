@@ -99,3 +99,20 @@ fn a_grid_barrier_panics_in_an_ordinary_launch() {
         assert!(gpu.stream.synchronize().is_err());
     });
 }
+
+#[test]
+fn a_safe_kernel_multiplies_on_tensor_cores_at_any_size() {
+    let Some(gpu) = with_tensor_cores() else { return };
+    let mut random = fastrand::Rng::with_seed(22);
+    for [m, k, n] in [[1, 1, 1], [16, 16, 16], [37, 50, 41], [65, 3, 9], [5, 0, 7]] {
+        let mut matrix = |len| Vec::from_iter((0..len).map(|_| gpu::f16::from(random.i8(-9..9))));
+        let (left, right) = (matrix(m * k), matrix(n * k));
+        let (a, b, mut c) = (gpu.put(&left), gpu.put(&right), gpu.put(&vec![0.5; m * n]));
+        let (a, b) = (a.view([m, k]).unwrap(), b.view([n, k]).unwrap().t());
+        launch!(gpu.stream, safe_product(a, b, (&mut c, n))).unwrap();
+        let term =
+            |at: usize, i: usize| left[at / n * k + i].to_f32() * right[at % n * k + i].to_f32();
+        let expected = (0..m * n).map(|at| (0..k).map(|i| term(at, i)).sum::<f32>() + 0.5);
+        assert_eq!(gpu.get(&c), Vec::from_iter(expected), "{m}, {k}, {n}");
+    }
+}

@@ -9,7 +9,9 @@ use core::marker::PhantomData;
 use cuda_std::{gpu_only, thread};
 use plain_data::Plain;
 
-use crate::{place, shared, warp};
+use crate::part::{self, Part};
+use crate::place;
+use crate::{shared, warp};
 
 /// The threads whose values one thread combines, in a reduction or a scan.
 const GROUP: usize = 16;
@@ -20,7 +22,10 @@ const GROUP: usize = 16;
 /// The whole block calls `sync`, `reduce`, `scan` and a tile's `fill` together. A call that only some
 /// of its threads may reach is a build error.
 #[derive(Clone, Copy, Debug)]
-pub struct Block<const X: usize, const Y: usize = 1>(PhantomData<*const ()>);
+pub struct Block<const X: usize, const Y: usize = 1> {
+    part: Option<Part>,
+    marker: PhantomData<*const ()>,
+}
 
 /// One 32-bit word of each thread's value. A kernel keeps only the words that it reads.
 #[repr(C, align(16))]
@@ -39,8 +44,8 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
     /// # Safety
     /// As for [`entry::block`](crate::entry::block).
     #[inline(always)]
-    pub(crate) unsafe fn new() -> Self {
-        let block = Self(PhantomData);
+    pub(crate) unsafe fn new(part: Option<Part>) -> Self {
+        let block = Self { part, marker: PhantomData };
         // SAFETY: nothing reads before the entry's barrier.
         unsafe { block.store([0_u32; 4]) };
         block
@@ -66,13 +71,14 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
     /// This block's number in the grid, row by row.
     #[inline(always)]
     pub fn index(self) -> usize {
-        place::block_index()
+        if self.part.is_some() { part::number_in(self.part) } else { place::block_index() }
     }
 
     /// This block's `(x, y)` in the grid.
     #[inline(always)]
     pub fn index_2d(self) -> (usize, usize) {
-        (thread::block_idx_x() as usize, thread::block_idx_y() as usize)
+        let [x, y, _] = part::block_in(self.part);
+        (if self.part.is_some() { x } else { place::block_x() }, y)
     }
 
     /// This thread's share of `0..len`: its own number, and then on by the size of the block.
@@ -131,7 +137,7 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
 
     /// `write` must be this crate's own code, and only store to this thread's slots.
     #[inline(always)]
-    pub(crate) fn write_phase(self, write: impl FnOnce()) {
+    fn write_phase(self, write: impl FnOnce()) {
         barrier();
         write();
         barrier();
@@ -176,13 +182,18 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
 }
 
 /// Unlike `sync_threads`, this does not need a warp's threads to arrive in step.
-#[gpu_only]
 #[inline(always)]
 pub(crate) fn barrier() {
+    numbered_barrier::<1>();
+}
+
+/// `sync_threads` has number 0. The entry has 2, by which the builder finds it and may do without it.
+#[gpu_only]
+#[inline(always)]
+pub(crate) fn numbered_barrier<const NUMBER: u32>() {
     unsafe extern "C" {
         #[link_name = "llvm.nvvm.barrier.cta.sync.all"]
         safe fn barrier(number: u32);
     }
-    // `sync_threads` has number 0.
-    barrier(1);
+    barrier(NUMBER);
 }

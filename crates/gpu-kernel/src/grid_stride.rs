@@ -10,7 +10,7 @@ pub fn stride(len: usize) -> impl Iterator<Item = usize> {
 }
 
 #[inline(always)]
-pub(crate) fn stride_from(mut next: usize, len: usize) -> impl Iterator<Item = usize> {
+pub(crate) fn stride_from(mut next: usize, len: usize) -> impl Iterator<Item = usize> + Clone {
     let step = place::grid_width();
     // With a step that is not a constant, this is cheaper than `step_by`. The counter could wrap only
     // past a `len` that is larger than any memory.

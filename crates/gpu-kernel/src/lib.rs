@@ -23,7 +23,7 @@
 //! # Invariants
 //! A safe kernel cannot race, leave its buffers or read unwritten memory. `docs/safety.md` has the
 //! argument, which rests on these:
-//! - Only the entry that `#[kernel]` generates makes an [`Out`], a [`Block`] or a [`Tile`].
+//! - Only the entry that `#[kernel]` generates makes an [`Out`], a [`View`], a [`Block`] or a [`Tile`].
 //! - `gpu` refuses a launch in which two threads would get the same element of an [`Out`].
 //! - Shared memory is written only between two barriers, and the builder proves that the whole block
 //!   reaches each barrier together.
@@ -36,16 +36,25 @@
 mod address;
 pub mod async_copy;
 mod block;
+mod compact;
 mod constant;
 #[doc(hidden)]
 pub mod entry;
 pub mod grid;
 mod grid_stride;
+#[doc(hidden)]
+pub mod layout;
 mod out;
+mod part;
+mod patch;
 mod place;
+mod rule;
+mod scatter;
+mod share;
 mod shared;
 pub mod tensor;
 mod tile;
+mod view;
 mod warp;
 
 pub use block::Block;
@@ -54,15 +63,21 @@ pub use constant::Constant;
 pub use cuda_std;
 pub use gpu_macros::{PlainInGpuKernel as Plain, kernel, uses};
 pub use grid_stride::stride;
-pub use out::{BlockRow, Element, Out, Pixel, Row, Stride};
+pub use out::Out;
+pub use patch::OwnPatch;
 pub use place::index;
 #[doc(hidden)]
 pub use plain_data;
 pub use plain_data::Pod;
 #[doc(inline)]
 pub use plain_data::private::Plain;
+pub use rule::{Axes, BlockRow, Each, Element, Patch, Pixel, Row, Rule, Stride};
+pub use rule::{Voxel, WarpPatch, WarpRow};
+pub use scatter::Scatter;
+pub use share::Share;
 pub use shared::shared;
-pub use tile::{SharedAtomic, Tile};
+pub use tile::{Fill, SharedAtomic, Tile};
+pub use view::View;
 
 /// Lists the instances of generic kernels to compile, as calls in which `_` stands for any
 /// argument. Every generic kernel that the calls reach is compiled.

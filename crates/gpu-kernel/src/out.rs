@@ -1,51 +1,40 @@
-//! Outputs, of which each thread can reach only its own part.
+//! Outputs, of which each thread can reach only its own share.
 
 use core::marker::PhantomData;
 
 use cuda_std::thread;
 
+use crate::compact::narrowed;
 use crate::grid_stride::stride_from;
+use crate::layout::{Layout, last};
+use crate::part::{self, Part};
 use crate::place;
+use crate::rule::{Axes, BlockRow, Each, Element, Pixel, Row, Stride, WarpRow};
+use crate::share::Share;
 
-/// A buffer that a safe kernel writes. `By` says how it is shared out among the threads, and so
-/// how many the launch has. `mine` uses it up, and gives this thread's part.
+/// A buffer that a safe kernel writes. The rule `By` says how it is shared out among the threads, and so
+/// how many the launch has. `mine` uses it up, and gives this thread's share.
 ///
-/// | Parameter | A thread gets | The host passes |
+/// | Rule | A thread gets | The host passes |
 /// |---|---|---|
-/// | `Out<T>` | One element | `&mut buffer` |
-/// | `Out<T, Stride>` | Elements a whole grid apart | `&mut buffer` |
-/// | `Out<T, Pixel>` | One element of an image | `(&mut buffer, width)` |
-/// | `Out<T, Row>` | One row | `(&mut buffer, width)` |
-/// | `Out<T, BlockRow>` | Elements a block apart, in its block's row | `(&mut buffer, width)` |
+/// | [`Element`], the default | One element | `&mut buffer` |
+/// | [`Stride`] | Elements a whole grid apart | `&mut buffer` |
+/// | [`Each<N>`](Each), [`Voxel`](crate::Voxel) | One element of `N` axes, or of 3 | `buffer.view_mut(shape)?` |
+/// | [`Pixel`] | One element of an image | That, or `(&mut buffer, width)` |
+/// | [`Row`] | One row | The same |
+/// | [`WarpRow`], [`BlockRow`] | Some elements of its warp's row, or of its block's | The same |
+/// | [`Patch<R, C>`](crate::Patch) | `R` rows of `C` elements | `buffer.view_mut(shape)?` |
+/// | [`WarpPatch<R, C>`](crate::WarpPatch) | Its lane's elements of such a patch | The same |
 #[derive(Debug)]
 pub struct Out<'a, T, By = Element> {
-    pub(crate) start: *mut T,
-    /// `width * height`.
+    /// The element whose indices are all 0.
+    pub(crate) first: *mut T,
     pub(crate) len: usize,
-    pub(crate) width: usize,
-    pub(crate) height: usize,
+    pub(crate) layout: Layout,
+    /// `None` in a kernel's compact form.
+    pub(crate) part: Option<Part>,
     pub(crate) marker: PhantomData<(&'a mut [T], By)>,
 }
-
-/// An [`Out`] with a thread for each element, of 2³² at most.
-#[derive(Debug)]
-pub enum Element {}
-
-/// An [`Out`] with as many threads as the device holds at a time, each taking many elements.
-#[derive(Debug)]
-pub enum Stride {}
-
-/// An [`Out`] with a thread for each element of a row-major image, in a 2D launch.
-#[derive(Debug)]
-pub enum Pixel {}
-
-/// An [`Out`] with a thread for each row.
-#[derive(Debug)]
-pub enum Row {}
-
-/// An [`Out`] with a block for each row. With a width of 1, that is one value for each block.
-#[derive(Debug)]
-pub enum BlockRow {}
 
 impl<T, By> Out<'_, T, By> {
     /// The number of elements.
@@ -60,16 +49,91 @@ impl<T, By> Out<'_, T, By> {
         self.len == 0
     }
 
-    /// The elements in a row: 1, unless the host gave a width.
+    /// The length of each axis.
+    #[inline(always)]
+    pub fn shape<const N: usize>(&self) -> [usize; N]
+    where
+        By: Axes<N>,
+    {
+        last(if N == 1 && !By::SHARING.has_forms() {
+            [1, 1, 1, self.len]
+        } else {
+            self.layout.shape
+        })
+    }
+
+    /// The elements in a row: 1, unless the host gave a width or a shape.
     #[inline(always)]
     pub fn width(&self) -> usize {
-        self.width
+        self.layout.shape[3]
     }
 
     /// The number of rows.
     #[inline(always)]
     pub fn height(&self) -> usize {
-        self.height
+        self.layout.shape[2]
+    }
+
+    /// The address of an element, unless the index is out of range.
+    #[inline(always)]
+    pub(crate) fn element(&self, index: [usize; 4]) -> Option<*mut T> {
+        // SAFETY: the element is in the memory that the host lent. To know that it is not null spares
+        // `mine` a test.
+        self.layout.contains(index).then(|| unsafe {
+            let element = self.first.offset(self.layout.offset(index, self.part.is_none()));
+            core::hint::assert_unchecked(!element.is_null());
+            element
+        })
+    }
+
+    /// Where a patch of this size starts, if the launch has `lanes` threads for each. `block` and `thread`
+    /// are a place along x, y and z. Two patches that differ in it do not overlap.
+    #[inline(always)]
+    pub(crate) fn corner<const N: usize>(
+        &self,
+        [rows, columns]: [u32; 2],
+        lanes: u32,
+        thread: [u32; 3],
+    ) -> [usize; 4] {
+        let block = part::block_in(self.part);
+        let sizes = [thread::block_dim_x(), thread::block_dim_y(), thread::block_dim_z()];
+        let along = |axis: usize, lanes: u32, side: u32| match self.part {
+            // SAFETY: the compact form is launched only where all such places are small enough.
+            None => unsafe {
+                narrowed((block[axis] as u32 * sizes[axis] + thread[axis]) / lanes * side)
+            },
+            Some(_) => {
+                let place = block[axis] * sizes[axis] as usize + thread[axis] as usize;
+                place / lanes as usize * side as usize
+            }
+        };
+        let y = if N > 1 { along(1, 1, rows) } else { 0 };
+        let z = if N > 2 { along(2, 1, 1) } else { 0 };
+        let depth = self.layout.shape[1].max(1);
+        let (w, z) = if N > 3 { (z / depth, z % depth) } else { (0, z) };
+        [w, z, y, along(0, lanes, columns)]
+    }
+
+    /// Every `step`th element of a row from column `first` on, or none if there is no such row.
+    ///
+    /// # Safety
+    /// No other thread has those elements.
+    #[inline(always)]
+    unsafe fn columns<'a>(
+        &self,
+        row: usize,
+        first: u32,
+        step: u32,
+    ) -> Share<'a, T, impl Iterator<Item = usize> + Clone + use<T, By>> {
+        let (row, end) = if row < self.height() { (row, self.width()) } else { (0, 0) };
+        // SAFETY: it is in the range. The optimiser then drops a kernel's own checks against the width.
+        let is_in = move |&column: &usize| unsafe { core::hint::assert_unchecked(column < end) };
+        let columns = (first as usize..end).step_by(step as usize).inspect(is_in);
+        // SAFETY: the row and the columns are in range, and the rest is the caller's promise.
+        unsafe {
+            let start = self.first.offset(self.layout.offset([0, 0, row, 0], self.part.is_none()));
+            Share::new(start, self.layout.strides[3], columns)
+        }
     }
 }
 
@@ -79,29 +143,38 @@ impl<'a, T> Out<'a, T, Element> {
     pub fn mine(self) -> Option<(usize, &'a mut T)> {
         let i = place::own_x_in_32_bits();
         // SAFETY: `i` is in range. The launch is 1D, with at most 2³² threads, so no other has it.
-        (i < self.len).then(|| (i, unsafe { &mut *self.start.add(i) }))
+        (i < self.len).then(|| (i, unsafe { &mut *self.first.add(i) }))
     }
 }
 
 impl<'a, T> Out<'a, T, Stride> {
     /// This thread's elements, each with its index.
     #[inline(always)]
-    pub fn mine(self) -> impl Iterator<Item = (usize, &'a mut T)> {
-        // SAFETY: `i` is in range, and the launch is 1D, so no other thread has it.
-        stride_from(place::own_x(), self.len).map(move |i| (i, unsafe { &mut *self.start.add(i) }))
+    pub fn mine(self) -> Share<'a, T, impl Iterator<Item = usize> + Clone> {
+        // SAFETY: the indices are in range, and the launch is 1D, so no other thread has them.
+        unsafe { Share::new(self.first, 1, stride_from(place::own_x(), self.len)) }
+    }
+}
+
+impl<'a, T, const N: usize> Out<'a, T, Each<N>> {
+    /// This thread's index and element, unless it is outside the view.
+    #[inline(always)]
+    #[cfg_attr(target_os = "cuda", rustc_no_mir_inline)]
+    pub fn mine(self) -> Option<([usize; N], &'a mut T)> {
+        let index = self.corner::<N>([1, 1], 1, part::thread_in_block());
+        // SAFETY: the launch goes along no more axes than the view, so no other thread has the element.
+        self.element(index).map(|element| (last(index), unsafe { &mut *element }))
     }
 }
 
 impl<'a, T> Out<'a, T, Pixel> {
     /// This thread's `(x, y)` and element, unless it is outside the image.
     #[inline(always)]
+    #[cfg_attr(target_os = "cuda", rustc_no_mir_inline)]
     pub fn mine(self) -> Option<((usize, usize), &'a mut T)> {
-        // A grid has fewer than 2¹⁶ blocks along y, so this cannot wrap.
-        let y = place::own_block_y() as u32 * thread::block_dim_y() + thread::thread_idx_y();
-        let (x, y) = (place::own_x(), y as usize);
-        // SAFETY: the pixel is in the image, and the launch is 2D, so no other thread has it.
-        (x < self.width && y < self.height)
-            .then(|| ((x, y), unsafe { &mut *self.start.add(y * self.width).add(x) }))
+        let index @ [.., y, x] = self.corner::<2>([1, 1], 1, part::thread_in_block());
+        // SAFETY: the launch is at most 2D, so no other thread has the pixel.
+        self.element(index).map(|pixel| ((x, y), unsafe { &mut *pixel }))
     }
 }
 
@@ -109,26 +182,36 @@ impl<'a, T> Out<'a, T, Row> {
     /// This thread's index and row, unless it is past the last.
     #[inline(always)]
     pub fn mine(self) -> Option<(usize, &'a mut [T])> {
-        let (row, width) = (place::own_x(), self.width);
-        (row < self.height).then(|| {
-            // SAFETY: the row is in range, and the launch is 1D, so no other thread has it.
-            (row, unsafe { core::slice::from_raw_parts_mut(self.start.add(row * width), width) })
+        let row = place::own_x();
+        // SAFETY: the row is in range, and the launch has checked that its elements are next to each
+        // other. The launch is 1D, so no other thread has it.
+        (row < self.height()).then(|| unsafe {
+            let start = self.first.offset(row as isize * self.layout.strides[2]);
+            (row, core::slice::from_raw_parts_mut(start, self.width()))
         })
+    }
+}
+
+impl<'a, T> Out<'a, T, WarpRow> {
+    /// The number of this warp's row, unless it is past the last, and this thread's elements of it, each
+    /// with its column.
+    #[inline(always)]
+    pub fn mine(self) -> Option<(usize, Share<'a, T, impl Iterator<Item = usize> + Clone>)> {
+        let ([x, y, _], across) = (part::thread_in_block(), thread::block_dim_x() / 32);
+        let warps = (across * thread::block_dim_y()) as usize;
+        let row = part::number_in(self.part) * warps + (y * across + x / 32) as usize;
+        // SAFETY: each row of a block is whole warps, and a block has no z, so no other warp has the row.
+        (row < self.height()).then(|| (row, unsafe { self.columns(row, x % 32, 32) }))
     }
 }
 
 impl<'a, T> Out<'a, T, BlockRow> {
     /// This thread's elements of its block's row, each with its column.
     #[inline(always)]
-    pub fn mine(self) -> impl Iterator<Item = (usize, &'a mut T)> {
-        let (row, across) = (place::own_block(), thread::block_dim_x());
-        let first = thread::thread_idx_y() * across + thread::thread_idx_x();
-        let end = if row < self.height { self.width } else { 0 };
-        let start = self.start.wrapping_add(row.wrapping_mul(self.width));
-        // SAFETY: the element is in range, and the launch is at most 2D, so no other block has the
-        // row and no other thread of this block has the column.
-        (first as usize..end)
-            .step_by((across * thread::block_dim_y()) as usize)
-            .map(move |column| (column, unsafe { &mut *start.add(column) }))
+    pub fn mine(self) -> Share<'a, T, impl Iterator<Item = usize> + Clone> {
+        let ([x, y, _], across) = (part::thread_in_block(), thread::block_dim_x());
+        let (row, threads) = (part::number_in(self.part), across * thread::block_dim_y());
+        // SAFETY: no other block has the row. A block has no z, so no other thread has the columns.
+        unsafe { self.columns(row, y * across + x, threads) }
     }
 }

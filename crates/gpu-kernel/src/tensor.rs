@@ -3,6 +3,9 @@
 //! Each matrix is a *fragment*, spread over the warp's registers. Its shape and element type are in
 //! its Rust type, so a product that the hardware lacks does not compile. All need sm_80.
 //!
+//! A safe kernel multiplies with [`Block::mma`](crate::Block::mma), and writes the sums to an output of
+//! [`WarpPatch`](crate::WarpPatch)es. A raw kernel has [`Sums::mma`].
+//!
 //! | [`A`] | [`B`] | [`Sums`] |
 //! |---|---|---|
 //! | `A<f16, 16, 16>`, and the same of `bf16` | `B<f16, 16, 8>` | `Sums<f32, 16, 8>` |
@@ -22,6 +25,8 @@
 //! # use gpu_kernel::tensor::*;
 //! let too_wide = A::<f64, 8, 8>::load(|_, _| 0.0);
 //! ```
+
+mod together;
 
 #[cfg(target_os = "cuda")]
 use core::arch::asm;

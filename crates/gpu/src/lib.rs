@@ -64,4 +64,5 @@ pub use error::{Error, ErrorKind, Result};
 pub use interop::{CUstream, Loan};
 pub use kernel::Shape;
 pub use memory::{Buffer, DeviceBuffer, ManagedBuffer, PinnedBuffer, Slice, SliceMut};
+pub use memory::{View, ViewMut};
 pub use stream::{Event, Graph, Stream};

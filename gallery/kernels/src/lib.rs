@@ -6,6 +6,9 @@
 
 pub mod add;
 pub mod blur;
+pub mod cg;
+pub mod gemm;
+pub mod heat;
 pub mod histogram;
 pub mod matmul;
 pub mod monte_carlo;

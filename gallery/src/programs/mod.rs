@@ -2,6 +2,9 @@
 
 mod add;
 mod blur;
+mod cg;
+mod gemm;
+mod heat;
 mod histogram;
 mod matmul;
 mod monte_carlo;
@@ -49,6 +52,16 @@ pub enum Program {
         #[arg(long, num_args = 3, value_names = ["M", "K", "N"], value_parser = clap::value_parser!(u16).range(1..=8192))]
         size: Option<Vec<u16>>,
     },
+    /// Multiply a batch of matrices, with a patch of a product in each thread's registers
+    Gemm {
+        /// The products, the rows of each first matrix, its columns, and the columns of each second
+        #[arg(long, num_args = 4, value_names = ["BATCH", "M", "K", "N"], value_parser = clap::value_parser!(u16).range(..=8192))]
+        size: Option<Vec<u16>>,
+    },
+    /// Let heat spread through a 3D grid
+    Heat,
+    /// Solve a sparse system by conjugate gradients, in a graph
+    Cg,
 }
 
 impl Program {
@@ -62,6 +75,15 @@ impl Program {
             Self::Softmax => rows::run(run),
             Self::MonteCarlo => monte_carlo::run(run),
             Self::Sort => sort::run(run),
+            Self::Heat => heat::run(run),
+            Self::Cg => cg::run(run),
+            Self::Gemm { size } => gemm::run(
+                run,
+                match size.as_deref() {
+                    Some(&[batch, m, k, n]) => [batch, m, k, n].map(usize::from),
+                    _ => run.size([3, 67, 45, 130], [4, 2048, 2048, 2048]),
+                },
+            ),
             Self::Matmul { size } => {
                 let size = match size.as_deref() {
                     Some(&[m, k, n]) => [m, k, n].map(usize::from),

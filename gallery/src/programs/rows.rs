@@ -20,14 +20,22 @@ pub fn run(run: &Run) -> Result<String> {
     let sums = |term: fn(f64) -> f64| -> Vec<f64> {
         values.chunks(cols).map(|row| row.iter().map(|&x| term(x.into())).sum()).collect()
     };
-    run.kernel("softmax", || launch!(stream, softmax(&matrix, (&mut out, cols))))?;
+    run.in_place("softmax", |afresh| {
+        if afresh {
+            stream.copy(&matrix, &mut out)?;
+        }
+        launch!(stream, softmax(out.view_mut([rows, cols])?))
+    })?;
     let totals = sums(f64::exp);
     run.check("the softmax", &stream.to_vec(&out)?, 1e-5, |i| {
         f64::from(values[i]).exp() / totals[i / cols]
     })?;
 
     run.kernel("layer_norm", || {
-        launch!(stream, layer_norm(&matrix, &gain, &bias, (&mut out, cols)))
+        launch!(
+            stream,
+            layer_norm(matrix.view([rows, cols])?, &gain, &bias, out.view_mut([rows, cols])?)
+        )
     })?;
     let (totals, squares) = (sums(|x| x), sums(|x| x * x));
     run.check("the layer norm", &stream.to_vec(&out)?, 1e-5, |i| {

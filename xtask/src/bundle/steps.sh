@@ -97,7 +97,7 @@ gallery() {
     [ ! -s libraries.jsonl ] || set -- "$@" --peers libraries.jsonl
     # Each has a process of its own, since a driver does no more work after a kernel's fault.
     check "gallery sort" "$bundle/gallery" sort "$@"
-    for program in add nbody blur histogram softmax monte-carlo matmul; do
+    for program in add nbody blur histogram softmax monte-carlo matmul gemm heat cg; do
         check "gallery $program" "$bundle/gallery" "$program" "$@"
         check "gallery $program, fused" "$bundle/gallery" "$program" --fused "$@"
     done

@@ -4,7 +4,8 @@
 //! a *mark*: an instruction that each item needs a known number of. An *iteration* is the path from a loop's
 //! head to its backward branch that has the most marks and, of those, the fewest instructions, which
 //! leaves out slow paths. The hot loop is the innermost one whose iteration has the most marks, which
-//! leaves out the remainder of an unrolled loop.
+//! leaves out the remainder of an unrolled loop. A kernel with no loop has a *hot path*, which is found in
+//! the same way, from its start to an exit.
 
 use std::cmp::Reverse;
 
@@ -13,6 +14,8 @@ use anyhow::{Context, Result};
 use super::listing::Instruction;
 
 const HEADING: &str = "// Hot loop ";
+const PATH: &str = "// Hot path ";
+const BARRIERS: &str = "no more barriers";
 
 /// It is looser than a whole kernel's, since here the baseline is free to leave out Rust's checks.
 const USUAL_LIMIT: f64 = 1.25;
@@ -20,7 +23,8 @@ const USUAL_LIMIT: f64 = 1.25;
 /// What a call costs, so that an iteration goes round one where it can, and is a clear miss where it cannot.
 const CALL: usize = 1000;
 
-/// One line of the form `// Hot loop "LABEL"[, within RATIO]: COUNT OPCODE[, with OPCODE | no OPCODE]...`.
+/// One line of the form `// Hot loop "LABEL"[, within RATIO]: COUNT OPCODE[, with OPCODE | no OPCODE]...`, which
+/// may end in `, no more barriers`.
 #[derive(Debug, PartialEq)]
 pub struct HotLoop {
     /// The kernel that the line is in.
@@ -28,6 +32,9 @@ pub struct HotLoop {
     pub label: String,
     /// The most instructions allowed for each item, as a ratio to the baseline's.
     pub limit: f64,
+    /// Whether the kernel may have no more barriers than its baseline.
+    pub limits_barriers: bool,
+    is_path: bool,
     marks_an_item: usize,
     mark: String,
     /// Opcodes that tell the kernel's other loops from this one, and whether it has each.
@@ -43,8 +50,10 @@ impl HotLoop {
         for (line, number) in source.lines().zip(1..) {
             if let Some((_, rest)) = line.split_once("__global__ void ") {
                 kernel = rest.split('(').next().unwrap_or(rest).trim();
-            } else if let Some(text) = line.trim().strip_prefix(HEADING) {
-                loops.push(Self::read(kernel, text).with_context(|| {
+            } else if let Some(text) =
+                [HEADING, PATH].iter().find_map(|it| line.trim().strip_prefix(it))
+            {
+                loops.push(Self::read(kernel, text, line.contains(PATH)).with_context(|| {
                     format!(
                         "line {number} of the baselines should be inside a kernel, and read like \
                          `{HEADING}\"sum\": 1 LDG, no STG`"
@@ -55,13 +64,13 @@ impl HotLoop {
         Ok(loops)
     }
 
-    fn read(kernel: &str, text: &str) -> Option<Self> {
+    fn read(kernel: &str, text: &str, is_path: bool) -> Option<Self> {
         let (label, rest) = text.strip_prefix('"')?.split_once('"')?;
         let (limit, rest) = match rest.split_once(':')? {
             ("", rest) => (USUAL_LIMIT, rest),
             (limit, rest) => (limit.strip_prefix(", within ")?.parse().ok()?, rest),
         };
-        let mut clauses = rest.split(',').map(str::trim);
+        let mut clauses = rest.split(',').map(str::trim).filter(|it| *it != BARRIERS);
         let (count, mark) = clauses.next()?.split_once(' ')?;
         let sign = |clause: &str| match clause.split_once(' ')? {
             (word @ ("with" | "no"), opcode) => Some((opcode.to_owned(), word == "with")),
@@ -71,16 +80,26 @@ impl HotLoop {
             kernel: Some(kernel).filter(|name| !name.is_empty())?.to_owned(),
             label: label.to_owned(),
             limit,
+            limits_barriers: rest.contains(BARRIERS),
+            is_path,
             marks_an_item: count.parse().ok().filter(|&count| count > 0)?,
             mark: mark.to_owned(),
             signs: clauses.map(sign).collect::<Option<_>>()?,
         })
     }
 
+    /// Whether it is known by an addition of `f64`s, so that FP64 instructions are no mistake.
+    pub fn is_in_f64(&self) -> bool {
+        self.signs.contains(&("DADD".to_owned(), true))
+    }
+
     /// Instructions for each item, if `code` has such a loop.
     pub fn cost(&self, code: &[Instruction]) -> Option<f64> {
         let loops = code.iter().enumerate().filter_map(|(end, branch)| {
-            let head = index_of(code, branch.target?).filter(|&head| head <= end)?;
+            let head = match self.is_path {
+                true => (branch.is("EXIT") && !branch.conditional).then_some(0)?,
+                false => index_of(code, branch.target?).filter(|&head| head <= end)?,
+            };
             Some((
                 head,
                 end,
@@ -133,10 +152,14 @@ mod tests {
     use super::*;
     use crate::sass::listing;
 
-    /// The instructions are at addresses 0, 1, 2 and so on.
     fn cost(rule: &str, code: &str) -> Option<f64> {
+        cost_of(&format!("loop \"x\": {rule}"), code)
+    }
+
+    /// The instructions are at addresses 0, 1, 2 and so on.
+    fn cost_of(rule: &str, code: &str) -> Option<f64> {
         let lines = code.split(';').enumerate().map(|(at, text)| format!("/*{at:x}*/ {text};\n"));
-        let source = format!("__global__ void k() {{\n  // Hot loop \"x\": {rule}\n");
+        let source = format!("__global__ void k() {{\n  // Hot {rule}\n");
         HotLoop::all_in(&source).unwrap()[0].cost(&listing::read(&lines.collect::<String>()))
     }
 
@@ -156,6 +179,13 @@ mod tests {
         let slow = "MUFU.RSQ; @P0 BRA 0x4; CALL.REL 0x9; BRA 0x7; FMUL; FFMA; FFMA; @P0 BRA 0x0";
         assert_eq!(cost("1 MUFU.RSQ", slow), Some(6.0));
         assert_eq!(cost("1 LDG", "LDG.E; CALL.REL 0x9; @P0 BRA 0x0"), Some(1002.0));
+    }
+
+    #[test]
+    fn a_path_runs_from_the_start_to_the_exit_after_the_work() {
+        let code =
+            "S2R; @P0 EXIT; @P0 BRA 0x7; LDG.E; @P1 BRA 0x9; STG.E; EXIT; STG.E; EXIT; BPT.TRAP";
+        assert_eq!(cost_of("path \"x\": 1 LDG, no more barriers", code), Some(7.0));
     }
 
     #[test]

@@ -57,10 +57,19 @@ pub fn misses(ours: &Kernels, baselines: &Kernels, notes: &Notes) -> Vec<String>
     for (name, figures) in ours {
         let misses = match baselines.get(name) {
             Some(baseline) if has_loops(notes, name) || notes.excuses(name) => {
-                waste(figures, baseline)
+                let says = |test: fn(&HotLoop) -> bool| {
+                    notes.loops.iter().any(|it| it.kernel == *name && test(it))
+                };
+                let fp64 = if says(HotLoop::is_in_f64) { usize::MAX } else { baseline.fp64 };
+                let barriers =
+                    if says(|it| it.limits_barriers) { baseline.barriers } else { usize::MAX };
+                let waste = waste(figures, &Figures { fp64, ..baseline.clone() });
+                [waste, over([("barriers", figures.barriers, barriers)])].concat()
             }
             Some(baseline) => [waste(figures, baseline), whole(figures, baseline)].concat(),
-            None if notes.excuses(name) => over([("bytes spilled", figures.spilled_bytes, 0)]),
+            None if notes.excuses(name) || name.ends_with("$general") => {
+                over([("bytes spilled", figures.spilled_bytes, 0)])
+            }
             None => {
                 vec![format!("it has no baseline; write one, or name the kernel after `{EXCUSE}`")]
             }

@@ -6,7 +6,7 @@
 //! optimised one. Threads make the same calls in both, so a proof of either will do.
 //!
 //! A warp's call combines the lanes that have not returned. So a lane may skip one, if it makes no
-//! call of a block's or a warp's afterwards.
+//! call of a block's or a warp's afterwards. Tensor cores need every lane, so none may skip those calls.
 //!
 //! A raw kernel's own barriers are its author's promise. But that cannot cover a closure or a type
 //! from another crate, such as an algorithm's operator, so barriers in those are checked too.
@@ -24,6 +24,9 @@ const TIDY: &str = "always-inline,function(sroa,early-cse,sccp,instsimplify,sroa
 const OURS: [&str; 5] =
     ["core", "cuda_builder_support", "cuda_std", "cuda_std_macros", "gpu_kernel"];
 
+/// What `gpu-kernel` calls before an instruction that needs all 32 lanes.
+const WHOLE_WARP: &str = "__cuda_builder_whole_warp";
+
 const RAW_HELP: &str =
     "the kernel calls this code for some threads and not others, so take the barrier out of it";
 const NEUTRAL_HELP: &str =
@@ -34,11 +37,22 @@ struct Subject<'a> {
     label: &'a str,
     /// The size of a safe kernel's block. `None` for a raw kernel.
     block: Option<[usize; 2]>,
+    is_safe: bool,
     /// The other crates that a raw kernel's type parameters name.
     guests: Vec<&'a str>,
 }
 
-pub fn check(llvm: &Llvm, module: &Module, signatures: &Signatures) -> Result<()> {
+/// The threads that a call needs.
+#[derive(Clone, Copy, PartialEq)]
+enum Needs {
+    Block,
+    /// Those of its warp that have not returned.
+    Lanes,
+    Warp,
+}
+
+/// Also removes the markers that it goes by.
+pub fn check(llvm: &Llvm, module: &mut Module, signatures: &Signatures) -> Result<()> {
     let subjects = subjects(module, signatures);
     let mut copy = module.part(&References::of(module).reached(subjects.iter().map(|it| it.0)));
     prepare(&mut copy);
@@ -65,6 +79,7 @@ pub fn check(llvm: &Llvm, module: &Module, signatures: &Signatures) -> Result<()
     if !messages.is_empty() {
         refuse!("{}", messages.join("\n"));
     }
+    module.functions.iter_mut().for_each(|it| drop(it.take_calls(WHOLE_WARP)));
     Ok(())
 }
 
@@ -95,7 +110,7 @@ fn subjects<'a>(module: &Module, signatures: &'a Signatures) -> Vec<(Text, Subje
         (references.reaching(|it| group_of(it).is_some()), module.functions_by_name());
     let waiting = references.reaching(is_barrier);
     let subject = |kernel: &Function| {
-        let Kernel { label, block, .. } = signatures.kernels.get(kernel.name)?;
+        let Kernel { label, block, is_safe, .. } = signatures.kernels.get(kernel.name)?;
         let block = *block;
         let paths = label.split(|c: char| !c.is_alphanumeric() && !"_:".contains(c));
         let mut guests: Vec<&str> =
@@ -110,16 +125,17 @@ fn subjects<'a>(module: &Module, signatures: &'a Signatures) -> Vec<(Text, Subje
             calls.any(|it| crates(&module.metadata, it).iter().any(|it| guests.contains(&it.1)))
         };
         (block.is_some() || (!guests.is_empty() && has_guest_barrier()))
-            .then_some((kernel.name, Subject { label, block, guests }))
+            .then_some((kernel.name, Subject { label, block, is_safe: *is_safe, guests }))
     };
     module.kernels().filter(|it| meeting.contains(it.name)).filter_map(subject).collect()
 }
 
 /// The threads that an instruction needs, if it is what a block's or a warp's call is made of.
-fn group_of(it: &Instruction) -> Option<Group> {
-    match it.intrinsic()? {
-        "nvvm.match.any.sync" => Some(Group::Warp),
-        _ => is_barrier(it).then_some(Group::Block),
+fn group_of(it: &Instruction) -> Option<Needs> {
+    match it.intrinsic().or(it.callee())? {
+        "nvvm.match.any.sync" => Some(Needs::Lanes),
+        WHOLE_WARP => Some(Needs::Warp),
+        _ => is_barrier(it).then_some(Needs::Block),
     }
 }
 
@@ -200,7 +216,7 @@ impl<'a> Checker<'a> {
     /// A message for each call of a kernel's that only some threads may make.
     fn errors(&self, kernel: Text, subject: &Subject) -> Vec<String> {
         let (mut errors, is_checked) = (Vec::new(), subject.block.is_some());
-        for group in [Group::Block, Group::Warp] {
+        for group in [Needs::Block, Needs::Lanes, Needs::Warp] {
             let first = Context { function: kernel, varying: vec![], parted: None, is_checked };
             let (mut seen, mut pending) = (HashSet::new(), vec![first]);
             while let Some(context) = pending.pop() {
@@ -216,7 +232,7 @@ impl<'a> Checker<'a> {
     fn visit(
         &self,
         context: &Context,
-        group: Group,
+        group: Needs,
         subject: &Subject,
         errors: &mut Vec<String>,
     ) -> Vec<Context> {
@@ -227,8 +243,9 @@ impl<'a> Checker<'a> {
             return Vec::new();
         }
         let flow = Flow::of(function);
-        let counts = self.counting(&flow, group == Group::Warp && function.is_kernel);
-        let threads = Threads { group, block: subject.block };
+        let counts = self.counting(&flow, group == Needs::Lanes && function.is_kernel);
+        let among = if group == Needs::Block { Group::Block } else { Group::Warp };
+        let threads = Threads { group: among, block: subject.block };
         let uniformity = Uniformity::of(&flow, threads, &context.varying, &counts);
         let mut calls = Vec::new();
         for it in flow.tree.order.iter().flat_map(|&block| function.block(block)).filter(is_call) {
@@ -279,7 +296,7 @@ impl<'a> Checker<'a> {
         let (ours, theirs) =
             frames.split_at(frames.iter().take_while(|it| OURS.contains(&it.1)).count());
         let arrow = metadata.arrow(theirs.first().map(|it| it.0).or(it.location));
-        if subject.block.is_some() && it.intrinsic()?.contains("aligned") {
+        if subject.is_safe && it.intrinsic().is_some_and(|it| it.contains("aligned")) {
             return Some(format!(
                 "the safe kernel `{label}` reaches `thread::sync_threads` or a variant of it, which is \
                  undefined if threads have diverged{arrow}\n  \
@@ -287,20 +304,28 @@ impl<'a> Checker<'a> {
             ));
         }
         let (branch, group) = (parted?, group_of(it)?);
-        // What `unsafe` code does with a warp is its author's promise.
+        // What `unsafe` code does with a warp, or a raw kernel with a barrier, is its author's promise.
         let is_unsafe = ours.iter().all(|it| it.1 != "gpu_kernel");
-        if group == Group::Warp && subject.block.is_some() && is_unsafe {
+        if (group != Needs::Block || !subject.is_safe) && subject.block.is_some() && is_unsafe {
             return None;
         }
-        let name = ours.last().and_then(|it| metadata.name(it.0)).unwrap_or("sync");
+        let mut names = ours.iter().rev().filter_map(|it| metadata.name(it.0));
+        let name = names.next().unwrap_or("sync");
         let help = |rest| help(branch, rest, group);
         let (owner, help) = match name {
             _ if subject.block.is_none() => ("thread::", RAW_HELP.to_owned()),
-            "fill" | "fill_2d" => ("tile.", help("test each slot's index in the closure")),
+            _ if group == Needs::Warp => {
+                ("block.", help("give it zeros for what is past the edge"))
+            }
+            "fill" | "fill_2d" => {
+                // A tile's method calls the block's.
+                let owner = if names.next() == Some("fill") { "tile." } else { "block." };
+                (owner, help("test each slot's index in the closure"))
+            }
             "sync" => ("block.", help("keep only the work inside")),
             _ => ("block.", help(NEUTRAL_HELP)),
         };
-        let whose = if group == Group::Warp { "warp" } else { "block" };
+        let whose = if group == Needs::Block { "block" } else { "warp" };
         let branch = metadata.place(branch.location).unwrap_or("an unknown line".to_owned());
         Some(format!(
             "`{owner}{name}` may be called by only some of the {whose}'s threads, in kernel `{label}`{arrow}\n  \
@@ -310,7 +335,7 @@ impl<'a> Checker<'a> {
 }
 
 /// The way out for a safe kernel. `rest` is what to do besides moving the call.
-fn help(branch: Branch, rest: &str, group: Group) -> String {
+fn help(branch: Branch, rest: &str, group: Needs) -> String {
     let way = if branch.leaves_loop {
         "make the threads leave the loop together: go through `(0..len).step_by(threads)` and test \
          each thread's index inside, or end it on the result of a reduction"
@@ -319,12 +344,12 @@ fn help(branch: Branch, rest: &str, group: Group) -> String {
         format!("call it outside that branch and before any early `return`, and {rest}")
     };
     let uniform = match group {
-        Group::Block => {
+        Needs::Block => {
             "a whole block may branch on a parameter, on `block.index()`, on the result of \
              `block.reduce`, or on a tile's atomic if no thread writes that tile between the barriers \
              before and after the load"
         }
-        Group::Warp => {
+        Needs::Lanes | Needs::Warp => {
             "a whole warp may branch on what a whole block may, on `block.thread() / 32`, or on \
              the result of `block.warp_reduce`"
         }

@@ -9,6 +9,9 @@
 //! - It can lead some threads round the block in which they were to meet the rest, before a barrier,
 //!   a shuffle or a vote. So in a function that reaches one of those, each branch but an iterator's
 //!   own is *pinned*: it gets a `convergent` call, and LLVM threads through no block that has one.
+//!
+//! The `Option` of an output's `mine` counts as an iterator's, so that what it tested is known where it is
+//! `Some`. A function that takes part only for that has its other branches pinned too.
 
 use std::collections::{HashMap, HashSet};
 
@@ -35,13 +38,16 @@ const FLAGS: [&str; 5] = [
 const PIN: &str = "__cuda_builder_pin";
 
 pub(super) fn thread(llvm: &Llvm, mut module: Module, options: Options) -> Result<Module> {
+    let sharers = callers_of_mine(&module);
     if options.has("barrier-copies") {
-        pin_branches(&mut module)?;
+        pin_branches(&mut module, &sharers)?;
     }
     let (triple, mut held) = (module.triple.take(), HashMap::new());
     // These cannot stand beside `optnone`.
     let clashes = |it: &mut _| matches!(*it, "alwaysinline" | "noinline" | "optsize" | "minsize");
-    for function in module.definitions_mut().filter(|it| !takes_part(it)) {
+    for function in
+        module.definitions_mut().filter(|it| !takes_part(it) && !sharers.contains(it.name))
+    {
         held.insert(function.name, Vec::from_iter(function.attributes.extract_if(.., clashes)));
         function.attributes.extend(["noinline", "optnone"]);
     }
@@ -63,13 +69,29 @@ fn takes_part(function: &Function) -> bool {
         || !Flow::of(function).loops().is_empty()
 }
 
-fn pin_branches(module: &mut Module) -> Result<()> {
+fn is_mine(metadata: &Metadata, frame: Node) -> bool {
+    metadata.name(frame) == Some("mine") && metadata.path(frame).last() == Some("gpu_kernel")
+}
+
+/// The functions that call a `mine` that rustc has not inlined, and would not otherwise take part.
+fn callers_of_mine(module: &Module) -> HashSet<Text> {
+    let mines = module
+        .functions
+        .iter()
+        .filter(|it| it.scope.is_some_and(|it| is_mine(&module.metadata, it)));
+    let mines: HashSet<Text> = mines.map(|it| it.name).collect();
+    let callers = module.functions.iter().filter(|it| it.references().any(|it| mines.contains(it)));
+    callers.filter(|it| !takes_part(it)).map(|it| it.name).collect()
+}
+
+fn pin_branches(module: &mut Module, sharers: &HashSet<Text>) -> Result<()> {
     let (functions, metadata) = (module.functions.iter(), &module.metadata);
     let intrinsics = functions.clone().filter(|it| !it.is_defined() && it.has("convergent"));
     let references = References::of(module);
     let opaque = references.reaching(|it| it.attributes.contains(&"convergent"));
     let meeting = references.users(intrinsics.map(|it| it.name).chain(opaque));
-    let is_next = |node| matches!(metadata.name(node), Some("next" | "next_back"));
+    let is_next =
+        |node| matches!(metadata.name(node), Some("next" | "next_back")) || is_mine(metadata, node);
     let nexts = functions.filter(|it| it.scope.is_some_and(is_next)).map(|it| Some(it.name));
     let nexts: HashSet<_> = nexts.collect();
     // The last frame is the function's own.
@@ -88,7 +110,11 @@ fn pin_branches(module: &mut Module) -> Result<()> {
             }
         }
     };
-    module.functions.iter_mut().filter(|it| meeting.contains(it.name)).for_each(|it| it.edit(pin));
+    module
+        .functions
+        .iter_mut()
+        .filter(|it| meeting.contains(it.name) || sharers.contains(it.name))
+        .for_each(|it| it.edit(pin));
     let attributes = "convergent nounwind willreturn memory(inaccessiblemem: readwrite)";
     module.append(&format!("declare void @{PIN}() {attributes}"))
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
-use super::ir::Module;
+use super::ir::{Module, SHARED};
 use super::llvm::Llvm;
 use super::signatures::{Signatures, spread};
 use super::stage::Linked;
@@ -40,6 +40,10 @@ const UNROLL: [&str; 5] = [
     "-replexitval=always",
     "-disable-lftr",
 ];
+
+/// LLVM sees how shared memory is aligned only once it knows the address space. `llc` can then join
+/// neighbouring accesses into one.
+const ALIGN: &str = "function(infer-address-spaces,infer-alignment)";
 
 const LLC: [&str; 4] = [
     "-O3",
@@ -87,7 +91,7 @@ pub fn to_ptx(linked: &Linked, options: Options, copy: Option<&Path>) -> Result<
 fn compile(llvm: &Llvm, unit: Unit, signatures: &Signatures, options: Options) -> Result<String> {
     let mut module = unit.module;
     constants::refuse_writes(llvm, &module)?;
-    collectives::check(llvm, &module, signatures)?;
+    collectives::check(llvm, &mut module, signatures)?;
     let spread = spread::describe(llvm, &module, signatures)?;
 
     options.float.give_to_kernels(&mut module);
@@ -110,10 +114,13 @@ fn compile(llvm: &Llvm, unit: Unit, signatures: &Signatures, options: Options) -
 
     module = opt("optimised", FINISH, &UNROLL, &module)?;
     credit_user_code(&mut module);
-    symbols::refuse_undefined(&mut module)?;
     let version = isa::check(&module, options.arch)?;
     passes::run(passes::FINISHED, &mut module, options)?;
+    symbols::refuse_undefined(&mut module)?;
     verify::check(verify::BEFORE_LLC, &module, options)?;
+    if options.has("speed") && module.variables.iter().any(|it| it.space == SHARED) {
+        module = opt("verified", ALIGN, &[], &module)?;
+    }
     symbols::finish(&mut module, unit.number, unit.unique.as_ref());
     let ptx = ptx::with_version(llvm.llc("finished", &LLC, &module)?, version);
     Ok(ptx + &signatures.of_statics(&module) + &spread)

@@ -3,13 +3,18 @@
 //! | Comment | For |
 //! |---|---|
 //! | `// .instance KERNEL RUST_NAME` | Each kernel, and each instance of a generic one |
-//! | `// .safe KERNEL BLOCK_X BLOCK_Y` | A safe kernel, with `0 0` if any block will do |
-//! | `// .spread KERNEL WORD..` | A safe kernel: how it [shares its work out](spread) |
+//! | `// .safe KERNEL BLOCK_X BLOCK_Y` | A kernel that is safe, or takes an `Out` or a `Block`, with `0 0` if any block will do |
+//! | `// .spread KERNEL WORD..` | Such a kernel: how it [shares its work out](spread) |
+//! | `// .tiles KERNEL BYTES` | A kernel whose tiles are in dynamic shared memory |
+//! | `// .shape KERNEL INDEX PARAMETER AXIS..` | Each `#[shape]` |
 //! | `// .signature KERNEL INDEX SIZE ALIGN POINTEE_SIZE POINTEE_ALIGN TYPE_NAME` | Each Rust parameter. A slice's pointee is its element, and a type that is no pointer has `0 0`. |
 //! | `// .relaxed KERNEL OPTION` | Each of the module's float options that could change a kernel's results |
 //! | `// .constant SYMBOL RUST_NAME` | Each `constant!` |
 //! | `// .static SYMBOL` | Each other static that can change |
 //! | `// .crate NAME SERIES` | Each crate that a Rust name mentions: `1` for 1.2.3 and `0.4` for 0.4.5, or `root` for the kernel crate |
+//!
+//! A kernel that takes views is compiled twice. The comments are for its compact form, and its general
+//! form is the entry `KERNEL$general`.
 
 mod calls;
 mod names;
@@ -41,8 +46,9 @@ pub struct Signatures {
 pub struct Kernel {
     /// Its Rust name.
     pub label: String,
-    /// A safe kernel's threads along x and y.
+    /// Its threads along x and y, if it is safe or takes an `Out` or a `Block`.
     pub block: Option<[usize; 2]>,
+    pub is_safe: bool,
     comments: String,
 }
 
@@ -77,6 +83,7 @@ pub fn take(module: &mut Module, linked: &Linked, float: FloatOptions) -> Result
     }
     module.functions.iter_mut().for_each(|it| drop(it.take_calls("__cuda_builder_keep")));
     module.rename(&names);
+    add_general_forms(module);
 
     if float != FloatOptions::default() {
         this.of_module = format!("// .options {}\n", float.names().join(" "));
@@ -111,16 +118,22 @@ impl Kernel {
             );
         }
         let (mut comments, mut block) = (format!("// .instance {name} {label}\n"), None);
-        for call in function.take_calls("__cuda_builder_safe") {
-            let [x, y] = [0, 1].map(|at| call.operands[at].int().unwrap_or(0) as usize);
+        let mut is_safe = false;
+        for call in function.take_calls("__cuda_builder_checked") {
+            let [x, y, tiles, safe] =
+                [0, 1, 2, 3].map(|at| call.operands[at].int().unwrap_or(0) as usize);
             comments += &format!("// .safe {name} {x} {y}\n");
-            block = Some(if x == 0 { DEFAULT_BLOCK } else { [x, y] });
+            comments.extend((tiles > 0).then(|| format!("// .tiles {name} {tiles}\n")));
+            (block, is_safe) = (Some(if x == 0 { DEFAULT_BLOCK } else { [x, y] }), safe != 0);
+        }
+        for call in function.take_calls("__cuda_builder_shape") {
+            comments += &format!("// .shape {name} {}\n", strings.passed_to(&call)?);
         }
         for (index, call) in function.take_calls("__cuda_builder_parameter").iter().enumerate() {
             let (layout, ty) = (numbers(call).join(" "), strings.passed_to(call)?);
             comments += &format!("// .signature {name} {index} {layout} {ty}\n");
         }
-        Ok(Self { label, block, comments })
+        Ok(Self { label, block, is_safe, comments })
     }
 
     /// Whether the name of one of its parameters' types has this in it.
@@ -138,6 +151,21 @@ impl Signatures {
         let mutable = module.variables.iter().filter(|it| it.is_mutable && it.space != SHARED);
         let statics = mutable.filter(|it| !self.constants.contains(it.name));
         statics.map(|it| format!("// .static {}\n", it.name)).collect()
+    }
+}
+
+/// Answers each entry that asks whether it is the general form, and adds a copy with the other answer.
+/// Threads make the same calls in both, so the checks of a kernel's source look at the first alone.
+fn add_general_forms(module: &mut Module) {
+    let asks = |it: &Instruction| it.callee() == Some("__cuda_builder_is_general");
+    for at in 0..module.functions.len() {
+        if module.functions[at].is_kernel && module.functions[at].all().any(asks) {
+            let mut general = module.copy_of(at);
+            general.name = intern(&format!("{}$general", general.name));
+            general.rewrite(|it, _| asks(it).then(|| it.ty.int(1)));
+            module.functions[at].rewrite(|it, _| asks(it).then(|| it.ty.int(0)));
+            module.functions.push(general);
+        }
     }
 }
 

@@ -2,8 +2,7 @@
 
 use crate::project::{DEPENDS, KERNELS, Project, dependency};
 
-const IMPORTS: &str =
-    "use core::{cell::Cell, sync::atomic::*}; use gpu_kernel::{Block, Out, Tile, instances};";
+const IMPORTS: &str = "use core::{cell::Cell, sync::atomic::*}; use gpu_kernel::*;";
 
 fn project(name: &str) -> Project {
     let project = Project::new(name);
@@ -35,27 +34,59 @@ fn threads_cannot_share_what_they_write_or_keep_it() {
         ("fn m(_: Block<32>, _: Tile<'static, AtomicU32, 4>) {}", "lasts for `'static`"),
         ("fn n(b: Block<32>) { b.warp_scan(1, |x, _| { b.sync(); x }); }", "cannot be shared"),
         ("fn o(_: impl Fn()) {}", "must have names"),
+        ("fn p(_: View<'static, u8, 2>) {}", "lasts for `'static`"),
+        ("fn q(_: View<Cell<u8>, 2>) {}", "cannot be shared between threads"),
+        ("fn r(v: View<u8, 2>) { v[[0, 0]] = 1 }", "cannot assign"),
+        ("fn s(v: View<u8, 2>) { v[[0, 0, 0]]; }", "mismatched types"),
+        (
+            "fn t(y: Out<u8, BlockRow>) { let mut s = y.mine(); let (a, _b) = (s.iter_mut(), s.iter()); drop(a) }",
+            "cannot borrow",
+        ),
+        (
+            "fn u(y: Out<u8, Patch<1, 1>>) { let mut k = None; y.mine().update([[0]], |_, e, _| k = Some(e)) }",
+            "escapes",
+        ),
+        ("fn v(_: Out<u8, u8>) {}", "is not a way to share out"),
+        ("fn w(#[shape(n)] _: u8) {}", "only a `View`, an `Out` or a slice has a shape"),
+        ("fn x(#[shape(3)] _: &[u8]) {}", "give each axis a name"),
+        ("fn y(#[shape(n)] a: View<u8, 2>) {}", "must name each axis of `a`"),
+        ("fn z(b: Block<32>, t: Tile<u8, 4>) { b.fill(t) }", "is not the new contents of tiles"),
     ];
     assert_errors(&project, &cases);
 }
 
 #[test]
 #[ignore = "needs the kernel compiler: run `cargo xtask test`"]
-fn a_raw_kernel_is_told_once_what_only_safe_ones_take() {
+fn an_alias_is_refused_once_and_a_users_own_type_is_a_value() {
     let project = project("safe-only");
-    let kernels = [
-        "unsafe fn a(_: Block<32>) {}",
-        "unsafe fn b(_: Tile<f32, 4>) {}",
-        "unsafe fn c(_: Out<f32>) {}",
-        "unsafe fn d<const N: usize>(_: Block<N>) {}",
-    ];
-    assert_errors(&project, &kernels.map(|kernel| (kernel, "is only for safe kernels")));
-    // The host's build of the kernels prints them now, and the GPU's must not again.
+    assert_errors(&project, &[("unsafe fn a(_: Alias) {}", "write this type with no alias")]);
+    // The host's build of the kernels prints it now, and the GPU's must not again.
     let run = project.host_manifest(DEPENDS).run();
-    assert_eq!(run.stderr.matches("error[").count(), kernels.len(), "{}", run.stderr);
+    assert_eq!(run.stderr.matches("error[").count(), 1, "{}", run.stderr);
 
-    let own = "#[derive(Clone, Copy)] struct Tile<T>(T); #[kernel] unsafe fn k(_: Tile<u8>) {}";
+    let own = "#[derive(Clone, Copy)] struct Tile<T>(T); #[derive(Clone, Copy)] struct View<T>(T);
+        #[kernel] unsafe fn k(_: Tile<u8>, _: View<u8>) {}";
     project.kernels(own).run().success();
+}
+
+#[test]
+#[ignore = "needs the kernel compiler: run `cargo xtask test`"]
+fn sizes_that_a_type_cannot_have_are_refused() {
+    let cases = [
+        ("fn a(v: View<u8, 5>) {}", "a view has 1 to 4 axes"),
+        ("fn b(_: Out<u8, Patch<0, 2>>) {}", "at least one row"),
+        ("fn c(_: Out<u8, WarpPatch<8, 12>>) {}", "multiples of 8"),
+        ("fn d(s: &[Scatter<[u16; 2]>]) { s[0].get(); }", "one store sets them all"),
+        ("fn e(v: View<u8, 2>) { v.broadcast([1]); }", "cannot take an axis away"),
+        ("fn f(b: Block<48>, t: Tile<f16, 16, 16>) { b.load_a(&t, 0, 0); }", "whole warps"),
+        (
+            "fn g(b: Block<32>, t: Tile<f16, 16, 16, 1>) { b.load_a(&t, 0, 0); }",
+            "multiples of 16 bytes",
+        ),
+    ];
+    let kernels = cases.map(|it| format!("#[kernel] {}\n", it.0)).concat();
+    let source = format!("{IMPORTS} use cuda_std::f16;\n{kernels}");
+    project("safe-sizes").kernels(&source).run().fails_with(&cases.map(|it| it.1));
 }
 
 #[test]

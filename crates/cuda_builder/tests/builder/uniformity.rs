@@ -14,7 +14,7 @@ fn build(name: &str, source: &str) -> Run {
 fn calls_that_threads_make_together_build() {
     let source = include_str!("../uniformity/uniform.txt");
     let run = build("uniform", source);
-    assert_eq!(run.ptx().matches(".entry ").count(), source.matches("#[kernel]").count());
+    assert_eq!(run.ptx().matches("// .safe ").count(), source.matches("#[kernel]").count());
 }
 
 #[test]

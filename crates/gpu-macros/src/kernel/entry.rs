@@ -6,12 +6,17 @@ use syn::ext::IdentExt;
 use syn::{Error, FnArg, GenericParam, Ident, Result, Safety, Signature};
 
 use super::hints;
-use super::parameter::{Kind, Parameter, made_static};
+use super::parameter::{Kind, Parameter, local, made_static};
+use super::shapes::{self, Shape};
 
 pub(super) struct Entry<'a> {
     signature: &'a Signature,
     pub parameters: Vec<Parameter>,
+    /// What `#[shape]` says of each.
+    shapes: Vec<Option<Shape>>,
     is_safe: bool,
+    /// Whether it is safe, or takes an `Out` or a `Block`. Its launches are then checked against those.
+    is_checked: bool,
     pub is_generic: bool,
     /// The type and const parameters: as declared, by name alone, and their `where` clause.
     generics: TokenStream,
@@ -26,10 +31,13 @@ impl<'a> Entry<'a> {
         let generics = &signature.generics;
         let lifetimes: Vec<&Ident> = generics.lifetimes().map(|it| &it.lifetime.ident).collect();
         let parameter = |(index, input): (usize, &FnArg)| match input {
-            FnArg::Typed(input) => Parameter::new(index, &input.ty, is_safe, &lifetimes),
+            FnArg::Typed(input) => {
+                let parameter = Parameter::new(index, &input.ty, is_safe, &lifetimes)?;
+                Ok((Shape::of(input, &parameter)?, parameter))
+            }
             FnArg::Receiver(_) => Err(Error::new_spanned(input, "a kernel cannot be a method")),
         };
-        let parameters: Vec<_> =
+        let (shapes, parameters): (Vec<_>, Vec<_>) =
             signature.inputs.iter().enumerate().map(parameter).collect::<Result<_>>()?;
 
         let mut blocks = parameters.iter().filter(|it| matches!(it.kind, Kind::Block));
@@ -43,7 +51,9 @@ impl<'a> Entry<'a> {
         }
 
         let has_block = parameters.iter().any(|it| matches!(it.kind, Kind::Block));
-        let hints = hints::markers(arguments, is_safe, has_block)?;
+        let is_checked =
+            is_safe || has_block || parameters.iter().any(|it| matches!(it.kind, Kind::Out));
+        let hints = hints::markers(arguments, is_checked, has_block)?;
 
         let named = generics.params.iter().filter_map(|declared| match declared {
             GenericParam::Type(it) => Some((declared, &it.ident)),
@@ -55,7 +65,9 @@ impl<'a> Entry<'a> {
         Ok(Self {
             signature,
             parameters,
+            shapes,
             is_safe,
+            is_checked,
             is_generic: !names.is_empty(),
             generics: made_static(quote!(#(#declared),*), &lifetimes),
             names,
@@ -87,7 +99,9 @@ impl<'a> Entry<'a> {
     pub fn items(&self, callee: &Ident) -> TokenStream {
         let Self { parameters, generics, names, bounds, .. } = self;
         let checks = parameters.iter().map(|it| it.checks(self.is_safe, self.is_generic));
-        let checks: TokenStream = checks.collect();
+        let shapes = self.shaped().into_iter().map(|(parameter, shape)| shape.check(parameter));
+        let shapes = shapes.map(|it| if self.is_generic { quote!(const { #it };) } else { it });
+        let checks: TokenStream = checks.chain(shapes).collect();
         let symbol = self.signature.ident.unraw().to_string();
         let (checks, check, export) = match self.is_generic {
             true => (
@@ -106,7 +120,7 @@ impl<'a> Entry<'a> {
         let (layouts, markers, call) = (layouts(), self.markers(), self.call(callee));
         quote! {
             #layouts
-            // `Block`, `Tile` and `Out` hide this function with one that has a message of its own.
+            // `Block`, `Tile`, `Out` and `View` hide this function with one that has a message of its own.
             trait __Value { fn kernel_parameters_must_be_copy() where Self: ::core::marker::Copy {} }
             impl<T> __Value for T {}
             const fn kernel_inputs_must_be_sync<T: ::core::marker::Sync>() {}
@@ -114,6 +128,7 @@ impl<'a> Entry<'a> {
 
             #[cfg(target_arch = "nvptx64")]
             #export
+            #[allow(unused_mut, unused_variables, unused_parens)]
             unsafe extern "ptx-kernel" fn __entry<#generics>(#(#declarations)*) #bounds {
                 #check
                 #markers
@@ -126,21 +141,71 @@ impl<'a> Entry<'a> {
         self.parameters.iter().find(|it| matches!(it.kind, Kind::Block)).map(|it| &it.ty)
     }
 
+    fn shaped(&self) -> Vec<(&Parameter, &Shape)> {
+        self.parameters
+            .iter()
+            .zip(&self.shapes)
+            .filter_map(|(it, shape)| Some((it, shape.as_ref()?)))
+            .collect()
+    }
+
+    /// The bytes in the tiles among these parameters.
+    fn tile_bytes(parameters: &[Parameter]) -> TokenStream {
+        let tiles = parameters.iter().filter(|it| matches!(it.kind, Kind::Tile)).map(|it| &it.ty);
+        quote!((0 #(+ <#tiles as ::gpu_kernel::entry::InShared>::BYTES)*))
+    }
+
+    /// The dynamic shared memory that its tiles need.
+    fn dynamic_bytes(&self, block: &TokenStream) -> TokenStream {
+        let bytes = Self::tile_bytes(&self.parameters);
+        quote!(::gpu_kernel::entry::dynamic_bytes(#bytes, <#block>::THREADS))
+    }
+
     fn call(&self, callee: &Ident) -> TokenStream {
-        let names = &self.names;
-        let [scope, block] = ["scope", "block"].map(|name| Ident::new(name, Span::mixed_site()));
-        let scoped = self.is_safe.then_some(&scope);
-        let arguments = self.parameters.iter().map(|it| it.argument(scoped, &block));
-        let Some(ty) = self.block() else {
-            return quote!(let #scope = ::core::cell::Cell::new(()); #callee::<#(#names),*>(#(#arguments),*));
-        };
-        let positions = (0..self.parameters.len()).map(syn::Index::from);
+        let (names, parameters) = (&self.names, &self.parameters);
+        let [scope, general, block] = ["scope", "general", "block"].map(local);
+        let of_kinds =
+            |is_one: fn(&Kind) -> bool| parameters.iter().filter(move |it| is_one(&it.kind));
+        let shaped = of_kinds(|it| matches!(it, Kind::View | Kind::Out)).map(|it| &it.ty);
+        let parts = of_kinds(|it| matches!(it, Kind::Out)).map(|it| it.name("part"));
+        let (make_block, start) = self.block().map(|ty| (
+            quote! {
+                let #block: #ty = ::gpu_kernel::entry::block(
+                    None #(.or(::gpu_kernel::entry::Passed::get(#parts)))*.filter(|_| #general)
+                );
+            },
+            quote!(::gpu_kernel::entry::start(#block);),
+        )).unzip();
+        let values = parameters.iter().map(|it| match (&it.kind, self.block()) {
+            (Kind::Block, _) => quote!(#block),
+            (Kind::Tile, Some(ty)) => {
+                let (index, dynamic) = (it.index, self.dynamic_bytes(ty));
+                let before = Self::tile_bytes(&parameters[..index]);
+                quote! {
+                    if const { #dynamic > 0 } {
+                        ::gpu_kernel::entry::dynamic_tile(&#scope, #block, #before)
+                    } else {
+                        ::gpu_kernel::entry::tile::<_, _, _, _, _, _, _, #index>(&#scope, #block)
+                    }
+                }
+            }
+            _ => it.argument(self.is_safe, self.is_checked),
+        });
+        let arguments = Vec::from_iter(parameters.iter().map(|it| it.name("argument")));
+        let unify = shapes::unify(&self.shaped());
         quote! {
             let #scope = ::core::cell::Cell::new(());
-            let #block: #ty = ::gpu_kernel::entry::block();
-            let arguments = (#(#arguments,)*);
-            ::gpu_kernel::entry::start(#block);
-            #callee::<#(#names),*>(#(arguments.#positions),*)
+            // The builder compiles a kernel that asks this twice, once with each answer.
+            let #general = if const { false #(|| <#shaped as ::gpu_kernel::entry::Shaped>::HAS_FORMS)* } {
+                __cuda_builder_is_general() != 0
+            } else {
+                false
+            };
+            #make_block
+            #(let mut #arguments = #values;)*
+            #unify
+            #start
+            #callee::<#(#names),*>(#(#arguments),*)
         }
     }
 
@@ -154,10 +219,14 @@ impl<'a> Entry<'a> {
                 safe fn __cuda_builder_portable(is_portable: usize, name: *const u8);
                 safe fn __cuda_builder_instance(name: *const u8);
                 safe fn __cuda_builder_type(id: &'static ::core::any::TypeId);
-                safe fn __cuda_builder_safe(block_x: usize, block_y: usize);
+                safe fn __cuda_builder_checked(block_x: usize, block_y: usize, dynamic: usize, is_safe: usize);
+                safe fn __cuda_builder_shape(text: *const u8);
+                safe fn __cuda_builder_is_general() -> u32;
             }
         };
-        for parameter in self.parameters.iter().filter(|it| !it.is_made_by_entry()) {
+        let passed = self.parameters.iter().filter(|it| !it.is_made_by_entry());
+        for (number, parameter) in passed.enumerate() {
+            markers.extend(self.shapes[parameter.index].as_ref().map(|it| it.marker(number)));
             let (ty, pointer) = (&parameter.ty, parameter.pointer());
             markers.extend(quote! {
                 __cuda_builder_parameter(
@@ -170,8 +239,10 @@ impl<'a> Entry<'a> {
             });
             let is_a_generic = names.iter().any(|name| **name == ty.to_string());
             let data = match &parameter.kind {
-                Kind::Slice(pointee) | Kind::Reference(pointee) if self.is_safe => pointee,
-                Kind::Value if self.is_safe || is_a_generic => ty,
+                Kind::Slice(_) | Kind::Reference(_) | Kind::View if self.is_safe => {
+                    parameter.element()
+                }
+                Kind::Value if self.is_safe || is_a_generic => ty.clone(),
                 _ => continue,
             };
             markers.extend(quote! {
@@ -190,12 +261,16 @@ impl<'a> Entry<'a> {
                 __cuda_builder_type(const { &::gpu_kernel::entry::type_id(#function) });
             });
         }
+        let is_safe = usize::from(self.is_safe);
         if let Some(ty) = self.block() {
-            let (x, y) = (quote!(<#ty>::SIZE.0), quote!(<#ty>::SIZE.1));
-            markers.extend(quote!(__cuda_builder_safe(const { #x }, const { #y });));
+            let (x, y, dynamic) =
+                (quote!(<#ty>::SIZE.0), quote!(<#ty>::SIZE.1), self.dynamic_bytes(ty));
+            markers.extend(quote! {
+                __cuda_builder_checked(const { #x }, const { #y }, const { #dynamic }, #is_safe);
+            });
             markers.extend(hints::marker("block_size", &[x, y, quote!(1)]));
-        } else if self.is_safe {
-            markers.extend(quote!(__cuda_builder_safe(0, 0);));
+        } else if self.is_checked {
+            markers.extend(quote!(__cuda_builder_checked(0, 0, 0, #is_safe);));
         }
         markers.extend(self.hints.clone());
         markers

@@ -17,7 +17,7 @@ const UNKNOWN: &str = "`#[kernel]` takes `max_threads = N`, `min_blocks = N`, `m
 /// The statements for the entry point. `has_block` is whether a parameter fixes the block's size.
 pub(super) fn markers(
     arguments: TokenStream,
-    is_safe: bool,
+    is_checked: bool,
     has_block: bool,
 ) -> Result<TokenStream> {
     let (mut markers, mut seen, mut float_bits) = (TokenStream::new(), Vec::new(), 0_u32);
@@ -28,9 +28,9 @@ pub(super) fn markers(
         match (&hint, name.as_str(), float_option) {
             _ if seen.contains(&name) => return refuse("this is given twice"),
             (Meta::Path(_), _, Some(bit)) => float_bits |= 1 << bit,
-            (_, "block_size", _) if is_safe => {
+            (_, "block_size", _) if is_checked => {
                 return refuse(
-                    "a safe kernel fixes its block with a parameter such as `block: Block<256>`",
+                    "this kernel fixes its block with a parameter such as `block: Block<256>`",
                 );
             }
             (_, "max_threads", _) if has_block => return refuse("the `Block` says this already"),

@@ -3,6 +3,7 @@
 mod entry;
 mod hints;
 mod parameter;
+mod shapes;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -34,7 +35,12 @@ pub(crate) fn expand(arguments: TokenStream, function: &ItemFn) -> Result<TokenS
         return Err(Error::new_spanned(attribute, message));
     }
     let entry = Entry::new(&function.sig, arguments)?;
-    let ItemFn { attrs, vis, sig, block, .. } = function;
+    let mut function = function.clone();
+    for input in &mut function.sig.inputs {
+        let FnArg::Typed(input) = input else { continue };
+        input.attrs.retain(|it| !it.path().is_ident("shape"));
+    }
+    let ItemFn { attrs, vis, sig, block, .. } = &function;
     // Inlined by LLVM, which keeps what the references say about aliasing; MIR inlining drops it.
     let inline = quote!(#[cfg_attr(target_arch = "nvptx64", inline(always), rustc_no_mir_inline)]);
 

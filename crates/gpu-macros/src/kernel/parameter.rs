@@ -3,7 +3,7 @@
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, Ident, Result, Type};
+use syn::{Error, GenericArgument, Ident, PathArguments, PathSegment, Result, Type};
 
 /// A parameter's kind goes by how its type is written. Any other spelling is taken for a `Value`,
 /// and fails that kind's checks.
@@ -12,6 +12,7 @@ pub(super) enum Kind {
     Slice(TokenStream),
     /// A safe kernel's `&T`, with its `T`.
     Reference(TokenStream),
+    View,
     Out,
     Block,
     Tile,
@@ -23,7 +24,7 @@ pub(super) struct Parameter {
     /// With `'static` for the kernel's own lifetimes.
     pub ty: TokenStream,
     pub span: Span,
-    index: usize,
+    pub index: usize,
 }
 
 impl Parameter {
@@ -50,11 +51,12 @@ impl Parameter {
             Type::ImplTrait(_) => {
                 return refuse("a kernel's types must have names: add an `<F: ..>`");
             }
-            Type::Path(path) if is_safe => match path.path.segments.last() {
+            Type::Path(path) => match path.path.segments.last() {
                 Some(last) if last.arguments.is_empty() => Kind::Value,
+                Some(last) if last.ident == "View" && arguments(last) == 2 => Kind::View,
                 Some(last) if last.ident == "Out" => Kind::Out,
                 Some(last) if last.ident == "Block" => Kind::Block,
-                Some(last) if last.ident == "Tile" => Kind::Tile,
+                Some(last) if last.ident == "Tile" && arguments(last) >= 2 => Kind::Tile,
                 _ => Kind::Value,
             },
             _ => Kind::Value,
@@ -67,59 +69,83 @@ impl Parameter {
         matches!(self.kind, Kind::Block | Kind::Tile)
     }
 
-    fn name(&self, part: &str) -> Ident {
+    pub fn name(&self, part: &str) -> Ident {
         format_ident!("{part}{}", self.index, span = Span::mixed_site())
     }
 
     /// The entry's own parameters for it, each with its comma. Inside one value, a pointer would
     /// be used with generic loads and stores rather than `ld.global`.
     pub fn declaration(&self) -> TokenStream {
-        let ([value, len, width, height], ty) = (self.names(), &self.ty);
+        let ([value, len, width, height, layout, part], ty) = (self.names(), &self.ty);
+        let element = self.element();
         match &self.kind {
             // A reference, unlike a pointer, tells LLVM that nothing writes the elements (unless they
             // are cells or atomics), so that they can be loaded through the read-only cache.
-            Kind::Slice(element) => quote!(#value: &[#element; 0], #len: usize,),
-            Kind::Out => {
-                let pointer = self.pointer();
-                quote!(#value: #pointer, #len: usize, #width: usize, #height: usize,)
-            }
+            Kind::Slice(_) => quote!(#value: &[#element; 0], #len: usize,),
+            Kind::View => quote!(#value: &[#element; 0], #layout: ::gpu_kernel::entry::Layout,),
+            // Even an empty buffer has an address. That spares `mine`'s `Option` a test for null.
+            Kind::Out => quote! {
+                #value: ::core::ptr::NonNull<#element>, #len: usize, #width: usize, #height: usize,
+                #layout: <#ty as ::gpu_kernel::entry::Output>::Layout,
+                #part: <#ty as ::gpu_kernel::entry::Output>::Part,
+            },
             Kind::Block | Kind::Tile => TokenStream::new(),
             Kind::Reference(_) | Kind::Value => quote!(#value: #ty,),
         }
     }
 
-    fn names(&self) -> [Ident; 4] {
-        ["value", "len", "width", "height"].map(|part| self.name(part))
+    fn names(&self) -> [Ident; 6] {
+        ["value", "len", "width", "height", "layout", "part"].map(|part| self.name(part))
+    }
+
+    /// The type of the elements of a slice, a view or an output.
+    pub fn element(&self) -> TokenStream {
+        let ty = &self.ty;
+        match &self.kind {
+            Kind::Slice(element) | Kind::Reference(element) => element.clone(),
+            _ => quote!(<#ty as ::gpu_kernel::entry::Shaped>::Element),
+        }
     }
 
     /// A type that points to what this one points to.
     pub fn pointer(&self) -> TokenStream {
-        let ty = &self.ty;
+        let element = self.element();
         match self.kind {
-            Kind::Out => quote!(*mut <#ty as ::gpu_kernel::entry::Output>::Element),
-            _ => ty.clone(),
+            Kind::View | Kind::Out => quote!(*mut #element),
+            _ => self.ty.clone(),
         }
     }
 
-    /// The argument for the kernel's function. In a safe kernel, it borrows from `scope`, so that
-    /// it cannot be kept past the launch.
-    pub fn argument(&self, scope: Option<&Ident>, block: &Ident) -> TokenStream {
-        let ([value, len, width, height], index) = (self.names(), self.index);
-        let scoped = |reference: TokenStream| match scope {
-            Some(scope) => quote!(::gpu_kernel::entry::within(&#scope, #reference)),
-            None => reference,
+    /// The argument for the kernel's function, unless the entry makes it. In a safe kernel, it borrows
+    /// from the entry's scope, so that it cannot be kept past the launch.
+    pub fn argument(&self, is_safe: bool, is_checked: bool) -> TokenStream {
+        let [value, len, width, height, layout, part] = self.names();
+        let ([scope, general], element) = (["scope", "general"].map(local), self.element());
+        let scoped = |reference: TokenStream| match is_safe {
+            true => quote!(::gpu_kernel::entry::within(&#scope, #reference)),
+            false => reference,
+        };
+        let start = quote!(::core::ptr::from_ref(#value).cast::<#element>());
+        let aligned = |start: &TokenStream, argument: TokenStream| match is_checked {
+            true => quote!({ ::gpu_kernel::entry::assume_aligned(#start); #argument }),
+            false => argument,
         };
         match &self.kind {
-            Kind::Slice(element) => scoped(quote! {
-                ::core::slice::from_raw_parts(::core::ptr::from_ref(#value).cast::<#element>(), #len)
-            }),
-            Kind::Reference(_) => scoped(quote!(#value)),
-            Kind::Out => quote!(::gpu_kernel::entry::out(&#scope, #value, #len, #width, #height)),
-            Kind::Block => quote!(#block),
-            Kind::Tile => {
-                quote!(::gpu_kernel::entry::tile::<_, _, _, _, _, _, #index>(&#scope, #block))
+            Kind::Slice(_) => {
+                aligned(&start, scoped(quote!(::core::slice::from_raw_parts(#start, #len))))
             }
-            Kind::Value => quote!(#value),
+            Kind::Reference(_) => scoped(quote!(#value)),
+            Kind::View => aligned(
+                &start,
+                quote!(::gpu_kernel::entry::view(&#scope, #start, #layout, #general)),
+            ),
+            Kind::Out => aligned(
+                &quote!(#value.as_ptr()),
+                quote! {
+                    ::gpu_kernel::entry::out(&#scope, #value, [#len, #width, #height], #layout, #part, #general)
+                },
+            ),
+            Kind::Block | Kind::Tile | Kind::Value => quote!(#value),
         }
     }
 
@@ -129,7 +155,8 @@ impl Parameter {
         let ty = &self.ty;
         match &self.kind {
             // `Plain` does not imply `Sync`, so a generic kernel is checked for each instance instead.
-            Kind::Slice(pointee) | Kind::Reference(pointee) if is_safe && !is_generic => {
+            Kind::Slice(_) | Kind::Reference(_) | Kind::View if is_safe && !is_generic => {
+                let pointee = self.element();
                 quote_spanned!(self.span=> kernel_inputs_must_be_sync::<#pointee>();)
             }
             Kind::Value => {
@@ -154,6 +181,18 @@ impl Parameter {
             _ => TokenStream::new(),
         }
     }
+}
+
+/// A local variable of the entry's.
+pub(super) fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
+/// The generic arguments of a type, less its lifetimes. Their number can tell a user's own type from
+/// `gpu-kernel`'s of the same name.
+fn arguments(ty: &PathSegment) -> usize {
+    let PathArguments::AngleBracketed(arguments) = &ty.arguments else { return 0 };
+    arguments.args.iter().filter(|it| !matches!(it, GenericArgument::Lifetime(_))).count()
 }
 
 /// Looks through parentheses, and the invisible ones that `macro_rules!` puts round a `$t:ty`.

@@ -1,10 +1,10 @@
 //! ndarray's arrays, to the device and back. On the device, the last index varies fastest.
 
-use ::ndarray::{Array, ArrayRef, Dimension, IntoDimension};
+use ::ndarray::{Array, ArrayRef, Dim, Dimension, IntoDimension};
 
 use crate::Plain;
 use crate::error::{Error, Result};
-use crate::memory::{DeviceBuffer, Slice};
+use crate::memory::{DeviceBuffer, Slice, View};
 use crate::stream::{Stream, room_for};
 
 impl Stream {
@@ -40,5 +40,19 @@ impl Stream {
             return Err(misfit);
         }
         Array::from_shape_vec(shape, self.to_vec(from)?).map_err(|_| misfit)
+    }
+
+    /// As [`view_to_vec`](Self::view_to_vec), into an array of the view's shape.
+    #[track_caller]
+    pub fn view_to_array<T: Copy, const N: usize>(
+        &self,
+        view: View<'_, T, N>,
+    ) -> Result<Array<T, Dim<[usize; N]>>>
+    where
+        Dim<[usize; N]>: Dimension,
+        [usize; N]: IntoDimension<Dim = Dim<[usize; N]>>,
+    {
+        let array = Array::from_shape_vec(view.shape(), self.view_to_vec(view)?);
+        array.map_err(|error| Error::invalid(error.to_string()))
     }
 }

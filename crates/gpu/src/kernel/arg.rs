@@ -2,8 +2,10 @@
 
 use std::ffi::c_void;
 
+use gpu_kernel::entry::{Layout, Part, Sharing, alignment};
+
 use crate::kernel::Atomic;
-use crate::memory::{Buffer, Slice, SliceMut, Span, Touch};
+use crate::memory::{Buffer, Slice, SliceMut, Span, Touch, View, ViewMut};
 use crate::module::Parameter;
 
 /// A value that [`launch!`](crate::launch) accepts for a kernel parameter of type `P`.
@@ -14,8 +16,10 @@ use crate::module::Parameter;
 /// | `*mut T` | `&mut Buffer<T>`, `SliceMut<T>` or `&mut SliceMut<T>` |
 /// | Any of those four of an [`Atomic`], such as `&[AtomicU32]` | As for `*mut u32` |
 /// | Any of those four of any type | [`Untyped`] |
+/// | `View<T, N>` | [`View<T, N>`](View) or `&View<T, N>`, or a [`ViewMut`] if `T` is an [`Atomic`] |
 /// | `Out<T>`, `Out<T, Stride>` | As for `*mut T` |
-/// | `Out<T, Pixel>`, `Out<T, Row>`, `Out<T, BlockRow>` | A pair of that and the width |
+/// | Any other `Out<T, _>` | [`ViewMut<T, N>`](ViewMut) or `&mut ViewMut<T, N>`, with the rule's axes |
+/// | An `Out<T, _>` of two axes | Also a pair of what `*mut T` takes and the width |
 /// | Any other `T`, such as a number, a struct or a closure of the kernel crate | A `T` |
 ///
 /// cust's `DeviceBuffer`, `DeviceSlice`, `DeviceBox` and `UnifiedBuffer` pass as a `Buffer` does.
@@ -24,7 +28,7 @@ use crate::module::Parameter;
     message = "a kernel parameter of type `{P}` cannot take `{Self}`",
     label = "this kernel's parameter is `{P}`",
     note = "pass `&buffer` for `&[T]`, `&mut buffer` for `Out<T>`, `*mut T` and atomics, and other values as they are; the types must match exactly",
-    note = "an `Out` by `Pixel`, `Row` or `BlockRow` takes `(&mut buffer, width)`",
+    note = "a `View` takes `buffer.view(shape)?`, and any other `Out` takes `buffer.view_mut(shape)?`, with as many axes as it has",
     note = "a kernel cannot reach ordinary host memory: copy it with `stream.to_device(..)`"
 )]
 pub trait Arg<P, Via = ()> {
@@ -42,27 +46,16 @@ pub enum Special {}
 #[derive(Debug)]
 pub enum ByValue {}
 
-/// How an `Out` is shared out among the threads.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum By {
-    Element,
-    Stride,
-    Pixel,
-    Row,
-    BlockRow,
-}
-
 /// What a kernel's entry is told about an `Out`, besides its address.
 #[derive(Clone, Copy)]
-pub(crate) struct Rows {
-    pub by: By,
+pub(crate) struct Output {
+    pub sharing: Sharing,
     pub len: usize,
-    pub width: usize,
-    pub height: usize,
+    pub layout: Layout,
 }
 
 /// The most PTX parameters that one argument is.
-pub(crate) const MOST_PARAMS: usize = 4;
+pub(crate) const MOST_PARAMS: usize = 6;
 
 /// An argument in the form that the driver takes.
 #[doc(hidden)]
@@ -76,8 +69,39 @@ pub struct Encoded<'a> {
 
 enum Form<'a> {
     Value { start: *const c_void, size: usize },
-    Memory { region: Region<'a>, len: usize, pointer: Pointer, flaw: Option<&'static str> },
-    Output { region: Region<'a>, rows: Rows },
+    Memory(Memory<'a>, Kind),
+}
+
+/// Memory, and how it suits its parameter.
+pub(crate) struct Memory<'a> {
+    pub region: Region<'a>,
+    /// What the kernel is given, which a view may have anywhere in its region.
+    pub first: u64,
+    /// What `first` must be a multiple of: for a raw kernel, and for one whose launches are checked.
+    pub alignment: [usize; 2],
+    /// Whether another argument's elements may lie between its own.
+    pub is_split: bool,
+    pub flaw: Option<&'static str>,
+}
+
+pub(crate) enum Kind {
+    Pointer(Pointer, usize),
+    View(Layout),
+    Output(Output),
+}
+
+impl<'a> Memory<'a> {
+    #[inline]
+    pub fn of<T>(region: Region<'a>) -> Self {
+        let alignment = [align_of::<T>(), alignment::<T>()];
+        Self { region, first: region.address, alignment, is_split: false, flaw: None }
+    }
+
+    #[inline]
+    pub fn of_view<T, const N: usize, A>(view: &View<'a, T, N, A>, writes: bool) -> Self {
+        let (first, span) = view.memory();
+        Self { first, is_split: view.is_split, ..Self::of::<T>(Region::of(span, writes)) }
+    }
 }
 
 /// The memory behind a pointer parameter.
@@ -115,44 +139,52 @@ impl<'a> Encoded<'a> {
     /// A parameter `P` that points to one `T` or to many.
     #[inline]
     pub(crate) fn memory<P, T>(region: Region<'a>, pointer: Pointer) -> Self {
-        let len = region.size.checked_div(size_of::<T>()).unwrap_or(0);
-        let flaw = if pointer == Pointer::Reference && region.size < size_of::<T>() {
-            Some("holds no value for it to refer to")
-        } else if region.size > 0 && !region.address.is_multiple_of(align_of::<T>() as u64) {
-            Some("is not aligned for it")
-        } else {
-            None
-        };
-        let form = Form::Memory { region, len, pointer, flaw };
+        let (mut memory, len) = (Memory::of::<T>(region), region.size.checked_div(size_of::<T>()));
+        if pointer != Pointer::Slice {
+            memory.alignment[1] = align_of::<T>();
+        }
+        let is_short = pointer == Pointer::Reference && region.size < size_of::<T>();
+        memory.flaw = is_short.then_some("holds no value for it to refer to");
+        Self::new::<P, T>(memory, Kind::Pointer(pointer, len.unwrap_or(0)))
+    }
+
+    /// A parameter `P` whose elements are `T`.
+    #[inline]
+    pub(crate) fn new<P, T>(memory: Memory<'a>, kind: Kind) -> Self {
+        let form = Form::Memory(memory, kind);
         Self { form, is_untyped: false, describe: Parameter::pointer::<P, T> }
     }
 
-    /// A parameter `P` that is an `Out` of `T`.
+    /// The place and size of each PTX parameter, as `#[kernel]` declares them. A closure that captures
+    /// nothing has none.
     #[inline]
-    pub(crate) fn output<P, T>(region: Region<'a>, rows: Rows) -> Self {
-        let form = Form::Output { region, rows };
-        Self { form, is_untyped: false, describe: Parameter::pointer::<P, T> }
-    }
-
-    /// The place and size of each PTX parameter. A slice is two: its address and its length. An
-    /// `Out` also has its width and height. A closure that captures nothing has none.
-    #[inline]
-    pub(crate) fn params(&self) -> impl Iterator<Item = (*const c_void, usize)> {
-        fn of<T>(value: &T) -> (*const c_void, usize) {
-            (std::ptr::from_ref(value).cast(), size_of::<T>())
+    pub(crate) fn params(&self, part: *const Part) -> impl Iterator<Item = (*const c_void, usize)> {
+        fn of<T>(value: *const T) -> (*const c_void, usize) {
+            (value.cast(), size_of::<T>())
         }
         let none = of(&());
         let params: [_; MOST_PARAMS] = match &self.form {
-            Form::Value { start, size } => [(*start, *size), none, none, none],
-            Form::Memory { region, len, pointer, .. } => {
-                let len = if *pointer == Pointer::Slice { of(len) } else { none };
-                [of(&region.address), len, none, none]
-            }
-            Form::Output { region, rows } => {
-                [of(&region.address), of(&rows.len), of(&rows.width), of(&rows.height)]
-            }
+            Form::Value { start, size } => [(*start, *size), none, none, none, none, none],
+            Form::Memory(Memory { first, .. }, kind) => match kind {
+                Kind::Pointer(Pointer::Slice, len) => [of(first), of(len), none, none, none, none],
+                Kind::Pointer(..) => [of(first), none, none, none, none, none],
+                Kind::View(layout) => [of(first), of(layout), none, none, none, none],
+                Kind::Output(Output { sharing, len, layout }) => {
+                    let [.., height, width] = &layout.shape;
+                    let is_flat = matches!(sharing, Sharing::Element | Sharing::Stride);
+                    let layout = if is_flat { none } else { of(layout) };
+                    let part = if sharing.has_forms() { of(part) } else { none };
+                    [of(first), of(len), of(width), of(height), layout, part]
+                }
+            },
         };
         params.into_iter().filter(|&(_, size)| size > 0)
+    }
+
+    /// The size of each PTX parameter.
+    #[inline]
+    pub(crate) fn sizes(&self) -> impl Iterator<Item = usize> {
+        self.params(std::ptr::null()).map(|(_, size)| size)
     }
 
     /// The value of each PTX parameter, if it is a length or an integer.
@@ -161,7 +193,8 @@ impl<'a> Encoded<'a> {
         let is_signed = matches!(name, "i8" | "i16" | "i32" | "i64" | "isize");
         let is_unsigned = matches!(name, "u8" | "u16" | "u32" | "u64" | "usize");
         let is_integer = is_signed || is_unsigned || self.region().is_some();
-        self.params().map(move |(start, size)| {
+        self.params(std::ptr::null()).map(move |(start, size)| {
+            let is_integer = is_integer && size <= size_of::<u64>();
             // SAFETY: an integer has no padding.
             let bytes =
                 is_integer.then(|| unsafe { std::slice::from_raw_parts(start.cast(), size) })?;
@@ -171,11 +204,21 @@ impl<'a> Encoded<'a> {
     }
 
     #[inline]
-    fn region(&self) -> Option<Region<'a>> {
-        match self.form {
+    fn parts(&self) -> Option<(&Memory<'a>, &Kind)> {
+        match &self.form {
             Form::Value { .. } => None,
-            Form::Memory { region, .. } | Form::Output { region, .. } => Some(region),
+            Form::Memory(memory, kind) => Some((memory, kind)),
         }
+    }
+
+    #[inline]
+    fn region(&self) -> Option<Region<'a>> {
+        Some(self.parts()?.0.region)
+    }
+
+    #[inline]
+    pub(crate) fn is_split(&self) -> bool {
+        self.parts().is_some_and(|(memory, _)| memory.is_split)
     }
 
     #[inline]
@@ -197,31 +240,39 @@ impl<'a> Encoded<'a> {
     }
 
     #[inline]
-    pub(crate) fn rows(&self) -> Option<Rows> {
-        match self.form {
-            Form::Output { rows, .. } => Some(rows),
-            _ => None,
+    pub(crate) fn output(&self) -> Option<&Output> {
+        if let Kind::Output(output) = self.parts()?.1 { Some(output) } else { None }
+    }
+
+    /// The layout of a view or an output that gives its kernel two forms.
+    #[inline]
+    pub(crate) fn layout(&self) -> Option<&Layout> {
+        match self.parts()?.1 {
+            Kind::View(layout) => Some(layout),
+            Kind::Output(output) => output.sharing.has_forms().then_some(&output.layout),
+            Kind::Pointer(..) => None,
         }
     }
 
+    /// The elements of a slice, a view or an output, along each of four axes.
     #[inline]
-    pub(crate) fn slice_len(&self) -> Option<usize> {
-        match self.form {
-            Form::Memory { len, pointer: Pointer::Slice, .. } => Some(len),
-            _ => None,
-        }
-    }
-
-    /// Why the memory will not do for the parameter.
-    #[inline]
-    pub(crate) fn flaw(&self) -> Option<&'static str> {
-        match self.form {
-            Form::Value { .. } => None,
-            Form::Memory { flaw, .. } => flaw,
-            Form::Output { rows: Rows { len, width, height, .. }, .. } => {
-                (width * height != len).then_some("is not a whole number of rows of that width")
+    pub(crate) fn shape(&self) -> Option<[usize; 4]> {
+        match *self.parts()?.1 {
+            Kind::Pointer(pointer, len) => (pointer == Pointer::Slice).then_some([1, 1, 1, len]),
+            Kind::Output(Output { sharing: Sharing::Element | Sharing::Stride, len, .. }) => {
+                Some([1, 1, 1, len])
             }
+            Kind::View(layout) | Kind::Output(Output { layout, .. }) => Some(layout.shape),
         }
+    }
+
+    /// Why the memory will not do for the parameter. `is_checked` is whether the kernel's launches are.
+    #[inline]
+    pub(crate) fn flaw(&self, is_checked: bool) -> Option<&'static str> {
+        let Memory { region, first, alignment, flaw, .. } = self.parts()?.0;
+        // An alignment is a power of two.
+        let is_aligned = *first as usize & (alignment[usize::from(is_checked)] - 1) == 0;
+        flaw.or((region.size > 0 && !is_aligned).then_some("is not aligned for it"))
     }
 }
 
@@ -272,6 +323,27 @@ memory_args! {
         [Slice &[T], Reference &T, Raw *const T, Raw *mut T], Special;
     [T: Atomic<Value = U>, U] &mut SliceMut<'_, U>, |it| Region::of(it.span, true),
         [Slice &[T], Reference &T, Raw *const T, Raw *mut T], Special;
+}
+
+/// Each row is `[generics] argument, whether it is written, Via;`.
+macro_rules! view_args {
+    ($([$($generics:tt)*] $arg:ty, $writes:literal, $via:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<'a, const N: usize, $($generics)*> Arg<gpu_kernel::View<'a, T, N>, $via> for $arg {
+            #[inline]
+            fn encode(&self) -> Encoded<'_> {
+                let memory = Memory::of_view(self, $writes);
+                Encoded::new::<gpu_kernel::View<'a, T, N>, T>(memory, Kind::View(self.layout))
+            }
+        }
+    )*};
+}
+
+view_args! {
+    [T] View<'_, T, N>, false, ();
+    [T] &View<'_, T, N>, false, ();
+    [T: Atomic<Value = U>, U] ViewMut<'_, U, N>, true, Special;
+    [T: Atomic<Value = U>, U] &mut ViewMut<'_, U, N>, true, Special;
 }
 
 macro_rules! untyped_args {

@@ -41,6 +41,11 @@ unsafe impl<T> Atomic for core_atomic::AtomicPtr<T> {
     type Value = u64;
 }
 
+// SAFETY: it is a cell around its value type.
+unsafe impl<T: crate::Plain> Atomic for gpu_kernel::Scatter<T> {
+    type Value = T;
+}
+
 // SAFETY: arrays have no padding.
 unsafe impl<A: Atomic, const N: usize> Atomic for [A; N] {
     type Value = [A::Value; N];

@@ -8,7 +8,7 @@ use cust::sys;
 
 use crate::error::{Check, ErrorKind, Fallible, Result, require};
 use crate::kernel::arg::{Encoded, MOST_PARAMS};
-use crate::kernel::{Dim, Shape, safe, threads};
+use crate::kernel::{Dim, Shape, forms, safe, threads};
 use crate::module::Function;
 use crate::stream::{Stream, Work};
 use crate::traffic::Traffic;
@@ -20,6 +20,8 @@ use crate::traffic::Traffic;
 /// | `launch!(stream, saxpy(2.0, &x, &mut y))` | A safe kernel, with enough threads for all its work. If it cannot tell how many that is, it fails. |
 /// | `launch!(stream, count(&x, &mut bins), threads = n)` | A safe kernel, with `n` or `(x, y)` threads rounded up to whole blocks |
 /// | `unsafe { launch!(stream, shape, vector_add(&a, &b, &mut c)) }` | Any kernel, in a [`Shape`] |
+///
+/// An `unsafe fn` kernel that takes an `Out` or a `Block` has the first two forms too, in an `unsafe` block.
 ///
 /// The compiler checks the arguments against the kernel's Rust signature; [`Arg`](crate::kernel::Arg)
 /// lists what goes with what. The first launch from each place also checks that signature against
@@ -123,7 +125,9 @@ impl Stream {
             if shape.is_empty() {
                 return Ok(());
             }
-            self.queue_kernel(&device.function_at(site.number(), path, args)?, shape, args)
+            let function = device.function_at(site.number(), path, args)?;
+            safe::check_axes(&function, args)?;
+            self.queue_kernel(&function, shape, args)
         })
     }
 
@@ -142,12 +146,18 @@ impl Stream {
         device.run(|| {
             let function = device.function_at(site.number(), path, args)?;
             safe::check_arguments(&function, args)?;
-            let shape = threads::shape(&function, args, threads, device.properties())?;
-            shape.check(device.properties())?;
+            // First, since shapes that differ are the likelier cause of anything else.
+            safe::check_axes(&function, args)?;
+            let limits = device.properties();
+            let shape = threads::shape(&function, args, threads, limits)?;
+            let is_split = !shape.fits(limits)
+                && forms::can_split(&function, args, shape.grid[0] > limits.max_grid[0]);
+            if is_split { Shape { grid: [1; 3], ..shape } } else { shape }.check(limits)?;
             self.require_reachable(args.iter().filter_map(Encoded::touch))?;
             for (number, arg) in (1..).zip(args) {
                 let Some((span, writes)) = arg.contents() else { continue };
-                if !writes {
+                // Nothing need have written the gaps between a view's elements.
+                if !writes && arg.layout().is_none_or(|it| it.elements() == span.len) {
                     let what = format_args!("parameter {number} of kernel `{}`", function.name);
                     self.note_unwritten(span, what, caller);
                 }
@@ -166,7 +176,7 @@ impl Stream {
         args: &[Encoded<'_>; N],
     ) -> Fallible {
         for (index, arg) in args.iter().enumerate() {
-            if let Some(flaw) = arg.flaw() {
+            if let Some(flaw) = arg.flaw(function.safe.is_some()) {
                 return Err(refusal(function.name, index, arg, flaw));
             }
         }
@@ -175,9 +185,11 @@ impl Stream {
         }
         let (limits, threads) = (self.device().properties(), shape.block.iter().product());
         safe::check_shape(function, args, &shape)?;
-        function.admit(threads, shape.shared_bytes, limits)?;
+        let form = forms::choose(function, args, &shape, limits)?;
+        let shared = shape.shared_bytes.saturating_add(function.tile_bytes);
+        form.admit(function.name, threads, shared, limits)?;
         if shape.cooperative {
-            let each = function.blocks_per_multiprocessor(threads, shape.shared_bytes)?;
+            let each = form.blocks_per_multiprocessor(threads, shared)?;
             let most = each * limits.multiprocessors;
             let blocks = shape.grid.into_iter().fold(1, usize::saturating_mul);
             require!(
@@ -188,31 +200,31 @@ impl Stream {
             );
         }
 
-        let mut pointers = [[std::ptr::null(); MOST_PARAMS]; N];
-        let pointers = pointers.as_flattened_mut();
-        let params = args.iter().flat_map(Encoded::params);
-        params.enumerate().for_each(|(index, (start, _))| pointers[index] = start);
-        let traffic = Traffic { launches: 1, ..Traffic::default() };
-        let work = Work { traffic, kernels: &[function.name] };
-        let ([gx, gy, gz], [bx, by, bz]) =
-            (shape.grid.map(|n| n as u32), shape.block.map(|n| n as u32));
-        self.submit(work, args.iter().filter_map(Encoded::touch), |stream| {
-            let (raw, shared) = (function.raw, shape.shared_bytes as u32);
-            let (params, extra) = (pointers.as_mut_ptr().cast(), std::ptr::null_mut());
-            // SAFETY: each pointer leads to a value of the size that the PTX declares, and the ledger
-            // keeps the buffers until the kernel has run. The rest is the promise of the kernel, if
-            // it is safe, or else of the caller.
-            unsafe {
-                match shape.cooperative {
-                    true => sys::cuLaunchCooperativeKernel(
-                        raw, gx, gy, gz, bx, by, bz, shared, stream, params,
-                    ),
-                    false => sys::cuLaunchKernel(
-                        raw, gx, gy, gz, bx, by, bz, shared, stream, params, extra,
-                    ),
+        let ([bx, by, bz], raw, shared) = (shape.block.map(|n| n as u32), form.raw, shared as u32);
+        forms::parts(shape.grid, limits.max_grid).try_for_each(|(part, [gx, gy, gz])| {
+            let mut pointers = [[std::ptr::null(); MOST_PARAMS]; N];
+            let pointers = pointers.as_flattened_mut();
+            let params = args.iter().flat_map(|it| it.params(&part));
+            params.enumerate().for_each(|(index, (start, _))| pointers[index] = start);
+            let traffic = Traffic { launches: 1, ..Traffic::default() };
+            let work = Work { traffic, kernels: &[function.name] };
+            self.submit(work, args.iter().filter_map(Encoded::touch), |stream| {
+                let (params, extra) = (pointers.as_mut_ptr().cast(), std::ptr::null_mut());
+                // SAFETY: each pointer leads to a value of the size that the PTX declares, and the
+                // ledger keeps the buffers until the kernel has run. The rest is the promise of the
+                // kernel, if it is safe, or else of the caller.
+                unsafe {
+                    match shape.cooperative {
+                        true => sys::cuLaunchCooperativeKernel(
+                            raw, gx, gy, gz, bx, by, bz, shared, stream, params,
+                        ),
+                        false => sys::cuLaunchKernel(
+                            raw, gx, gy, gz, bx, by, bz, shared, stream, params, extra,
+                        ),
+                    }
                 }
-            }
-            .check()
+                .check()
+            })
         })
     }
 }

@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use cust::sys::CUfunction_attribute as Attribute;
-
 use crate::device::Device;
 use crate::error::{ErrorKind, Fallible, require};
 use crate::kernel::arg::Encoded;
-use crate::module::{Entry, Function, attribute, escaped, without_lifetimes};
+use crate::module::{Entry, Form, Function, escaped, without_lifetimes};
 
 impl Device {
     /// The kernel that a call site launches. Only the first call looks it up and checks it.
@@ -19,7 +17,7 @@ impl Device {
         args: &[Encoded<'_>],
     ) -> Fallible<Function> {
         let known = self.kernels().functions.get(site).cloned().flatten();
-        let bytes = || args.iter().flat_map(Encoded::params).map(|(_, size)| size).sum::<usize>();
+        let bytes = || args.iter().flat_map(Encoded::sizes).sum::<usize>();
         match known {
             // A call site in generic code may stand for several kernels.
             Some(function) if std::ptr::eq(function.path, path) && function.bytes == bytes() => {
@@ -39,7 +37,7 @@ impl Device {
         let (name, entry) = self.entry(path)?;
         let on_host: Vec<_> = args.iter().map(|arg| (arg.describe)()).collect();
         entry.signature.check(name, &on_host)?;
-        let sizes: Vec<_> = args.iter().flat_map(Encoded::params).map(|(_, size)| size).collect();
+        let sizes: Vec<_> = args.iter().flat_map(Encoded::sizes).collect();
         require!(
             entry.sizes == sizes,
             "kernel `{name}` takes parameters of {:?} bytes in the PTX, but {sizes:?} in Rust\n\
@@ -56,15 +54,16 @@ impl Device {
     /// The kernel of a Rust function, by the name of that function's type.
     pub(crate) fn function(&self, path: &'static str) -> Fallible<Function> {
         let (name, entry) = self.entry(path)?;
-        let get = |which| attribute(entry.raw, which);
+        let signature = &entry.signature;
         Ok(Function {
             path,
             name,
-            raw: entry.raw,
-            max_threads: get(Attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
-            static_shared: get(Attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?,
-            safe: entry.signature.safe,
-            spread: entry.signature.spread.clone(),
+            form: Form::of(entry.raw)?,
+            general: entry.general.map(Form::of).transpose()?,
+            safe: signature.safe,
+            spread: signature.spread.clone(),
+            tile_bytes: signature.tile_bytes,
+            shapes: (!signature.shapes.is_empty()).then(|| signature.shapes[..].into()),
             bytes: entry.sizes.iter().sum(),
         })
     }

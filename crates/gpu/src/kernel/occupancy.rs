@@ -43,28 +43,30 @@ impl Device {
 impl Kernel {
     /// The most threads that a block can have.
     pub fn max_threads(&self) -> usize {
-        self.function.max_threads
+        self.function.form.max_threads
     }
 
-    /// The bytes of shared memory that a block has besides the dynamic ones.
+    /// The bytes of shared memory that a block has besides those that a [`Shape`](super::Shape) gives it.
     pub fn static_shared_bytes(&self) -> usize {
-        self.function.static_shared
+        self.function.form.static_shared + self.function.tile_bytes
     }
 
     /// The registers that a thread uses.
     #[track_caller]
     pub fn registers(&self) -> Result<usize> {
-        self.device.run(|| attribute(self.function.raw, Attribute::CU_FUNC_ATTRIBUTE_NUM_REGS))
+        self.device.run(|| attribute(self.function.form.raw, Attribute::CU_FUNC_ATTRIBUTE_NUM_REGS))
     }
 
     /// The occupancy of blocks of `block` threads and `shared_bytes` of dynamic shared memory.
     #[track_caller]
     pub fn occupancy(&self, block: usize, shared_bytes: usize) -> Result<Occupancy> {
+        let Function { name, form, tile_bytes, .. } = self.function;
         let limits = self.device.properties();
+        let shared_bytes = shared_bytes.saturating_add(tile_bytes);
         self.device.run(|| {
             require!(block > 0, "a block has at least one thread");
-            self.function.admit(block, shared_bytes, limits)?;
-            let blocks = self.function.blocks_per_multiprocessor(block, shared_bytes)?;
+            form.admit(name, block, shared_bytes, limits)?;
+            let blocks = form.blocks_per_multiprocessor(block, shared_bytes)?;
             let held = blocks * block.next_multiple_of(WARP);
             Ok(Occupancy {
                 block,
@@ -79,9 +81,11 @@ impl Kernel {
     /// place to start, though not always the fastest.
     #[track_caller]
     pub fn best_block(&self, shared_bytes: usize) -> Result<Occupancy> {
+        let Function { name, form, tile_bytes, .. } = self.function;
         let block = self.device.run(|| {
-            self.function.admit(1, shared_bytes, self.device.properties())?;
-            let (mut grid, mut block, raw) = (0, 0, self.function.raw);
+            let shared_bytes = shared_bytes.saturating_add(tile_bytes);
+            form.admit(name, 1, shared_bytes, self.device.properties())?;
+            let (mut grid, mut block, raw) = (0, 0, form.raw);
             // SAFETY: the function's module is loaded, and the pointers outlive the call.
             unsafe {
                 sys::cuOccupancyMaxPotentialBlockSize(
@@ -94,7 +98,7 @@ impl Kernel {
                 )
             }
             .check()?;
-            require!(block > 0, "no block of kernel `{}` fits the device", self.function.name);
+            require!(block > 0, "no block of kernel `{name}` fits the device");
             Ok(block as usize)
         })?;
         self.occupancy(block, shared_bytes)

@@ -82,6 +82,12 @@ impl Shape {
         self.grid.contains(&0)
     }
 
+    /// Whether one launch can have its whole grid.
+    #[inline]
+    pub(crate) fn fits(&self, limits: &Properties) -> bool {
+        self.grid.iter().zip(limits.max_grid).all(|(&blocks, most)| blocks <= most)
+    }
+
     /// Checks the limits of each axis, and gives the threads in a block.
     #[inline]
     pub(crate) fn check(&self, limits: &Properties) -> Fallible<usize> {

@@ -1,13 +1,14 @@
 //! The threads of a safe launch. By default they cover all of its work, or the launch is refused.
 
+use gpu_kernel::entry::Sharing;
+
 use crate::error::{Fallible, require};
-use crate::kernel::arg::{By, Encoded, Rows};
+use crate::kernel::arg::{Encoded, Output};
+use crate::kernel::safe::launch_axes;
 use crate::kernel::{Dim, Shape};
 use crate::module::{Function, Spread};
 use crate::properties::Properties;
 
-/// The block of a kernel that takes no `Block`, in a 1D and in a 2D launch.
-const DEFAULT_BLOCKS: [[usize; 2]; 2] = [[Shape::BLOCK, 1], [16, 16]];
 const WARP: usize = 32;
 const ASK: &str = "help: say how many threads it needs: `launch!(stream, kernel(..), threads = n)`";
 
@@ -32,38 +33,54 @@ impl Spread {
 struct Needs {
     has_output: bool,
     has_atomics: bool,
+    /// The axes of the launch along which its outputs are shared out, or 0.
+    axes: usize,
     has_pixels: bool,
-    /// The threads along x and y that give each element, row and pixel its own.
-    own: [usize; 2],
-    /// The longest `Out<T, Stride>`, and the longest input slice.
+    /// The threads along x, y and z that give each element, row and patch its own.
+    own: [usize; 3],
+    /// The longest `Out<T, Stride>`, and the longest input.
     strided: usize,
     input: Option<usize>,
-    /// The fewest and the most rows of an `Out<T, BlockRow>`.
+    /// The fewest and the most blocks that an `Out<T, BlockRow>` or an `Out<T, WarpRow>` has rows for.
     block_rows: Option<(usize, usize)>,
 }
 
 impl Needs {
     #[inline]
-    fn of(args: &[Encoded<'_>], spread: &Spread) -> Self {
+    fn of(args: &[Encoded<'_>], spread: &Spread, warps: usize) -> Self {
         let mut needs = Self::default();
         for arg in args {
-            let Some(Rows { by, len, width, height }) = arg.rows() else {
+            let Some(&Output { sharing, len, layout }) = arg.output() else {
                 let writes = arg.touch().is_some_and(|(_, access)| access.writes);
                 needs.has_atomics |= writes;
-                needs.input = needs.input.max(arg.slice_len().filter(|_| !writes));
+                needs.input =
+                    needs.input.max(arg.shape().filter(|_| !writes).map(|it| it.iter().product()));
                 continue;
             };
-            let [across, down] = &mut needs.own;
-            match by {
-                By::Element | By::Row => (*across, *down) = (height.max(*across), 1.max(*down)),
-                By::Pixel => (*across, *down) = (width.max(*across), height.max(*down)),
-                By::Stride => needs.strided = needs.strided.max(len),
-                By::BlockRow => {
-                    let (fewest, most) = needs.block_rows.unwrap_or((height, height));
-                    needs.block_rows = Some((fewest.min(height), most.max(height)));
+            let [batches, depth, height, width] = layout.shape;
+            let own = match sharing {
+                Sharing::Element | Sharing::Row => [height, 1, 1],
+                Sharing::Pixel => [width, height, 1],
+                Sharing::Patches { rows, columns, lanes, .. } => [
+                    width.div_ceil(columns).saturating_mul(lanes),
+                    height.div_ceil(rows),
+                    batches * depth,
+                ],
+                Sharing::Stride => {
+                    needs.strided = needs.strided.max(len);
+                    [0; 3]
                 }
-            }
-            needs.has_pixels |= by == By::Pixel;
+                Sharing::WarpRow | Sharing::BlockRow => {
+                    let blocks =
+                        if sharing == Sharing::WarpRow { height.div_ceil(warps) } else { height };
+                    let (fewest, most) = needs.block_rows.unwrap_or((blocks, blocks));
+                    needs.block_rows = Some((fewest.min(blocks), most.max(blocks)));
+                    [0; 3]
+                }
+            };
+            needs.own = std::array::from_fn(|axis| needs.own[axis].max(own[axis]));
+            needs.axes = needs.axes.max(launch_axes(sharing).unwrap_or(0));
+            needs.has_pixels |= sharing == Sharing::Pixel;
             needs.has_output = true;
         }
         // Beside another strided loop, its elements may each be one thread's result.
@@ -72,13 +89,37 @@ impl Needs {
         }
         needs
     }
+
+    /// The threads for each output's share, with `across` along x.
+    #[inline]
+    fn extent(&self, across: usize) -> (usize, usize, usize) {
+        if self.axes > 1 { (across, self.own[1], self.own[2]) } else { (across, 1, 1) }
+    }
+
+    /// The block of a kernel that takes no `Block`.
+    #[inline]
+    fn default_block(&self, asks_2d: bool) -> (usize, usize, usize) {
+        if self.axes <= 1 || self.has_pixels {
+            return if self.has_pixels || asks_2d { (16, 16, 1) } else { (Shape::BLOCK, 1, 1) };
+        }
+        // A warp's width where there is room, and the rest along whichever axes have work for them.
+        let fit = |axis: usize, most: usize| self.own[axis].clamp(1, most).next_power_of_two();
+        let x = if self.block_rows.is_some() { WARP } else { fit(0, WARP) };
+        let y = fit(1, Shape::BLOCK / x);
+        let z = if self.block_rows.is_some() { 1 } else { fit(2, (Shape::BLOCK / x / y).min(64)) };
+        (
+            if self.block_rows.is_some() { Shape::BLOCK / y } else { fit(0, Shape::BLOCK / y / z) },
+            y,
+            z,
+        )
+    }
 }
 
 /// One launch, whose shape is being chosen.
 struct Launch<'a> {
     function: &'a Function,
     needs: Needs,
-    block: (usize, usize),
+    block: (usize, usize, usize),
     is_2d: bool,
     /// The threads that pass the kernel's own tests of their place.
     tested: usize,
@@ -93,13 +134,19 @@ pub(crate) fn shape(
     limits: &Properties,
 ) -> Fallible<Shape> {
     let spread = &function.spread;
-    let needs = Needs::of(args, spread);
-    let asks_2d = threads.is_some_and(|Dim([_, y, _])| y > 1);
-    let default = DEFAULT_BLOCKS[usize::from(needs.has_pixels || asks_2d)];
-    let [x, y] = function.safe.flatten().unwrap_or(default);
-    let is_2d = needs.has_pixels || asks_2d || y > 1;
+    let (declared, Dim([_, down, deep])) = (function.safe.flatten(), threads.unwrap_or(1.into()));
+    let needs =
+        Needs::of(args, spread, declared.map_or(Shape::BLOCK, |[x, y]| x * y).div_ceil(WARP));
     require!(
-        !(is_2d && spread.index) || asks_2d || (needs.has_pixels && !needs.has_atomics),
+        deep <= 1 || needs.axes == 3,
+        "kernel `{}` has no output of three axes or more, so its launch has no z",
+        function.name
+    );
+    let asks_2d = down > 1;
+    let block = declared.map_or_else(|| needs.default_block(asks_2d), |[x, y]| (x, y, 1));
+    let is_2d = needs.axes > 1 || asks_2d || block.1 > 1;
+    require!(
+        !(is_2d && spread.index) || asks_2d || (needs.axes > 1 && !needs.has_atomics),
         "kernel `{}` calls `index`, which goes along x alone, and the launch is 2D\n\
          help: take its place from an `Out` or from `block.index_2d`, or use blocks of one row",
         function.name
@@ -107,13 +154,13 @@ pub(crate) fn shape(
     // The builder looked at a 1D launch. A loop over the whole grid needs no thread for each iteration.
     let is_moot = is_2d || (spread.grid && needs.has_output);
     let tested = if is_moot { 0 } else { spread.threads_with_work(args) };
-    let launch = Launch { function, needs, block: (x, y), is_2d, tested };
+    let launch = Launch { function, needs, block, is_2d, tested };
     let shape = match threads {
         None => launch.with_no_spare_thread(launch.covering(limits)?)?,
         Some(Dim([threads, 1, 1])) if threads == launch.needs.own[0] => {
-            launch.with_no_spare_thread(Shape::tiled(threads, (x, y)))?
+            launch.with_no_spare_thread(Shape::tiled(threads, block))?
         }
-        Some(threads) => Shape::tiled(threads, (x, y)),
+        Some(threads) => Shape::tiled(threads, block),
     };
     launch.require_a_row_for_each(shape, threads.is_none()).map(|()| shape)
 }
@@ -140,21 +187,20 @@ impl Launch<'_> {
             !is_open || tested / self.block.0 < limits.max_grid[0],
             "kernel `{name}` tests its place against a number that is larger than any grid\n{ASK}"
         );
-        let [own, down] = needs.own;
-        let down = if needs.has_pixels { down } else { 1 };
+        let own = needs.own[0];
         // Any number of threads will do for a strided loop, but not none.
         let strides = spread.stride && needs.has_atomics && needs.input != Some(0);
         let least = usize::from(strides || needs.strided > 0);
         let across = own.max(least).max(if is_open { tested } else { 0 });
-        let mut shape = Shape::tiled((across, down), self.block);
+        let mut shape = Shape::tiled(needs.extent(across), self.block);
 
         if let Some((_, rows)) = needs.block_rows {
-            let [columns, lines, _] = &mut shape.grid;
-            match needs.has_pixels && *columns > 0 {
-                true => *lines = rows.div_ceil(*columns).max(*lines),
-                false => (*columns, *lines) = (rows.max(*columns), 1),
+            let [columns, lines, planes] = &mut shape.grid;
+            match needs.axes > 1 && *columns > 0 && *planes > 0 {
+                true => *lines = rows.div_ceil(columns.saturating_mul(*planes)).max(*lines),
+                false => (*columns, *lines, *planes) = (rows.max(*columns), 1, 1),
             }
-        } else if own == 0 && !needs.has_pixels {
+        } else if own == 0 && needs.axes <= 1 {
             let resident = limits.multiprocessors * limits.threads_per_multiprocessor;
             let shared = match (needs.has_output, spread.stride) {
                 (true, _) => needs.strided,
@@ -178,8 +224,7 @@ impl Launch<'_> {
     /// Threads that share a loop may each put a result in an `Out`, so none may be left without.
     #[inline]
     fn with_no_spare_thread(&self, shape: Shape) -> Fallible<Shape> {
-        let (Function { name, spread, safe, max_threads, .. }, needs) =
-            (self.function, &self.needs);
+        let (Function { name, spread, safe, form, .. }, needs) = (self.function, &self.needs);
         let (own, x) = (needs.own[0], self.block.0);
         let (launched, is_fixed) = (shape.grid[0].saturating_mul(x), safe.flatten().is_some());
         let shares = spread.stride || spread.grid || needs.strided > own;
@@ -190,7 +235,7 @@ impl Launch<'_> {
         // So small an output is more likely a flag, and so few threads would crawl through the rest.
         let is_a_flag = own < WARP && (needs.has_atomics || needs.strided > 0);
         let is_free = !is_fixed && !is_a_flag && needs.block_rows.is_none() && launched < own + x;
-        let sizes = WARP.min(own)..=if own <= *max_threads { own } else { x };
+        let sizes = WARP.min(own)..=if own <= form.max_threads { own } else { x };
         let exact = sizes.rev().find(|&size| own.is_multiple_of(size)).filter(|_| is_free);
         require!(
             exact.is_some(),
@@ -207,15 +252,15 @@ impl Launch<'_> {
         let (Function { name, spread, .. }, needs) = (self.function, &self.needs);
         let Some((rows, _)) = needs.block_rows else { return Ok(()) };
         let blocks = |shape: Shape| shape.grid.into_iter().fold(1, usize::saturating_mul);
-        let down = if needs.has_pixels { needs.own[1] } else { 1 };
-        let cover = |threads| blocks(Shape::tiled((threads, down), self.block));
+        let cover = |threads| blocks(Shape::tiled(needs.extent(threads), self.block));
         let shared = if spread.stride || spread.grid { usize::MAX } else { cover(needs.strided) };
         let own = cover(needs.own[0].max(self.tested));
         let busy = shared.max(own).min(blocks(shape)).max(if is_default { own } else { 0 });
         require!(
             busy <= rows,
-            "kernel `{name}` has work for {busy} blocks, and its `Out<T, BlockRow>` has {rows} \
-             rows\nhelp: give that output a row for each block, or `threads = n` to do only a part"
+            "kernel `{name}` has work for {busy} blocks, and an output has rows for {rows}\n\
+             help: give an `Out<T, BlockRow>` a row for each block, and an `Out<T, WarpRow>` one for \
+             each warp, or `threads = n` to do only a part"
         );
         Ok(())
     }

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use std::ops::RangeBounds;
 use std::sync::Arc;
 
+use crate::Plain;
 use crate::device::Device;
 use crate::error::{Fallible, Result, require};
 use crate::memory::allocation::{ALIGNMENT, Allocation, Kind};
@@ -93,6 +94,20 @@ impl<T: Copy, M> Buffer<T, M> {
     pub(crate) fn span(&self) -> Span<'_> {
         let (allocation, Allocation { address, size, .. }) = (&self.allocation, &*self.allocation);
         Span { allocation, address: *address, len: self.len, size: *size, is_overwritten: false }
+    }
+}
+
+impl<T: Plain, M> Buffer<T, M> {
+    /// Borrows the same bytes as elements of another type, as [`Slice::cast`] does.
+    #[track_caller]
+    pub fn cast<U: Plain>(&self) -> Result<Slice<'_, U>> {
+        Slice::from(self).cast()
+    }
+
+    /// As [`cast`](Self::cast), for work that writes them.
+    #[track_caller]
+    pub fn cast_mut<U: Plain>(&mut self) -> Result<SliceMut<'_, U>> {
+        SliceMut::from(self).cast()
     }
 }
 

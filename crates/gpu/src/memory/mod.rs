@@ -1,4 +1,4 @@
-//! Buffers of each kind of memory, and slices of them.
+//! Buffers of each kind of memory, and slices and views of them.
 //!
 //! Most programs need only [`to_device`](crate::Stream::to_device) for inputs,
 //! [`alloc`](crate::Device::alloc) for outputs, and [`to_vec`](crate::Stream::to_vec) for results. The
@@ -21,6 +21,7 @@ mod guard;
 pub(crate) mod loan;
 mod recording;
 mod slice;
+mod view;
 
 pub(crate) use allocation::{Allocation, Kind, Touch, allocate};
 pub use buffer::{Buffer, DeviceBuffer, Managed, ManagedBuffer, OnDevice, Pinned, PinnedBuffer};
@@ -30,3 +31,4 @@ pub(crate) use loan::Loan;
 pub(crate) use recording::{Capturing, Recording};
 pub(crate) use slice::Span;
 pub use slice::{Slice, SliceMut};
+pub use view::{ReadOnly, View, ViewMut, Writable};

@@ -1,10 +1,14 @@
 //! Borrowed ranges of a buffer.
 
+use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
+use gpu_kernel::entry::alignment;
+
+use crate::Plain;
 use crate::driver::Access;
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::allocation::{Allocation, Kind, Touch};
@@ -122,6 +126,33 @@ impl<'a, T: Copy> SliceMut<'a, T> {
     pub fn split_at(self, middle: usize) -> Result<(Self, Self)> {
         let whole = Slice::<T>::new(self.span);
         Ok((Self::new(whole.slice(..middle)?.span), Self::new(whole.slice(middle..)?.span)))
+    }
+}
+
+impl<'a, T: Plain> Slice<'a, T> {
+    /// The same bytes as elements of another type. A safe kernel moves a `[f32; 4]` in one instruction.
+    #[track_caller]
+    pub fn cast<U: Plain>(self) -> Result<Slice<'a, U>> {
+        const { assert!(size_of::<U>() > 0, "an element must have a size") };
+        let (Span { address, size, len, .. }, each) = (self.span, size_of::<U>());
+        let problem = if !size.is_multiple_of(each) {
+            format!("they are {size} bytes, and each of those takes {each}")
+        } else if size > 0 && !address.is_multiple_of(alignment::<U>() as u64) {
+            format!("they do not start at a multiple of {} bytes", alignment::<U>())
+        } else {
+            let address = if size > 0 { address } else { self.span.allocation.address };
+            return Ok(Slice::new(Span { address, len: size / each, ..self.span }));
+        };
+        let [from, to] = [type_name::<T>(), type_name::<U>()];
+        Err(Error::invalid(format!("cannot see {len} elements of `{from}` as `{to}`: {problem}")))
+    }
+}
+
+impl<'a, T: Plain> SliceMut<'a, T> {
+    /// As [`Slice::cast`].
+    #[track_caller]
+    pub fn cast<U: Plain>(self) -> Result<SliceMut<'a, U>> {
+        Ok(SliceMut::new(Slice::<T>::new(self.span).cast::<U>()?.span))
     }
 }
 

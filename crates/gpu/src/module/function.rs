@@ -1,8 +1,11 @@
 //! A loaded kernel, and its limits.
 
+use std::sync::Arc;
+
 use cust::sys::{self, CUfunction, CUfunction_attribute as Attribute};
 
 use crate::error::{Check, Fallible, require};
+use crate::module::signature::Named;
 use crate::module::spread::Spread;
 use crate::properties::Properties;
 
@@ -12,21 +15,32 @@ pub(crate) struct Function {
     /// The Rust path of the kernel, as the call site has it.
     pub path: &'static str,
     pub name: &'static str,
-    pub raw: CUfunction,
-    /// Registers can hold this below the device's limit.
-    pub max_threads: usize,
-    pub static_shared: usize,
-    /// If the kernel is safe: the size of its block, if it fixes that.
+    pub form: Form,
+    /// The general form of a kernel that takes views. `form` is then its compact one.
+    pub general: Option<Form>,
+    /// If the kernel is safe, or takes an `Out` or a `Block`: the size of its block, if it fixes that.
     pub safe: Option<Option<[usize; 2]>>,
     pub spread: Spread,
+    /// The dynamic shared memory that its tiles take.
+    pub tile_bytes: usize,
+    pub shapes: Option<Arc<[Named]>>,
     /// The bytes in all its parameters.
     pub bytes: usize,
 }
 
+/// One entry of the PTX, with its limits.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Form {
+    pub raw: CUfunction,
+    /// Registers can hold this below the device's limit.
+    pub max_threads: usize,
+    pub static_shared: usize,
+}
+
 // SAFETY: the driver's handles work from any thread.
-unsafe impl Send for Function {}
+unsafe impl Send for Form {}
 // SAFETY: as above.
-unsafe impl Sync for Function {}
+unsafe impl Sync for Form {}
 
 pub(crate) fn attribute(function: CUfunction, which: Attribute) -> Fallible<usize> {
     let mut value = 0;
@@ -35,14 +49,26 @@ pub(crate) fn attribute(function: CUfunction, which: Attribute) -> Fallible<usiz
     Ok(value.max(0) as usize)
 }
 
-impl Function {
+impl Form {
     /// A block has this much shared memory unless the kernel opts in to more.
     const DEFAULT_SHARED: usize = 48 << 10;
 
+    pub fn of(raw: CUfunction) -> Fallible<Self> {
+        let max_threads = attribute(raw, Attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
+        let static_shared = attribute(raw, Attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
+        Ok(Self { raw, max_threads, static_shared })
+    }
+
     /// Checks that the kernel can run such blocks, and opts in to large shared memory.
     #[inline]
-    pub fn admit(&self, threads: usize, dynamic_shared: usize, limits: &Properties) -> Fallible {
-        let Self { name, max_threads, .. } = *self;
+    pub fn admit(
+        &self,
+        name: &str,
+        threads: usize,
+        dynamic_shared: usize,
+        limits: &Properties,
+    ) -> Fallible {
+        let max_threads = self.max_threads;
         require!(
             threads <= max_threads,
             "a block has {threads} threads, and kernel `{name}` takes at most {max_threads}"

@@ -6,8 +6,8 @@ mod signature;
 mod spread;
 mod stack;
 
-pub(crate) use function::{Function, attribute};
-pub(crate) use signature::{Parameter, escaped, without_lifetimes};
+pub(crate) use function::{Form, Function, attribute};
+pub(crate) use signature::{Named, Parameter, escaped, without_lifetimes};
 pub(crate) use spread::Spread;
 pub(crate) use stack::CHANGING;
 
@@ -23,9 +23,14 @@ use crate::error::{Check, ErrorKind, Fallible, destroyed, require};
 use crate::module::signature::{Comments, Signature};
 use crate::properties::Properties;
 
+/// Ends the name of a kernel's general form.
+const GENERAL: &str = "$general";
+
 /// A kernel as its module has it.
 pub(crate) struct Entry {
     pub raw: CUfunction,
+    /// The general form of a kernel that takes views. `raw` is then its compact form.
+    pub general: Option<CUfunction>,
     /// Of the PTX's parameters, in bytes.
     pub sizes: Vec<usize>,
     pub signature: Signature,
@@ -67,10 +72,16 @@ impl Loaded {
         stack::make_room_for(ptx)?;
 
         let (mut comments, mut entries) = (Comments::read(ptx), HashMap::new());
-        for kernel in outline.kernels {
+        // By default the driver puts off loading a kernel until this call.
+        let load = |name: &str| Fallible::Ok(module.get_function(name).check()?.to_raw());
+        let (forms, kernels): (Vec<_>, Vec<_>) =
+            outline.kernels.into_iter().partition(|it| it.name.ends_with(GENERAL));
+        for kernel in kernels {
+            let general =
+                forms.iter().find(|it| it.name.strip_suffix(GENERAL) == Some(&kernel.name));
             let entry = Entry {
-                // By default the driver puts off loading a kernel until this call.
-                raw: module.get_function(&kernel.name).check()?.to_raw(),
+                raw: load(&kernel.name)?,
+                general: general.map(|it| load(&it.name)).transpose()?,
                 sizes: kernel.params.iter().map(|param| param.size).collect(),
                 signature: comments.kernels.remove(&kernel.name).unwrap_or_default(),
             };

@@ -49,13 +49,24 @@ struct Declared {
     name: String,
 }
 
+/// A parameter's `#[shape]`.
+#[derive(Debug, Clone)]
+pub(crate) struct Named {
+    pub index: usize,
+    pub parameter: String,
+    pub axes: Vec<String>,
+}
+
 /// What a module's comments say about one kernel.
 #[derive(Debug, Default)]
 pub(crate) struct Signature {
     parameters: Vec<Declared>,
-    /// If the kernel is safe: the size of its block, if it fixes that.
+    /// If the kernel is safe, or takes an `Out` or a `Block`: the size of its block, if it fixes that.
     pub safe: Option<Option<[usize; 2]>>,
     pub spread: Spread,
+    /// The dynamic shared memory that its tiles take.
+    pub tile_bytes: usize,
+    pub shapes: Vec<Named>,
     /// The name of the function's type, [`escaped`] and [`without_lifetimes`].
     pub rust_name: Option<String>,
     /// The module's float options, where they could change the kernel's results.
@@ -86,6 +97,8 @@ impl Comments {
                 "signature" => kernel.parameters.extend(read_parameter(rest)),
                 "safe" => kernel.safe = read_block(rest).map(|it| (it != [0, 0]).then_some(it)),
                 "spread" => kernel.spread = Spread::read(rest),
+                "tiles" => kernel.tile_bytes = rest.parse().unwrap_or(usize::MAX),
+                "shape" => kernel.shapes.extend(read_shape(rest)),
                 "instance" => kernel.rust_name = Some(without_lifetimes(rest).to_owned()),
                 "relaxed" => kernel.relaxed.push(rest.to_owned()),
                 "constant" => _ = all.constants.insert(rest.to_owned(), name.to_owned()),
@@ -136,6 +149,12 @@ fn read_parameter(text: &str) -> Option<Declared> {
     let mut number = || words.next()?.parse().ok();
     let (index, layout) = (number()?, [number()?, number()?, number()?, number()?]);
     Some(Declared { index, layout, name: words.next()?.to_owned() })
+}
+
+fn read_shape(text: &str) -> Option<Named> {
+    let mut words = text.split(' ').map(str::to_owned);
+    let (index, parameter) = (words.next()?.parse().ok()?, words.next()?);
+    Some(Named { index, parameter, axes: words.collect() })
 }
 
 fn read_block(text: &str) -> Option<[usize; 2]> {

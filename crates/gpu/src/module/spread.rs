@@ -9,6 +9,7 @@ pub(crate) struct Spread {
     pub index: bool,
     pub place: bool,
     pub reduce: bool,
+    pub registers: bool,
     pub grid: bool,
     pub other: bool,
     /// Each is `[N, B, K, A]`.
@@ -24,13 +25,13 @@ impl Default for Spread {
 
 impl Spread {
     pub fn read(text: &str) -> Self {
-        let [stride, index, place, reduce, grid, other] =
-            ["stride", "index", "place", "reduce", "grid", "other"]
+        let [stride, index, place, reduce, registers, grid, other] =
+            ["stride", "index", "place", "reduce", "registers", "grid", "other"]
                 .map(|word| text.split(' ').any(|it| it == word));
         let bound =
             |word: &str| Vec::from_iter(word.split(':').flat_map(str::parse)).try_into().ok();
         let bounds: Vec<[f64; 4]> = text.split(' ').filter_map(bound).collect();
         let bounds = (!bounds.is_empty()).then(|| bounds.into());
-        Self { stride, index, place, reduce, grid, other, bounds }
+        Self { stride, index, place, reduce, registers, grid, other, bounds }
     }
 }

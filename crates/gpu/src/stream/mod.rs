@@ -30,6 +30,7 @@ mod graph;
 mod peer;
 mod submit;
 mod unwritten;
+mod view;
 
 #[cfg(feature = "ndarray")]
 pub(crate) use copy::room_for;

@@ -39,6 +39,8 @@ pub mod panics;
 pub mod printing;
 #[cfg(feature = "safe")]
 pub mod safe;
+#[cfg(feature = "sharing")]
+pub mod sharing;
 #[cfg(feature = "spread")]
 pub mod spread;
 #[cfg(feature = "tensor")]
@@ -47,6 +49,8 @@ pub mod tensor;
 pub mod threads;
 #[cfg(feature = "types")]
 pub mod types;
+#[cfg(feature = "views")]
+pub mod views;
 #[cfg(feature = "warps")]
 pub mod warps;
 #[cfg(feature = "wide")]

@@ -2,6 +2,7 @@
 
 use cuda_std::{bf16, f16, kernel, thread};
 use gpu_kernel::tensor::{A, B, Sums, Tf32};
+use gpu_kernel::{Block, Out, Tile, View, WarpPatch};
 use gpu_kernel::{async_copy, grid, shared};
 
 /// `c += a × b` in one warp, from numbers that every element type holds exactly.
@@ -55,4 +56,34 @@ pub unsafe fn rotate_blocks(values: *mut u32, iterations: u32) {
         *values.add(i as usize) = next;
         grid::sync();
     }
+}
+
+/// A safe product of any size. A block makes 32 by 32 of it, and each of its warps 16 by 16.
+#[kernel]
+pub fn safe_product(
+    #[shape(m, k)] a: View<f16, 2>,
+    #[shape(k, n)] b: View<f16, 2>,
+    #[shape(m, n)] c: Out<f32, WarpPatch<16, 16>>,
+    block: Block<64, 2>,
+    a_tile: Tile<f16, 16, 32, 8>,
+    b_tile: Tile<f16, 32, 16, 8>,
+) {
+    let mut patch = c.mine();
+    let ([top, left], [row, column]) = (patch.block_corner(), patch.corner());
+    let mut sums = [Sums::<f32, 16, 8>::zero(); 2];
+    for start in (0..a.shape()[1]).step_by(16) {
+        block.fill((
+            a_tile.with_2d(|x, y| a.get([top + y, start + x]).copied().unwrap_or(f16::ZERO)),
+            b_tile.with_2d(|x, y| b.get([start + y, left + x]).copied().unwrap_or(f16::ZERO)),
+        ));
+        // A whole warp may skip its products.
+        if row < a.shape()[0] && column < b.shape()[1] {
+            let a = block.load_a(&a_tile, 0, row - top);
+            let [first, second] = block.load_b_pair(&b_tile, column - left, 0);
+            block.mma(&mut sums[0], &a, &first);
+            block.mma(&mut sums[1], &a, &second);
+        }
+    }
+    patch.update([0, 0], &sums[0], |_, it, sum| *it += sum);
+    patch.update([0, 8], &sums[1], |_, it, sum| *it += sum);
 }

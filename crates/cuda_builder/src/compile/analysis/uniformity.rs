@@ -21,6 +21,7 @@ use super::flow::{Dominators, Flow, reversed};
 use super::pointers::{origins, written};
 use super::threads::{Group, Threads};
 use crate::compile::ir::*;
+use crate::compile::symbols::DYNAMIC_SHARED;
 
 pub struct Uniformity<'a> {
     flow: &'a Flow<'a>,
@@ -294,8 +295,7 @@ impl<'a> Uniformity<'a> {
             }
             (seen, ends)
         };
-        let is_shared =
-            |it: &Value| matches!(it, Value::Symbol(_, name) if name.starts_with("shared_"));
+        let is_shared = |it: &Value| matches!(it, Value::Symbol(_, name) if name.starts_with("shared_") || *name == DYNAMIC_SHARED);
         let barriers: Option<Vec<_>> = walk(&[load], false).1.into_iter().collect();
         function.is_kernel
             && read.iter().all(is_shared)

@@ -2,6 +2,7 @@
 //!
 //! The user's files are told from libraries' by having relative paths.
 
+use std::collections::HashMap;
 use std::fmt::{self, Display, Formatter, Write};
 use std::sync::Arc;
 
@@ -126,6 +127,27 @@ impl Metadata {
         let node = Node(self.nodes.len());
         Arc::make_mut(&mut self.nodes).push(format!("distinct !{{{node}, !{{!{setting}}}}}"));
         node
+    }
+
+    /// Copies the node of a function, since no two may have the same, and gives the copy.
+    pub(super) fn copy(&mut self, node: Node) -> Node {
+        let text = self.nodes[node.0].clone();
+        Arc::make_mut(&mut self.nodes).push(text);
+        Node(self.nodes.len() - 1)
+    }
+
+    /// What stands for a location or a scope in a function's copy. `copies` starts with that function.
+    pub(super) fn moved(&mut self, node: Node, copies: &mut HashMap<Node, Node>) -> Node {
+        if let Some(&copy) = copies.get(&node) {
+            return copy;
+        }
+        let link = |field| Some((field, self.link(node, field)?));
+        let Some((field, outer)) = link("inlinedAt").or(link("scope")) else { return node };
+        let (new, copy) = (self.moved(outer, copies), self.copy(node));
+        let text = &mut Arc::make_mut(&mut self.nodes)[copy.0];
+        *text = text.replace(&format!("{field}: {outer}"), &format!("{field}: {new}"));
+        copies.insert(node, copy);
+        copy
     }
 
     /// Renames a setting of loops, where it has a value.

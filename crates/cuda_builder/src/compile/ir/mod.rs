@@ -259,6 +259,17 @@ impl Module {
         self.functions.iter().map(|it| it.name).chain(self.variables.iter().map(|it| it.name))
     }
 
+    /// A copy of one of its functions, which can stand beside that one under another name.
+    pub fn copy_of(&mut self, function: usize) -> Function {
+        let (mut copy, metadata) = (self.functions[function].clone(), &mut self.metadata);
+        let mut copies = HashMap::from_iter(copy.scope.map(|it| (it, metadata.copy(it))));
+        let locations = copy.instructions.iter_mut().map(|it| &mut it.location);
+        for node in locations.chain([&mut copy.scope]).flatten() {
+            *node = metadata.moved(*node, &mut copies);
+        }
+        copy
+    }
+
     /// A copy that has only these functions and variables, in this order.
     pub fn part(&self, names: &[Text]) -> Self {
         let (functions, metadata) = (self.functions_by_name(), self.metadata.clone());

@@ -5,9 +5,11 @@
 //! [`verify`](super::verify), so a form that it does not know fails the build.
 
 mod atomics;
+mod barriers;
 mod bounds;
 mod calls;
 mod checks;
+mod compact;
 mod copies;
 mod counters;
 mod fast_floats;
@@ -18,6 +20,7 @@ mod inclusive;
 mod integers;
 mod latches;
 mod launch;
+mod narrow;
 mod spaces;
 mod step_by;
 mod unchecked;
@@ -72,6 +75,7 @@ pub const REACHED: &[Pass] = &[
     needed("trap-lines", Run::Module(calls::separate_traps)),
     needed("convergent", Run::Module(calls::mark_convergent)),
     needed("address-spaces", Run::Checked(spaces::place_statics)),
+    for_speed("compact-markers", Run::Module(compact::hide)),
 ];
 
 /// Once helpers are inlined. The constants that these give need folding before the next ones run.
@@ -91,6 +95,9 @@ pub const LOWERED: &[Pass] = &[needed("copies", Run::Instruction(copies::lower))
 
 /// Just before `llc`, since an optimiser would undo them.
 pub const FINISHED: &[Pass] = &[
+    for_speed("compact-offsets", Run::Function(compact::write_out)),
+    for_speed("entry-barrier", Run::Function(barriers::spare_at_entry)),
+    for_speed("narrow-tests", Run::Function(narrow::comparisons)),
     for_speed("joined-checks", Run::Module(checks::join)),
     for_speed("strided-counters", Run::Instruction(counters::keep_strided)),
     for_speed("ring-indices", Run::Instruction(counters::ring_index)),

@@ -5,6 +5,7 @@
 //! | `stride` | Calls `gpu_kernel::stride` |
 //! | `index` | Calls `gpu_kernel::index` |
 //! | `place` | Reads its place in the grid in any way but through `stride` or an `Out` |
+//! | `registers` | Reads its block's place or the grid's size through `cuda_std`, so one launch must have all its blocks |
 //! | `reduce` | Combines the values of a block or a warp |
 //! | `grid` | Works with the size of the grid, as a strided loop of its own does |
 //! | `N:B:K:A` | Tests whether `A * p < B * parameter N + K`, where `p` is the [index] of a block's first thread, and `N` counts the PTX's parameters |
@@ -49,14 +50,16 @@ pub fn describe(llvm: &Llvm, module: &Module, signatures: &Signatures) -> Result
     let facts = [
         ("stride", callers(&["start_of_stride"], "-")),
         ("index", callers(&["index"], "-")),
-        ("place", callers(&["index", "block_index"], "ctaid")),
+        ("place", callers(&["index", "block_index", "block_x"], "ctaid")),
         ("reduce", callers(&["reduces"], "-")),
+        ("registers", &callers(&[], "ctaid") | &callers(&[], "nctaid")),
     ];
-    let [strides, _, places, reduces] = facts.each_ref().map(|it| &it.1);
+    let [strides, _, places, reduces, _] = facts.each_ref().map(|it| &it.1);
     let grid = callers(&[], "nctaid");
     let matters = |&&(name, kernel): &&(Text, &Kernel)| {
-        // With atomics or an `Out<T, BlockRow>`, any thread may have an effect.
-        let pools = kernel.takes("Atomic") || kernel.takes("::BlockRow>") || reduces.contains(name);
+        // With any of these, any thread may have an effect.
+        let pooled = ["Atomic", "::Scatter<", "*mut ", "::BlockRow>", "::WarpRow>"];
+        let pools = pooled.iter().any(|it| kernel.takes(it)) || reduces.contains(name);
         grid.contains(name) || (places.contains(name) && (pools || !kernel.takes("::Out<")))
     };
 

@@ -105,11 +105,11 @@ impl Walk {
 fn called(call: &Instruction, block: f64) -> Option<Known> {
     Some(match place_function(call.callee()?).or(call.register())? {
         "index" => Known::place(1.0),
-        "block_index" | "ctaid.x" => Known::place(block.recip()),
+        "block_index" | "block_x" | "ctaid.x" => Known::place(block.recip()),
         "ntid.x" => Known::number(block),
         "nctaid.x" => Known::Other { place: false, grid: true },
         "ntid.y" | "ntid.z" | "nctaid.y" | "nctaid.z" => Known::number(1.0),
-        "tid.x" | "tid.y" | "tid.z" | "ctaid.y" | "ctaid.z" => Known::number(0.0),
+        "tid.x" | "tid.y" | "tid.z" | "ctaid.y" | "ctaid.z" | "own_block_y" => Known::number(0.0),
         _ => return None,
     })
 }
