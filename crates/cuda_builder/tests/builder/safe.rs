@@ -73,9 +73,9 @@ fn an_alias_is_refused_once_and_a_users_own_type_is_a_value() {
 #[ignore = "needs the kernel compiler: run `cargo xtask test`"]
 fn sizes_that_a_type_cannot_have_are_refused() {
     let cases = [
-        ("fn a(v: View<u8, 5>) {}", "a view has 1 to 4 axes"),
         ("fn b(_: Out<u8, Patch<0, 2>>) {}", "at least one row"),
         ("fn c(_: Out<u8, WarpPatch<8, 12>>) {}", "multiples of 8"),
+        ("fn a(v: View<u8, 5>) {}", "a view has 1 to 4 axes"),
         ("fn d(s: &[Scatter<[u16; 2]>]) { s[0].get(); }", "one store sets them all"),
         ("fn e(v: View<u8, 2>) { v.broadcast([1]); }", "cannot take an axis away"),
         ("fn f(b: Block<48>, t: Tile<f16, 16, 16>) { b.load_a(&t, 0, 0); }", "whole warps"),
@@ -84,9 +84,14 @@ fn sizes_that_a_type_cannot_have_are_refused() {
             "multiples of 16 bytes",
         ),
     ];
-    let kernels = cases.map(|it| format!("#[kernel] {}\n", it.0)).concat();
-    let source = format!("{IMPORTS} use cuda_std::f16;\n{kernels}");
-    project("safe-sizes").kernels(&source).run().fails_with(&cases.map(|it| it.1));
+    let project = project("safe-sizes");
+    // rustc finds the first two in an earlier phase, and stops there.
+    for cases in [&cases[..2], &cases[2..]] {
+        let kernels = String::from_iter(cases.iter().map(|it| format!("#[kernel] {}\n", it.0)));
+        let messages = Vec::from_iter(cases.iter().map(|it| it.1));
+        let source = format!("{IMPORTS} use cuda_std::f16;\n{kernels}");
+        project.kernels(&source).run().fails_with(&messages);
+    }
 }
 
 #[test]
