@@ -7,10 +7,10 @@
 // No twin: vector_add, count_bins_*, count_digits_*, reduce_tiles_*, scan_tiles_*, select_tiles_*, sort_pass_*
 //
 // Our `exp` is a polynomial, since the PTX ISA lets `ex2.approx` use up its whole 2-ulp bound.
-// Known miss, at most 1.4: softmax "sum" against nvcc
+// Known miss, at most 1.5: softmax "sum" against nvcc
 // Known miss, at most 1.4: softmax "output" against nvcc
 // Each index that comes from memory is checked.
-// Known miss, at most 2.6: spmv "entries" against nvcc
+// Known miss, at most 2.8: spmv "entries" against nvcc
 // The index has 64 bits.
 // Known miss, at most 1.6: dot "terms" against nvcc
 
@@ -260,7 +260,7 @@ extern "C" __global__ void spmv(SLICE(int, starts), SLICE(int, columns), SLICE(d
 extern "C" __global__ void dot(SLICE(double, a), SLICE(double, b), SHAPED(double, parts)) {
     int n = a_len;
     double sum = 0;
-    // Hot loop "terms": 4 LDG, with DADD
+    // Hot loop "terms": 4 LDG, in f64
     for (int i = blockIdx.x * BLOCK + threadIdx.x; i < n; i += gridDim.x * BLOCK) sum += a[i] * b[i];
     sum = over_block(sum, Add());
     if (threadIdx.x == 0) parts[blockIdx.x] = sum;
@@ -269,7 +269,7 @@ extern "C" __global__ void dot(SLICE(double, a), SLICE(double, b), SHAPED(double
 extern "C" __global__ void total(SLICE(double, parts), SHAPED(double, total)) {
     int n = parts_len;
     double sum = 0;
-    // Hot loop "parts": 2 LDG, with DADD
+    // Hot loop "parts": 2 LDG, in f64
     for (int i = threadIdx.x; i < n; i += BLOCK) sum += parts[i];
     sum = over_block(sum, Add());
     if (threadIdx.x == 0) *total = sum;

@@ -39,6 +39,7 @@ fn each_element_of_any_view_has_one_thread() -> gpu::Result<()> {
         check_marks(&gpu, flat, |out| launch!(gpu.stream, store_patches(out)))?;
         let batched = [random.usize(0..4), random.usize(1..4), shape[0] / 3, shape[1] / 2];
         check_marks(&gpu, (batched, flat.1), |out| launch!(gpu.stream, mark_patches(out)))?;
+        check_marks(&gpu, (batched, flat.1), |out| launch!(gpu.stream, mark_deep_rows(out)))?;
     }
     // Here the first element and each row are aligned to 16 bytes, so whole patches take wide stores.
     check_marks(&gpu, ([9, 14], false), |out| launch!(gpu.stream, store_patches(out)))?;
@@ -78,6 +79,39 @@ fn a_launch_in_which_threads_would_share_an_element_is_refused() -> gpu::Result<
         unsafe { launch!(gpu.stream, Shape::new(4, (16, 2, 2)), mark_block_rows((&mut a, 2))) };
     assert_refused(deep, "the launch's blocks are 16×2×2");
     assert_eq!([gpu.get(&a), gpu.get(&b)], [[0; 8]; 2]);
+    Ok(())
+}
+
+#[test]
+fn a_launch_covers_all_the_work_or_is_refused() -> gpu::Result<()> {
+    let gpu = Gpu::with("sharing");
+    let (stream, mut a, mut b) = (&gpu.stream, gpu.put(&[0; 33 * 40]), gpu.put(&[0; 33 * 40]));
+    launch!(stream, cells_and_rows((&mut a, 40), (&mut b, 40)))?;
+    assert_eq!([gpu.get(&a), gpu.get(&b)], [[1; 33 * 40]; 2]);
+    assert_refused(launch!(stream, mark_pixels((&mut a, 40)), threads = 33 * 40), "(40, 33, 1)");
+    let cells = a.view_mut([3, 11, 40])?;
+    assert_refused(
+        launch!(stream, two_rules(cells, (&mut b, 40)), threads = (40, 33)),
+        "fewer axes",
+    );
+
+    let (x, mut few, mut counts) = (gpu.put(&[0; 150]), gpu.room(2), gpu.room(4));
+    let (line, matrix) = (x.view([150])?, x.view([10, 15])?);
+    assert_refused(launch!(stream, count_in_a_line(line, (&mut few, 1))), "work for 3 blocks");
+    launch!(stream, count_in_a_line(line, (&mut counts, 1)))?;
+    assert_eq!(gpu.get(&counts), [64, 64, 22, 0]);
+    assert_refused(launch!(stream, count_in_a_product(matrix, (&mut few, 1))), "threads = n");
+    assert_refused(
+        launch!(stream, count_in_a_product(matrix, (&mut few, 1)), threads = 150),
+        "for 3",
+    );
+    assert_refused(launch!(stream, count_in_squares(matrix, (&mut counts, 1))), "threads = (x, y)");
+    assert_refused(
+        launch!(stream, count_in_squares(matrix, (&mut few, 1)), threads = (15, 10)),
+        "for 4",
+    );
+    launch!(stream, count_in_squares(matrix, (&mut counts, 1)), threads = (15, 10))?;
+    assert_eq!(gpu.get(&counts), [64, 56, 16, 14]);
     Ok(())
 }
 

@@ -67,14 +67,17 @@ fn every_element_counts_once_however_the_work_is_shared() -> Result<()> {
 fn a_launch_that_would_lose_or_repeat_work_is_refused() -> Result<()> {
     let gpu = Gpu::with("spread");
     let (s, mut x, mut sums) = (&gpu.stream, gpu.put(&[1_u32; 200]), gpu.put(&[0_u32; 3]));
-    let too_few = "work for 4 blocks, and an output has rows for 3";
+    let too_few = "work for 4 blocks, and an output has room for the results of 3";
     assert_refused(launch!(s, block_sums_by_element(&mut x, (&mut sums, 1))), too_few);
     assert_refused(launch!(s, block_sums_by_index(&x, (&mut sums, 1))), too_few);
     let many_threads = launch!(s, block_sums_by_stride(&mut x, (&mut sums, 1)), threads = 999);
     assert_refused(many_threads, too_few);
     assert_refused(launch!(s, block_sums_by_pixel((&mut x, 25), (&mut sums, 1))), too_few);
     let no_rows = sums.slice_mut(..0)?;
-    assert_refused(launch!(s, block_sums_by_stride(&mut x, (no_rows, 1))), "has rows for 0");
+    assert_refused(
+        launch!(s, block_sums_by_stride(&mut x, (no_rows, 1))),
+        "room for the results of 0",
+    );
     let mut prime = gpu.device.alloc(1031)?;
     assert_refused(launch!(s, thread_sums(&x, &mut prime)), "a part for only 1031");
 

@@ -68,7 +68,7 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
         (x, y)
     }
 
-    /// This block's number in the grid, row by row.
+    /// This block's number in the grid, row by row and then plane by plane.
     #[inline(always)]
     pub fn index(self) -> usize {
         if self.part.is_some() { part::number_in(self.part) } else { place::block_index() }
@@ -77,8 +77,15 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
     /// This block's `(x, y)` in the grid.
     #[inline(always)]
     pub fn index_2d(self) -> (usize, usize) {
-        let [x, y, _] = part::block_in(self.part);
-        (if self.part.is_some() { x } else { place::block_x() }, y)
+        let (x, y, _) = self.index_3d();
+        (x, y)
+    }
+
+    /// This block's `(x, y, z)` in the grid. A block lies in one plane, so `z` is also its threads'.
+    #[inline(always)]
+    pub fn index_3d(self) -> (usize, usize, usize) {
+        let [x, y, z] = part::block_in(self.part);
+        if self.part.is_some() { (x, y, z) } else { (place::block_x(), place::block_y(), z) }
     }
 
     /// This thread's share of `0..len`: its own number, and then on by the size of the block.

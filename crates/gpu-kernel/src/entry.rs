@@ -136,6 +136,7 @@ pub unsafe fn out<T: Plain, By: Rule>(
     part: By::Part,
     general: bool,
 ) -> Out<'_, T, By> {
+    const { assert!(1 <= By::AXES && By::AXES <= 4, "an output has 1 to 4 axes") };
     let flat = Layout { shape: [1, 1, len, 1], strides: [0, 0, 1, 1] };
     let Layout { shape: [a, b, ..], strides } = layout.get().unwrap_or(flat);
     // The builder can follow a kernel's tests of these two, since they are parameters of their own.

@@ -68,10 +68,16 @@ impl<T, By> Out<'_, T, By> {
         self.layout.shape[3]
     }
 
-    /// The number of rows.
+    /// The length of the axis before the last, which for two axes is the number of rows.
     #[inline(always)]
     pub fn height(&self) -> usize {
         self.layout.shape[2]
+    }
+
+    /// The rows along all its axes but the last.
+    #[inline(always)]
+    fn rows(&self) -> usize {
+        self.layout.shape[0] * self.layout.shape[1] * self.height()
     }
 
     /// The address of an element, unless the index is out of range.
@@ -125,13 +131,18 @@ impl<T, By> Out<'_, T, By> {
         first: u32,
         step: u32,
     ) -> Share<'a, T, impl Iterator<Item = usize> + Clone + use<T, By>> {
-        let (row, end) = if row < self.height() { (row, self.width()) } else { (0, 0) };
+        let (row, end) = if row < self.rows() { (row, self.width()) } else { (0, 0) };
+        let [depth, height] = [self.layout.shape[1].max(1), self.height().max(1)];
+        let index = match self.layout.shape {
+            [1, 1, ..] => [0, 0, row, 0],
+            _ => [row / height / depth, row / height % depth, row % height, 0],
+        };
         // SAFETY: it is in the range. The optimiser then drops a kernel's own checks against the width.
         let is_in = move |&column: &usize| unsafe { core::hint::assert_unchecked(column < end) };
         let columns = (first as usize..end).step_by(step as usize).inspect(is_in);
         // SAFETY: the row and the columns are in range, and the rest is the caller's promise.
         unsafe {
-            let start = self.first.offset(self.layout.offset([0, 0, row, 0], self.part.is_none()));
+            let start = self.first.offset(self.layout.offset(index, self.part.is_none()));
             Share::new(start, self.layout.strides[3], columns)
         }
     }
@@ -192,7 +203,7 @@ impl<'a, T> Out<'a, T, Row> {
     }
 }
 
-impl<'a, T> Out<'a, T, WarpRow> {
+impl<'a, T, const N: usize> Out<'a, T, WarpRow<N>> {
     /// The number of this warp's row, unless it is past the last, and this thread's elements of it, each
     /// with its column.
     #[inline(always)]
@@ -201,11 +212,11 @@ impl<'a, T> Out<'a, T, WarpRow> {
         let warps = (across * thread::block_dim_y()) as usize;
         let row = part::number_in(self.part) * warps + (y * across + x / 32) as usize;
         // SAFETY: each row of a block is whole warps, and a block has no z, so no other warp has the row.
-        (row < self.height()).then(|| (row, unsafe { self.columns(row, x % 32, 32) }))
+        (row < self.rows()).then(|| (row, unsafe { self.columns(row, x % 32, 32) }))
     }
 }
 
-impl<'a, T> Out<'a, T, BlockRow> {
+impl<'a, T, const N: usize> Out<'a, T, BlockRow<N>> {
     /// This thread's elements of its block's row, each with its column.
     #[inline(always)]
     pub fn mine(self) -> Share<'a, T, impl Iterator<Item = usize> + Clone> {

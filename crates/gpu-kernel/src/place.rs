@@ -23,6 +23,7 @@ places! {
     /// This block's number in the grid, row by row.
     pub(crate) fn block_index = own_block();
     pub(crate) fn block_x = own_block_x();
+    pub(crate) fn block_y = own_block_y();
     pub(crate) fn start_of_stride = own_x();
     pub(crate) fn grid_width = grid_dim_x() as usize * block_dim_x() as usize;
     /// Only marks a reduction.

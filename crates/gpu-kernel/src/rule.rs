@@ -26,13 +26,14 @@ pub type Voxel = Each<3>;
 #[derive(Debug)]
 pub enum Row {}
 
-/// A warp for each row.
+/// A warp for each row. A row lies along the last of the `N` axes, and rows are numbered in row-major
+/// order.
 #[derive(Debug)]
-pub enum WarpRow {}
+pub enum WarpRow<const N: usize = 2> {}
 
-/// A block for each row. With a width of 1, that is one value for each block.
+/// As [`WarpRow`], with a block for each. With a width of 1, that is one value for each block.
 #[derive(Debug)]
-pub enum BlockRow {}
+pub enum BlockRow<const N: usize = 2> {}
 
 /// A thread for each patch of `R` rows and `C` columns. Of the `N` axes, all but the last two are
 /// batch axes.
@@ -120,7 +121,6 @@ macro_rules! passed {
 passed!(Layout, Part);
 
 const fn patches(axes: usize, rows: usize, columns: usize, lanes: usize) -> Sharing {
-    assert!(1 <= axes && axes <= 4, "an output has 1 to 4 axes");
     assert!(axes > 1 || rows * columns == 1, "an output of patches has at least 2 axes");
     assert!(rows > 0 && columns > 0, "a patch has at least one row and one column");
     let is_whole = lanes == 1 || (rows.is_multiple_of(8) && columns.is_multiple_of(8));
@@ -148,8 +148,8 @@ rules! {
     [] Stride, 1, (), (), Sharing::Stride;
     [] Row, 2, Layout, (), Sharing::Row;
     [] Pixel, 2, Layout, Part, Sharing::Pixel;
-    [] WarpRow, 2, Layout, Part, Sharing::WarpRow;
-    [] BlockRow, 2, Layout, Part, Sharing::BlockRow;
+    [N] WarpRow<N>, N, Layout, Part, Sharing::WarpRow;
+    [N] BlockRow<N>, N, Layout, Part, Sharing::BlockRow;
     [N] Each<N>, N, Layout, Part, patches(N, 1, 1, 1);
     [R C N] Patch<R, C, N>, N, Layout, Part, patches(N, R, C, 1);
     [R C N] WarpPatch<R, C, N>, N, Layout, Part, patches(N, R, C, 32);

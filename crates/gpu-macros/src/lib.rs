@@ -38,6 +38,7 @@ pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
     kernel::expand(arguments.into(), &function)
         .unwrap_or_else(|error| {
             let error = error.into_compile_error();
+            let function = kernel::without_shapes(&function);
             quote!(#error #function)
         })
         .into()

@@ -16,6 +16,7 @@ use super::listing::Instruction;
 const HEADING: &str = "// Hot loop ";
 const PATH: &str = "// Hot path ";
 const BARRIERS: &str = "no more barriers";
+const IN_F64: &str = "in f64";
 
 /// It is looser than a whole kernel's, since here the baseline is free to leave out Rust's checks.
 const USUAL_LIMIT: f64 = 1.25;
@@ -24,7 +25,7 @@ const USUAL_LIMIT: f64 = 1.25;
 const CALL: usize = 1000;
 
 /// One line of the form `// Hot loop "LABEL"[, within RATIO]: COUNT OPCODE[, with OPCODE | no OPCODE]...`, which
-/// may end in `, no more barriers`.
+/// may end in `, no more barriers` or `, in f64`.
 #[derive(Debug, PartialEq)]
 pub struct HotLoop {
     /// The kernel that the line is in.
@@ -34,6 +35,8 @@ pub struct HotLoop {
     pub limit: f64,
     /// Whether the kernel may have no more barriers than its baseline.
     pub limits_barriers: bool,
+    /// Whether FP64 instructions are its work, and so no mistake.
+    pub is_in_f64: bool,
     is_path: bool,
     marks_an_item: usize,
     mark: String,
@@ -70,7 +73,8 @@ impl HotLoop {
             ("", rest) => (USUAL_LIMIT, rest),
             (limit, rest) => (limit.strip_prefix(", within ")?.parse().ok()?, rest),
         };
-        let mut clauses = rest.split(',').map(str::trim).filter(|it| *it != BARRIERS);
+        let mut clauses =
+            rest.split(',').map(str::trim).filter(|it| ![BARRIERS, IN_F64].contains(it));
         let (count, mark) = clauses.next()?.split_once(' ')?;
         let sign = |clause: &str| match clause.split_once(' ')? {
             (word @ ("with" | "no"), opcode) => Some((opcode.to_owned(), word == "with")),
@@ -81,16 +85,12 @@ impl HotLoop {
             label: label.to_owned(),
             limit,
             limits_barriers: rest.contains(BARRIERS),
+            is_in_f64: rest.contains(IN_F64),
             is_path,
             marks_an_item: count.parse().ok().filter(|&count| count > 0)?,
             mark: mark.to_owned(),
             signs: clauses.map(sign).collect::<Option<_>>()?,
         })
-    }
-
-    /// Whether it is known by an addition of `f64`s, so that FP64 instructions are no mistake.
-    pub fn is_in_f64(&self) -> bool {
-        self.signs.contains(&("DADD".to_owned(), true))
     }
 
     /// Instructions for each item, if `code` has such a loop.

@@ -60,7 +60,7 @@ pub fn misses(ours: &Kernels, baselines: &Kernels, notes: &Notes) -> Vec<String>
                 let says = |test: fn(&HotLoop) -> bool| {
                     notes.loops.iter().any(|it| it.kernel == *name && test(it))
                 };
-                let fp64 = if says(HotLoop::is_in_f64) { usize::MAX } else { baseline.fp64 };
+                let fp64 = if says(|it| it.is_in_f64) { usize::MAX } else { baseline.fp64 };
                 let barriers =
                     if says(|it| it.limits_barriers) { baseline.barriers } else { usize::MAX };
                 let waste = waste(figures, &Figures { fp64, ..baseline.clone() });

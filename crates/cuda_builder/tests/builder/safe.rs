@@ -49,7 +49,11 @@ fn threads_cannot_share_what_they_write_or_keep_it() {
         ("fn v(_: Out<u8, u8>) {}", "is not a way to share out"),
         ("fn w(#[shape(n)] _: u8) {}", "only a `View`, an `Out` or a slice has a shape"),
         ("fn x(#[shape(3)] _: &[u8]) {}", "give each axis a name"),
-        ("fn y(#[shape(n)] a: View<u8, 2>) {}", "must name each axis of `a`"),
+        ("fn y(#[shape(_)] a: View<u8, 2>) {}", "`a` is of a type with two axes"),
+        (
+            "fn slip(#[shape(col)] a: &[u8], #[shape(cols)] b: &[u8]) {}",
+            "no other axis is called `col`",
+        ),
         ("fn z(b: Block<32>, t: Tile<u8, 4>) { b.fill(t) }", "is not the new contents of tiles"),
     ];
     assert_errors(&project, &cases);

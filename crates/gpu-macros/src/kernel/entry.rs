@@ -40,6 +40,8 @@ impl<'a> Entry<'a> {
         let (shapes, parameters): (Vec<_>, Vec<_>) =
             signature.inputs.iter().enumerate().map(parameter).collect::<Result<_>>()?;
 
+        shapes::require_pairs(&shapes)?;
+
         let mut blocks = parameters.iter().filter(|it| matches!(it.kind, Kind::Block));
         let tile = parameters.iter().find(|it| matches!(it.kind, Kind::Tile));
         if let (None, Some(tile)) = (blocks.next(), tile) {

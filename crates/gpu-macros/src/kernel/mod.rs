@@ -11,6 +11,7 @@ use syn::ext::IdentExt;
 use syn::{Attribute, Error, FnArg, Ident, ItemFn, Meta, Pat, Result, ReturnType, Signature};
 
 use entry::{Entry, item_named};
+pub(crate) use shapes::without_shapes;
 
 /// Names that the driver, PTX itself or compiled Rust already give a meaning to.
 const RESERVED: &[&str] = &[
@@ -35,11 +36,7 @@ pub(crate) fn expand(arguments: TokenStream, function: &ItemFn) -> Result<TokenS
         return Err(Error::new_spanned(attribute, message));
     }
     let entry = Entry::new(&function.sig, arguments)?;
-    let mut function = function.clone();
-    for input in &mut function.sig.inputs {
-        let FnArg::Typed(input) = input else { continue };
-        input.attrs.retain(|it| !it.path().is_ident("shape"));
-    }
+    let function = without_shapes(function);
     let ItemFn { attrs, vis, sig, block, .. } = &function;
     // Inlined by LLVM, which keeps what the references say about aliasing; MIR inlining drops it.
     let inline = quote!(#[cfg_attr(target_arch = "nvptx64", inline(always), rustc_no_mir_inline)]);

@@ -4,14 +4,14 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
-use syn::{Error, Ident, PatType, Result, Token};
+use syn::{Error, FnArg, Ident, ItemFn, PatType, Result, Token};
 
 use super::parameter::{Kind, Parameter};
 
 /// A parameter's name as the user knows it, and the names of its axes.
 pub(super) struct Shape {
     label: String,
-    axes: Vec<String>,
+    axes: Vec<Ident>,
 }
 
 impl Shape {
@@ -34,23 +34,49 @@ impl Shape {
         })?;
         let label = input.pat.to_token_stream().to_string();
         let label = label.rsplit(char::is_whitespace).next().unwrap_or_default().to_owned();
-        Ok(Some(Self { label, axes: names.iter().map(|it| it.unraw().to_string()).collect() }))
+        Ok(Some(Self { label, axes: names.iter().map(Ident::unraw).collect() }))
     }
 
     /// A statement that compiles only if it names each axis of the parameter.
     pub fn check(&self, parameter: &Parameter) -> TokenStream {
         let (ty, count) = (&parameter.ty, self.axes.len());
-        let message = format!("`#[shape]` must name each axis of `{}`", self.label);
-        quote_spanned! {parameter.span=>
-            ::core::assert!(<#ty as ::gpu_kernel::entry::Shaped>::AXES == #count, "{}", #message);
-        }
+        let message = |axes| {
+            format!("`{}` is of a type with {axes}, and `#[shape]` must name each", self.label)
+        };
+        let messages = ["one axis", "two axes", "three axes", "four axes"].map(message);
+        quote_spanned! {parameter.span=> {
+            let axes = <#ty as ::gpu_kernel::entry::Shaped>::AXES;
+            ::core::assert!(axes == #count, "{}", [#(#messages),*][(axes + 3) % 4]);
+        }}
     }
 
     /// The marker that tells the launch of it. `number` counts the parameters that the host passes.
     pub fn marker(&self, number: usize) -> TokenStream {
-        let text = format!("{number} {} {}", self.label, self.axes.join(" "));
+        let axes = Vec::from_iter(self.axes.iter().map(Ident::to_string));
+        let text = format!("{number} {} {}", self.label, axes.join(" "));
         quote!(__cuda_builder_shape(const { #text.as_ptr() });)
     }
+}
+
+/// The function as rustc is to see it.
+pub(crate) fn without_shapes(function: &ItemFn) -> ItemFn {
+    let mut function = function.clone();
+    for input in &mut function.sig.inputs {
+        let FnArg::Typed(input) = input else { continue };
+        input.attrs.retain(|it| !it.path().is_ident("shape"));
+    }
+    function
+}
+
+/// A name that stands once ties its axis to nothing, and is likely a slip.
+pub(super) fn require_pairs(shapes: &[Option<Shape>]) -> Result<()> {
+    let axes = Vec::from_iter(shapes.iter().flatten().flat_map(|it| &it.axes));
+    let is_alone =
+        |name: &&&Ident| **name != "_" && axes.iter().filter(|it| it == name).count() == 1;
+    axes.iter().find(is_alone).map_or(Ok(()), |name| {
+        let message = format!("no other axis is called `{name}`: write `_` for one of any length");
+        Err(Error::new(name.span(), message))
+    })
 }
 
 /// Statements that give each axis the very value that the first of its name has.

@@ -187,14 +187,16 @@ impl<'a> Encoded<'a> {
         self.params(std::ptr::null()).map(|(_, size)| size)
     }
 
-    /// The value of each PTX parameter, if it is a length or an integer.
+    /// The value of each PTX parameter, if it is a length or an integer. A layout gives its last axis.
     pub(crate) fn integers(&self) -> impl Iterator<Item = Option<f64>> {
         let name = (self.describe)().name;
         let is_signed = matches!(name, "i8" | "i16" | "i32" | "i64" | "isize");
         let is_unsigned = matches!(name, "u8" | "u16" | "u32" | "u64" | "usize");
         let is_integer = is_signed || is_unsigned || self.region().is_some();
         self.params(std::ptr::null()).map(move |(start, size)| {
-            let is_integer = is_integer && size <= size_of::<u64>();
+            if size > size_of::<u64>() {
+                return self.layout().map(|it| it.shape[3] as f64);
+            }
             // SAFETY: an integer has no padding.
             let bytes =
                 is_integer.then(|| unsafe { std::slice::from_raw_parts(start.cast(), size) })?;

@@ -56,10 +56,13 @@ pub(crate) fn check_axes(function: &Function, args: &[Encoded<'_>]) -> Fallible 
         };
         require!(
             length == expected,
-            "kernel `{}` is given shapes that differ in `{axis}`: {}, and {}",
+            "kernel `{}` is given shapes that differ in `{axis}`: {}",
             function.name,
-            shown(first),
-            shown(named)
+            if first.index == named.index {
+                shown(first)
+            } else {
+                shown(first) + ", and " + &shown(named)
+            }
         );
     }
     Ok(())

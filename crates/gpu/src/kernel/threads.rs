@@ -71,10 +71,13 @@ impl Needs {
                     [0; 3]
                 }
                 Sharing::WarpRow | Sharing::BlockRow => {
+                    let by_warp = sharing == Sharing::WarpRow;
                     let blocks =
-                        if sharing == Sharing::WarpRow { height.div_ceil(warps) } else { height };
-                    let (fewest, most) = needs.block_rows.unwrap_or((blocks, blocks));
-                    needs.block_rows = Some((fewest.min(blocks), most.max(blocks)));
+                        (batches * depth * height).div_ceil(if by_warp { warps } else { 1 });
+                    // A warp with no row is told so, and has nothing to lose unless it reduces.
+                    let room = if by_warp && !spread.reduce { usize::MAX } else { blocks };
+                    let (fewest, most) = needs.block_rows.unwrap_or((room, blocks));
+                    needs.block_rows = Some((fewest.min(room), most.max(blocks)));
                     [0; 3]
                 }
             };
@@ -144,6 +147,15 @@ pub(crate) fn shape(
     );
     let asks_2d = down > 1;
     let block = declared.map_or_else(|| needs.default_block(asks_2d), |[x, y]| (x, y, 1));
+    let is_cut = |asked: usize, side: usize, own: usize| asked == 1 && side < own;
+    require!(
+        threads.is_none()
+            || !(is_cut(down, block.1, needs.own[1]) || is_cut(deep, block.2, needs.own[2])),
+        "kernel `{}` has an output that needs threads = {:?}, and the launch gives fewer axes\n\
+         help: give a number for each axis, or leave `threads` out",
+        function.name,
+        needs.extent(needs.own[0])
+    );
     let is_2d = needs.axes > 1 || asks_2d || block.1 > 1;
     require!(
         !(is_2d && spread.index) || asks_2d || (needs.axes > 1 && !needs.has_atomics),
@@ -177,8 +189,16 @@ impl Launch<'_> {
                 !spread.other && (needs.has_output || spread.stride || spread.bounds.is_some())
             }
         };
+        // Rows of results say how many blocks have room, and not how many have work, or where.
+        let has_only_rows = needs.block_rows.is_some() && needs.axes == 0;
         require!(
-            !(is_open && spread.place) || is_sized,
+            !(has_only_rows && spread.down),
+            "kernel `{name}` uses its block's place along y, and no output gives the grid a y\n\
+             help: say how many threads it needs: `launch!(stream, kernel(..), threads = (x, y))`"
+        );
+        require!(
+            (!(is_open && spread.place) || is_sized)
+                && !(has_only_rows && spread.index && spread.other),
             "kernel `{name}` picks each thread's work itself, so the launch cannot tell how much \
              there is\n{ASK}"
         );
@@ -253,14 +273,16 @@ impl Launch<'_> {
         let Some((rows, _)) = needs.block_rows else { return Ok(()) };
         let blocks = |shape: Shape| shape.grid.into_iter().fold(1, usize::saturating_mul);
         let cover = |threads| blocks(Shape::tiled(needs.extent(threads), self.block));
-        let shared = if spread.stride || spread.grid { usize::MAX } else { cover(needs.strided) };
+        let is_unknown = needs.axes == 0 && (spread.down || (spread.index && spread.other));
+        let is_any_busy = spread.stride || spread.grid || is_unknown;
+        let shared = if is_any_busy { usize::MAX } else { cover(needs.strided) };
         let own = cover(needs.own[0].max(self.tested));
         let busy = shared.max(own).min(blocks(shape)).max(if is_default { own } else { 0 });
         require!(
             busy <= rows,
-            "kernel `{name}` has work for {busy} blocks, and an output has rows for {rows}\n\
-             help: give an `Out<T, BlockRow>` a row for each block, and an `Out<T, WarpRow>` one for \
-             each warp, or `threads = n` to do only a part"
+            "kernel `{name}` has work for {busy} blocks, and an output has room for the results of \
+             {rows}\nhelp: give an `Out<T, BlockRow>` a row for each block, and an `Out<T, WarpRow>` \
+             one for each warp, or say how many `threads` are to do a part of the work"
         );
         Ok(())
     }

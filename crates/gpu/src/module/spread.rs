@@ -11,6 +11,7 @@ pub(crate) struct Spread {
     pub reduce: bool,
     pub registers: bool,
     pub grid: bool,
+    pub down: bool,
     pub other: bool,
     /// Each is `[N, B, K, A]`.
     pub bounds: Option<Arc<[[f64; 4]]>>,
@@ -25,13 +26,13 @@ impl Default for Spread {
 
 impl Spread {
     pub fn read(text: &str) -> Self {
-        let [stride, index, place, reduce, registers, grid, other] =
-            ["stride", "index", "place", "reduce", "registers", "grid", "other"]
+        let [stride, index, place, reduce, registers, grid, down, other] =
+            ["stride", "index", "place", "reduce", "registers", "grid", "down", "other"]
                 .map(|word| text.split(' ').any(|it| it == word));
         let bound =
             |word: &str| Vec::from_iter(word.split(':').flat_map(str::parse)).try_into().ok();
         let bounds: Vec<[f64; 4]> = text.split(' ').filter_map(bound).collect();
         let bounds = (!bounds.is_empty()).then(|| bounds.into());
-        Self { stride, index, place, reduce, registers, grid, other, bounds }
+        Self { stride, index, place, reduce, registers, grid, down, other, bounds }
     }
 }

@@ -33,6 +33,41 @@ pub fn mark_block_rows(out: Out<u32, BlockRow>, block: Block<16, 2>) {
 }
 
 #[kernel]
+pub fn mark_deep_rows(out: Out<u32, WarpRow<4>>) {
+    let [_, d, h, _] = out.shape();
+    if let Some((y, row)) = out.mine() {
+        row.for_each(|(x, it)| *it += code([y / h / d, y / h % d, y % h, x]));
+    }
+}
+
+#[kernel]
+pub fn cells_and_rows(cells: Out<u32, Each<2>>, rows: Out<u32, WarpRow>) {
+    cells.mine().into_iter().for_each(|(_, it)| *it += 1);
+    rows.mine().into_iter().flat_map(|it| it.1).for_each(|(_, it)| *it += 1);
+}
+
+/// Each of these three counts the elements that each block has.
+#[kernel]
+pub fn count_in_a_line(x: View<u32, 1>, counts: Out<u32, BlockRow>, block: Block<64>) {
+    let count = block.reduce(x.get([index()]).is_some().into(), |a: u32, b| a + b);
+    counts.mine().for_each(|(_, it)| *it = count);
+}
+
+#[kernel]
+pub fn count_in_a_product(x: View<u32, 2>, counts: Out<u32, BlockRow>, block: Block<64>) {
+    let count = block.reduce((index() < x.len()).into(), |a: u32, b| a + b);
+    counts.mine().for_each(|(_, it)| *it = count);
+}
+
+#[kernel]
+pub fn count_in_squares(x: View<u32, 2>, counts: Out<u32, BlockRow>, block: Block<8, 8>) {
+    let ((across, down), (column, row)) = (block.index_2d(), block.thread_2d());
+    let is_in = x.get([8 * down + row, 8 * across + column]).is_some();
+    let count = block.reduce(is_in.into(), |a: u32, b| a + b);
+    counts.mine().for_each(|(_, it)| *it = count);
+}
+
+#[kernel]
 pub fn mark_patches(out: Out<u32, Patch<3, 2, 4>>) {
     let mut patch = out.mine();
     let [w, z, top, left] = patch.corner();
@@ -51,7 +86,7 @@ pub fn store_patches(out: Out<u32, Patch<2, 4>>) {
 #[kernel]
 pub fn places(out: Out<[u32; 3], Voxel>, block: Block<1>) {
     if let Some(([z, y, x], it)) = out.mine() {
-        assert!(block.index_2d() == (x, y));
+        assert!(block.index_3d() == (x, y, z));
         *it = [block.index() as u32, z as u32, y as u32];
     }
 }

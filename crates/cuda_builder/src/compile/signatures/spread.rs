@@ -8,10 +8,11 @@
 //! | `registers` | Reads its block's place or the grid's size through `cuda_std`, so one launch must have all its blocks |
 //! | `reduce` | Combines the values of a block or a warp |
 //! | `grid` | Works with the size of the grid, as a strided loop of its own does |
-//! | `N:B:K:A` | Tests whether `A * p < B * parameter N + K`, where `p` is the [index] of a block's first thread, and `N` counts the PTX's parameters |
+//! | `N:B:K:A` | Tests whether `A * p < B * parameter N + K`, where `p` is the [index] of a block's first thread, and `N` counts the PTX's parameters. A view's layout stands for its last axis. |
+//! | `down` | Uses its `Block`'s place along y |
 //! | `other` | Compares its place with something else |
 //!
-//! The last three are looked for only where the answer could matter.
+//! The last four are looked for only where the answer could matter.
 //!
 //! [index]: bounds
 
@@ -50,7 +51,7 @@ pub fn describe(llvm: &Llvm, module: &Module, signatures: &Signatures) -> Result
     let facts = [
         ("stride", callers(&["start_of_stride"], "-")),
         ("index", callers(&["index"], "-")),
-        ("place", callers(&["index", "block_index", "block_x"], "ctaid")),
+        ("place", callers(&["index", "block_index", "block_x", "block_y"], "ctaid")),
         ("reduce", callers(&["reduces"], "-")),
         ("registers", &callers(&[], "ctaid") | &callers(&[], "nctaid")),
     ];
@@ -58,7 +59,7 @@ pub fn describe(llvm: &Llvm, module: &Module, signatures: &Signatures) -> Result
     let grid = callers(&[], "nctaid");
     let matters = |&&(name, kernel): &&(Text, &Kernel)| {
         // With any of these, any thread may have an effect.
-        let pooled = ["Atomic", "::Scatter<", "*mut ", "::BlockRow>", "::WarpRow>"];
+        let pooled = ["Atomic", "::Scatter<", "*mut ", "::BlockRow", "::WarpRow"];
         let pools = pooled.iter().any(|it| kernel.takes(it)) || reduces.contains(name);
         grid.contains(name) || (places.contains(name) && (pools || !kernel.takes("::Out<")))
     };

@@ -13,7 +13,7 @@ use crate::compile::{ir::*, symbols::SUPPLIED};
 
 const OTHER: &str = "other";
 
-/// The words `grid`, `other` and `N:B:K:A` for a kernel whose helpers have been inlined.
+/// The words `grid`, `down`, `other` and `N:B:K:A` for a kernel whose helpers have been inlined.
 pub(super) fn find(function: &Function, kernel: &Kernel, has_stride: bool) -> BTreeSet<String> {
     let flow = Flow::of(function);
     let panics = |block| function.end(block).op == Op::Unreachable;
@@ -46,6 +46,8 @@ pub(super) fn find(function: &Function, kernel: &Kernel, has_stride: bool) -> BT
     let steers = |it: &&Instruction| matches!(it.op, Op::Phi | Op::ICmp(_) | Op::GetElementPtr(_));
     let mut steering = function.all().filter(steers).flat_map(|it| &it.operands);
     tested.extend(steering.any(|&it| walk.value(it).has_grid()).then(|| "grid".to_owned()));
+    let goes_down = function.references().any(|it| place_function(it) == Some("block_y"));
+    tested.extend(goes_down.then(|| "down".to_owned()));
     tested
 }
 
@@ -74,6 +76,12 @@ impl Walk {
         let result = match (it.op, &inputs[..]) {
             (Op::Load | Op::AtomicRmw(_) | Op::CmpXchg | Op::ICmp(_), _) => Some(Known::DATA),
             (Op::ZExt | Op::SExt | Op::Trunc | Op::Freeze, _) => Some(inputs[0]),
+            (Op::ExtractValue, _) => match (it.operands[0], it.suffix) {
+                (Value::Parameter(Type::Other("[8 x i64]"), layout), ", 3") => {
+                    Some(self.value(Value::Parameter(Type::I64, layout)))
+                }
+                _ => None,
+            },
             (Op::Select, _) => Some(Known::one_of(&inputs[1..])),
             (Op::Phi, _) => {
                 let first = it.incoming().filter(|it| self.passed.contains(&it.1));
@@ -109,7 +117,7 @@ fn called(call: &Instruction, block: f64) -> Option<Known> {
         "ntid.x" => Known::number(block),
         "nctaid.x" => Known::Other { place: false, grid: true },
         "ntid.y" | "ntid.z" | "nctaid.y" | "nctaid.z" => Known::number(1.0),
-        "tid.x" | "tid.y" | "tid.z" | "ctaid.y" | "ctaid.z" | "own_block_y" => Known::number(0.0),
+        "tid.x" | "tid.y" | "tid.z" | "ctaid.y" | "ctaid.z" | "block_y" => Known::number(0.0),
         _ => return None,
     })
 }
