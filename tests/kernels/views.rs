@@ -132,6 +132,7 @@ fn a_kernels_own_steps_and_transposes_match_ndarray() {
 }
 
 #[test]
+#[expect(clippy::reversed_empty_ranges, reason = "in `s!`, a negative end counts from the last")]
 fn a_stencil_is_right_on_a_whole_grid_and_on_its_inside() -> gpu::Result<()> {
     let (gpu, shape) = (Gpu::with("views"), [6, 7, 40]);
     let grid =

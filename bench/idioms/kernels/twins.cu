@@ -2,7 +2,6 @@
 // only counted, never run. docs/machine-code.md has the form of the comments.
 
 // Known miss, at most 2.23: filter "taps" against nvcc
-// Known miss, at most 1.37: convolve "taps" against nvcc
 // Known miss, at most 2.58: sparse "terms" against nvcc
 // Known miss, at most 1.55: running_total "terms" against nvcc
 // Known miss, at most 2.01: search "halvings" against nvcc

@@ -29,7 +29,7 @@ pub fn run(run: &Run) -> Result<String> {
 /// The next temperature of cell `i`.
 fn step(u: &[f64], [nz, ny, nx]: [usize; 3], i: usize) -> f64 {
     let axes = [(ny * nx, nz), (nx, ny), (1, nx)];
-    if axes.iter().any(|&(stride, len)| i / stride % len == 0 || i / stride % len == len - 1) {
+    if axes.iter().any(|&(stride, len)| [0, len - 1].contains(&(i / stride % len))) {
         return u[i];
     }
     u[i] + ALPHA

@@ -67,6 +67,7 @@ pub struct Encoded<'a> {
     pub(crate) describe: fn() -> Parameter<'static>,
 }
 
+#[expect(clippy::large_enum_variant, reason = "a launch allocates nothing")]
 enum Form<'a> {
     Value { start: *const c_void, size: usize },
     Memory(Memory<'a>, Kind),
