@@ -79,8 +79,8 @@ fn sizes_that_a_type_cannot_have_are_refused() {
     let cases = [
         ("fn b(_: Out<u8, Patch<0, 2>>) {}", "at least one row"),
         ("fn c(_: Out<u8, WarpPatch<8, 12>>) {}", "multiples of 8"),
-        ("fn a(v: View<u8, 5>) {}", "a view has 1 to 4 axes"),
         ("fn d(s: &[Scatter<[u16; 2]>]) { s[0].get(); }", "one store sets them all"),
+        ("fn a(v: View<u8, 5>) {}", "a view has 1 to 4 axes"),
         ("fn e(v: View<u8, 2>) { v.broadcast([1]); }", "cannot take an axis away"),
         ("fn f(b: Block<48>, t: Tile<f16, 16, 16>) { b.load_a(&t, 0, 0); }", "whole warps"),
         (
@@ -89,8 +89,8 @@ fn sizes_that_a_type_cannot_have_are_refused() {
         ),
     ];
     let project = project("safe-sizes");
-    // rustc finds the first two in an earlier phase, and stops there.
-    for cases in [&cases[..2], &cases[2..]] {
+    // rustc finds the first three in an earlier phase, and stops there.
+    for cases in [&cases[..3], &cases[3..]] {
         let kernels = String::from_iter(cases.iter().map(|it| format!("#[kernel] {}\n", it.0)));
         let messages = Vec::from_iter(cases.iter().map(|it| it.1));
         let source = format!("{IMPORTS} use cuda_std::f16;\n{kernels}");
