@@ -89,12 +89,10 @@ fn sizes_that_a_type_cannot_have_are_refused() {
         ),
     ];
     let project = project("safe-sizes");
-    // rustc finds the first three in an earlier phase, and stops there.
-    for cases in [&cases[..3], &cases[3..]] {
-        let kernels = String::from_iter(cases.iter().map(|it| format!("#[kernel] {}\n", it.0)));
-        let messages = Vec::from_iter(cases.iter().map(|it| it.1));
-        let source = format!("{IMPORTS} use cuda_std::f16;\n{kernels}");
-        project.kernels(&source).run().fails_with(&messages);
+    // One at a time, since rustc finds them in different phases, and stops after the first.
+    for (kernel, message) in cases {
+        let source = format!("{IMPORTS} use cuda_std::f16;\n#[kernel] {kernel}");
+        project.kernels(&source).run().fails_with(&[message]);
     }
 }
 
