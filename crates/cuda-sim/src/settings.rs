@@ -26,6 +26,8 @@ pub(crate) struct Settings {
     pub fail_call: Option<u64>,
     pub call_log: Option<File>,
     pub profile: Option<File>,
+    pub sample: Option<u64>,
+    pub traps_nan: bool,
 }
 
 /// The state of the driver's PTX compiler.
@@ -93,6 +95,9 @@ impl Settings {
             fail_call: number("CUDA_SIM_FAIL_CALL", 1..=u64::MAX)?,
             call_log: output("CUDA_SIM_CALL_LOG")?,
             profile: output("CUDA_SIM_PROFILE")?,
+            sample: number("CUDA_SIM_SAMPLE", 1..=u64::MAX)?,
+            traps_nan: variable("CUDA_SIM_TRAP", "`nan`", |text| (text == "nan").then_some(()))?
+                .is_some(),
         })
     }
 }

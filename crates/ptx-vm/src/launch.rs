@@ -39,6 +39,10 @@ pub struct Launch {
     pub cooperative: bool,
     /// Where to add up what the kernel does. Without one, nothing is counted.
     pub profile: Option<Arc<Profile>>,
+    /// With a profile, about how many of the blocks to run. Their counts are scaled up to the grid's.
+    pub sample: Option<u64>,
+    /// Whether the first NaN or infinity that arithmetic makes from finite values is a finding.
+    pub traps_nan: bool,
     /// The most host threads to use. 0 is one for each core.
     pub workers: usize,
 }
@@ -59,6 +63,8 @@ impl Launch {
             stack_size: MAX_LOCAL,
             cooperative: false,
             profile: None,
+            sample: None,
+            traps_nan: false,
             workers: 0,
         }
     }

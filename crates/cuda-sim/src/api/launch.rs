@@ -129,6 +129,8 @@ impl Call {
         launch.dynamic_shared = shared;
         launch.cooperative = cooperative;
         launch.profile = crate::profile::current();
+        launch.sample = self.settings.sample;
+        launch.traps_nan = self.settings.traps_nan;
         launch.arch = arch.number;
         launch.seed = self.settings.seed;
         launch.max_steps = self.settings.max_steps.unwrap_or(launch.max_steps);
