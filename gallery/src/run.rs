@@ -15,6 +15,8 @@ pub struct Run {
     pub modules: Modules,
     /// How often each kernel is timed. With 0 it just runs once.
     samples: usize,
+    /// Whether each kernel runs once at a benchmark's size, unchecked, for a sampled profile.
+    is_profiled: bool,
     timings: RefCell<Vec<Timing>>,
     /// Which of them is for the kernel that ran last.
     latest: Cell<usize>,
@@ -33,16 +35,18 @@ impl Run {
         let device = Device::open(0)?;
         device.load(&modules.main)?;
         let (timings, latest) = Default::default();
-        Ok(Self { stream: device.stream()?, modules, samples, timings, latest })
+        Ok(Self { stream: device.stream()?, modules, samples, is_profiled: false, timings, latest })
     }
 
-    /// `large` where a GPU is being timed, and otherwise `small`.
+    /// A run for a sampled profile of what a GPU is timed on.
+    pub fn for_profile(modules: Modules) -> Result<Self> {
+        Ok(Self { is_profiled: true, ..Self::new(modules, 0)? })
+    }
+
+    /// `large` where a GPU is being timed, or its time predicted, and otherwise `small`.
     pub fn size<T>(&self, small: T, large: T) -> T {
-        if self.samples > 0 && self.stream.device().backend() == Backend::Cuda {
-            large
-        } else {
-            small
-        }
+        let is_timed = self.samples > 0 && self.stream.device().backend() == Backend::Cuda;
+        if is_timed || self.is_profiled { large } else { small }
     }
 
     /// Queues a kernel's work, which must give the same result each time that it is repeated.
@@ -62,12 +66,12 @@ impl Run {
         name: &'static str,
         mut queue: impl FnMut(bool) -> gpu::Result<()>,
     ) -> Result<()> {
-        queue(true)?;
         let mut timings = self.timings.borrow_mut();
         self.latest.set(timings.iter().position(|it| it.name == name).unwrap_or(timings.len()));
         if self.latest.get() < timings.len() {
-            return Ok(());
+            return Ok(if self.is_profiled { Ok(()) } else { queue(true) }?);
         }
+        queue(true)?;
         let device = self.stream.device();
         let mut times = Vec::new();
         for _ in 0..self.samples {
@@ -126,7 +130,7 @@ impl Run {
 
     /// A failed check ends a plain run. A benchmark notes it, and goes on to the next kernel.
     fn conclude(&self, problem: Option<String>) -> Result<()> {
-        if let (0, Some(problem)) = (self.samples, &problem) {
+        if let (0, false, Some(problem)) = (self.samples, self.is_profiled, &problem) {
             bail!("{problem}");
         }
         let checked = &mut self.timings.borrow_mut()[self.latest.get()].checked;

@@ -10,6 +10,7 @@ use gpu::{Backend, Device};
 use gpu_bench::{Kind, Measurement};
 
 use crate::modules::Modules;
+use crate::predicted::Predicted;
 use crate::programs::Program;
 use crate::run::Run;
 
@@ -38,6 +39,9 @@ pub struct Args {
     /// What the programs in bench/ printed on this machine, to compare with
     #[arg(long, global = true, requires = "time", value_name = "FILE")]
     peers: Option<PathBuf>,
+    /// Predicted times to show, as lines of `GPU KERNEL SECONDS`
+    #[arg(long, global = true, requires = "time", value_name = "FILE")]
+    predicted: Option<PathBuf>,
 }
 
 pub fn run(args: &Args, program: &Program, fused: bool) -> Result<()> {
@@ -56,8 +60,15 @@ pub fn run(args: &Args, program: &Program, fused: bool) -> Result<()> {
     let note = if on_gpu { "" } else { ", simulated on the CPU. These are not a GPU's times" };
     println!("{}{note}. Each is the median of {samples}.", device.properties().name);
 
+    let predicted =
+        args.predicted.as_deref().map(|path| Predicted::read(path, &device)).transpose()?;
+    predicted.iter().for_each(|predicted| println!("{predicted}"));
+
     let mut failures = Vec::new();
     let ours = time(program, Run::new(ours, samples), "Rust", &mut failures);
+    // If some work has failed, its kernels would be taken for another's.
+    let predicted = predicted.filter(|_| failures.is_empty());
+    let names = Vec::from_iter(ours.iter().map(|it| it.name.as_str()));
     let baselines = baselines.map(|it| time(program, Run::new(it, samples), "C++", &mut failures));
     for ours in &ours {
         let beside = |other: &str, theirs: &[Measurement], target: Option<f64>| {
@@ -69,6 +80,13 @@ pub fn run(args: &Args, program: &Program, fused: bool) -> Result<()> {
             }
         };
         print!("{:14} {:>10.3?}", ours.name, ours.median);
+        if let Some(predicted) = &predicted {
+            let time = predicted.time(&ours.name, &names);
+            print!("  predicted {time:>10.3?}");
+            if predicted.is_the_device {
+                print!(" ({:+.0}%)", 100.0 * (time.div_duration_f64(ours.median) - 1.0));
+            }
+        }
         beside("C++", baselines.as_deref().unwrap_or_default(), Some(BASELINE_TARGET));
         if let Some((_, library, target)) = PEERS.into_iter().find(|peer| peer.0 == ours.name) {
             // Later GPUs have tensor-core instructions that only cuBLAS uses.

@@ -33,7 +33,7 @@ enum Task {
     /// Make an archive of the program, to run anywhere
     Dist,
     /// Pack the tests and benchmarks for a GPU machine that has no Rust
-    GpuBundle,
+    GpuBundle(bundle::Args),
     /// Try a new project, an install or the bundle as a user would
     Rehearse(rehearse::Args),
     /// Run the published cust's own tests against the simulator
@@ -51,7 +51,7 @@ fn main() -> ExitCode {
         Task::Add(args) => add::run(&args),
         Task::Update(args) => update::run(&args),
         Task::Dist => dist::run(),
-        Task::GpuBundle => bundle::run(),
+        Task::GpuBundle(args) => bundle::run(&args),
         Task::Rehearse(args) => rehearse::run(&args),
         Task::CustTests => cust_tests::run(),
         Task::Chore(Chore::Ptx(args)) => refresh_ptx(&args),

@@ -34,6 +34,7 @@
 
 pub mod drop_in;
 pub mod manual;
+pub mod profile;
 pub mod ptx;
 pub mod run;
 pub mod sass;
@@ -55,6 +56,10 @@ pub enum Chore {
     Ptx(ptx::Args),
     /// Compare the kernels' machine code with their CUDA C++ baselines'
     Sass(sass::Args),
+    /// Run a program on the simulator, and predict its kernels' times on a GPU
+    Profile(profile::ProfileArgs),
+    /// Predict kernels' times on a GPU, from a profile that CUDA_SIM_PROFILE wrote
+    Predict(profile::PredictArgs),
     /// Build the simulator as a stand-in for libcuda.so.1, and print its path
     DropIn,
     /// Print the manual's index, or one page
@@ -68,6 +73,8 @@ impl Chore {
             Self::Setup(args) => setup::run(args),
             Self::Ptx(args) => ptx::run(root, args),
             Self::Sass(args) => sass::run(root, args),
+            Self::Profile(args) => profile::profile(root, args),
+            Self::Predict(args) => profile::predict(root, args),
             Self::DropIn => drop_in::run(root),
             Self::Manual(args) => manual::run(args),
         }

@@ -78,7 +78,12 @@ pub fn compiler() -> Result<()> {
 
 /// The folder that holds nvcc, ptxas, cuobjdump and nvdisasm: `CUDA_BIN`, or else a download.
 pub fn cuda_bin() -> Result<PathBuf> {
-    let missing = |dir: &Path| CUDA_TOOLS.into_iter().find(|tool| !program_in(dir, tool).is_file());
+    cuda_tools(&CUDA_TOOLS)
+}
+
+/// As [`cuda_bin`], for work that needs only these.
+pub fn cuda_tools(needed: &[&str]) -> Result<PathBuf> {
+    let missing = |dir: &Path| needed.iter().find(|tool| !program_in(dir, tool).is_file());
     if let Some(dir) = env::var_os("CUDA_BIN").filter(|dir| !dir.is_empty()) {
         let dir = std::path::absolute(dir)?;
         if let Some(tool) = missing(&dir) {

@@ -9,8 +9,6 @@ pub(crate) const DEFAULT_SHARED: u32 = 48 << 10;
 pub(crate) const MAX_PITCH: u32 = i32::MAX as u32;
 /// The registers of a multiprocessor, all of which one block may use.
 pub(crate) const REGISTERS: u32 = 64 << 10;
-/// Fixed, so that a grid sized from it is the same on every machine.
-pub(crate) const MULTIPROCESSORS: u32 = 8;
 
 /// What differs between compute capabilities.
 #[derive(Clone, Copy)]

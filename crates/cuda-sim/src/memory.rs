@@ -101,7 +101,13 @@ impl Call {
     /// The host memory behind an allocation that the device has room for.
     pub(crate) fn take_from_host(&self, kind: MemoryKind, size: u64) -> Status<Extent> {
         match host_could_give(size).then(|| self.memory.allocate(kind, size)).flatten() {
-            Some(allocation) => Ok(allocation.extent()),
+            Some(allocation) => {
+                // What a sample leaves unwritten may be used as an index, and zero is the safest.
+                if self.settings.sample != ptx_vm::Sample::All {
+                    allocation.fill(0, &[0], size);
+                }
+                Ok(allocation.extent())
+            }
             None if kind.is_host_visible() => Err(CUDA_ERROR_OUT_OF_MEMORY),
             None => {
                 print(finding::host_out_of_memory(&self.traced_site(), size));

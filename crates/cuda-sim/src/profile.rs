@@ -1,22 +1,22 @@
 //! Keeps the counts of every launch, and writes them as the process ends.
 
-use std::fs::File;
 use std::io::Write;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Once, OnceLock};
 
-use ptx_vm::Profile;
+use ptx_vm::{Profile, Report};
 
 use crate::finding::print;
+use crate::settings::Settings;
 
-static PROFILE: OnceLock<(Arc<Profile>, &File)> = OnceLock::new();
+static PROFILE: OnceLock<(Arc<Profile>, &Settings)> = OnceLock::new();
 
 unsafe extern "C" {
     pub(crate) safe fn atexit(function: extern "C" fn()) -> std::ffi::c_int;
 }
 
-/// Counts from now on, into `file`.
-pub(crate) fn start(file: &'static File) {
-    if PROFILE.set((Arc::default(), file)).is_ok() {
+/// Counts from now on, if the settings name a file for that.
+pub(crate) fn start(settings: &'static Settings) {
+    if settings.profile.is_some() && PROFILE.set((Arc::default(), settings)).is_ok() {
         atexit(write);
     }
 }
@@ -26,10 +26,22 @@ pub(crate) fn current() -> Option<Arc<Profile>> {
     PROFILE.get().map(|(profile, _)| profile.clone())
 }
 
+/// After a launch, says so if it is the first to have left blocks out.
+pub(crate) fn warn_if_void(kernel: &str) {
+    static WARNED: Once = Once::new();
+    if PROFILE.get().is_some_and(|(profile, _)| profile.is_void()) {
+        let title =
+            format!("only a sample of the blocks of kernel `{kernel}` ran, for the profile");
+        let void = "the program's results are void from here on, so its own checks may fail";
+        WARNED.call_once(|| print(Report::warning(title).note(void)));
+    }
+}
+
 extern "C" fn write() {
-    let Some(&(ref profile, mut file)) = PROFILE.get() else { return };
-    match file.write_all(profile.to_json().as_bytes()) {
-        Ok(()) => _ = std::io::stderr().write_all(profile.summary().as_bytes()),
+    let Some((profile, settings)) = PROFILE.get() else { return };
+    let Some(mut file) = settings.profile.as_ref() else { return };
+    match file.write_all(profile.to_json(settings.multiprocessors).as_bytes()) {
+        Ok(()) => print("note: the profile is written, and `cargo xtask predict FILE` reads it"),
         Err(error) => print(format_args!("error: cannot write CUDA_SIM_PROFILE: {error}")),
     }
 }

@@ -99,6 +99,7 @@ impl Sim {
     fn run_kernel(&mut self, queue: usize, job: &Job, run: &KernelRun) -> Result<(), Failure> {
         let outcome = run.kernel.launch(&self.memory, &run.launch);
         write_out(&outcome.printed);
+        crate::profile::warn_if_void(run.kernel.name());
         let unwritten = match outcome.finding {
             None => None,
             Some(finding) => match finding.kind {

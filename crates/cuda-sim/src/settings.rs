@@ -6,6 +6,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, fs::File};
 
+use ptx_vm::Sample;
+
 use crate::arch::Arch;
 
 pub(crate) struct Settings {
@@ -16,6 +18,7 @@ pub(crate) struct Settings {
     pub memory: u64,
     pub devices: usize,
     pub arch: Arch,
+    pub multiprocessors: u32,
     pub driver_version: u32,
     pub concurrent_managed: bool,
     pub peer_access: bool,
@@ -26,7 +29,7 @@ pub(crate) struct Settings {
     pub fail_call: Option<u64>,
     pub call_log: Option<File>,
     pub profile: Option<File>,
-    pub sample: Option<u64>,
+    pub sample: Sample,
     pub traps_nan: bool,
 }
 
@@ -65,7 +68,8 @@ impl Settings {
     pub fn all_checks(&self) -> bool {
         static DEFAULT: OnceLock<bool> = OnceLock::new();
         let default = || *DEFAULT.get_or_init(|| PREFER_ALL_CHECKS.load(Ordering::Relaxed));
-        self.all_checks.unwrap_or_else(default)
+        // The checks would take the blocks that a sample leaves out for a bug.
+        self.sample == Sample::All && self.all_checks.unwrap_or_else(default)
     }
 
     fn read() -> Result<Self, String> {
@@ -84,6 +88,8 @@ impl Settings {
                 Arch::find(text.trim_start_matches("sm_").parse().ok()?)
             })?
             .unwrap_or(Arch::DEFAULT),
+            // The default is fixed, so that a grid sized from it is the same on every machine.
+            multiprocessors: number("CUDA_SIM_MULTIPROCESSORS", 1..=1024)?.unwrap_or(8) as u32,
             driver_version: number("CUDA_SIM_DRIVER_VERSION", 9000..=99_990)?.unwrap_or(13_000)
                 as u32,
             concurrent_managed: number("CUDA_SIM_CONCURRENT_MANAGED", 0..=1)? != Some(0),
@@ -95,7 +101,7 @@ impl Settings {
             fail_call: number("CUDA_SIM_FAIL_CALL", 1..=u64::MAX)?,
             call_log: output("CUDA_SIM_CALL_LOG")?,
             profile: output("CUDA_SIM_PROFILE")?,
-            sample: number("CUDA_SIM_SAMPLE", 1..=u64::MAX)?,
+            sample: sample()?,
             traps_nan: variable("CUDA_SIM_TRAP", "`nan`", |text| (text == "nan").then_some(()))?
                 .is_some(),
         })
@@ -116,6 +122,17 @@ fn variable<T>(
 fn number(name: &str, range: RangeInclusive<u64>) -> Result<Option<u64>, String> {
     let expected = format!("a whole number from {} to {}", range.start(), range.end());
     variable(name, &expected, |text| text.parse().ok().filter(|value| range.contains(value)))
+}
+
+fn sample() -> Result<Sample, String> {
+    let sample = variable("CUDA_SIM_SAMPLE", "`auto` or from 1 to 1000000 blocks", |text| {
+        let blocks = text.parse().ok().filter(|blocks| (1..=1_000_000).contains(blocks));
+        blocks.map(Sample::Blocks).or((text == "auto").then_some(Sample::Auto))
+    })?;
+    if sample.is_some() && env::var_os("CUDA_SIM_PROFILE").is_none_or(|path| path.is_empty()) {
+        return Err("CUDA_SIM_SAMPLE is only for a profile: set CUDA_SIM_PROFILE too".into());
+    }
+    Ok(sample.unwrap_or_default())
 }
 
 fn jit() -> Result<Jit, String> {

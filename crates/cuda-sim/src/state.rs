@@ -61,7 +61,7 @@ pub(crate) struct Sim {
 impl Sim {
     pub fn new(settings: &'static Settings) -> Self {
         let all_checks = settings.all_checks();
-        settings.profile.iter().for_each(crate::profile::start);
+        crate::profile::start(settings);
         let mut pools = Objects::default();
         let device = |index| {
             let pool = pools.add(Pool::new(index));

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::code::address::MAX_LOCAL;
-use crate::{Access, Extent, Finding, Profile};
+use crate::{Access, Extent, Finding, Profile, Sample};
 
 /// One run of a kernel. Start from [`Launch::new`], and set the fields that differ.
 #[derive(Clone, Debug)]
@@ -39,8 +39,8 @@ pub struct Launch {
     pub cooperative: bool,
     /// Where to add up what the kernel does. Without one, nothing is counted.
     pub profile: Option<Arc<Profile>>,
-    /// With a profile, about how many of the blocks to run. Their counts are scaled up to the grid's.
-    pub sample: Option<u64>,
+    /// With a profile, which blocks it counts.
+    pub sample: Sample,
     /// Whether the first NaN or infinity that arithmetic makes from finite values is a finding.
     pub traps_nan: bool,
     /// The most host threads to use. 0 is one for each core.
@@ -63,7 +63,7 @@ impl Launch {
             stack_size: MAX_LOCAL,
             cooperative: false,
             profile: None,
-            sample: None,
+            sample: Sample::All,
             traps_nan: false,
             workers: 0,
         }

@@ -35,5 +35,5 @@ pub use error::{LoadError, LoadErrorKind};
 pub use finding::{Access, Finding, FindingKind, Party, Report, Site};
 pub use launch::{Footprint, Launch, Outcome, Touch};
 pub use memory::{Allocation, Checks, Extent, MANAGED_ALIGN, Memory, MemoryKind, Placement, Space};
-pub use profile::Profile;
+pub use profile::{Profile, Sample};
 pub use program::{Kernel, Program};

@@ -81,7 +81,8 @@ fn decode_all(symbols: &mut Symbols) -> Result<Code, LoadError> {
         (None, None) => Ok(builtin(&function.name).map_or(Callee::Missing, Callee::Builtin)),
     };
     let callees = symbols.module.functions.iter().map(decode).collect::<Result<_, _>>()?;
-    Ok(Code { callees, shared: std::mem::take(&mut symbols.shared), sites })
+    let text = symbols.module.text.clone();
+    Ok(Code { text, callees, shared: std::mem::take(&mut symbols.shared), sites })
 }
 
 impl Kernel {

@@ -44,5 +44,7 @@ pub use outline::{KernelOutline, Outline};
 
 /// Parses a whole module.
 pub fn parse(text: &str) -> Result<Module, Error> {
-    parser::parse(text, parser::Bodies::Parse)
+    let mut module = parser::parse(text, parser::Bodies::Parse)?;
+    module.text = text.trim_end_matches('\0').into();
+    Ok(module)
 }

@@ -2,6 +2,7 @@
 
 mod add;
 mod gallery;
+mod predictions;
 mod rehearse;
 
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 use fs_err as fs;
+use predict::Gpu;
 
 pub use self::rehearse::rehearse;
 use crate::run::{self, root};
@@ -19,8 +21,20 @@ const MAX_BYTES: u64 = 48 << 20;
 /// The test binaries that have one body for both back ends. Each becomes a step of `steps.sh`.
 const TESTS: &[&str] = &["integration", "kernels", "isa", "conformance"];
 
-pub fn run() -> Result<()> {
-    let dir = build()?;
+#[derive(clap::Args)]
+pub struct Args {
+    /// The GPUs to predict the gallery's times for. Name the one that it will run on first
+    #[arg(
+        long,
+        value_name = "NAME",
+        value_delimiter = ',',
+        default_value = "h100,h200,a100,a6000,rtx4090,t4"
+    )]
+    gpu: Vec<String>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let dir = build(&args.gpu.iter().map(|name| Gpu::named(name)).collect::<Result<Vec<_>>>()?)?;
     let mebibytes = size(&dir)? as f64 / f64::from(1 << 20);
     println!("{} ({mebibytes:.1} MiB)", dir.display());
     println!("Copy that folder to a machine with a GPU, and run its run.sh.");
@@ -28,7 +42,7 @@ pub fn run() -> Result<()> {
 }
 
 /// Makes the folder, and returns its path.
-pub fn build() -> Result<PathBuf> {
+pub fn build(gpus: &[Gpu]) -> Result<PathBuf> {
     ensure!(cfg!(target_os = "linux"), "the bundle is made on Linux, for Linux");
     let target = run::target_dir()?;
     let work = tempfile::tempdir_in(&target)?;
@@ -39,6 +53,7 @@ pub fn build() -> Result<PathBuf> {
     dist::place_program(&dir)?;
     peers::build(&dir)?;
     gallery::place(&dir)?;
+    predictions::place(&dir, gpus)?;
     add::place(&dir.join("add"))?;
     place_scripts(&dir)?;
     compress_tests(&dir)?;

@@ -11,17 +11,23 @@ use crate::run;
 
 /// Runs one minute of a copy of the bundle in `away`, and then whatever that left out.
 pub fn rehearse(away: &Path) -> Result<()> {
-    run::shown(Command::new("cp").arg("-R").arg(super::build()?).arg(away))?;
+    let bundle = super::build(&[predict::Gpu::named("h100")?])?;
+    run::shown(Command::new("cp").arg("-R").arg(bundle).arg(away))?;
     let start = Instant::now();
-    let report = run_script(away, &["--minutes", "1"])?;
+    let mut report = run_script(away, &["--minutes", "1"])?;
     let seconds = start.elapsed().as_secs();
     ensure!(seconds < 75, "`run.sh --minutes 1` took {seconds} s");
     for part in ["ok       host add", "ok       host bench", "GB/s"] {
         ensure!(report.contains(part), "one minute's report lacks \"{part}\":\n{report}");
     }
     if let Some((_, rest)) = report.split_once("For the rest: run.sh --only ") {
-        run_script(away, &["--only", rest.trim()])?;
+        report += &run_script(away, &["--only", rest.trim()])?;
     }
+    for kernel in ["sort", "vector_add", "layer_norm", "tensor_matmul", "cg"] {
+        let is_predicted = |line: &str| line.starts_with(kernel) && line.contains("  predicted ");
+        ensure!(report.lines().any(is_predicted), "the report has no predicted time for {kernel}");
+    }
+    ensure!(!report.contains("predicted    0.000ns"), "the report has a kernel with no prediction");
     ensure!(away.join("driver-answers.json").exists(), "the driver's answers were not written");
     Ok(())
 }

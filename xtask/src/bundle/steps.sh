@@ -96,10 +96,12 @@ gallery() {
     set -- --time --twins "$bundle/twins"
     [ ! -s libraries.jsonl ] || set -- "$@" --peers libraries.jsonl
     # Each has a process of its own, since a driver does no more work after a kernel's fault.
-    check "gallery sort" "$bundle/gallery" sort "$@"
+    check "gallery sort" "$bundle/gallery" sort "$@" --predicted "$bundle/predicted/sort"
     for program in add nbody blur histogram softmax monte-carlo matmul gemm heat cg; do
-        check "gallery $program" "$bundle/gallery" "$program" "$@"
-        check "gallery $program, fused" "$bundle/gallery" "$program" --fused "$@"
+        predicted=$bundle/predicted/$program
+        check "gallery $program" "$bundle/gallery" "$program" "$@" --predicted "$predicted"
+        check "gallery $program, fused" "$bundle/gallery" "$program" --fused "$@" \
+            --predicted "$predicted-fused"
     done
 }
 

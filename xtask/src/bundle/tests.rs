@@ -102,6 +102,7 @@ fn every_step_runs_and_the_most_valuable_first() {
         "given {\"name\":\"CUB\"}",
         "sort 1 2 3",
         "gallery matmul --fused --time --twins",
+        "a bundle/predicted/matmul-fused\n",
         "===== conformance",
         "===== a load with the JIT disabled",
         "===== tests: isa",

@@ -10,8 +10,7 @@
 use std::cmp::Reverse;
 
 use anyhow::{Context, Result};
-
-use super::listing::Instruction;
+use predict::machine::Instruction;
 
 const HEADING: &str = "// Hot loop ";
 const PATH: &str = "// Hot path ";
@@ -98,12 +97,12 @@ impl HotLoop {
         let loops = code.iter().enumerate().filter_map(|(end, branch)| {
             let head = match self.is_path {
                 true => (branch.is("EXIT") && !branch.conditional).then_some(0)?,
-                false => index_of(code, branch.target?).filter(|&head| head <= end)?,
+                false => branch.target.filter(|&head| head <= end && branch.is("BRA"))?,
             };
             Some((
                 head,
                 end,
-                self.iteration(&code[head..=end]).filter(|iteration| iteration.0 > 0)?,
+                self.iteration(&code[head..=end], head).filter(|iteration| iteration.0 > 0)?,
             ))
         });
         let loops: Vec<(usize, usize, Iteration)> = loops.collect();
@@ -116,8 +115,8 @@ impl HotLoop {
         Some((instructions * self.marks_an_item) as f64 / marks as f64)
     }
 
-    /// The best path through `body` by forward edges, if there is one.
-    fn iteration(&self, body: &[Instruction]) -> Option<Iteration> {
+    /// The best path by forward edges through `body`, which starts at the index `head`.
+    fn iteration(&self, body: &[Instruction], head: usize) -> Option<Iteration> {
         let mut before: Vec<Option<Iteration>> = vec![None; body.len() + 1];
         before[0] = Some((0, Reverse(0)));
         for (at, instruction) in body.iter().enumerate() {
@@ -127,7 +126,11 @@ impl HotLoop {
             let cost = if calls { CALL } else { 1 };
             let after = Some((marks + self.marks_in(instruction), Reverse(count + cost)));
             let next = (instruction.falls_through() || at + 1 == body.len()).then_some(at + 1);
-            let jump = instruction.target.and_then(|to| index_of(body, to)).filter(|&to| to > at);
+            let jump = instruction
+                .target
+                .filter(|_| instruction.is("BRA"))
+                .and_then(|to| to.checked_sub(head));
+            let jump = jump.filter(|&to| to > at && to < body.len());
             next.into_iter().chain(jump).for_each(|to| before[to] = before[to].max(after));
         }
         before[body.len()]
@@ -143,24 +146,21 @@ impl HotLoop {
     }
 }
 
-fn index_of(code: &[Instruction], address: u64) -> Option<usize> {
-    code.binary_search_by_key(&address, |instruction| instruction.address).ok()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sass::listing;
 
     fn cost(rule: &str, code: &str) -> Option<f64> {
         cost_of(&format!("loop \"x\": {rule}"), code)
     }
 
-    /// The instructions are at addresses 0, 1, 2 and so on.
+    /// The instructions have the labels 0x0, 0x1 and so on.
     fn cost_of(rule: &str, code: &str) -> Option<f64> {
-        let lines = code.split(';').enumerate().map(|(at, text)| format!("/*{at:x}*/ {text};\n"));
+        let lines =
+            code.split(';').enumerate().map(|(at, text)| format!("{at:#x}:\n/*0*/ {text};\n"));
         let source = format!("__global__ void k() {{\n  // Hot {rule}\n");
-        HotLoop::all_in(&source).unwrap()[0].cost(&listing::read(&lines.collect::<String>()))
+        HotLoop::all_in(&source).unwrap()[0]
+            .cost(&predict::machine::read(&lines.collect::<String>()))
     }
 
     #[test]

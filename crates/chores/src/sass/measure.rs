@@ -1,13 +1,10 @@
 //! Assembles PTX, and reads figures off the machine code.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::Path;
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
-
-use super::listing::{self, Instruction};
+use anyhow::Result;
+use predict::machine::{self, Code, Instruction};
 
 /// One kernel's machine code, for one architecture.
 #[derive(Clone, Debug, Default)]
@@ -43,58 +40,20 @@ pub struct Figures {
 /// Kernels by name.
 pub type Kernels = BTreeMap<String, Figures>;
 
-/// Runs one of the CUDA tools, and returns all that it printed.
-pub fn run_tool(
-    bin: &Path,
-    name: &str,
-    set_up: impl FnOnce(&mut Command) -> &mut Command,
-) -> Result<String> {
-    let mut command = Command::new(bin.join(name));
-    // cuobjdump looks for nvdisasm there.
-    command.env("NVDISASM_PATH", bin);
-    let output = set_up(&mut command).output().with_context(|| format!("cannot run {name}"))?;
-    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    ensure!(output.status.success(), "{name} failed:\n{text}");
-    Ok(text)
-}
-
 /// Assembles `ptx` for `arch`, with the tools in `bin`, and measures each kernel.
 pub fn measure(bin: &Path, ptx: &str, arch: &str) -> Result<Kernels> {
-    let folder = tempfile::tempdir()?;
-    fs::write(folder.path().join("in.ptx"), ptx)?;
-    let log = run_tool(bin, "ptxas", |ptxas| {
-        ptxas.current_dir(&folder).args(["-O3", "-v", "-arch", arch, "in.ptx", "-o", "out.cubin"])
-    })?;
-    let listing =
-        run_tool(bin, "cuobjdump", |dump| dump.current_dir(&folder).args(["-sass", "out.cubin"]))?;
-
-    let mut kernels = Kernels::new();
-    for (name, params) in entries(ptx) {
-        let mut figures = Figures { params, ..Figures::default() };
-        let log = section(&log, "Compiling entry function '", &format!("{name}'"));
-        let listing = section(&listing, "Function : ", &name);
-        // If a new version of the tools words things differently, zeros must not pass for success.
-        let read = log.zip(listing).and_then(|(log, listing)| {
-            figures.registers = numbers_before(log, " registers").next()?;
-            figures.spilled_bytes =
-                numbers_before(log, " bytes spill stores").reduce(|a, b| a + b)?;
-            figures.stack_bytes = numbers_before(log, " bytes stack frame").max()?;
-            count_instructions(listing, &mut figures);
-            (figures.instructions > 0).then_some(())
-        });
-        read.with_context(|| format!("cannot read what ptxas and cuobjdump say about `{name}`"))?;
-        kernels.insert(name, figures);
-    }
-    Ok(kernels)
-}
-
-/// The text from the `heading` that is followed by the word `name` to the next such heading.
-fn section<'a>(text: &'a str, heading: &str, name: &str) -> Option<&'a str> {
-    text.split(heading).skip(1).find(|section| section.split_whitespace().next() == Some(name))
-}
-
-fn numbers_before(text: &str, unit: &str) -> impl Iterator<Item = usize> {
-    text.match_indices(unit).filter_map(|(at, _)| text[..at].rsplit(' ').next()?.parse().ok())
+    let entries = entries(ptx);
+    let names = Vec::from_iter(entries.iter().map(|(name, _)| name.as_str()));
+    let mut assembled = machine::assemble(bin, ptx, arch, &names)?;
+    let measure = |(name, params): (String, _)| {
+        let Code { instructions, registers, spilled_bytes, stack_bytes, .. } =
+            assembled.remove(&name)?;
+        let mut figures =
+            Figures { params, registers, spilled_bytes, stack_bytes, ..Figures::default() };
+        count_instructions(instructions, &mut figures);
+        Some((name, figures))
+    };
+    Ok(entries.into_iter().filter_map(measure).collect())
 }
 
 /// Each kernel's name, and the sizes of its parameters.
@@ -114,8 +73,8 @@ fn entries(ptx: &str) -> Vec<(String, Vec<usize>)> {
     code.join("\n").split(".entry ").skip(1).filter_map(entry).collect()
 }
 
-fn count_instructions(listing: &str, figures: &mut Figures) {
-    figures.code = listing::read(listing);
+fn count_instructions(code: Vec<Instruction>, figures: &mut Figures) {
+    figures.code = code;
     figures.instructions = figures.code.len();
     for instruction in &figures.code {
         match instruction.name() {
@@ -154,11 +113,12 @@ mod tests {
             /*0040*/       STG.E [R2.64], R7 ;
             /*0050*/       ST.E.64 [R2.64], R6 ;
             /*0060*/       STL [R1], R7 ;
-            /*0070*/       BRA 0x10 ;
-            /*0080*/       BRA 0x80;
+            /*0070*/       BRA `(.L_x_0) ;
+            .L_x_1:
+            /*0080*/       BRA `(.L_x_1);
             /*0090*/       NOP;";
         let mut f = Figures::default();
-        count_instructions(listing, &mut f);
+        count_instructions(machine::read(listing), &mut f);
         assert_eq!(
             (f.instructions, f.barriers, f.generic_accesses, f.local_accesses),
             (8, 1, 1, 1)

@@ -1,7 +1,6 @@
 //! `cargo xtask sass`: holds the kernels' machine code to that of their CUDA C++ baselines.
 
 mod hot;
-mod listing;
 mod measure;
 mod notes;
 mod table;
@@ -13,8 +12,9 @@ use anyhow::{Context, Result, ensure};
 use fs_err as fs;
 
 use crate::{ptx, run, setup};
-pub use measure::{Figures, Kernels, measure, run_tool};
+pub use measure::{Figures, Kernels, measure};
 use notes::Notes;
+pub use predict::machine::run_tool;
 
 const ARCHS: [&str; 2] = ["sm_80", "sm_90"];
 

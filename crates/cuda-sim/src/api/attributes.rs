@@ -1,9 +1,7 @@
 //! The device's attributes.
 
 use super::prelude::*;
-use crate::arch::{
-    DEFAULT_SHARED, MAX_BLOCK, MAX_GRID, MAX_PITCH, MAX_THREADS, MULTIPROCESSORS, REGISTERS,
-};
+use crate::arch::{DEFAULT_SHARED, MAX_BLOCK, MAX_GRID, MAX_PITCH, MAX_THREADS, REGISTERS};
 
 pub fn cuDeviceGetAttribute(
     call: &mut Call,
@@ -24,7 +22,7 @@ pub fn cuDeviceGetAttribute(
         12 | 82 => REGISTERS,
         13 | 36 => 1_000_000, // clock rates in kHz, nominal
         14 | 30 => 512,       // texture and surface alignment
-        16 => MULTIPROCESSORS,
+        16 => call.settings.multiprocessors,
         33 => device as u32 + 1, // PCI bus
         37 => 64,                // memory bus width, nominal
         38 => 4 << 20,           // L2 cache, nominal

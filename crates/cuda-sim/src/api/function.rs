@@ -3,7 +3,7 @@
 use ptx_vm::{Kernel, MemoryKind};
 
 use super::prelude::*;
-use crate::arch::{Arch, MULTIPROCESSORS};
+use crate::arch::Arch;
 use crate::objects::{Function, MAX_DYNAMIC_SHARED};
 
 const CARVEOUT: CUfunction_attribute = 9;
@@ -160,7 +160,7 @@ pub unsafe fn cuOccupancyMaxPotentialBlockSize(
         .filter(|&(blocks, _)| blocks > 0)
         .max_by_key(|(blocks, threads)| blocks * threads);
     let (blocks, threads) = best.unwrap_or((0, 0));
-    grid.set((blocks * MULTIPROCESSORS) as c_int)?;
+    grid.set((blocks * call.settings.multiprocessors) as c_int)?;
     block.set(threads as c_int)
 }
 

@@ -6,7 +6,7 @@ use ptx_vm::{Kernel, Launch};
 
 use super::context::{HEAP_SIZE, PRINTF_SIZE, STACK_SIZE};
 use super::prelude::*;
-use crate::arch::{MAX_BLOCK, MAX_GRID, MULTIPROCESSORS};
+use crate::arch::{MAX_BLOCK, MAX_GRID};
 use crate::finding::{in_call, located, print};
 use crate::objects::Function;
 use crate::work::KernelRun;
@@ -89,7 +89,7 @@ impl Call {
     ) -> Status<Arc<KernelRun>> {
         let &CUDA_KERNEL_NODE_PARAMS { grid, block, shared, .. } = params;
         self.current()?;
-        let arch = self.settings.arch;
+        let (arch, multiprocessors) = (self.settings.arch, self.settings.multiprocessors);
         let function = self.function(params.function.into())?;
         let (kernel, context) = (function.kernel.clone(), function.context);
         if let Some(refusal) = kernel.refusal() {
@@ -115,11 +115,11 @@ impl Call {
             return reject(self, problem, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
         }
         let each = function.resident_blocks(arch, threads, shared as usize);
-        let (blocks, most) = (grid.map(u64::from).iter().product::<u64>(), each * MULTIPROCESSORS);
+        let (blocks, most) = (grid.map(u64::from).iter().product::<u64>(), each * multiprocessors);
         if cooperative && blocks > most.into() {
             let problem = format!(
                 "a cooperative launch needs all {blocks} blocks resident, but at most {most} fit: \
-                 {each} on each of {MULTIPROCESSORS} multiprocessors"
+                 {each} on each of {multiprocessors} multiprocessors"
             );
             return reject(self, problem, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
         }

@@ -21,6 +21,8 @@ pub(crate) use transfer::{Addressing, Apply, Class, Transfer, Update};
 
 /// A whole module's code.
 pub(crate) struct Code {
+    /// The PTX, for a profile.
+    pub text: std::sync::Arc<str>,
     /// Indexed like the PTX module's functions.
     pub callees: Vec<Callee>,
     /// Every shared variable, indexed as its address says. The first is dynamic shared memory, and

@@ -2,19 +2,20 @@
 
 use std::collections::VecDeque;
 use std::num::NonZero;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{LazyLock, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::block::{Block, Progress};
+use super::block::{Block, Progress, TICKS_IN_A_STEP};
 use super::{Grid, Worker};
 use crate::check::GridChecks;
 use crate::code::Entry;
 use crate::code::address::MAX_SHARED;
 use crate::lanes::{MAX_LANES, Shape};
+use crate::profile::Sampler;
 use crate::random::mix;
-use crate::{Checks, Finding, Launch, Memory, MemoryKind, Outcome};
+use crate::{Checks, Finding, Launch, Memory, MemoryKind, Outcome, Sample};
 
 /// How many blocks can wait for each other in an ordinary launch. A GPU, too,
 /// holds only so many at once.
@@ -67,32 +68,40 @@ pub(crate) fn launch(entry: &Entry, memory: &Memory, launch: &Launch) -> Outcome
         (1..=MAX_LANES).contains(&shape.lanes) && u64::from(launch.dynamic_shared) <= MAX_SHARED
     );
     let count = launch.grid.iter().fold(1_u64, |all, &length| all.saturating_mul(length.into()));
-    let sequence =
-        Sequence { grid: launch.grid, count, seed: launch.seed, failed: AtomicU64::new(u64::MAX) };
+    // Blocks that can all be resident may wait for each other in any order.
+    let needs_all = launch.cooperative || (entry.acquires && count <= RESIDENT as u64);
+    let profile = launch.profile.as_deref();
+    let sample = if profile.is_none() || needs_all { Sample::All } else { launch.sample };
+    let is_void = profile.is_some_and(|profile| profile.is_void());
+    let sampler = Sampler::new(sample, launch.grid, entry.acquires, is_void);
+    let seed = if sampler.is_partial() { 0 } else { launch.seed };
+    let sequence = Sequence { grid: launch.grid, count, seed, failed: AtomicU64::new(u64::MAX) };
     // Cooperative groups expect its size in its first word, and count in the second.
     let workspace = launch.cooperative.then(|| memory.allocate(MemoryKind::Variable, 8)).flatten();
     let workspace = workspace.map_or(0, |workspace| {
         workspace.write(0, &8_u64.to_le_bytes());
         workspace.address()
     });
-    let grid =
-        Grid { entry, launch, memory, shape, sequence, workspace, counted: Mutex::default() };
+    let grid = Grid { entry, launch, memory, shape, sequence, workspace };
 
-    // One thread makes findings, and results that depend on the order of blocks, repeatable.
+    // One thread makes findings, counts, and results that depend on the order of blocks, repeatable.
     let checks = (memory.checks() == Checks::All).then(GridChecks::default);
-    let (mut printed, failure, footprints) = if checks.is_some() || entry.sees_order {
+    let is_sequential = checks.is_some() || entry.sees_order || profile.is_some();
+    let (mut printed, failure, footprints) = if is_sequential {
         let mut worker = Worker { checks, ..Worker::default() };
+        worker.tally.sampler = sampler;
         let failure = in_sequence(&grid, &mut worker).err();
-        grid.hand_in(worker.tally);
+        if let Some(profile) = profile {
+            let counted = worker.tally.take(&entry.code.sites);
+            let kernel = (entry.function().name.as_str(), &entry.code.text);
+            let shape = (launch.block, launch.dynamic_shared);
+            profile.add(kernel, shape, &worker.tally.sampler, counted);
+        }
         (worker.printed, failure, worker.checks.map(GridChecks::footprints))
     } else {
         let (printed, failure) = in_parallel(&grid);
         (printed, failure.map(Box::new), None)
     };
-    if let Some(profile) = &launch.profile {
-        let counted = grid.counted.into_inner().unwrap_or_else(PoisonError::into_inner);
-        profile.add(&entry.function().name, counted);
-    }
     let mut footprints = footprints.unwrap_or_default();
     if workspace != 0 && memory.free(workspace).is_ok() {
         footprints.retain(|footprint| footprint.extent.address != workspace);
@@ -111,11 +120,10 @@ pub(crate) fn launch(entry: &Entry, memory: &Memory, launch: &Launch) -> Outcome
 /// Runs blocks one after another, except that one which waits makes way for the next.
 fn in_sequence(grid: &Grid, worker: &mut Worker) -> Result<(), Box<Failure>> {
     let (mut waiting, mut idle) = (VecDeque::new(), Vec::new());
-    let mut serials = 0..grid.sequence.count;
     loop {
         let fits = waiting.len() < RESIDENT || grid.launch.cooperative;
         let room = waiting.is_empty() || (grid.entry.sees_order && fits);
-        if let Some(serial) = room.then(|| serials.next()).flatten() {
+        if room && let Some(serial) = worker.tally.sampler.next(worker.clock / TICKS_IN_A_STEP) {
             let mut block = idle.pop().unwrap_or_else(|| Box::new(Block::new(grid)));
             block.start(serial);
             waiting.push_back(block);
@@ -147,7 +155,6 @@ fn in_parallel(grid: &Grid) -> (Vec<(u64, Vec<u8>)>, Option<Failure>) {
                 }
             }
         };
-        grid.hand_in(worker.tally);
         (worker.printed, failure)
     };
     let batch = |left: u64| (left / (4 * threads as u64)).clamp(1, 1024);

@@ -33,13 +33,10 @@ mod simt;
 
 pub(crate) use grid::launch;
 
-use std::sync::{Mutex, PoisonError};
-
 use crate::check::GridChecks;
 use crate::code::Entry;
 use crate::lanes::Shape;
-use crate::profile::Counts;
-use crate::{FindingKind, Launch, Memory, Party, Site};
+use crate::{FindingKind, Launch, Memory, Party};
 
 /// What all of a launch's blocks share.
 struct Grid<'a> {
@@ -50,17 +47,9 @@ struct Grid<'a> {
     sequence: grid::Sequence,
     /// As [`Special::Workspace`](crate::code::Special::Workspace).
     workspace: u64,
-    /// The tallies of the workers that have finished.
-    counted: Mutex<Vec<(Site, Counts)>>,
 }
 
 impl Grid<'_> {
-    fn hand_in(&self, tally: block::Tally) {
-        let sites =
-            tally.into_iter().map(|(site, counts)| (self.entry.code.sites.get(site), counts));
-        self.counted.lock().unwrap_or_else(PoisonError::into_inner).extend(sites);
-    }
-
     /// Names a thread of the block that started as number `serial`.
     fn party(&self, serial: u64, lane: usize, site: u32) -> Party {
         let thread = self.shape.thread(lane).map(|index| index as u32);

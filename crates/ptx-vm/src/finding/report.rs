@@ -23,11 +23,6 @@ impl Report {
         Report(format!("warning: {title}"))
     }
 
-    /// Starts a message about how a kernel ran.
-    pub(crate) fn profile(title: impl Display) -> Report {
-        Report(format!("profile: {title}"))
-    }
-
     /// Adds a line that points at source code.
     pub fn at(self, site: impl Display) -> Report {
         self.note(format_args!("--> {site}"))

@@ -1,142 +1,229 @@
-//! Counts of what kernels did, for each line of their source.
+//! Counts of what kernels did, for each instruction. They hold for any GPU, and the `predict` crate
+//! turns them into a time on one.
 
+mod json;
 mod requests;
-mod summary;
+mod reuse;
+mod sample;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::Site;
+pub(crate) use reuse::History;
+pub use sample::Sample;
+pub(crate) use sample::{Role, Sampler};
 
-/// What launches have done so far, by kernel and line. It counts, and never predicts a time.
+use crate::{Access, Extent, Site};
+
+/// What launches have done so far.
 #[derive(Debug, Default)]
-pub struct Profile {
-    kernels: Mutex<BTreeMap<String, KernelProfile>>,
+pub struct Profile(Mutex<Recorded>);
+
+#[derive(Debug, Default)]
+struct Recorded {
+    /// The text of each module that has been launched from.
+    modules: Vec<Arc<str>>,
+    /// For each kernel's name, its launches by their shape.
+    kernels: BTreeMap<String, BTreeMap<Shape, Launches>>,
+    /// Whether any launch has left blocks out.
+    is_void: bool,
+}
+
+/// Launches are added up only if they agree in this. Sizes need agree only roughly, so that a long
+/// run of shrinking launches makes a small profile.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Shape {
+    module: usize,
+    block: [u32; 3],
+    dynamic_shared: u32,
+    blocks: u64,
+    /// The sizes of the allocations that it reached.
+    allocations: Vec<u64>,
+}
+
+/// The first four binary digits of a size.
+fn roughly(size: u64) -> u64 {
+    let dropped = size.max(8).ilog2() - 3;
+    size >> dropped << dropped
 }
 
 #[derive(Debug, Default)]
-struct KernelProfile {
-    launches: u64,
-    lines: BTreeMap<Line, Counts>,
+struct Launches {
+    count: u64,
+    blocks: u64,
+    counted_blocks: u64,
+    instructions: BTreeMap<Place, Counts>,
 }
 
-/// A file and a line in it. With no file, it is a line of the PTX, or 0 for code that has none.
-type Line = (Option<Arc<str>>, u32);
-
-/// Warps' accesses to one kind of memory, which cost sectors or wavefronts.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Traffic {
-    requests: u64,
-    cost: u64,
-    /// The cost if each request's bytes had lain in the best way.
-    least_cost: u64,
+/// An instruction, and the source line that it counts for.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place {
+    ptx_line: u32,
+    source: Option<(Arc<str>, u32)>,
+    is_users: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+impl Place {
+    pub(crate) fn new(own: Site, blamed: Site, is_users: bool) -> Place {
+        Place { ptx_line: own.ptx_line, source: blamed.source, is_users }
+    }
+}
+
+/// What one instruction did.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Counts {
-    pub warp_instructions: u64,
-    pub thread_instructions: u64,
-    pub global_loads: Traffic,
-    pub global_stores: Traffic,
-    pub shared: Traffic,
+    /// Its runs, once for each warp.
+    pub warps: u64,
+    /// Once for each active thread.
+    pub threads: u64,
+    /// In each block, those of the warp that ran it most.
+    pub longest: u64,
+    pub global: Option<Box<Traffic>>,
+    pub shared: Option<Box<Traffic>>,
+    pub constant: Option<Box<Traffic>>,
+}
+
+/// One instruction's accesses to one kind of memory.
+#[derive(Clone, Debug)]
+pub(crate) struct Traffic {
+    access: Access,
+    /// A thread's.
+    bytes: u64,
+    requests: u64,
+    wavefronts: u64,
+    /// The wavefronts if each request's bytes had lain in the best way.
+    least_wavefronts: u64,
+    /// This and the rest are for global memory only.
+    sectors: u64,
+    least_sectors: u64,
+    /// For an atomic: in each request, the most threads that have one address.
+    collisions: u64,
+    /// Sectors that nothing had touched.
+    first: u64,
+    /// Sectors that their block had touched, by the binary logarithm of the sectors touched since.
+    in_block: Vec<u64>,
+    /// Sectors that another block touched last, by the binary logarithm of how far back it is.
+    between_blocks: Vec<u64>,
+    /// The largest that it reached. In a [`Profile`], the address is a number among the launch's.
+    pub allocation: Option<Extent>,
+}
+
+/// A ratio by which counts are multiplied.
+#[derive(Clone, Copy)]
+struct Scale(u64, u64);
+
+impl Scale {
+    fn add(self, sum: &mut u64, count: u64) {
+        let scaled = u128::from(count) * u128::from(self.0) / u128::from(self.1.max(1));
+        *sum = sum.saturating_add(scaled.try_into().unwrap_or(u64::MAX));
+    }
+
+    fn add_each(self, sums: &mut Vec<u64>, counts: &[u64]) {
+        sums.resize(sums.len().max(counts.len()), 0);
+        sums.iter_mut().zip(counts).for_each(|(sum, &count)| self.add(sum, count));
+    }
 }
 
 impl Traffic {
-    fn add(&mut self, other: Traffic) {
-        self.requests += other.requests;
-        self.cost += other.cost;
-        self.least_cost += other.least_cost;
+    pub(crate) fn new(access: Access, bytes: u64) -> Box<Traffic> {
+        Box::new(Traffic {
+            access,
+            bytes,
+            requests: 0,
+            wavefronts: 0,
+            least_wavefronts: 0,
+            sectors: 0,
+            least_sectors: 0,
+            collisions: 0,
+            first: 0,
+            in_block: Vec::new(),
+            between_blocks: Vec::new(),
+            allocation: None,
+        })
+    }
+
+    /// Notes an allocation that it reached.
+    pub(crate) fn reach(&mut self, extent: Option<Extent>) {
+        let size = |extent: Option<Extent>| extent.map(|it| it.size);
+        if size(extent) > size(self.allocation) {
+            self.allocation = extent;
+        }
+    }
+
+    fn add(&mut self, other: &Traffic, all: Scale) {
+        all.add(&mut self.requests, other.requests);
+        all.add(&mut self.wavefronts, other.wavefronts);
+        all.add(&mut self.least_wavefronts, other.least_wavefronts);
+        all.add(&mut self.sectors, other.sectors);
+        all.add(&mut self.least_sectors, other.least_sectors);
+        all.add(&mut self.collisions, other.collisions);
+        all.add(&mut self.first, other.first);
+        all.add_each(&mut self.in_block, &other.in_block);
+        all.add_each(&mut self.between_blocks, &other.between_blocks);
+        self.reach(other.allocation);
     }
 }
 
 impl Counts {
-    fn add(&mut self, other: &Counts) {
-        self.warp_instructions += other.warp_instructions;
-        self.thread_instructions += other.thread_instructions;
-        self.global_loads.add(other.global_loads);
-        self.global_stores.add(other.global_stores);
-        self.shared.add(other.shared);
-    }
-
-    /// The members of a JSON object.
-    fn to_json(self) -> String {
-        let members = [
-            ("warp_instructions", self.warp_instructions),
-            ("thread_instructions", self.thread_instructions),
-            ("global_load_requests", self.global_loads.requests),
-            ("global_load_sectors", self.global_loads.cost),
-            ("global_store_requests", self.global_stores.requests),
-            ("global_store_sectors", self.global_stores.cost),
-            ("shared_requests", self.shared.requests),
-            ("shared_wavefronts", self.shared.cost),
-        ];
-        members.map(|(key, count)| format!("\"{key}\": {count}")).join(", ")
-    }
-}
-
-impl KernelProfile {
-    fn total(&self) -> Counts {
-        let mut total = Counts::default();
-        self.lines.values().for_each(|counts| total.add(counts));
-        total
+    fn add(&mut self, other: &Counts, all: Scale) {
+        all.add(&mut self.warps, other.warps);
+        all.add(&mut self.threads, other.threads);
+        all.add(&mut self.longest, other.longest);
+        let sums = [&mut self.global, &mut self.shared, &mut self.constant];
+        for (sum, other) in sums.into_iter().zip([&other.global, &other.shared, &other.constant]) {
+            if let Some(other) = other {
+                sum.get_or_insert_with(|| Traffic::new(other.access, other.bytes)).add(other, all);
+            }
+        }
     }
 }
 
 impl Profile {
-    /// Adds a launch.
-    pub(crate) fn add(&self, kernel: &str, sites: Vec<(Site, Counts)>) {
-        let mut kernels = self.kernels();
-        let kernel = kernels.entry(kernel.into()).or_default();
-        kernel.launches += 1;
-        let has_source = sites.iter().any(|(site, _)| site.source.is_some());
-        for (site, counts) in sites {
-            let line = match site.source {
-                Some((file, line)) => (Some(file), line),
-                None => (None, if has_source { 0 } else { site.ptx_line }),
-            };
-            kernel.lines.entry(line).or_default().add(&counts);
+    /// Adds a launch, of whose blocks `sampler` chose those that were counted.
+    pub(crate) fn add(
+        &self,
+        (kernel, text): (&str, &Arc<str>),
+        (block, dynamic_shared): ([u32; 3], u32),
+        sampler: &Sampler,
+        mut counted: Vec<(Place, Counts)>,
+    ) {
+        counted.sort_by(|a, b| a.0.cmp(&b.0));
+        let mut reached = Vec::<Extent>::new();
+        for own in counted.iter_mut().filter_map(|it| it.1.global.as_mut()?.allocation.as_mut()) {
+            let number = reached.iter().position(|it| it == own).unwrap_or(reached.len());
+            reached.extend((number == reached.len()).then_some(*own));
+            own.address = number as u64;
+        }
+        let recorded = &mut *self.recorded();
+        recorded.is_void |= sampler.has_skipped();
+        let known = recorded.modules.iter().position(|it| Arc::ptr_eq(it, text) || it == text);
+        let module = known.unwrap_or(recorded.modules.len());
+        recorded.modules.extend(known.is_none().then(|| text.clone()));
+        let shapes = recorded.kernels.entry(kernel.into()).or_default();
+        let (blocks, counted_blocks) = sampler.blocks();
+        let allocations = reached.iter().map(|it| roughly(it.size)).collect();
+        let shape = Shape { module, block, dynamic_shared, blocks: roughly(blocks), allocations };
+        let launches = shapes.entry(shape).or_default();
+        launches.blocks = launches.blocks.saturating_add(blocks);
+        launches.count += 1;
+        launches.counted_blocks += counted_blocks;
+        for (place, counts) in counted {
+            let sum = launches.instructions.entry(place).or_default();
+            sum.add(&counts, Scale(blocks, counted_blocks));
         }
     }
 
-    /// One object, `{"kernels": [...]}`, with each kernel's counts and those of its `lines`.
-    pub fn to_json(&self) -> String {
-        let line = |((file, line), counts): (&Line, &Counts)| {
-            let file = file.as_deref().map_or("null".into(), quoted);
-            format!("\n    {{\"file\": {file}, \"line\": {line}, {}}}", counts.to_json())
-        };
-        let kernel = |(name, kernel): (&String, &KernelProfile)| {
-            format!(
-                "\n  {{\"name\": {}, \"launches\": {}, {}, \"lines\": [{}\n  ]}}",
-                quoted(name),
-                kernel.launches,
-                kernel.total().to_json(),
-                kernel.lines.iter().map(line).collect::<Vec<_>>().join(",")
-            )
-        };
-        let kernels: Vec<_> = self.kernels().iter().map(kernel).collect();
-        format!("{{\"kernels\": [{}\n]}}\n", kernels.join(","))
+    /// Whether a launch has left blocks out, so that what kernels have written is wrong.
+    pub fn is_void(&self) -> bool {
+        self.recorded().is_void
     }
 
-    /// For each kernel, a few lines of text that name its worst lines and the usual fix.
-    pub fn summary(&self) -> String {
-        let kernels = self.kernels();
-        kernels
-            .iter()
-            .map(|(name, kernel)| format!("{}\n", summary::report(name, kernel)))
-            .collect()
+    /// All of it as one JSON object, for a device with this many multiprocessors.
+    pub fn to_json(&self, multiprocessors: u32) -> String {
+        json::profile(&self.recorded(), multiprocessors)
     }
 
-    fn kernels(&self) -> MutexGuard<'_, BTreeMap<String, KernelProfile>> {
-        self.kernels.lock().unwrap_or_else(PoisonError::into_inner)
+    fn recorded(&self) -> MutexGuard<'_, Recorded> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-/// A JSON string. A crate for this alone would lengthen every project's first build.
-fn quoted(text: &str) -> String {
-    let escape = |c: char| match c {
-        '"' | '\\' => format!("\\{c}"),
-        ..' ' => format!("\\u{:04x}", u32::from(c)),
-        _ => c.into(),
-    };
-    format!("\"{}\"", text.chars().map(escape).collect::<String>())
 }

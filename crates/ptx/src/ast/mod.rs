@@ -12,6 +12,8 @@ pub use variable::{Initialiser, Layout, Relocation, Space, Type, Variable};
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Module {
+    /// What it was parsed from.
+    pub text: std::sync::Arc<str>,
     /// The ISA version, as major and minor.
     pub version: (u32, u32),
     /// The architecture, such as `sm_75`.

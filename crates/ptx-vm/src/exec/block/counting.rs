@@ -5,67 +5,133 @@ use std::collections::HashMap;
 use super::Block;
 use super::matrices::row_lanes;
 use super::runs;
+use crate::Access;
 use crate::code::address::{self, LOCAL_WINDOW, SHARED_WINDOW};
-use crate::code::{Addressing, Kind, Op, Slot, Transfer};
-use crate::lanes::{Mask, WARP, bits};
+use crate::code::{Addressing, Kind, Op, Sites, Slot, Transfer};
+use crate::lanes::{MAX_LANES, Mask, WARP, bits};
 use crate::memory::is_constant;
-use crate::profile::Counts;
+use crate::profile::{Counts, History, Place, Role, Sampler, Traffic};
 
-/// The counts for each site.
-pub(crate) type Tally = HashMap<u32, Counts>;
+/// What has been counted of a launch.
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub sampler: Sampler,
+    history: History,
+    /// By an instruction's site, the site that it is blamed on, and its block's role.
+    sites: HashMap<(u32, u32, bool), Tallied>,
+}
+
+#[derive(Default)]
+struct Tallied {
+    counts: Counts,
+    /// The block that ran it last, how often each of its warps has, and the most of those.
+    block: u64,
+    by_warp: [u32; MAX_LANES / WARP],
+    most: u32,
+}
+
+impl Tally {
+    /// Takes out the counts of the blocks that were to be counted.
+    pub(crate) fn take(&mut self, sites: &Sites) -> Vec<(Place, Counts)> {
+        let counted = self.sites.drain().filter(|((_, _, is_counted), _)| *is_counted);
+        let place =
+            |own, blamed| Place::new(sites.get(own), sites.get(blamed), sites.is_users(blamed));
+        counted.map(|((own, blamed, _), tallied)| (place(own, blamed), tallied.counts)).collect()
+    }
+}
 
 impl Block<'_> {
     pub(super) fn count(&self, op: &Op, tally: &mut Tally) {
-        let active = &self.simt.active;
-        let warps = active.warps().filter(|&warp| active.mask.warp(warp) != 0).count();
-        for site in op.counted.clone() {
-            let counts = tally.entry(self.blame_site(self.frame, site)).or_default();
-            counts.warp_instructions += warps as u64;
-            counts.thread_instructions += active.count as u64;
+        let ([x, y, z], [width, height, _]) =
+            (self.index.map(u64::from), self.grid.launch.grid.map(u64::from));
+        let (block, active) = (x + width * (y + height * z), &self.simt.active);
+        let Some(role) = tally.sampler.role(block) else { return };
+        let key = |site| (site, self.blame_site(self.frame, site), role == Role::Counted);
+        for site in op.counted.clone().filter(|_| role == Role::Counted) {
+            let tallied = tally.sites.entry(key(site)).or_default();
+            if std::mem::replace(&mut tallied.block, block) != block {
+                (tallied.by_warp, tallied.most) = Default::default();
+            }
+            let before = tallied.most;
+            for warp in active.warps().filter(|&warp| active.mask.warp(warp) != 0) {
+                tallied.by_warp[warp] += 1;
+                tallied.most = tallied.most.max(tallied.by_warp[warp]);
+                tallied.counts.warps += 1;
+            }
+            tallied.counts.longest += u64::from(tallied.most - before);
+            tallied.counts.threads += active.count as u64;
         }
-        let mut requests = |base, transfer, lanes| {
-            let counts = tally.entry(self.blame(self.frame, op)).or_default();
-            self.count_requests(base, transfer, lanes, counts);
+        let mut requests = |base, transfer, access, lanes| {
+            let counts = &mut tally.sites.entry(key(op.site)).or_default().counts;
+            tally.history.enter(block);
+            self.count_requests((base, transfer, access), lanes, counts, &mut tally.history);
         };
+        let plain = |it: &Transfer| if it.class.writes() { Access::Write } else { Access::Read };
         match &op.kind {
             // A 32-byte access is two ops and one request. The first has the alignment of both.
             Kind::Load(transfer) | Kind::Store(transfer) if !transfer.is_second_half => {
-                requests(op.inputs[0], transfer, active.mask);
+                requests(op.inputs[0], transfer, plain(transfer), active.mask);
+            }
+            Kind::Atomic(transfer, _) => {
+                requests(op.inputs[0], transfer, Access::Atomic, active.mask);
             }
             Kind::MatrixMove(matrices) => {
-                requests(op.inputs[0], &matrices.transfer, row_lanes(&active.mask, matrices.count));
+                let (transfer, lanes) =
+                    (&matrices.transfer, row_lanes(&active.mask, matrices.count));
+                requests(op.inputs[0], transfer, plain(transfer), lanes);
             }
             Kind::AsyncCopy(transfers) => {
                 let mut reading = Mask::default();
                 let reads = |&lane: &usize| self.simt.read(op.inputs[2], lane) != 0;
                 active.mask.lanes().filter(reads).for_each(|lane| reading.insert(lane));
-                requests(op.inputs[0], &transfers[0], active.mask);
-                requests(op.inputs[1], &transfers[1], reading);
+                requests(op.inputs[0], &transfers[0], Access::Write, active.mask);
+                requests(op.inputs[1], &transfers[1], Access::Read, reading);
             }
             _ => {}
         }
     }
 
-    fn count_requests(&self, base: Slot, transfer: &Transfer, lanes: Mask, counts: &mut Counts) {
-        let size = u64::from(transfer.align);
+    fn count_requests(
+        &self,
+        (base, transfer, access): (Slot, &Transfer, Access),
+        lanes: Mask,
+        counts: &mut Counts,
+        history: &mut History,
+    ) {
+        if transfer.addressing == Addressing::Local {
+            return;
+        }
+        let new = || Traffic::new(access, transfer.align.into());
+        let [mut global, mut shared, mut constant] = [(); 3].map(|()| Vec::with_capacity(WARP));
+        // Threads that load or store one address cost what one of them does.
+        let is_one = access != Access::Atomic && self.simt.uniform(base).is_some();
+        let mut has_allocation = false;
         for warp in self.simt.active.warps() {
-            let (mut global, mut shared) = (Vec::new(), Vec::new());
-            for lane in bits(lanes.warp(warp)) {
+            for lane in bits(lanes.warp(warp)).take(if is_one { 1 } else { WARP }) {
                 let at = runs::address(base, self.simt.read(base, warp * WARP + lane), transfer);
                 let is_in = |window| address::within(window, at).is_some();
                 match transfer.addressing {
-                    Addressing::Local => {}
                     Addressing::Shared => shared.push((lane, at)),
                     _ if is_in(SHARED_WINDOW) => shared.push((lane, at)),
-                    _ if is_in(LOCAL_WINDOW) || is_constant(at) => {}
+                    _ if is_in(LOCAL_WINDOW) => {}
+                    _ if is_constant(at) => constant.push((lane, at)),
                     _ => global.push((lane, at)),
                 }
             }
-            counts.shared.add_shared(&shared, size);
-            match transfer.class.writes() {
-                true => counts.global_stores.add_global(&global, size),
-                false => counts.global_loads.add_global(&global, size),
+            if let Some(&(_, address)) = global.first() {
+                let traffic = counts.global.get_or_insert_with(new);
+                traffic.add_global(&global, history);
+                if !std::mem::replace(&mut has_allocation, true) {
+                    traffic.reach(self.grid.memory.get(address).map(|it| it.extent()));
+                }
             }
+            if !shared.is_empty() {
+                counts.shared.get_or_insert_with(new).add_shared(&shared);
+            }
+            if !constant.is_empty() {
+                counts.constant.get_or_insert_with(new).add_constant(&constant);
+            }
+            [&mut global, &mut shared, &mut constant].into_iter().for_each(Vec::clear);
         }
     }
 }

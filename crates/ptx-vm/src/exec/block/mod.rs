@@ -41,7 +41,7 @@ use undefined::Undefined;
 use warp::Meetings;
 
 /// How far a kernel's clock moves in a step.
-const TICKS_IN_A_STEP: u64 = 4;
+pub(super) const TICKS_IN_A_STEP: u64 = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Progress {

@@ -1,0 +1,191 @@
+//! A whole profile's prediction, kernel by kernel.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::advice::Advice;
+use crate::flow::Graph;
+use crate::gpu::Gpu;
+use crate::limit::{Demand, Limit};
+use crate::machine::{self, Code};
+use crate::model::Model;
+use crate::profile::{self, Line, Profile};
+
+/// A fix is offered if it saves this share of its kernel's time.
+const WORTHWHILE: f64 = 0.1;
+
+/// The predicted times of a program's kernels on one GPU.
+#[derive(Debug)]
+pub struct Prediction {
+    /// The GPU.
+    pub gpu: Gpu,
+    /// The slowest first.
+    pub kernels: Vec<Kernel>,
+}
+
+/// What is predicted of all launches of one kernel.
+#[derive(Debug, Default)]
+pub struct Kernel {
+    /// Its name in the PTX.
+    pub name: String,
+    /// Its path in Rust, or else that name.
+    pub rust_name: String,
+    /// How many there were.
+    pub launches: u64,
+    /// Whether its counts were scaled up from some of its blocks.
+    pub is_sampled: bool,
+    /// The predicted time.
+    pub seconds: f64,
+    /// What it asks of each resource.
+    pub demand: Demand,
+    /// This and the next two are for the shape of launch that takes longest.
+    pub registers: usize,
+    /// What a thread stores for want of registers.
+    pub spilled_bytes: usize,
+    /// The share of a multiprocessor's warps that are resident.
+    pub occupancy: f64,
+    /// For each line, the seconds that are due to it, and what it asks of each resource.
+    pub lines: BTreeMap<Line, (f64, Demand)>,
+    /// The best first.
+    pub advice: Vec<Advice>,
+    /// What it has that the model was not checked on.
+    pub unchecked: BTreeSet<&'static str>,
+    /// Its PTX, as an index of the profile's modules.
+    pub(crate) module: usize,
+}
+
+impl Prediction {
+    /// Assembles the profile's kernels with the `ptxas` and `nvdisasm` in `bin`, and models them.
+    pub fn new(profile: &Profile, gpu: Gpu, bin: &Path) -> Result<Prediction> {
+        let (least, name) = (profile.least_arch(), gpu.name);
+        ensure!(
+            least <= gpu.arch.number,
+            "the PTX is for sm_{least} and later, and the {name} is {}",
+            gpu.target()
+        );
+        let assemble = |(module, ptx): (usize, &String)| {
+            let is_in_it = |it: &&profile::Kernel| it.shapes.iter().any(|it| it.module == module);
+            let names =
+                Vec::from_iter(profile.kernels.iter().filter(is_in_it).map(|it| it.name.as_str()));
+            machine::assemble(bin, ptx, &gpu.target(), &names)
+                .with_context(|| format!("cannot assemble the profile's PTX for the {}", gpu.name))
+        };
+        let modules =
+            profile.modules.iter().enumerate().map(assemble).collect::<Result<Vec<_>>>()?;
+        let kernel = |it: &profile::Kernel| {
+            Kernel::new(it, profile, &modules, &gpu)
+                .with_context(|| format!("kernel `{}` cannot run on the {}", it.name, gpu.name))
+        };
+        let mut kernels = profile.kernels.iter().map(kernel).collect::<Result<Vec<_>>>()?;
+        kernels.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+        Ok(Prediction { gpu, kernels })
+    }
+
+    /// The predicted time of all the kernels.
+    pub fn seconds(&self) -> f64 {
+        self.kernels.iter().fold(0.0, |sum, kernel| sum + kernel.seconds)
+    }
+}
+
+impl Kernel {
+    fn new(
+        counted: &profile::Kernel,
+        profile: &Profile,
+        modules: &[BTreeMap<String, Code>],
+        gpu: &Gpu,
+    ) -> Result<Kernel> {
+        let (mut kernel, mut longest) =
+            (Kernel { name: counted.name.clone(), ..Kernel::default() }, 0.0);
+        let mut graphs = BTreeMap::new();
+        for shape in &counted.shapes {
+            let (code, ptx) =
+                (&modules[shape.module][&counted.name], &profile.modules[shape.module]);
+            let graph = || Graph::new(&code.instructions, &Vec::from_iter(ptx.lines()));
+            let model =
+                Model::new(shape, code, graphs.entry(shape.module).or_insert_with(graph), gpu)?;
+            let demand = model.demand(|_, _| {});
+            kernel.launches = kernel.launches.saturating_add(shape.launches);
+            kernel.is_sampled |= shape.counted_blocks < shape.blocks;
+            kernel.seconds += demand.seconds();
+            kernel.demand.add(&demand);
+            if demand.seconds() > longest {
+                (longest, kernel.module, kernel.occupancy) =
+                    (demand.seconds(), shape.module, model.occupancy());
+                (kernel.registers, kernel.spilled_bytes) =
+                    (model.code.registers, model.code.spilled_bytes);
+            }
+            for (counts, cost) in model.costs.iter().filter_map(|cost| Some((cost.counts?, cost))) {
+                let (seconds, own) = kernel.lines.entry(counts.line()).or_default();
+                *seconds += demand.seconds_of(&cost.demand);
+                own.add(&cost.demand);
+            }
+            for advice in model.advice() {
+                match kernel.advice.iter_mut().find(|it| it.fix == advice.fix) {
+                    Some(known) => known.saves += advice.saves,
+                    None => kernel.advice.push(advice),
+                }
+            }
+            kernel.unchecked.extend(unchecked(&model, &demand, profile.multiprocessors));
+        }
+        kernel.advice.retain(|it| it.saves >= WORTHWHILE * kernel.seconds);
+        kernel.advice.sort_by(|a, b| b.saves.total_cmp(&a.saves));
+        kernel.rust_name = rust_name(&counted.name, &profile.modules[kernel.module]);
+        Ok(kernel)
+    }
+
+    /// The resource that it is most short of.
+    pub fn limit(&self) -> Limit {
+        self.demand.tightest(&Limit::ALL)
+    }
+
+    /// The few lines that ask most of that resource, each with its share.
+    pub fn busiest_lines(&self) -> Vec<(&Line, f64)> {
+        let share = |demand: &Demand| demand[self.limit()] / self.demand[self.limit()];
+        let mut lines = Vec::from_iter(self.lines.iter().map(|(line, it)| (line, share(&it.1))));
+        lines.sort_by(|a, b| b.1.total_cmp(&a.1));
+        lines.into_iter().filter(|it| it.1 >= 0.05).take(3).collect()
+    }
+}
+
+/// The builder gives each kernel's path in a comment.
+fn rust_name(name: &str, ptx: &str) -> String {
+    let (entry, form) =
+        name.strip_suffix("$general").map_or((name, ""), |it| (it, " (general form)"));
+    let start = format!("// .instance {entry} ");
+    ptx.lines().find_map(|line| line.strip_prefix(&start)).unwrap_or(entry).to_owned() + form
+}
+
+/// `multiprocessors` are those of the simulated device.
+fn unchecked(model: &Model, demand: &Demand, multiprocessors: u32) -> Vec<&'static str> {
+    let runs = |names: &[&str]| -> f64 {
+        let costs = model.costs.iter();
+        let named = costs.filter(|cost| {
+            cost.instruction.is_some_and(|it| names.iter().any(|name| it.name().starts_with(name)))
+        });
+        named.map(|cost| cost.runs).sum()
+    };
+    let matters = |limit| demand[limit] >= demand.seconds() / 4.0;
+    let (blocks, gpu) = (model.shape.blocks(), model.gpu);
+    let is_small = model.blocks_each() < model.room.0.into() || blocks < gpu.multiprocessors.into();
+    let is_for_simulator =
+        multiprocessors != gpu.multiprocessors && blocks % f64::from(multiprocessors) == 0.0;
+    let all = [
+        (matters(Limit::Fp64), "f64 arithmetic"),
+        (demand[Limit::Tensor] > 0.0, "tensor cores"),
+        (matters(Limit::Special), "special functions"),
+        (runs(&["ATOM", "RED"]) > runs(&["REDUX"]), "atomics"),
+        (runs(&["MEMBAR", "NANOSLEEP"]) > 0.0, "blocks that wait for each other"),
+        (runs(&["LDL", "STL"]) > 0.0, "spills or other local memory"),
+        (runs(&["LDGSTS"]) > 0.0, "asynchronous copies"),
+        (matters(Limit::Launch), "launches this short"),
+        (is_small && !is_for_simulator, "a grid that does not fill the GPU"),
+        (
+            is_small && is_for_simulator,
+            "a small grid, perhaps sized for the simulator's multiprocessors, which `cargo xtask profile` would set to this GPU's",
+        ),
+        (![80, 86].contains(&gpu.arch.number), "this GPU's architecture"),
+    ];
+    all.into_iter().filter_map(|(has, what)| has.then_some(what)).collect()
+}
