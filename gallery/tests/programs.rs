@@ -135,13 +135,48 @@ fn the_batched_product_is_right_on_any_size_with_no_bank_conflict() {
             gallery(folder.path(), seed, &format!("gemm --size {size}")).unwrap().contains("match")
         );
     }
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gallery"));
-    command
-        .arg("gemm")
-        .env("GPU_BACKEND", "sim")
-        .env("CUDA_SIM_PROFILE", folder.path().join("p.json"));
-    let advice = String::from_utf8(command.output().unwrap().stderr).unwrap();
-    assert!(advice.contains("kernel `gemm`") && !advice.contains("bank conflicts"), "{advice}");
+    let profile = fs::read_to_string(folder.path().join("profile.json")).unwrap();
+    let profile: serde_json::Value = serde_json::from_str(&profile).unwrap();
+    let instructions = profile["kernels"][0]["shapes"][0]["instructions"].as_array().unwrap();
+    let shared = Vec::from_iter(instructions.iter().filter_map(|it| it.get("shared")));
+    assert!(
+        !shared.is_empty() && shared.iter().all(|it| it["wavefronts"] == it["least_wavefronts"])
+    );
+}
+
+#[test]
+#[ignore = "needs the CUDA tools: run `cargo xtask test`"]
+fn the_profile_advises_the_plain_product_and_leaves_the_others_alone() {
+    let (folder, gpu) = (tempfile::tempdir().unwrap(), predict::Gpu::named("a100").unwrap());
+    for arguments in ["matmul --size 1024 256 1024", "gemm --size 4 1024 256 1024", "softmax"] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gallery"));
+        command.args(arguments.split(' ')).arg("--full-size");
+        let output =
+            chores::profile::profiled(&mut command, &gpu, "6", folder.path()).output().unwrap();
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success() && said.contains("results are void"), "{said}");
+    }
+    let (profile, bin) =
+        (chores::profile::read(folder.path()).unwrap(), chores::setup::cuda_bin().unwrap());
+    let kernels = predict::Prediction::new(&profile, gpu, &bin).unwrap().kernels;
+    let advice = kernels
+        .iter()
+        .flat_map(|kernel| kernel.advice.iter().map(|it| (&*kernel.rust_name, it.problem)));
+    assert_eq!(Vec::from_iter(advice), [("gallery_kernels::matmul::matmul", "repeated loads")]);
+    assert_eq!(kernels.len(), 5);
+}
+
+#[test]
+fn predicted_times_stand_beside_the_work_that_they_are_for() {
+    let folder = tempfile::tempdir().unwrap();
+    let lines =
+        "h100 reduce_tiles_1 1e-3\nh100 count_digits 2e-3\nh100 sort_pass 4e-3\nt4 sort_pass 1\n";
+    fs::write(folder.path().join("times"), lines).unwrap();
+    let said = gallery(folder.path(), 0, "sort --time --predicted times").unwrap();
+    for (name, time) in [("reduce", "1.000ms"), ("sort", "6.000ms")] {
+        let line = said.lines().find(|line| line.starts_with(name)).unwrap();
+        assert!(line.contains(&format!("predicted    {time}")), "{said}");
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! `CUDA_SIM_PROFILE`, on the transposes of its manual page.
+//! `CUDA_SIM_PROFILE`, on three transposes.
 
 use std::fs;
 
@@ -27,26 +27,18 @@ fn a_tile_mends_scattered_stores_and_padding_mends_bank_conflicts() {
         return;
     }
     let file = tempfile::NamedTempFile::new().unwrap();
-    let summary = child::spawn("control", &[("CUDA_SIM_PROFILE", file.path().to_str().unwrap())]);
+    child::spawn("control", &[("CUDA_SIM_PROFILE", file.path().to_str().unwrap())]);
     let profile: Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
     let kernels = profile["kernels"].as_array().unwrap();
 
-    let at = |what, line| {
-        Some(format!("{what} would do\n  --> tests/findings/kernels/src/transpose.rs:{line}"))
-    };
     // For each of the 2,048 warps: sectors loaded and stored, and shared requests and wavefronts.
-    for (name, counts, advice) in [
-        ("naive", [4, 32, 0, 0], at("scattered stores: 32.0 sectors a request, where 4.0", 18)),
-        ("tiled", [4, 4, 2, 33], at("bank conflicts: 32.0 wavefronts a request, where 1.0", 28)),
-        ("padded", [4, 4, 2, 2], None),
-    ] {
+    for (name, counts) in
+        [("naive", [4, 32, 0, 0]), ("tiled", [4, 4, 2, 33]), ("padded", [4, 4, 2, 2])]
+    {
         let kernel = kernels.iter().find(|kernel| kernel["name"] == name).unwrap();
         let keys =
             ["global_load_sectors", "global_store_sectors", "shared_requests", "shared_wavefronts"];
         let found = keys.map(|key| kernel[key].as_u64().unwrap());
         assert_eq!(found, counts.map(|count| 2048 * count), "{name}");
-        let own =
-            summary.split("profile: ").find(|part| part.contains(&format!("`{name}`"))).unwrap();
-        assert!(advice.map_or(!own.contains("help:"), |advice| own.contains(&advice)), "{summary}");
     }
 }

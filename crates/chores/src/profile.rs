@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -17,7 +18,7 @@ pub struct ProfileArgs {
     #[command(flatten)]
     report: Report,
     /// Run about N blocks of each launch, or count `all` [default: count a few, and run the rest if that is quick]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = sample)]
     sample: Option<String>,
     /// The program and its arguments, such as `cargo run --release`
     #[arg(last = true, required = true)]
@@ -27,7 +28,7 @@ pub struct ProfileArgs {
 /// The arguments of `cargo xtask predict`.
 #[derive(clap::Args)]
 pub struct PredictArgs {
-    /// The file that CUDA_SIM_PROFILE named
+    /// The file or the folder that CUDA_SIM_PROFILE named
     profile: PathBuf,
     #[command(flatten)]
     report: Report,
@@ -49,20 +50,23 @@ struct Report {
     html: Option<PathBuf>,
 }
 
+fn sample(text: &str) -> Result<String, &'static str> {
+    let is_valid = ["all", "auto"].contains(&text) || text.parse::<NonZero<u32>>().is_ok();
+    is_valid.then(|| text.into()).ok_or("it must be a number of blocks, or `all`")
+}
+
 /// Runs a command on a simulated device that is like the GPU, and reports on its kernels.
 pub fn profile(root: &Path, args: &ProfileArgs) -> Result<()> {
     let (gpu, bin) = args.report.gpu_and_tools()?;
-    let path = run::target_dir(root)?.join("profile.json");
-    fs::create_dir_all(path.parent().unwrap_or(root))?;
-    if path.exists() {
-        fs::remove_file(&path)?;
-    }
+    let path = run::target_dir(root)?.join("profile");
+    run::remove_dir(&path)?;
+    fs::create_dir_all(&path)?;
     let mut command = Command::new(&args.command[0]);
     // The report has stdout to itself.
     command.args(&args.command[1..]).stdout(io::stderr());
     let outcome =
         run::shown(profiled(&mut command, &gpu, args.sample.as_deref().unwrap_or("auto"), &path));
-    if !path.exists() {
+    if fs::read_dir(&path)?.next().is_none() {
         outcome?;
         anyhow::bail!("the command did not use the simulator, so there is no profile");
     }
@@ -96,10 +100,19 @@ pub fn predict(root: &Path, args: &PredictArgs) -> Result<()> {
     args.report.print(root, &args.profile, gpu, &bin)
 }
 
-/// Reads the profile at `path`.
+/// Reads the profile at `path`, or all those in that folder.
 pub fn read(path: &Path) -> Result<Profile> {
-    Profile::parse(&fs::read(path)?)
-        .with_context(|| format!("cannot read the profile {}", path.display()))
+    if !path.is_dir() {
+        let profile = Profile::parse(&fs::read(path)?);
+        return profile.with_context(|| format!("cannot read the profile {}", path.display()));
+    }
+    let mut files = fs::read_dir(path)?.map(|it| Ok(it?.path())).collect::<Result<Vec<_>>>()?;
+    files.retain(|file| file.extension().is_some_and(|it| it == "json"));
+    files.sort();
+    ensure!(!files.is_empty(), "there is no profile in the folder {}", path.display());
+    let mut all = Profile::default();
+    files.iter().try_for_each(|file| read(file).map(|profile| all.extend(profile)))?;
+    Ok(all)
 }
 
 impl Report {

@@ -1,22 +1,22 @@
 //! Keeps the counts of every launch, and writes them as the process ends.
 
+use std::fs::File;
 use std::io::Write;
 use std::sync::{Arc, Once, OnceLock};
 
 use ptx_vm::{Profile, Report};
 
 use crate::finding::print;
-use crate::settings::Settings;
 
-static PROFILE: OnceLock<(Arc<Profile>, &Settings)> = OnceLock::new();
+static PROFILE: OnceLock<(Arc<Profile>, &File)> = OnceLock::new();
 
 unsafe extern "C" {
     pub(crate) safe fn atexit(function: extern "C" fn()) -> std::ffi::c_int;
 }
 
-/// Counts from now on, if the settings name a file for that.
-pub(crate) fn start(settings: &'static Settings) {
-    if settings.profile.is_some() && PROFILE.set((Arc::default(), settings)).is_ok() {
+/// Counts from now on, into `file`.
+pub(crate) fn start(file: &'static File) {
+    if PROFILE.set((Arc::default(), file)).is_ok() {
         atexit(write);
     }
 }
@@ -38,9 +38,8 @@ pub(crate) fn warn_if_void(kernel: &str) {
 }
 
 extern "C" fn write() {
-    let Some((profile, settings)) = PROFILE.get() else { return };
-    let Some(mut file) = settings.profile.as_ref() else { return };
-    match file.write_all(profile.to_json(settings.multiprocessors).as_bytes()) {
+    let Some(&(ref profile, mut file)) = PROFILE.get() else { return };
+    match file.write_all(profile.to_json().as_bytes()) {
         Ok(()) => print("note: the profile is written, and `cargo xtask predict FILE` reads it"),
         Err(error) => print(format_args!("error: cannot write CUDA_SIM_PROFILE: {error}")),
     }

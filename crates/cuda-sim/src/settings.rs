@@ -74,6 +74,10 @@ impl Settings {
 
     fn read() -> Result<Self, String> {
         let archs = format!("one of {}", Arch::list());
+        let profile = output("CUDA_SIM_PROFILE", "json")?;
+        // They are fixed, so that a grid sized from them is the same on every machine. A profile needs
+        // grids that would fill a real GPU, so it has an A100's.
+        let usual = if profile.is_some() { 108 } else { 8 };
         Ok(Self {
             all_checks: variable("CUDA_SIM_CHECKS", "`bounds` or `all`", |text| match text {
                 "bounds" => Some(false),
@@ -88,8 +92,7 @@ impl Settings {
                 Arch::find(text.trim_start_matches("sm_").parse().ok()?)
             })?
             .unwrap_or(Arch::DEFAULT),
-            // The default is fixed, so that a grid sized from it is the same on every machine.
-            multiprocessors: number("CUDA_SIM_MULTIPROCESSORS", 1..=1024)?.unwrap_or(8) as u32,
+            multiprocessors: number("CUDA_SIM_MULTIPROCESSORS", 1..=1024)?.unwrap_or(usual) as u32,
             driver_version: number("CUDA_SIM_DRIVER_VERSION", 9000..=99_990)?.unwrap_or(13_000)
                 as u32,
             concurrent_managed: number("CUDA_SIM_CONCURRENT_MANAGED", 0..=1)? != Some(0),
@@ -99,9 +102,9 @@ impl Settings {
             lazy_loading: env::var_os("CUDA_MODULE_LOADING").is_none_or(|mode| mode != "EAGER"),
             max_steps: number("CUDA_SIM_MAX_STEPS", 1..=u64::MAX)?,
             fail_call: number("CUDA_SIM_FAIL_CALL", 1..=u64::MAX)?,
-            call_log: output("CUDA_SIM_CALL_LOG")?,
-            profile: output("CUDA_SIM_PROFILE")?,
-            sample: sample()?,
+            call_log: output("CUDA_SIM_CALL_LOG", "log")?,
+            sample: sample(profile.is_some())?,
+            profile,
             traps_nan: variable("CUDA_SIM_TRAP", "`nan`", |text| (text == "nan").then_some(()))?
                 .is_some(),
         })
@@ -124,12 +127,12 @@ fn number(name: &str, range: RangeInclusive<u64>) -> Result<Option<u64>, String>
     variable(name, &expected, |text| text.parse().ok().filter(|value| range.contains(value)))
 }
 
-fn sample() -> Result<Sample, String> {
+fn sample(has_profile: bool) -> Result<Sample, String> {
     let sample = variable("CUDA_SIM_SAMPLE", "`auto` or from 1 to 1000000 blocks", |text| {
         let blocks = text.parse().ok().filter(|blocks| (1..=1_000_000).contains(blocks));
         blocks.map(Sample::Blocks).or((text == "auto").then_some(Sample::Auto))
     })?;
-    if sample.is_some() && env::var_os("CUDA_SIM_PROFILE").is_none_or(|path| path.is_empty()) {
+    if sample.is_some() && !has_profile {
         return Err("CUDA_SIM_SAMPLE is only for a profile: set CUDA_SIM_PROFILE too".into());
     }
     Ok(sample.unwrap_or_default())
@@ -147,10 +150,14 @@ fn jit() -> Result<Jit, String> {
     Ok(chosen.unwrap_or(if disabled { Jit::Disabled } else { Jit::Present }))
 }
 
-/// The file is made now, so that a bad path is an error before any work is done.
-fn output(name: &str) -> Result<Option<File>, String> {
+/// The file is made now, so that a bad path is an error before any work is done. In a folder,
+/// each process gets a file of its own.
+fn output(name: &str, extension: &str) -> Result<Option<File>, String> {
     let path = env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
-    let create = |path: PathBuf| {
+    let create = |mut path: PathBuf| {
+        if path.is_dir() {
+            path.push(format!("{}.{extension}", std::process::id()));
+        }
         File::create(&path)
             .map_err(|error| format!("cannot write {name}, {}: {error}", path.display()))
     };

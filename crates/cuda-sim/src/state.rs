@@ -61,7 +61,7 @@ pub(crate) struct Sim {
 impl Sim {
     pub fn new(settings: &'static Settings) -> Self {
         let all_checks = settings.all_checks();
-        crate::profile::start(settings);
+        settings.profile.iter().for_each(crate::profile::start);
         let mut pools = Objects::default();
         let device = |index| {
             let pool = pools.add(Pool::new(index));

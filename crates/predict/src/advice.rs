@@ -1,5 +1,6 @@
 //! Advice. Each usual fix is tried on the model, and offered only if the predicted time falls.
 
+use crate::caches::SECTOR;
 use crate::gpu::Room;
 use crate::limit::{Demand, Limit};
 use crate::model::{Cost, Model};
@@ -184,32 +185,21 @@ impl Model<'_> {
     /// A thread that makes a 4×4 patch of a product loads a quarter as much for each result.
     fn reloads(&self) -> Option<Advice> {
         let fix = "let each thread make several outputs, such as a `Patch`, so that it uses each value that it loads several times";
-        let shared = |access| -> f64 {
-            let bytes = |it: &Counts| {
-                it.shared
-                    .as_ref()
-                    .filter(|it| it.access == access)
-                    .map(|shared| it.threads * shared.bytes)
-            };
-            self.shape.instructions.iter().filter_map(bytes).sum()
-        };
-        let global = |value: fn(&Counts, &Traffic) -> f64| -> f64 {
-            let own = |it: &Counts| {
-                it.global
-                    .as_ref()
-                    .filter(|it| it.access == Access::Load)
-                    .map(|global| value(it, global))
-            };
-            self.shape.instructions.iter().filter_map(own).sum()
-        };
-        let distinct = global(|_, it| 32.0 * it.new_to_block());
-        let times =
-            (global(|counts, it| counts.threads * it.bytes) + shared(Access::Load)) / distinct;
-        let has_room = self.code.registers <= 64 && (8.0..f64::INFINITY).contains(&times);
+        let (mut loaded, mut distinct) = (0.0, 0.0);
+        for counts in &self.shape.instructions {
+            for it in loads(counts) {
+                loaded += counts.threads * it.bytes;
+                distinct += SECTOR * it.new_to_block();
+            }
+        }
+        // A kernel that has a patch already does several operations for each word that it loads.
+        let operations =
+            32.0 * self.runs(&["FFMA", "FADD", "FMUL", "DFMA", "DADD", "DMUL", "HFMA2"]);
+        let (times, is_patched) = (loaded / distinct, operations > loaded / 2.0);
+        let has_tensors = self.runs(&["HMMA", "IMMA", "DMMA", "QMMA"]) > 0.0;
+        (times.is_finite() && times >= 8.0 && !is_patched && !has_tensors).then_some(())?;
         self.attempt(("repeated loads", fix), |cost, counts, demand| {
-            let mut spaces = [&counts.global, &counts.shared].into_iter().flatten();
-            let is_load = spaces.any(|it| it.access == Access::Load);
-            (has_room && is_load && cost.instruction.is_some()).then_some(())?;
+            cost.instruction.and(loads(counts).next())?;
             demand.scale(&[Limit::L1, Limit::Issue], 0.25);
             Some(format!("a block loads each of its values {times:.0} times"))
         })
@@ -238,7 +228,7 @@ impl Model<'_> {
         let mut detail =
             format!("{:.0}% of a multiprocessor's warps are resident", 100.0 * self.occupancy());
         let fix = match self.room.1 {
-            _ if self.blocks_each() < self.room.0.into() || blocks < multiprocessors => {
+            _ if self.is_underfilled() => {
                 detail = format!(
                     "the grid has {blocks} blocks, and the GPU has room for {}",
                     multiprocessors * f64::from(self.room.0)
@@ -258,9 +248,10 @@ impl Model<'_> {
             demand.scale(&[Limit::Latency], self.occupancy());
         });
         let before = self.demand(|_, _| {});
-        // More warps cost registers or shared memory that a kernel may be making good use of.
-        let limit = before.tightest(&Limit::ALL);
-        let is_starved = limit == Limit::Latency || (busy < 1.0 && limit != Limit::Launch);
+        // More warps would cost registers or shared memory that a kernel may be making good use of.
+        let (limit, is_free) = (before.tightest(&Limit::ALL), self.room.1 <= Room::Blocks);
+        let is_starved =
+            limit == Limit::Latency || (limit != Limit::Launch && (is_free || busy < 1.0));
         let saves = before.seconds() - after.seconds();
         is_starved.then_some(Advice {
             problem: "low occupancy",
@@ -283,13 +274,8 @@ impl Model<'_> {
     }
 
     fn unfused(&self) -> Option<Advice> {
-        let runs = |names: [&str; 2]| -> f64 {
-            let is_named =
-                |cost: &&Cost| cost.instruction.is_some_and(|it| names.contains(&it.name()));
-            self.costs.iter().filter(is_named).map(|cost| cost.runs).sum()
-        };
-        let (products, fused) = (runs(["FMUL", "DMUL"]), runs(["FFMA", "DFMA"]));
-        let paired = (runs(["FADD", "DADD"]) / products).min(1.0);
+        let (products, fused) = (self.runs(&["FMUL", "DMUL"]), self.runs(&["FFMA", "DFMA"]));
+        let paired = (self.runs(&["FADD", "DADD"]) / products).min(1.0);
         let fix = "write `a.mul_add(b, c)`, or allow `#[kernel(fma_contraction)]`; either rounds once instead of twice";
         self.attempt(("unfused products", fix), |cost, _, demand| {
             cost.instruction
@@ -298,6 +284,10 @@ impl Model<'_> {
             Some("each `a * b + c` takes two instructions".into())
         })
     }
+}
+
+fn loads(counts: &Counts) -> impl Iterator<Item = &Traffic> {
+    [&counts.global, &counts.shared].into_iter().flatten().filter(|it| it.access == Access::Load)
 }
 
 /// How many PTX accesses the assembler has merged into this one.

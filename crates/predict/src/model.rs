@@ -71,6 +71,12 @@ impl<'a> Model<'a> {
         self.blocks_each().min(self.room.0.into())
     }
 
+    /// Whether a launch has fewer blocks than the GPU holds at once.
+    pub fn is_underfilled(&self) -> bool {
+        self.blocks_each() < self.room.0.into()
+            || self.shape.blocks() < self.gpu.multiprocessors.into()
+    }
+
     /// The share of a multiprocessor's warps that are resident.
     pub fn occupancy(&self) -> f64 {
         self.resident() * f64::from(self.shape.warps()) / f64::from(self.gpu.arch.warps)
@@ -86,6 +92,12 @@ impl<'a> Model<'a> {
             all.add(&demand);
         }
         all
+    }
+
+    /// How often warps run the machine instructions that have these names.
+    pub fn runs(&self, names: &[&str]) -> f64 {
+        let is_named = |cost: &&Cost| cost.instruction.is_some_and(|it| names.contains(&it.name()));
+        self.costs.iter().filter(is_named).map(|cost| cost.runs).sum()
     }
 
     fn clock(&self) -> f64 {
@@ -126,8 +138,11 @@ impl<'a> Model<'a> {
         }
         let (blocks, launched) = (&graph.blocks, shape.blocks as f64);
         let runs = |count: fn(&Counts) -> f64, entries| {
-            let sums =
-                by_line.iter().map(|(&line, all)| (line, all.iter().map(|it| count(it.0)).sum()));
+            let most = |all: &[(&Counts, Misses)]| {
+                let each = all.chunk_by(|a, b| a.0.number == b.0.number);
+                each.map(|callers| callers.iter().map(|it| count(it.0)).sum()).fold(0.0, f64::max)
+            };
+            let sums = by_line.iter().map(|(&line, all)| (line, most(all)));
             graph.runs(&sums.collect(), entries)
         };
         let runs_by_warps = runs(|it| it.warps, launched * f64::from(shape.warps()));

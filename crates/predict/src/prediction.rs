@@ -127,10 +127,13 @@ impl Kernel {
                     None => kernel.advice.push(advice),
                 }
             }
-            kernel.unchecked.extend(unchecked(&model, &demand, profile.multiprocessors));
+            kernel.unchecked.extend(unchecked(&model, &demand));
         }
         kernel.advice.retain(|it| it.saves >= WORTHWHILE * kernel.seconds);
         kernel.advice.sort_by(|a, b| b.saves.total_cmp(&a.saves));
+        // A line's first fix changes what the others would gain.
+        let mut lines = BTreeSet::new();
+        kernel.advice.retain(|it| it.lines.first().is_none_or(|line| lines.insert(line.clone())));
         kernel.rust_name = rust_name(&counted.name, &profile.modules[kernel.module]);
         Ok(kernel)
     }
@@ -157,35 +160,20 @@ fn rust_name(name: &str, ptx: &str) -> String {
     ptx.lines().find_map(|line| line.strip_prefix(&start)).unwrap_or(entry).to_owned() + form
 }
 
-/// `multiprocessors` are those of the simulated device.
-fn unchecked(model: &Model, demand: &Demand, multiprocessors: u32) -> Vec<&'static str> {
-    let runs = |names: &[&str]| -> f64 {
-        let costs = model.costs.iter();
-        let named = costs.filter(|cost| {
-            cost.instruction.is_some_and(|it| names.iter().any(|name| it.name().starts_with(name)))
-        });
-        named.map(|cost| cost.runs).sum()
-    };
+fn unchecked(model: &Model, demand: &Demand) -> Vec<&'static str> {
+    let uses = |names| model.runs(names) > 0.0;
     let matters = |limit| demand[limit] >= demand.seconds() / 4.0;
-    let (blocks, gpu) = (model.shape.blocks(), model.gpu);
-    let is_small = model.blocks_each() < model.room.0.into() || blocks < gpu.multiprocessors.into();
-    let is_for_simulator =
-        multiprocessors != gpu.multiprocessors && blocks % f64::from(multiprocessors) == 0.0;
     let all = [
-        (matters(Limit::Fp64), "f64 arithmetic"),
+        (uses(&["DADD", "DMUL", "DFMA"]) || matters(Limit::Fp64), "f64 arithmetic"),
         (demand[Limit::Tensor] > 0.0, "tensor cores"),
         (matters(Limit::Special), "special functions"),
-        (runs(&["ATOM", "RED"]) > runs(&["REDUX"]), "atomics"),
-        (runs(&["MEMBAR", "NANOSLEEP"]) > 0.0, "blocks that wait for each other"),
-        (runs(&["LDL", "STL"]) > 0.0, "spills or other local memory"),
-        (runs(&["LDGSTS"]) > 0.0, "asynchronous copies"),
+        (uses(&["ATOM", "ATOMS", "ATOMG", "RED", "REDG"]), "atomics"),
+        (uses(&["MEMBAR", "NANOSLEEP"]), "fences"),
+        (uses(&["LDL", "STL"]), "spills or other local memory"),
+        (uses(&["LDGSTS"]), "asynchronous copies"),
         (matters(Limit::Launch), "launches this short"),
-        (is_small && !is_for_simulator, "a grid that does not fill the GPU"),
-        (
-            is_small && is_for_simulator,
-            "a small grid, perhaps sized for the simulator's multiprocessors, which `cargo xtask profile` would set to this GPU's",
-        ),
-        (![80, 86].contains(&gpu.arch.number), "this GPU's architecture"),
+        (model.is_underfilled(), "a grid that does not fill the GPU"),
+        (![80, 86].contains(&model.gpu.arch.number), "this GPU's architecture"),
     ];
     all.into_iter().filter_map(|(has, what)| has.then_some(what)).collect()
 }

@@ -6,12 +6,9 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
 /// The simulator's counts of a program's launches.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 pub struct Profile {
     pub(crate) kernels: Vec<Kernel>,
-    /// The simulated device's.
-    #[serde(default)]
-    pub(crate) multiprocessors: u32,
     #[serde(default)]
     pub(crate) modules: Vec<String>,
 }
@@ -39,6 +36,8 @@ pub(crate) struct Shape {
 /// What a PTX instruction did.
 #[derive(Debug, Deserialize)]
 pub(crate) struct Counts {
+    /// It tells apart the instructions of one line.
+    pub number: u32,
     pub ptx_line: u32,
     file: Option<String>,
     line: u32,
@@ -115,6 +114,24 @@ impl Profile {
             );
         }
         Ok(profile)
+    }
+
+    /// Adds another process's launches.
+    pub fn extend(&mut self, other: Profile) {
+        let mut place = |ptx: String| {
+            self.modules.iter().position(|it| *it == ptx).unwrap_or_else(|| {
+                self.modules.push(ptx);
+                self.modules.len() - 1
+            })
+        };
+        let places = Vec::from_iter(other.modules.into_iter().map(&mut place));
+        for mut kernel in other.kernels {
+            kernel.shapes.iter_mut().for_each(|shape| shape.module = places[shape.module]);
+            match self.kernels.iter_mut().find(|it| it.name == kernel.name) {
+                Some(known) => known.shapes.extend(kernel.shapes),
+                None => self.kernels.push(kernel),
+            }
+        }
     }
 
     /// The oldest compute capability that can run all of its PTX, such as 75.

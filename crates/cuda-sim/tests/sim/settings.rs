@@ -20,6 +20,9 @@ fn a_bad_value_is_named_with_what_is_allowed() {
         ("CUDA_SIM_MAX_STEPS", "1e9", "a whole number"),
         ("CUDA_SIM_FAIL_CALL", "0", "from 1"),
         ("CUDA_SIM_PROFILE", "no/such/folder/profile", "cannot write"),
+        ("CUDA_SIM_SAMPLE", "0", "`auto` or from 1"),
+        ("CUDA_SIM_MULTIPROCESSORS", "0", "from 1 to 1024"),
+        ("CUDA_SIM_TRAP", "inf", "`nan`"),
         ("CUDA_SIM_CALL_LOG", "no/such/folder/log", "cannot write"),
     ] {
         let stderr = alone(&[(name, value)], || fails!(CUDA_ERROR_INVALID_VALUE, cuInit(0)));
@@ -33,12 +36,19 @@ fn the_device_is_what_they_say_and_an_empty_one_is_unset() {
         ("CUDA_SIM_MEMORY", "12345"),
         ("CUDA_SIM_DEVICES", "3"),
         ("CUDA_SIM_ARCH", "sm_86"),
+        ("CUDA_SIM_MULTIPROCESSORS", "40"),
         ("CUDA_SIM_SEED", ""),
     ];
     on_device(&settings, || {
         assert_eq!((ok!(cuDeviceGetCount(_)), ok!(cuDeviceTotalMem_v2(_, 2))), (3, 12_345));
-        assert_eq!([75, 76].map(|part| ok!(cuDeviceGetAttribute(_, part, 2))), [8, 6]);
+        assert_eq!([75, 76, 16].map(|part| ok!(cuDeviceGetAttribute(_, part, 2))), [8, 6, 40]);
     });
+}
+
+#[test]
+fn a_sample_needs_a_profile() {
+    let stderr = alone(&[("CUDA_SIM_SAMPLE", "8")], || fails!(CUDA_ERROR_INVALID_VALUE, cuInit(0)));
+    assert_has(&stderr, &["set CUDA_SIM_PROFILE too"]);
 }
 
 #[test]

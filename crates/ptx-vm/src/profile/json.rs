@@ -1,4 +1,4 @@
-//! A profile as JSON, in the format that the manual's `profile-format.md` gives. A crate for this
+//! A profile as JSON, in the format that the manual's `prediction.md` gives. A crate for this
 //! would lengthen every project's first build.
 
 use std::collections::BTreeMap;
@@ -21,9 +21,9 @@ const TOTALS: [&str; 8] = [
 
 type Totals = [u64; TOTALS.len()];
 
-pub(super) fn profile(recorded: &Recorded, multiprocessors: u32) -> String {
+pub(super) fn profile(recorded: &Recorded) -> String {
     format!(
-        "{{\"kernels\": {}, \"multiprocessors\": {multiprocessors}, \"modules\": {}}}\n",
+        "{{\"kernels\": {}, \"modules\": {}}}\n",
         list(recorded.kernels.iter().map(|(name, shapes)| kernel(name, shapes))),
         list(recorded.modules.iter().map(|text| quoted(text)))
     )
@@ -83,7 +83,8 @@ fn shape((shape, launches): (&Shape, &Launches)) -> String {
 fn instruction((place, counts): (&Place, &Counts)) -> String {
     let (file, line) = place.source.as_ref().map_or((None, 0), |(file, line)| (Some(file), *line));
     let mut text = format!(
-        "{{\"ptx_line\": {}, {}, \"is_users\": {}, {}",
+        "{{\"number\": {}, \"ptx_line\": {}, {}, \"is_users\": {}, {}",
+        place.site,
         place.ptx_line,
         source(file, line),
         place.is_users,

@@ -13,7 +13,7 @@ pub(crate) use reuse::History;
 pub use sample::Sample;
 pub(crate) use sample::{Role, Sampler};
 
-use crate::{Access, Extent, Site};
+use crate::{Access, Extent};
 
 /// What launches have done so far.
 #[derive(Debug, Default)]
@@ -58,15 +58,11 @@ struct Launches {
 /// An instruction, and the source line that it counts for.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Place {
-    ptx_line: u32,
-    source: Option<(Arc<str>, u32)>,
-    is_users: bool,
-}
-
-impl Place {
-    pub(crate) fn new(own: Site, blamed: Site, is_users: bool) -> Place {
-        Place { ptx_line: own.ptx_line, source: blamed.source, is_users }
-    }
+    /// Its number in its module.
+    pub site: u32,
+    pub ptx_line: u32,
+    pub source: Option<(Arc<str>, u32)>,
+    pub is_users: bool,
 }
 
 /// What one instruction did.
@@ -218,9 +214,9 @@ impl Profile {
         self.recorded().is_void
     }
 
-    /// All of it as one JSON object, for a device with this many multiprocessors.
-    pub fn to_json(&self, multiprocessors: u32) -> String {
-        json::profile(&self.recorded(), multiprocessors)
+    /// All of it as one JSON object.
+    pub fn to_json(&self) -> String {
+        json::profile(&self.recorded())
     }
 
     fn recorded(&self) -> MutexGuard<'_, Recorded> {

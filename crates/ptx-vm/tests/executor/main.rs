@@ -35,6 +35,7 @@ struct Trial<'a> {
     stack_size: u64,
     cooperative: bool,
     profile: Option<Arc<Profile>>,
+    sample: ptx_vm::Sample,
 }
 
 impl Trial<'_> {
@@ -51,6 +52,7 @@ impl Trial<'_> {
             stack_size: 1024,
             cooperative: false,
             profile: None,
+            sample: ptx_vm::Sample::All,
         }
     }
 
@@ -75,6 +77,7 @@ impl Trial<'_> {
         (launch.seed, launch.max_steps) = (self.seed, 5_000_000);
         (launch.stack_size, launch.profile) = (self.stack_size, self.profile.clone());
         (launch.cooperative, launch.arch) = (self.cooperative, self.arch);
+        launch.sample = self.sample;
         let outcome = program.kernels()[0].launch(&memory, &launch);
         buffer.read(0, bytemuck::cast_slice_mut(data));
         outcome

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ptx_vm::{Checks, Profile};
+use ptx_vm::{Checks, Profile, Sample};
 use serde_json::Value;
 
 use crate::{Trial, programs};
@@ -156,7 +156,7 @@ fn warps_that_drift_apart_count_as_those_that_stay_together() {
             let trial = Trial { declarations: programs::HELPER, ..Trial::new(&body, 1, 128) };
             Trial { checks, seed: seed % 3, profile: Some(profile.clone()), ..trial }
                 .result(vec![0; 12 * 128]);
-            kernel(&profile)
+            kernel(&profile)["lines"].take()
         });
         assert_eq!(together, apart, "{body}");
     }
@@ -173,8 +173,64 @@ fn launches_add_up_by_line_and_any_path_stays_text() {
     let line = &kernel["lines"][2];
     assert_eq!((kernel["name"].as_str(), line["file"].as_str()), (Some("k"), Some("a\\b\"c\n.rs")));
     assert_eq!([&kernel["launches"], &line["line"], &line["thread_instructions"]], [2, 9, 8]);
-    let summary = profile.summary();
-    let scattered = "scattered stores: 2.0 sectors a request, where 1.0 would do";
-    assert!(summary.contains(scattered), "{summary}");
-    assert!(summary.contains("idle threads: 2.0 of a warp's 32 are active"), "{summary}");
+    let all: Value = serde_json::from_str(&profile.to_json()).unwrap();
+    assert!(all["modules"][0].as_str().unwrap().contains(declarations));
+}
+
+/// Each block marks its own word. Gives how many did, and the profile.
+fn marking(grid: [u32; 3], first: &str, sample: Sample) -> (usize, Arc<Profile>) {
+    let body = format!(
+        "{first} mov.u32 %r0, %ctaid.z; mov.u32 %r1, %nctaid.y; mov.u32 %r2, %ctaid.y; mad.lo.u32 %r0, %r0, %r1, %r2;
+        mov.u32 %r1, %nctaid.x; mad.lo.u32 %r0, %r0, %r1, %block; mad.wide.u32 %d0, %r0, 4, %data; st.global.u32 [%d0], 1;"
+    );
+    let (profile, blocks) = (Arc::new(Profile::default()), grid.iter().product::<u32>());
+    let trial = Trial { grid, sample, checks: Checks::Bounds, ..Trial::new(&body, 1, 1) };
+    let marks = Trial { profile: Some(profile.clone()), ..trial }.result(vec![0; blocks as usize]);
+    (marks.iter().filter(|&&mark| mark == 1).count(), profile)
+}
+
+#[test]
+fn a_sample_runs_about_as_many_blocks_as_asked_and_counts_for_all() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..200 {
+        let grid = [(); 3].map(|()| if random.bool() { 1 } else { random.u32(1..30) });
+        let (blocks, size) = (grid.iter().product::<u32>() as usize, random.usize(1..60));
+        let (ran, profile) = marking(grid, "", Sample::Blocks(size as u64));
+        let about = if size < blocks { size / 4..=size + 3 } else { blocks..=blocks };
+        assert!(about.contains(&ran), "{ran} blocks of {grid:?} for {size}");
+        assert_eq!(profile.is_void(), ran < blocks);
+        assert_eq!(kernel(&profile)["global_store_requests"], blocks);
+    }
+}
+
+#[test]
+fn the_default_sample_leaves_blocks_out_only_if_they_would_take_long() {
+    let slow =
+        "mov.u32 %r3, 0; LOOP: add.u32 %r3, %r3, 1; setp.lt.u32 %p0, %r3, 10000; @%p0 bra LOOP;";
+    for (first, is_void) in [("", false), (slow, true)] {
+        let (ran, profile) = marking([100_000, 1, 1], first, Sample::Auto);
+        assert_eq!((profile.is_void(), ran < 40, ran < 100_000), (is_void, is_void, is_void));
+        assert_eq!(kernel(&profile)["shapes"][0]["counted_blocks"], 16);
+    }
+}
+
+#[test]
+fn blocks_that_wait_for_the_one_before_can_be_sampled() {
+    let wait = "mad.wide.u32 %d1, %block, 4, %data; setp.eq.u32 %p0, %block, 0; @%p0 bra GO;
+        WAIT: ld.volatile.global.u32 %r3, [%d1+-4]; setp.eq.u32 %p0, %r3, 0; @%p0 bra WAIT; GO:";
+    assert_eq!(marking([1000, 1, 1], wait, Sample::Blocks(10)).0, 10);
+    // So few could all be resident, and might wait for later ones too.
+    assert_eq!(marking([100, 1, 1], wait, Sample::Blocks(10)).0, 100);
+}
+
+#[test]
+fn a_run_of_shrinking_launches_makes_few_shapes() {
+    let profile = Arc::new(Profile::default());
+    for blocks in 1..=500 {
+        let trial = Trial { profile: Some(profile.clone()), ..Trial::new("", blocks, 1) };
+        Trial { checks: Checks::Bounds, sample: Sample::Blocks(2), ..trial }.result(vec![0]);
+    }
+    let kernel = kernel(&profile);
+    assert_eq!([&kernel["launches"], &kernel["warp_instructions"]], [500, 3 * 500 * 501 / 2]);
+    assert!(kernel["shapes"].as_array().unwrap().len() < 60);
 }

@@ -34,8 +34,10 @@ impl Tally {
     /// Takes out the counts of the blocks that were to be counted.
     pub(crate) fn take(&mut self, sites: &Sites) -> Vec<(Place, Counts)> {
         let counted = self.sites.drain().filter(|((_, _, is_counted), _)| *is_counted);
-        let place =
-            |own, blamed| Place::new(sites.get(own), sites.get(blamed), sites.is_users(blamed));
+        let place = |site, blamed| {
+            let (ptx_line, source) = (sites.get(site).ptx_line, sites.get(blamed).source);
+            Place { site, ptx_line, source, is_users: sites.is_users(blamed) }
+        };
         counted.map(|((own, blamed, _), tallied)| (place(own, blamed), tallied.counts)).collect()
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use chores::sass::run_tool;
-use predict::{Gpu, Kernel, Prediction, Profile};
+use predict::{Gpu, Prediction, Profile};
 use ptx_vm::{Checks, Launch, Memory, MemoryKind, Program, Sample};
 
 /// nvcc's PTX for a file beside this one.
@@ -12,12 +12,7 @@ pub fn compile(file: &str, flags: &[String]) -> String {
     let (dir, out) = (Path::new(env!("CARGO_MANIFEST_DIR")), tempfile::tempdir().unwrap());
     let out = out.path().join("out.ptx");
     run_tool(&chores::setup::cuda_bin().unwrap(), "nvcc", |nvcc| {
-        nvcc.current_dir(dir.join("tests/measured")).args([
-            "-O3",
-            "-ptx",
-            "-arch=sm_75",
-            "-lineinfo",
-        ]);
+        nvcc.current_dir(dir.join("tests/model")).args(["-O3", "-ptx", "-arch=sm_75", "-lineinfo"]);
         nvcc.args(flags).arg(file).arg("-o").arg(&out)
     })
     .unwrap();
@@ -28,16 +23,16 @@ pub fn compile(file: &str, flags: &[String]) -> String {
 pub enum Argument {
     /// A pointer to this many bytes of zeros.
     Bytes(u64),
-    #[allow(dead_code, reason = "the convolution has none")]
     Int(u32),
 }
 
-/// The profile of a sample of one launch, as JSON.
+/// The profile of one launch, as JSON.
 pub fn profile(
     ptx: &str,
     name: &str,
     [grid, block]: [[u32; 3]; 2],
     arguments: &[Argument],
+    sample: Sample,
 ) -> String {
     let memory = Memory::new(Checks::Bounds);
     let program = Program::load(&ptx::parse(ptx).unwrap(), &memory, u64::MAX).unwrap();
@@ -56,14 +51,12 @@ pub fn profile(
     }
     let (mut launch, profile) =
         (Launch::new(grid, block, params), Arc::new(ptx_vm::Profile::default()));
-    (launch.profile, launch.sample) = (Some(profile.clone()), Sample::Blocks(32));
+    (launch.profile, launch.sample) = (Some(profile.clone()), sample);
     assert_eq!(kernel.launch(&memory, &launch).finding, None);
-    profile.to_json(8)
+    profile.to_json()
 }
 
-/// What is predicted of a profile's one kernel.
-pub fn predict(profile: &str, gpu: Gpu) -> Kernel {
-    let (profile, bin) =
-        (Profile::parse(profile.as_bytes()).unwrap(), chores::setup::cuda_bin().unwrap());
-    Prediction::new(&profile, gpu, &bin).unwrap().kernels.remove(0)
+pub fn predict(profile: &str, gpu: Gpu) -> Prediction {
+    let profile = Profile::parse(profile.as_bytes()).unwrap();
+    Prediction::new(&profile, gpu, &chores::setup::cuda_bin().unwrap()).unwrap()
 }

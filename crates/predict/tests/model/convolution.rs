@@ -4,6 +4,7 @@
 //! The file's first six columns are the parameters in [`MACROS`], and it has a column `GPU_ms` for
 //! each GPU. Profiles are kept in `target/tmp/convolution`, so delete that after a change to them.
 
+#[allow(dead_code, reason = "the tests use the rest")]
 mod harness;
 
 use std::fs;
@@ -21,8 +22,13 @@ fn profile(parameters: &[&str]) -> String {
         let ptx = harness::compile("convolution.cu", &Vec::from_iter(flags));
         let [bx, by, tx, ty] = [0, 1, 2, 3].map(|at| parameters[at].parse::<u32>().unwrap());
         let shape = [[4096_u32.div_ceil(bx * tx), 4096_u32.div_ceil(by * ty), 1], [bx, by, 1]];
-        let profile =
-            harness::profile(&ptx, "convolution", shape, &[Bytes(4 << 24), Bytes(4 * 4110 * 4110)]);
+        let profile = harness::profile(
+            &ptx,
+            "convolution",
+            shape,
+            &[Bytes(4 << 24), Bytes(4 * 4110 * 4110)],
+            ptx_vm::Sample::Blocks(32),
+        );
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, &profile).unwrap();
         profile
@@ -54,18 +60,12 @@ fn main() {
             .expect("a column for the GPU");
         let mut pairs = Vec::new();
         for row in &rows[1..] {
-            let kernel = harness::predict(&profile(&row[..6]), gpu);
+            let kernel = harness::predict(&profile(&row[..6]), gpu).kernels.remove(0);
             let pair @ [predicted, measured] = [1e3 * kernel.seconds, row[column].parse().unwrap()];
             let (variant, limit, spilled) =
                 (row[..6].join(" "), kernel.limit(), kernel.spilled_bytes);
             eprintln!(
                 "{choice} {variant}: {predicted:.2} ms for {measured:.2}, {limit:?}, {spilled} bytes spilled"
-            );
-            eprintln!(
-                "  R {} occ {:.2} {}",
-                kernel.registers,
-                kernel.occupancy,
-                predict::Limit::ALL.map(|it| format!("{:.2}", 1e3 * kernel.demand[it])).join(" ")
             );
             pairs.push(pair);
         }

@@ -1,34 +1,18 @@
 //! The model, on nvcc's PTX, against times that other people measured. `docs/prediction.md` names them.
 
-mod harness;
-
 use std::sync::LazyLock;
 
-use harness::Argument::{self, Bytes, Int};
-use predict::{Gpu, Kernel, Limit};
+use predict::{Kernel, Limit};
 
-static PTX: LazyLock<String> = LazyLock::new(|| harness::compile("kernels.cu", &[]));
+use crate::harness::Argument::{self, Bytes, Int};
+use crate::{harness, problems};
+
+static PTX: LazyLock<String> = LazyLock::new(|| harness::compile("measured.cu", &[]));
 
 fn predict(gpu: &str, name: &str, shape: [[u32; 3]; 2], arguments: &[Argument]) -> Kernel {
-    let kernel =
-        harness::predict(&harness::profile(&PTX, name, shape, arguments), Gpu::named(gpu).unwrap());
-    println!(
-        "{name}: {:.4} ms, {:?}, {:?}",
-        1e3 * kernel.seconds,
-        kernel.limit(),
-        problems(&kernel)
-    );
-    println!(
-        "  R {} occ {:.2} {}",
-        kernel.registers,
-        kernel.occupancy,
-        predict::Limit::ALL.map(|it| format!("{:.3}", 1e3 * kernel.demand[it])).join(" ")
-    );
+    let kernel = crate::sampled(&PTX, gpu, name, shape, arguments);
+    println!("{name}: predicted {:.4} ms on the {gpu}", 1e3 * kernel.seconds);
     kernel
-}
-
-fn problems(kernel: &Kernel) -> Vec<&str> {
-    kernel.advice.iter().map(|advice| advice.problem).collect()
 }
 
 /// The kernels are in order of their measured seconds, the slowest first.
