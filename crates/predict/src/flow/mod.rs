@@ -38,6 +38,7 @@ const ANCHORS: [(&str, &[&str]); 11] = [
 /// What it costs to take a run from a block or to add one, by what its vote rests on. An instruction
 /// that is no anchor has more often been moved out of a loop than into one.
 const GUESSED: [f64; 2] = [1.0, 2.0];
+const UNROLLED: [f64; 2] = [5.0, 5.0];
 const ANCHORED: [f64; 2] = [30.0, 30.0];
 
 /// Instructions that run together.
@@ -114,7 +115,7 @@ impl<'a> Graph<'a> {
             let is_its = |(start, names): &(&str, &[&str])| {
                 opcode.starts_with(start) && names.contains(&it.name())
             };
-            !it.conditional && ANCHORS.iter().any(is_its)
+            ANCHORS.iter().any(is_its)
         };
         Graph { code, blocks, is_anchor: code.iter().map(is_anchor).collect() }
     }
@@ -164,15 +165,15 @@ impl<'a> Graph<'a> {
         });
         let (mut votes, mut left) = (vec![(0.0, GUESSED); voters.len()], counts.clone());
         for at in order {
-            let (lines, is_exact) = &voters[at];
-            let counts = if *is_exact { &left } else { counts };
+            let (lines, costs) = &voters[at];
+            let counts = if *costs == GUESSED { counts } else { &left };
             let vote = |(line, &copies): (&u32, &u32)| {
                 counts.get(line).unwrap_or(&0.0) / f64::from(copies)
             };
             let mut all = Vec::from_iter(lines.iter().map(vote));
             all.sort_by(f64::total_cmp);
-            votes[at] = (all[all.len() / 2], if *is_exact { ANCHORED } else { GUESSED });
-            for (line, &copies) in lines.iter().filter(|_| *is_exact) {
+            votes[at] = (all[all.len() / 2], *costs);
+            for (line, &copies) in lines.iter().filter(|_| *costs != GUESSED) {
                 left.entry(*line)
                     .and_modify(|left| *left = (*left - votes[at].0 * f64::from(copies)).max(0.0));
             }
@@ -190,19 +191,32 @@ impl<'a> Graph<'a> {
         votes
     }
 
-    /// The PTX lines that vote for a block, each with its copies there, and whether those are exact.
-    fn voters(&self, at: usize) -> (BTreeMap<u32, u32>, bool) {
+    /// The PTX lines that vote for a block, each with its copies there, and what their vote rests on.
+    fn voters(&self, at: usize) -> (BTreeMap<u32, u32>, [f64; 2]) {
         let block = &self.blocks[at];
-        let has_anchors = self.is_anchor[block.range.clone()].contains(&true);
-        let is_exact = has_anchors || block.sources.contains(&at);
-        let (mut by_opcode, mut lines) = (HashMap::<_, u32>::new(), BTreeMap::<u32, u32>::new());
-        for own in block.range.clone().filter(|&own| self.is_anchor[own] == has_anchors) {
-            *by_opcode.entry((self.code[own].ptx_line, self.code[own].name())).or_default() += 1;
+        let copies = |is_wanted: &dyn Fn(usize) -> bool| {
+            let (mut by_opcode, mut lines) =
+                (HashMap::<_, u32>::new(), BTreeMap::<u32, u32>::new());
+            for it in block.range.clone().filter(|&own| is_wanted(own)).map(|own| &self.code[own]) {
+                *by_opcode.entry((it.ptx_line, it.name())).or_default() += 1;
+            }
+            for ((line, _), count) in by_opcode {
+                lines.entry(line).and_modify(|least| *least = count.min(*least)).or_insert(count);
+            }
+            lines
+        };
+        let anchors = copies(&|own| self.is_anchor[own] && !self.code[own].conditional);
+        if !anchors.is_empty() {
+            return (anchors, ANCHORED);
         }
-        for ((line, _), count) in by_opcode {
-            let copies = if is_exact { count } else { 1 };
-            lines.entry(line).and_modify(|least| *least = copies.min(*least)).or_insert(copies);
-        }
-        (lines, is_exact)
+        // An anchor under a predicate may run less often than its block, but shows how far that is unrolled.
+        let (guarded, all) = (copies(&|own| self.is_anchor[own]), copies(&|_| true));
+        let is_loop = block.sources.contains(&at);
+        let mut times =
+            Vec::from_iter(if is_loop && guarded.is_empty() { &all } else { &guarded }.values());
+        times.sort();
+        let (times, costs) =
+            times.get(times.len() / 2).map_or((1, GUESSED), |&&times| (times, UNROLLED));
+        (all.into_keys().map(|line| (line, times)).collect(), costs)
     }
 }
