@@ -31,5 +31,7 @@ fn main() -> Result<(), CudaBuilderError> {
     fs::write(Path::new(&out_dir).join("released_manual.md"), released_manual::programs()).unwrap();
 
     compile(only("halves").arch(NvvmArch::Compute80), "halves_for_sm_80.ptx")?;
-    compile(only("panics").panic_messages(true), "messages.ptx")
+    compile(only("messages").debug_checks(true), "checked.ptx")?;
+    compile(only("spread").debug_checks(true), "checked_spread.ptx")?;
+    compile(only("panics").panic_messages(true), "panic_messages.ptx")
 }

@@ -19,7 +19,9 @@ mod on_device {
     mod generic;
     mod language;
     mod memory;
+    mod messages;
     mod names;
+    mod nans;
     mod numbers;
     mod panics;
     mod safe;

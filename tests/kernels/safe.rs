@@ -30,7 +30,7 @@ fn a_lines_checks_share_a_trap_and_the_simulator_tells_which_failed() {
             let launched = launch!(gpu.stream, add_three(&a, &b, &c, &mut gpu.put(&[0; 9])));
             println!("failed: {}", launched.and_then(|()| gpu.stream.synchronize()).unwrap_err());
         });
-        let says = format!("the index is {0} and the length is {0}", 5 + short);
+        let says = format!("the len is {0} but the index is {0}\n", 5 + short);
         assert!(printed.contains(if on_simulator() { &says } else { "failed: " }), "{printed}");
     }
 }

@@ -94,3 +94,11 @@ fn a_launch_that_would_lose_or_repeat_work_is_refused() -> Result<()> {
     assert_eq!(total(&gpu, 3, |it| launch!(s, block_sums_by_hand(&x, 192, (it, 1))))?, 192);
     Ok(())
 }
+
+#[test]
+fn debug_checks_do_not_change_how_a_kernel_shares_out_its_work() {
+    let [checked, plain] = [device_tests::CHECKED_SPREAD, crate::fixture::ptx("spread")]
+        .map(|ptx| Vec::from_iter(ptx.lines().filter(|line| line.starts_with("// .spread "))));
+    assert!(device_tests::CHECKED_SPREAD.contains("with overflow") && plain.len() > 5);
+    assert_eq!(checked, plain);
+}

@@ -59,11 +59,7 @@ impl Device {
         }
         Ok(match finding {
             None => Outcome::Finished(bytes),
-            Some(finding)
-                if matches!(finding.kind, FindingKind::Trap | FindingKind::OutOfRange { .. }) =>
-            {
-                Outcome::Panicked
-            }
+            Some(finding) if matches!(finding.kind, FindingKind::Panic { .. }) => Outcome::Panicked,
             Some(finding) => Outcome::Finding(finding.to_string()),
         })
     }

@@ -57,6 +57,9 @@ use tools::Compiler;
 
 /// Set to 1, turns on [`CudaBuilder::panic_messages`] with no edit to `build.rs`.
 const PANIC_MESSAGES: &str = "CUDA_BUILDER_PANIC_MESSAGES";
+/// Set to 1 or 0, overrides [`CudaBuilder::debug_checks`].
+#[doc(hidden)]
+pub const DEBUG_CHECKS: &str = "CUDA_BUILDER_DEBUG_CHECKS";
 
 /// Builds one kernel crate into one PTX module.
 #[derive(Clone, Debug)]
@@ -91,10 +94,19 @@ impl CudaBuilder {
         self
     }
 
-    /// Whether a panic prints its message, file and line on a GPU, rather than only trapping. It
-    /// costs registers, so the default is `false`. Upstream has no such option.
+    /// Whether a panic prints its message, file and line on a GPU, as it always does on the
+    /// simulator. It costs registers, so the default is `false`. Upstream has no such option.
     pub fn panic_messages(mut self, panic_messages: bool) -> Self {
         self.options.panic_messages = panic_messages;
+        self
+    }
+
+    /// Whether integer overflow panics, and `debug_assert!` is checked, in the kernel crate and the
+    /// crates that it uses by `path`. The default is `false`. Upstream has no such option.
+    ///
+    /// The committed PTX never has these checks, so a build that takes it goes without them.
+    pub fn debug_checks(mut self, debug_checks: bool) -> Self {
+        self.options.debug_checks = debug_checks;
         self
     }
 
@@ -151,6 +163,9 @@ impl CudaBuilder {
     /// happened from `env!("CUDA_BUILDER_PTX_ORIGIN")`: `compiled` or `committed`.
     pub fn build(mut self) -> Result<PathBuf, CudaBuilderError> {
         self.options.panic_messages |= is_on(PANIC_MESSAGES);
+        if env::var_os(DEBUG_CHECKS).is_some_and(|value| !value.is_empty()) {
+            self.options.debug_checks = is_on(DEBUG_CHECKS);
+        }
         let features = Features::parse(&self.build_args)?;
         let project = Project::open(&self.kernel_crate, features.clone())?;
         let name = self.copy_to.as_deref().and_then(Path::file_name);
@@ -173,8 +188,9 @@ impl CudaBuilder {
                 println!("cargo::rerun-if-changed={}", committed.display());
                 // Watched only here, so that setting it never repeats a real compilation.
                 println!("cargo::rerun-if-env-changed={REQUIRE_COMPILER}");
+                let lacks = if self.options.debug_checks { " but has no debug checks" } else { "" };
                 println!(
-                    "cargo::warning=using the committed {}, which matches the kernels' source, because {reason}",
+                    "cargo::warning=using the committed {}, which matches the kernels' source{lacks}, because {reason}",
                     project.label(&committed)
                 );
                 copy
@@ -187,6 +203,7 @@ impl CudaBuilder {
         let output = self.copy_to.unwrap_or(out_dir.join(name));
         files::write_if_changed(&output, &ptx)?;
         println!("cargo::rerun-if-env-changed={PANIC_MESSAGES}");
+        println!("cargo::rerun-if-env-changed={DEBUG_CHECKS}");
         println!("cargo::rerun-if-env-changed={}", tools::TOOLS);
         println!("cargo::rustc-env=CUDA_BUILDER_PTX_ORIGIN={origin}");
         Ok(output)
@@ -197,9 +214,9 @@ impl CudaBuilder {
         const MISSING: &str =
             "rust-src or llvm-tools is missing; to edit kernels, run `cargo xtask setup`";
         let required = is_on(REQUIRE_COMPILER);
-        let load = |why| {
-            committed::load(committed, project, self.options).map(|it| Source::Committed(it, why))
-        };
+        let options = Options { debug_checks: false, ..self.options };
+        let load =
+            |why| committed::load(committed, project, options).map(|it| Source::Committed(it, why));
         match Compiler::find()? {
             Some(found) if required || found.untested().is_none() => Ok(Source::Compiler(found)),
             // `cargo install` ignores rust-toolchain.toml, so any Rust may turn up here.

@@ -32,6 +32,8 @@ extern "C" fn narrow(x: f32) -> u16 {
     }
     // Just under half a step carries into the upper half, and a tie does if that is odd.
     let rounded = x.to_bits().wrapping_add(0x7FFF + (x.to_bits() >> 16 & 1));
+    // SAFETY: it is only a comment.
+    let rounded = unsafe { noted!(to_bf16(x: f32 reg32) -> b32 reg32 = rounded) };
     if x.is_nan() { 0x7FFF } else { (rounded >> 16) as u16 }
 }
 

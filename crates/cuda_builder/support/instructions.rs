@@ -51,14 +51,14 @@ libdevice! {
 
     fast_sinf(x: f32) -> f32 = sin(x);
     fast_cosf(x: f32) -> f32 = cos(x);
-    fast_tanf(x: f32) -> f32 = divide(sin(x), cos(x));
+    fast_tanf(x: f32) -> f32 = noted!(fast_tanf(x: f32 reg32) -> f32 reg32 = divide(sin(x), cos(x)));
     fast_sincosf(x: f32, sine: *mut f32, cosine: *mut f32) = (*sine, *cosine) = (sin(x), cos(x));
-    fast_expf(x: f32) -> f32 = exp2(x * LOG2_E);
-    fast_exp10f(x: f32) -> f32 = exp2(x * LOG2_10);
-    fast_log2f(x: f32) -> f32 = log2(x);
-    fast_logf(x: f32) -> f32 = log2(x) * LN_2;
-    fast_log10f(x: f32) -> f32 = log2(x) * LOG10_2;
-    fast_powf(x: f32, y: f32) -> f32 = exp2(y * log2(x));
+    fast_expf(x: f32) -> f32 = noted!(fast_expf(x: f32 reg32) -> f32 reg32 = exp2(x * LOG2_E));
+    fast_exp10f(x: f32) -> f32 = noted!(fast_exp10f(x: f32 reg32) -> f32 reg32 = exp2(x * LOG2_10));
+    fast_log2f(x: f32) -> f32 = noted!(fast_log2f(x: f32 reg32) -> f32 reg32 = log2(x));
+    fast_logf(x: f32) -> f32 = noted!(fast_logf(x: f32 reg32) -> f32 reg32 = log2(x) * LN_2);
+    fast_log10f(x: f32) -> f32 = noted!(fast_log10f(x: f32 reg32) -> f32 reg32 = log2(x) * LOG10_2);
+    fast_powf(x: f32, y: f32) -> f32 = noted!(fast_powf(x: f32 reg32, y: f32 reg32) -> f32 reg32 = exp2(y * log2(x)));
     fast_fdividef(x: f32, y: f32) -> f32 = divide(x, y);
 }
 

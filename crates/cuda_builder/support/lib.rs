@@ -20,6 +20,23 @@ macro_rules! libdevice {
     )*};
 }
 
+/// Gives `$value`, with a comment in the PTX that names it as the result of one operation. The
+/// simulator looks for NaNs there, and not in the steps before. Types are PTX's.
+macro_rules! noted {
+    ($name:ident($($argument:ident: $type:ident $class:ident),*) -> $result:ident $register:ident = $value:expr) => {{
+        let mut value = $value;
+        core::arch::asm!(
+            concat!(
+                "// sim: maths.", stringify!($result), $(".", stringify!($type),)*
+                " \"", stringify!($name), "\", {}", $(noted!(@placeholder $argument),)* ";"
+            ),
+            inout($register) value, $(in($class) $argument,)* options(pure, nomem, nostack),
+        );
+        value
+    }};
+    (@placeholder $argument:ident) => { ", {}" };
+}
+
 mod halves;
 mod instructions;
 mod maths;

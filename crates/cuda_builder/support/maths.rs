@@ -8,21 +8,27 @@ use core::intrinsics as exact;
 
 use functions::{double, single};
 
+/// A function whose arguments have the type of its result, and the name that findings give it.
+macro_rules! function {
+    ($shown:ident: $name:ident($($argument:ident),*) $type:ident $class:ident = $body:expr) => {
+        libdevice! {
+            $name($($argument: $type),*) -> $type = noted!($shown($($argument: $type $class),*) -> $type $class = $body);
+        }
+    };
+}
+
 /// Our functions, under libdevice's names for `f32` and for `f64`.
 macro_rules! ours {
     ($arguments:tt: $($function:ident = $single:ident $double:ident),*) => {$(
-        ours!(@one $single f32 single::$function, $arguments);
-        ours!(@one $double f64 double::$function, $arguments);
+        function!($function: $single $arguments f32 reg32 = single::$function $arguments);
+        function!($function: $double $arguments f64 reg64 = double::$function $arguments);
     )*};
-    (@one $name:ident $type:ident $function:path, ($($argument:ident),*)) => {
-        libdevice! { $name($($argument: $type),*) -> $type = $function($($argument),*); }
-    };
 }
 
 ours! { (x):
     exp = expf exp, exp2 = exp2f exp2, exp_m1 = expm1f expm1,
     ln = logf log, ln_1p = log1pf log1p, log2 = log2f log2, log10 = log10f log10,
-    rsqrt = rsqrtf rsqrt, cbrt = cbrtf cbrt, rcbrt = rcbrtf rcbrt,
+    cbrt = cbrtf cbrt, rcbrt = rcbrtf rcbrt,
     sin = sinf sin, cos = cosf cos, tan = tanf tan, sin_pi = sinpif sinpi, cos_pi = cospif cospi,
     asin = asinf asin, acos = acosf acos, atan = atanf atan,
     sinh = sinhf sinh, cosh = coshf cosh, tanh = tanhf tanh,
@@ -36,12 +42,9 @@ ours! { (x, y): atan2 = atan2f atan2, fmod = fmodf fmod, hypot = hypotf hypot, p
 /// Functions that `libm` has under the same names, for `f32` and for `f64`.
 macro_rules! from_libm {
     ($arguments:tt: $($single:ident $double:ident),*) => {$(
-        from_libm!(@one $single f32 $arguments);
-        from_libm!(@one $double f64 $arguments);
+        function!($double: $single $arguments f32 reg32 = libm::$single $arguments);
+        function!($double: $double $arguments f64 reg64 = libm::$double $arguments);
     )*};
-    (@one $name:ident $type:ident ($($argument:ident),*)) => {
-        libdevice! { $name($($argument: $type),*) -> $type = libm::$name($($argument),*); }
-    };
 }
 
 from_libm! { (x):
@@ -77,18 +80,21 @@ libdevice! {
     fmaf(x: f32, y: f32, z: f32) -> f32 = exact::fmaf32(x, y, z);
     fma(x: f64, y: f64, z: f64) -> f64 = exact::fmaf64(x, y, z);
 
-    powif(x: f32, n: i32) -> f32 = power(x, n);
-    powi(x: f64, n: i32) -> f64 = power(x, n);
+    // One instruction needs no note.
+    rsqrtf(x: f32) -> f32 = single::rsqrt(x);
+    rsqrt(x: f64) -> f64 = noted!(rsqrt(x: f64 reg64) -> f64 reg64 = double::rsqrt(x));
+    powif(x: f32, n: i32) -> f32 = noted!(powi(x: f32 reg32, n: s32 reg32) -> f32 reg32 = power(x, n));
+    powi(x: f64, n: i32) -> f64 = noted!(powi(x: f64 reg64, n: s32 reg32) -> f64 reg64 = power(x, n));
     ilogbf(x: f32) -> i32 = libm::ilogbf(x);
     ilogb(x: f64) -> i32 = libm::ilogb(x);
-    ldexpf(x: f32, n: i32) -> f32 = single::ldexp(x, n);
-    ldexp(x: f64, n: i32) -> f64 = double::ldexp(x, n);
-    scalbnf(x: f32, n: i32) -> f32 = single::ldexp(x, n);
-    scalbn(x: f64, n: i32) -> f64 = double::ldexp(x, n);
-    jnf(n: i32, x: f32) -> f32 = libm::jnf(n, x);
-    jn(n: i32, x: f64) -> f64 = libm::jn(n, x);
-    ynf(n: i32, x: f32) -> f32 = libm::ynf(n, x);
-    yn(n: i32, x: f64) -> f64 = libm::yn(n, x);
+    ldexpf(x: f32, n: i32) -> f32 = noted!(ldexp(x: f32 reg32, n: s32 reg32) -> f32 reg32 = single::ldexp(x, n));
+    ldexp(x: f64, n: i32) -> f64 = noted!(ldexp(x: f64 reg64, n: s32 reg32) -> f64 reg64 = double::ldexp(x, n));
+    scalbnf(x: f32, n: i32) -> f32 = noted!(scalbn(x: f32 reg32, n: s32 reg32) -> f32 reg32 = single::ldexp(x, n));
+    scalbn(x: f64, n: i32) -> f64 = noted!(scalbn(x: f64 reg64, n: s32 reg32) -> f64 reg64 = double::ldexp(x, n));
+    jnf(n: i32, x: f32) -> f32 = noted!(jn(n: s32 reg32, x: f32 reg32) -> f32 reg32 = libm::jnf(n, x));
+    jn(n: i32, x: f64) -> f64 = noted!(jn(n: s32 reg32, x: f64 reg64) -> f64 reg64 = libm::jn(n, x));
+    ynf(n: i32, x: f32) -> f32 = noted!(yn(n: s32 reg32, x: f32 reg32) -> f32 reg32 = libm::ynf(n, x));
+    yn(n: i32, x: f64) -> f64 = noted!(yn(n: s32 reg32, x: f64 reg64) -> f64 reg64 = libm::yn(n, x));
 
     sincosf(x: f32, sin: *mut f32, cos: *mut f32) = (*sin, *cos) = single::sin_cos(x);
     sincos(x: f64, sin: *mut f64, cos: *mut f64) = (*sin, *cos) = double::sin_cos(x);

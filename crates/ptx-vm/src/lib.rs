@@ -32,7 +32,7 @@ mod soft;
 pub use code::Param;
 pub use decode::Global;
 pub use error::{LoadError, LoadErrorKind};
-pub use finding::{Access, Finding, FindingKind, Party, Report, Site};
+pub use finding::{Access, Caller, Finding, FindingKind, Party, Report, Site};
 pub use launch::{Footprint, Launch, Outcome, Touch};
 pub use memory::{Allocation, Checks, Extent, MANAGED_ALIGN, Memory, MemoryKind, Placement, Space};
 pub use profile::Profile;

@@ -47,7 +47,7 @@ pub(super) fn check(ptx: &str) -> Result<()> {
 fn items(ptx: &str) -> (BTreeMap<&str, Item>, HashMap<&str, Vec<&str>>) {
     let (mut items, mut words) = (BTreeMap::<_, Item>::new(), HashMap::<_, Vec<_>>::new());
     let (mut current, mut in_signature) = ("", false);
-    for line in ptx.lines().filter(|line| !line.trim_start().starts_with("//")) {
+    for line in ptx.lines().filter_map(|line| line.split("// ").next()) {
         if line.starts_with('.') {
             let head = line.split(" = ").next().unwrap_or(line);
             current = names(head).last().unwrap_or_default();

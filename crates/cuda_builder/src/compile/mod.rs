@@ -16,6 +16,7 @@ mod isa;
 mod iterators;
 mod limits;
 mod llvm;
+mod notes;
 mod passes;
 mod pipeline;
 mod ptx;
@@ -44,6 +45,8 @@ pub(crate) struct Options {
     pub arch: NvvmArch,
     pub line_info: bool,
     pub panic_messages: bool,
+    /// Overflow checks and `debug_assert!`, in the user's crates.
+    pub debug_checks: bool,
     pub float: FloatOptions,
     /// The name of a pass to leave out, or `speed` for all that are only for speed.
     pub without: Option<&'static str>,
@@ -52,7 +55,14 @@ pub(crate) struct Options {
 impl Default for Options {
     fn default() -> Self {
         let (arch, float) = Default::default();
-        Self { arch, line_info: true, panic_messages: false, float, without: None }
+        Self {
+            arch,
+            line_info: true,
+            panic_messages: false,
+            debug_checks: false,
+            float,
+            without: None,
+        }
     }
 }
 
@@ -77,16 +87,15 @@ impl CudaBuilder {
 
 impl Options {
     fn has(self, pass: &str) -> bool {
-        self.without != Some(pass)
+        self.without != Some(pass) && !(self.panic_messages && pass == "panic-markers")
     }
 
     /// The flags for every crate that is compiled for the GPU, `core` included.
     fn rustflags(self) -> Vec<String> {
-        let panic = if self.panic_messages { "-Cpanic=abort" } else { "-Cpanic=immediate-abort" };
         let flags = [
             &format!("-Ctarget-cpu={}", self.arch.cpu()),
             "-Zunstable-options",
-            panic,
+            "-Cpanic=abort",
             // `line-tables-only` makes DWARF sections, which ptxas refuses in optimised code.
             "-Cdebuginfo=line-directives-only",
             // Until functions are marked `convergent`, an optimiser may copy a barrier into both

@@ -1,6 +1,5 @@
 //! From the linked LLVM module to PTX.
 
-use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
@@ -85,7 +84,8 @@ pub fn to_ptx(linked: &Linked, options: Options, copy: Option<&Path>) -> Result<
     })?;
     let ptx = ptx::join(&units, options.line_info);
     limits::check(&ptx)?;
-    Ok(ptx + &signatures.of_module)
+    let checks = if options.debug_checks { "// .debug_checks\n" } else { "" };
+    Ok(ptx + &signatures.of_module + checks)
 }
 
 fn compile(llvm: &Llvm, unit: Unit, signatures: &Signatures, options: Options) -> Result<String> {
@@ -113,7 +113,6 @@ fn compile(llvm: &Llvm, unit: Unit, signatures: &Signatures, options: Options) -
     passes::run(passes::LOWERED, &mut module, options)?;
 
     module = opt("optimised", FINISH, &UNROLL, &module)?;
-    credit_user_code(&mut module);
     let version = isa::check(&module, options.arch)?;
     passes::run(passes::FINISHED, &mut module, options)?;
     symbols::refuse_undefined(&mut module)?;
@@ -122,14 +121,7 @@ fn compile(llvm: &Llvm, unit: Unit, signatures: &Signatures, options: Options) -
         module = opt("verified", ALIGN, &[], &module)?;
     }
     symbols::finish(&mut module, unit.number, unit.unique.as_ref());
-    let ptx = ptx::with_version(llvm.llc("finished", &LLC, &module)?, version);
+    let columns = notes::Columns::take(&mut module);
+    let ptx = ptx::with_version(columns.restore(&llvm.llc("finished", &LLC, &module)?), version);
     Ok(ptx + &signatures.of_statics(&module) + &spread)
-}
-
-/// PTX records no chain of inlined calls, so a failed bounds check would be credited to `core`.
-fn credit_user_code(module: &mut Module) {
-    let (mut credited, metadata) = (HashMap::new(), &module.metadata);
-    for it in module.functions.iter_mut().flat_map(|function| &mut function.instructions) {
-        it.location = *credited.entry(it.location).or_insert_with(|| metadata.users(it.location));
-    }
 }

@@ -18,8 +18,9 @@ pub fn join(units: &[String], line_info: bool) -> String {
         let mut is_assembly = false;
         let flushes_halves = |word: &str| word.contains(".ftz") && word.contains("f16");
         for line in ptx.lines() {
-            is_assembly ^= line.ends_with(" inline asm");
-            if let Some((file, position)) = directive(line, ".loc\t") {
+            if matches!(line.trim(), "// begin inline asm" | "// end inline asm") {
+                is_assembly ^= true;
+            } else if let Some((file, position)) = directive(line, ".loc\t") {
                 // Line 0 marks code that the compiler made up. It stays with the line before it.
                 let is_wanted = line_info && !position.starts_with("0 ");
                 let Some(&path) = paths.get(file).filter(|_| is_wanted) else { continue };

@@ -37,7 +37,7 @@ pub(super) fn link<'a>(
     options: Options,
 ) -> Result<Linked<'a>> {
     cuda_std::require_published(project)?;
-    let variant = (&project.dir, &project.features, options.arch, options.panic_messages);
+    let variant = (&project.dir, &project.features, options.arch, options.debug_checks);
     let key = files::digest(format!("{variant:?}"));
     let name = format!("{}-{key}", project.name);
     let stage = Stage { project, dir: project.work_dir.join(&name) };
@@ -48,7 +48,7 @@ pub(super) fn link<'a>(
     let mut manifest = stage.manifest(&name)?;
     let metadata = stage.resolve(&mut manifest)?;
     let packages = list(&metadata["packages"]);
-    manifest.insert("profile".into(), profile(project, compiler, &metadata).into());
+    manifest.insert("profile".into(), profile(project, compiler, &metadata, options).into());
     stage.write_manifest(&manifest)?;
 
     let mut flags = options.rustflags();
@@ -202,7 +202,7 @@ fn stage_support(project: &Project) -> Result<()> {
 }
 
 /// Every setting is spelled out, so that a user's configuration of `release` changes nothing.
-fn profile(project: &Project, compiler: &Compiler, metadata: &Value) -> Table {
+fn profile(project: &Project, compiler: &Compiler, metadata: &Value, options: Options) -> Table {
     let with_kernels = graph::users_of_cuda_std(metadata);
     // Flags for one package at a time let other workspaces reuse the dependencies' artifacts.
     let mut overrides = Table::new();
@@ -228,6 +228,9 @@ fn profile(project: &Project, compiler: &Compiler, metadata: &Value) -> Table {
             // What the GPU leaves unused, the host may use. Shared memory is a `static mut`.
             flags.extend(["--force-warn=unused".into(), "--force-warn=static_mut_refs".into()]);
             flags.extend(["--emit=mir".into(), "-Zcrate-attr=allow(warnings)".into()]);
+            // `core`'s checks of unsafe code would come with these. The simulator has its own.
+            let checks = ["-Coverflow-checks=yes", "-Cdebug-assertions=yes", "-Zub-checks=no"];
+            flags.extend(checks.into_iter().filter(|_| options.debug_checks).map(String::from));
         } else {
             flags.push("--cap-lints=allow".into());
         }

@@ -96,8 +96,11 @@ pub fn is_llcs(name: &str) -> bool {
     (stem != name && (stem.ends_with("_param_") || numbered.contains(&stem))) || name == "WARP_SZ"
 }
 
-fn demangle(name: &str) -> String {
-    format!("{:#}", rustc_demangle::demangle(name))
+/// Linking adds a number to the name of a function that two crates have copies of.
+pub fn demangle(name: &str) -> String {
+    let bare = name.trim_end_matches(|it: char| it.is_ascii_digit());
+    let found = [name, bare].into_iter().find_map(|it| rustc_demangle::try_demangle(it).ok());
+    found.map_or(name.into(), |it| format!("{it:#}"))
 }
 
 /// The Rust path without hashes, as a PTX identifier: `core::fmt::write` is `core$fmt$write`.

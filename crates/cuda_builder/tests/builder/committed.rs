@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use cuda_builder::{FreshCopy, REQUIRE_COMPILER};
+use cuda_builder::{DEBUG_CHECKS, FreshCopy, REQUIRE_COMPILER};
 
 use crate::project::{KERNELS, Project, repository};
 
@@ -49,6 +49,22 @@ fn a_matching_copy_is_used_with_one_warning_and_a_stale_one_never() {
     assert!(run.ptx().contains(" 4321;") && run.fresh_copy().text.contains(" 4321;"));
     fs::remove_file(project.dir.join(COPY)).unwrap();
     project.without_compiler("run").fails_with(&["kernels/kernels.ptx cannot be read", SETUP]);
+}
+
+#[test]
+#[ignore = "needs the kernel compiler: run `cargo xtask test`"]
+fn a_build_with_debug_checks_can_take_the_copy_that_has_none() {
+    let project = Project::new("debug-checks");
+    let is_checked = |ptx: &str| ptx.lines().any(|line| line == "// .debug_checks");
+    let forced = |value| project.cargo_with("run", &[(DEBUG_CHECKS, value)]);
+    assert!(is_checked(forced("1").ptx()));
+    assert!(is_checked(project.options(".debug_checks(true)").run().ptx()));
+
+    let unchecked = forced("0");
+    assert!(!is_checked(unchecked.commit().ptx()));
+    let run = project.without_compiler("run");
+    assert_eq!(run.ptx(), unchecked.ptx());
+    assert!(run.stderr.contains("but has no debug checks"), "{}", run.stderr);
 }
 
 /// The lines are from the headers of commits 099a20a and 6e1c8dc.

@@ -8,10 +8,12 @@ second:
 done:
   ret void
 trap1:
-  call void @llvm.trap(), !dbg !11
+  call void @__cuda_builder.panic.i64(i64 %n), !dbg !11
   unreachable
 trap2:
-  call void @llvm.trap(), !dbg !12
+  %length = phi i64 [ %m, %second ]
+  %sum = add i64 %length, %x
+  call void @__cuda_builder.panic.i64(i64 %sum), !dbg !12
   unreachable
 }
 define void @other_line(ptr %p, i64 %i, i64 %n, i64 %m) !dbg !20 {
@@ -24,10 +26,10 @@ second:
 done:
   ret void
 trap1:
-  call void @llvm.trap(), !dbg !21
+  call void @__cuda_builder.panic.(), !dbg !21
   unreachable
 trap2:
-  call void @llvm.trap(), !dbg !22
+  call void @__cuda_builder.panic.(), !dbg !22
   unreachable
 }
 define void @loaded_index(ptr %p, i64 %i, i64 %n, i64 %m) !dbg !30 {
@@ -40,10 +42,10 @@ second:
 done:
   ret void
 trap1:
-  call void @llvm.trap(), !dbg !31
+  call void @__cuda_builder.panic.(), !dbg !31
   unreachable
 trap2:
-  call void @llvm.trap(), !dbg !32
+  call void @__cuda_builder.panic.(), !dbg !32
   unreachable
 }
 define void @after_a_store(ptr %p, i64 %i, i64 %n, i64 %m) !dbg !40 {
@@ -56,13 +58,14 @@ second:
 done:
   ret void
 trap1:
-  call void @llvm.trap(), !dbg !41
+  call void @__cuda_builder.panic.(), !dbg !41
   unreachable
 trap2:
-  call void @llvm.trap(), !dbg !42
+  call void @__cuda_builder.panic.(), !dbg !42
   unreachable
 }
-declare void @llvm.trap()
+declare void @__cuda_builder.panic.()
+declare void @__cuda_builder.panic.i64(i64)
 !llvm.module.flags = !{!0}
 !llvm.dbg.cu = !{!1}
 !0 = !{i32 2, !"Debug Info Version", i32 3}
@@ -88,23 +91,31 @@ define void @joins(ptr %0, i64 %1, i64 %2, i64 %3) !dbg !10 {
   %6 = icmp ult i64 %1, %2
   %7 = xor i1 %6, true
   %8 = call i1 asm "", "=b,0"(i1 %7)
-  %9 = select i1 false, i1 true, i1 %8
-  %10 = icmp uge i64 %1, %3
-  %11 = xor i1 %10, false
-  %12 = call i1 asm "", "=b,0"(i1 %11)
-  %13 = select i1 %9, i1 true, i1 %12
-  br i1 %13, label %18, label %14
-14:
-  %15 = load i64, ptr %0, align 8
-  %16 = icmp uge i64 %1, %3
-  br label %17
-17:
+  %9 = icmp uge i64 %1, %3
+  %10 = xor i1 %9, false
+  %11 = call i1 asm "", "=b,0"(i1 %10)
+  %12 = select i1 %8, i1 true, i1 %11
+  br i1 %12, label %21, label %13
+13:
+  %14 = load i64, ptr %0, align 8
+  %15 = icmp uge i64 %1, %3
+  br label %16
+16:
   ret void
-18:
-  call void @llvm.trap(), !dbg !11
+17:
+  call void @__cuda_builder.panic.i64(i64 %2), !dbg !11
   unreachable
-19:
-  call void @llvm.trap(), !dbg !12
+18:
+  %19 = phi i64
+  %20 = add i64 %19, %14
+  call void @__cuda_builder.panic.i64(i64 %20), !dbg !12
+  unreachable
+21:
+  call void @__cuda_builder.panic.i64(i1 %8, i64 %2), !dbg !11
+  %22 = load i64, ptr %0, align 8
+  %23 = icmp uge i64 %1, %3
+  %24 = add i64 %3, %22
+  call void @__cuda_builder.panic.i64(i64 %24), !dbg !12
   unreachable
 }
 define void @other_line(ptr %0, i64 %1, i64 %2, i64 %3) !dbg !20 {
@@ -118,10 +129,10 @@ define void @other_line(ptr %0, i64 %1, i64 %2, i64 %3) !dbg !20 {
 9:
   ret void
 10:
-  call void @llvm.trap(), !dbg !21
+  call void @__cuda_builder.panic.(), !dbg !21
   unreachable
 11:
-  call void @llvm.trap(), !dbg !22
+  call void @__cuda_builder.panic.(), !dbg !22
   unreachable
 }
 define void @loaded_index(ptr %0, i64 %1, i64 %2, i64 %3) !dbg !30 {
@@ -135,10 +146,10 @@ define void @loaded_index(ptr %0, i64 %1, i64 %2, i64 %3) !dbg !30 {
 9:
   ret void
 10:
-  call void @llvm.trap(), !dbg !31
+  call void @__cuda_builder.panic.(), !dbg !31
   unreachable
 11:
-  call void @llvm.trap(), !dbg !32
+  call void @__cuda_builder.panic.(), !dbg !32
   unreachable
 }
 define void @after_a_store(ptr %0, i64 %1, i64 %2, i64 %3) !dbg !40 {
@@ -152,13 +163,14 @@ define void @after_a_store(ptr %0, i64 %1, i64 %2, i64 %3) !dbg !40 {
 8:
   ret void
 9:
-  call void @llvm.trap(), !dbg !41
+  call void @__cuda_builder.panic.(), !dbg !41
   unreachable
 10:
-  call void @llvm.trap(), !dbg !42
+  call void @__cuda_builder.panic.(), !dbg !42
   unreachable
 }
-declare void @llvm.trap()
+declare void @__cuda_builder.panic.()
+declare void @__cuda_builder.panic.i64(i64)
 !llvm.module.flags = !{!0}
 !llvm.dbg.cu = !{!1}
 !0 = !{i32 2, !"Debug Info Version", i32 3}

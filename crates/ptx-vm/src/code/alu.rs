@@ -15,6 +15,8 @@ pub(crate) struct Alu {
     pub is_vector: bool,
     /// How many inputs it reads.
     pub arity: u8,
+    /// Whether it is the operation that [`Function::arithmetic`](super::Function) has for its site.
+    pub is_arithmetic: bool,
 }
 
 /// What an operation on 32- or 64-bit integers is, as far as linear values care.
@@ -137,7 +139,8 @@ impl Alu {
 
     /// An operation that is applied lane by lane. It is cheap to compile, so rare ones use it.
     pub(crate) fn scalar(f: impl Fn([u64; 4]) -> u64 + Send + Sync + 'static) -> Alu {
-        Alu { compute: Box::new(Scalar(f)), rule: Rule::Opaque, is_vector: false, arity: 4 }
+        let compute = Box::new(Scalar(f));
+        Alu { compute, rule: Rule::Opaque, is_vector: false, arity: 4, is_arithmetic: false }
     }
 
     /// An operation with a vectorised loop of its own. It also meets idle lanes, which hold
@@ -146,7 +149,7 @@ impl Alu {
         f: impl Fn(A, B, C) -> R + Copy + Send + Sync + 'static,
     ) -> Alu {
         let compute = Box::new(Vector(f, PhantomData));
-        Alu { compute, rule: Rule::Opaque, is_vector: true, arity: 3 }
+        Alu { compute, rule: Rule::Opaque, is_vector: true, arity: 3, is_arithmetic: false }
     }
 
     /// As [`Alu::ternary`].

@@ -5,17 +5,22 @@
 
 pub(crate) mod address;
 mod alu;
+pub(crate) mod arithmetic;
 mod entry;
 mod matrix;
+mod message;
 mod sites;
 mod transfer;
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 pub(crate) use alu::{Alu, Orderings, Rule};
+pub(crate) use arithmetic::Arithmetic;
 pub(crate) use entry::Entry;
 pub use entry::Param;
 pub(crate) use matrix::{MatrixMove, Mma, Number, STAGED_COLUMNS, STAGED_RESULTS};
+pub(crate) use message::{Piece, Placeholder, Shown};
 pub(crate) use sites::Sites;
 pub(crate) use transfer::{Addressing, Apply, Class, Transfer, Update};
 
@@ -81,6 +86,8 @@ pub(crate) struct Function {
     pub params: Vec<Field>,
     pub results: Vec<Field>,
     pub uses: Uses,
+    /// By site, its operations that can make a NaN or an infinity.
+    pub arithmetic: HashMap<u32, Arithmetic>,
 }
 
 /// What a function refers to and does, apart from its callees.
@@ -179,10 +186,13 @@ pub(crate) enum Kind {
     Call(Box<Call>),
     Return,
     Exit,
-    /// Inputs: an index and a length, if what leads here looks like a failed bounds check.
-    Trap {
-        has_index: bool,
-    },
+    /// Is on the way to a panic. Inputs: what looks like the index and the length of a bounds check.
+    Compared,
+    /// Adds to the message of the trap that follows. Inputs: a value's operands.
+    Say(Box<Piece>),
+    Trap,
+    /// Ends a function of the maths library. Inputs: its result, then its operands.
+    Maths,
     /// Inputs: the barrier's number, the thread count, a predicate.
     Barrier(Barrier),
     /// Inputs: the mask of members, then the operands.
@@ -230,7 +240,7 @@ impl Kind {
     /// Whether the next op can follow it.
     pub(crate) fn falls_through(&self) -> bool {
         use Kind::{Branch, Exit, Jump, Return, Switch, Trap};
-        !matches!(self, Jump(_) | Branch(_) | Switch(_) | Return | Exit | Trap { .. })
+        !matches!(self, Jump(_) | Branch(_) | Switch(_) | Return | Exit | Trap)
     }
 
     /// Whether threads can be left waiting at the next op.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::Site;
+use crate::{Caller, Site};
 
 /// Parts of the paths of code that users call but do not write.
 const LIBRARIES: [&str; 7] = [
@@ -19,6 +19,8 @@ const LIBRARIES: [&str; 7] = [
 pub(crate) struct Sites {
     /// For each `.loc`, the source line to blame, and whether it is a library's.
     locations: Vec<Option<(Arc<str>, u32, bool)>>,
+    /// For each `.loc`, whether it is an inner step of the maths library, and the functions that it is in.
+    notes: Vec<(bool, Vec<ptx::Inlined>)>,
     /// For each instruction, its PTX line and its `.loc`.
     instructions: Vec<(u32, Option<u32>)>,
 }
@@ -38,7 +40,8 @@ impl Sites {
             // Inlined library code is blamed on the line that called it.
             locations.push(if matches!(own, Some((_, _, false))) { own } else { caller.or(own) });
         }
-        Sites { locations, instructions: Vec::new() }
+        let notes = module.locations.iter().map(|it| (it.is_inner, it.functions.clone())).collect();
+        Sites { locations, notes, instructions: Vec::new() }
     }
 
     pub(crate) fn add(&mut self, line: u32, location: Option<usize>) -> u32 {
@@ -60,5 +63,32 @@ impl Sites {
 
     pub(crate) fn is_users(&self, site: u32) -> bool {
         matches!(self.source(site), Some((_, _, false)))
+    }
+
+    fn note(&self, site: u32) -> Option<&(bool, Vec<ptx::Inlined>)> {
+        self.notes.get(self.instructions.get(site as usize)?.1? as usize)
+    }
+
+    pub(crate) fn is_inner(&self, site: u32) -> bool {
+        self.note(site).is_some_and(|note| note.0)
+    }
+
+    /// The calls, inlined or not, that lead to the first of `chain`. The others are the real calls.
+    pub(crate) fn callers(&self, chain: &[u32]) -> Vec<Caller> {
+        let mut callers = Vec::new();
+        for (at, &own) in chain.iter().enumerate() {
+            let (mut site, mut function) = (self.get(own), None);
+            for inlined in self.note(own).into_iter().flat_map(|note| &note.1) {
+                function = Some(inlined.name.clone());
+                if let (Some((file, line)), Some(call)) = (&mut site.source, inlined.line) {
+                    (*file, *line) =
+                        (inlined.file.as_deref().map_or(file.clone(), Arc::from), call);
+                    callers.push(Caller { function: function.take(), site: site.clone() });
+                }
+            }
+            callers
+                .extend(chain.get(at + 1).map(|&call| Caller { function, site: self.get(call) }));
+        }
+        callers
     }
 }

@@ -1,26 +1,32 @@
-//! Recovers the index and the length of a failed bounds check.
+//! Recovers the index of a failed bounds check.
 //!
-//! A panic is a bare `trap`, so that it costs a GPU nothing. But the branch to it follows a
-//! comparison, and each such branch gets a trap of its own that reads what was compared. Where
-//! several checks share a branch, the way to the trap tests them again, one by one.
+//! Such a panic's note names only the length, so that it costs a GPU nothing. But the branch to it
+//! follows a comparison, and each such branch is led through an op that records what was compared.
+//! Where several checks share a branch, the way to the panic tests them again, one by one.
 
 use ptx::Type;
 
 use super::{Decoder, FIRST_CONSTANT, registers};
-use crate::code::{Kind, Orderings, Rule, Slot};
+use crate::code::{Kind, Op, Orderings, Rule, Shown, Slot};
 
-/// How many ops before its branch a comparison is looked for.
+/// How many ops before its branch a comparison is looked for, and how many after it a panic.
 const REACH: usize = 256;
 
 /// How many checks that share a branch are told apart.
 const MOST_JOINED: usize = 8;
 
-/// The branch `at` goes to a trap, because `predicate` has this value.
+/// The branch `at` goes to the panic at `target`, because `predicate` has this value.
 #[derive(Clone, Copy)]
 struct Failure {
     at: usize,
+    target: u32,
     predicate: Slot,
     value: bool,
+}
+
+/// Whether this is the guard of a note: a branch for which no instruction is counted.
+fn is_guard(op: &Op) -> bool {
+    matches!(op.kind, Kind::Branch(_)) && op.counted.is_empty()
 }
 
 impl Decoder<'_> {
@@ -31,12 +37,13 @@ impl Decoder<'_> {
             registers(&op.results).for_each(|index| writes[index] += 1);
         }
         for at in 0..self.function.ops.len() {
-            let Kind::Branch(targets) = self.function.ops[at].kind else { continue };
+            let op = &self.function.ops[at];
+            let (&Kind::Branch(targets), false) = (&op.kind, is_guard(op)) else { continue };
             for (side, target) in targets.into_iter().enumerate() {
-                if let Some(site) = self.trap_at(target) {
-                    self.site = site;
+                if self.shows_an_index(target) {
+                    self.site = self.function.ops[at].site;
                     let predicate = self.function.ops[at].inputs[0];
-                    let failure = Failure { at, predicate, value: side == 1 };
+                    let failure = Failure { at, target, predicate, value: side == 1 };
                     if let Some(trap) = self.explain(failure, &writes, MOST_JOINED) {
                         self.function.ops[at].kind.targets()[side] = trap;
                     }
@@ -45,27 +52,31 @@ impl Decoder<'_> {
         }
     }
 
-    /// Emits ops that trap with what was compared, and gives the first. `most` bounds their depth.
+    /// Emits ops that record what was compared, and gives the first. `most` bounds their depth.
     fn explain(&mut self, failure: Failure, writes: &[u32], most: usize) -> Option<u32> {
         let (rule, [a, b]) = self.source(failure, writes)?;
-        let (kind, inputs) = match (rule, failure.value) {
+        match (rule, failure.value) {
             (Rule::Either, true) | (Rule::And, false) => {
-                let (most, bare) = (most.checked_sub(1)?, self.function.ops.len() as u32);
-                self.emit(Kind::Trap { has_index: false }, &[], &[]);
+                let most = most.checked_sub(1)?;
                 let [first, second] = [a, b].map(|predicate| {
-                    self.explain(Failure { predicate, ..failure }, writes, most).unwrap_or(bare)
+                    let own = Failure { predicate, ..failure };
+                    self.explain(own, writes, most).unwrap_or(failure.target)
                 });
                 let targets = if failure.value { [second, first] } else { [first, second] };
-                (Kind::Branch(targets), vec![a])
+                self.emit(Kind::Branch(targets), &[], &[a]);
+                Some(self.function.ops.len() as u32 - 1)
             }
             (Rule::Compare { accept, signed: false }, _) => {
-                let inputs = self.index_and_length(accept, failure.value, [a, b], writes)?;
-                (Kind::Trap { has_index: true }, inputs.into())
+                let inputs = self.index_and_length(accept, failure.value, [a, b])?;
+                if self.is_hoisted(failure.at, inputs[0]) {
+                    return None;
+                }
+                self.emit(Kind::Compared, &[], &inputs);
+                self.emit(Kind::Jump(failure.target), &[], &[]);
+                Some(self.function.ops.len() as u32 - 2)
             }
-            _ => return None,
-        };
-        self.emit(kind, &[], &inputs);
-        Some(self.function.ops.len() as u32 - 1)
+            _ => None,
+        }
     }
 
     /// How the predicate was made, and from what, if the branch can still see that.
@@ -81,14 +92,33 @@ impl Decoder<'_> {
         (!is_stale).then_some((alu.rule, [a, b]))
     }
 
-    /// The site of the trap that this op is, or jumps to.
-    fn trap_at(&self, target: u32) -> Option<u32> {
-        let ops = &self.function.ops;
-        let op = match ops[target as usize].kind {
-            Kind::Jump(next) => &ops[next as usize],
-            _ => &ops[target as usize],
+    /// Whether the index is a sum that the check itself works out. The compiler has then moved the
+    /// check to before its loop, where it tests the last index and not the first that fails.
+    fn is_hoisted(&self, branch: usize, index: Slot) -> bool {
+        let place = |op: &Op| {
+            self.body.instructions.get(op.site.checked_sub(self.first_site)? as usize)?.location
         };
-        matches!(op.kind, Kind::Trap { .. }).then_some(op.site)
+        let ops = &self.function.ops[branch.saturating_sub(REACH)..=branch];
+        ops.iter().rfind(|op| op.results[0] == index).is_some_and(|op| {
+            let is_sum =
+                matches!(&op.kind, Kind::Alu(alu) if matches!(alu.rule, Rule::Add | Rule::Sub));
+            is_sum && place(op).is_some() && place(op) == ops.last().and_then(place)
+        })
+    }
+
+    /// Whether this op leads straight to a panic that shows an index, or to the guards of several.
+    fn shows_an_index(&self, mut at: u32) -> bool {
+        for _ in 0..REACH {
+            let op = &self.function.ops[at as usize];
+            at = match &op.kind {
+                Kind::Say(piece) if piece.shows(Shown::Index) => return true,
+                _ if is_guard(op) => return true,
+                &Kind::Jump(next) => next,
+                Kind::Alu(_) | Kind::Argument(_) | Kind::Load(_) | Kind::Say(_) => at + 1,
+                _ => break,
+            };
+        }
+        false
     }
 
     /// For a comparison of `a` with `b`, which traps if its answer is `taken`.
@@ -97,7 +127,6 @@ impl Decoder<'_> {
         accept: Orderings,
         taken: bool,
         [a, b]: [Slot; 2],
-        writes: &[u32],
     ) -> Option<[Slot; 2]> {
         const LESS: u32 = Orderings::LESS;
         const EQUAL: u32 = Orderings::EQUAL;
@@ -109,9 +138,7 @@ impl Decoder<'_> {
         match (if taken { accept.0 } else { !accept.0 & (LESS | EQUAL | GREATER) }, fixed) {
             (GREATER, Some(last)) => Some([a, self.constant(last.checked_add(1)?, ty)]),
             (LESS, Some(least)) => Some([self.constant(least.checked_sub(1)?, ty), a]),
-            // A loop that counts down to a constant has lost its index.
-            (EQUAL, Some(_)) if writes.get(a.index()) != Some(&1) => None,
-            (EQUAL, _) => b.is_wide().then_some([a, b]),
+            (EQUAL, _) => Some([a, b]),
             (failing, _) if failing & !EQUAL == GREATER => Some([a, b]),
             (failing, _) if failing & !EQUAL == LESS => Some([b, a]),
             _ => None,

@@ -57,7 +57,7 @@ impl<'a> Decoder<'a> {
                     }
                     "ret" if !self.source.is_kernel => self.emit(Kind::Return, &[], &[]),
                     "ret" | "exit" => self.emit(Kind::Exit, &[], &[]),
-                    _ => self.emit(Kind::Trap { has_index: false }, &[], &[]),
+                    _ => self.emit(Kind::Trap, &[], &[]),
                 }
             }
         }

@@ -16,6 +16,7 @@ mod legal;
 mod matrix;
 mod memory;
 mod modifiers;
+mod notes;
 mod operands;
 mod packed;
 mod reads;
@@ -65,6 +66,8 @@ struct Decoder<'a> {
     /// The instruction's modifiers that nothing has taken yet.
     modifiers: Vec<&'a str>,
     site: u32,
+    /// That of the body's first instruction.
+    first_site: u32,
 }
 
 pub(crate) fn decode(
@@ -75,6 +78,7 @@ pub(crate) fn decode(
 ) -> Result<Function> {
     let mut header = Instruction::default();
     (header.opcode, header.line) = (source.name.clone(), source.line);
+    let site = sites.add(source.line, None);
     let mut decoder = Decoder {
         symbols,
         source,
@@ -93,7 +97,8 @@ pub(crate) fn decode(
         stack_top: Slot::NONE,
         instruction: &header,
         modifiers: Vec::new(),
-        site: sites.add(source.line, None),
+        site,
+        first_site: site + 1,
     };
     decoder.carry = decoder.temporary(Type::Pred);
     decoder.check_directives()?;
@@ -124,7 +129,9 @@ pub(crate) fn decode(
         if decoder.function.ops.len() == first {
             decoder.emit(Kind::Nothing, &[], &[]);
         }
-        decoder.function.ops[first].counted = decoder.site..decoder.site + 1;
+        if !instruction.is_note {
+            decoder.function.ops[first].counted = decoder.site..decoder.site + 1;
+        }
     }
     starts.push(decoder.function.ops.len() as u32);
     decoder.emit_return()?;
@@ -155,7 +162,7 @@ impl<'a> Decoder<'a> {
         self.modifiers.clear();
         self.modifiers.extend(instruction.modifiers.iter().map(String::as_str));
         if let Some(guard) = instruction.guard {
-            let is_branch = instruction.opcode == "bra";
+            let is_branch = instruction.opcode == "bra" && !instruction.is_note;
             let taken = if is_branch { self.label()? } else { NEXT_OP };
             let targets = if guard.negated { [taken, next] } else { [next, taken] };
             let predicate = self.register(guard.predicate, Type::Pred)?;
@@ -164,7 +171,9 @@ impl<'a> Decoder<'a> {
                 return self.no_modifiers_left();
             }
         }
+        let first = self.function.ops.len();
         self.dispatch()?;
+        self.record_arithmetic(first);
         self.no_modifiers_left()?;
         self.check_legal()
     }
@@ -173,6 +182,9 @@ impl<'a> Decoder<'a> {
         let opcode = self.instruction.opcode.as_str();
         let is_float = self.modifiers.iter().any(|name| float::is_float_name(name));
         match opcode {
+            "panic" if self.instruction.is_note => self.panic(),
+            "maths" if self.instruction.is_note => self.maths(),
+            _ if self.instruction.is_note => Err(self.malformed("there is no such note")),
             "add" | "sub" | "mul" | "fma" if self.take("f32x2") => self.float_pair(opcode),
             "add" | "min" | "max" if self.take("u16x2") => self.integer_pair(opcode, Type::U16),
             "add" | "min" | "max" if self.take("s16x2") => self.integer_pair(opcode, Type::S16),

@@ -89,6 +89,7 @@ fn fate(op: &Op, _input: usize, later: u8) -> u8 {
         Kind::Alu(_) | Kind::Load(_) | Kind::Warp(_) => later,
         Kind::Store(transfer) if transfer.addressing != Addressing::Local => IS_STORED,
         Kind::Atomic(..) => IS_STORED | later,
+        Kind::Maths => 0,
         // Also what goes to another function, which may do anything with it.
         _ => DECIDES,
     }

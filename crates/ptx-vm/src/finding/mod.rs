@@ -21,12 +21,21 @@ pub struct Finding {
     pub kernel: String,
     /// Who did it, and where.
     pub party: Party,
-    /// The calls that led there, from the innermost outwards.
-    pub callers: Vec<Site>,
+    /// The calls that led there, inlined or not, from the innermost outwards.
+    pub callers: Vec<Caller>,
     /// The launch's size in blocks.
     pub grid: [u32; 3],
     /// A block's size in threads.
     pub block: [u32; 3],
+}
+
+/// A call on the way to a finding.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Caller {
+    /// The function that is called, if the PTX has its name in the source.
+    pub function: Option<String>,
+    /// The call.
+    pub site: Site,
 }
 
 /// A thread at an instruction.
@@ -63,10 +72,12 @@ pub enum FindingKind {
     BadSync { problem: String },
     /// A block took more steps than [`Launch::max_steps`](crate::Launch::max_steps).
     StepLimit { limit: u64 },
-    /// A `trap` or `brkpt` instruction: in Rust, a panic.
+    /// A `trap` or `brkpt` instruction that has no message.
     Trap,
-    /// A trap that follows a comparison such as a bounds check makes.
-    OutOfRange { index: u64, length: u64 },
+    /// A panic in Rust.
+    Panic { message: String },
+    /// A NaN or an infinity that `operation` made, under [`Launch::traps_nan`](crate::Launch::traps_nan).
+    NotFinite { operation: String, operands: Vec<String>, result: String },
     /// A use of a value that `shuffle` gave, and that comes from a lane which took no part.
     AbsentLane { shuffle: Site },
     /// An access to shared memory that `copy`, an asynchronous one, has yet to fill.

@@ -2,12 +2,11 @@
 
 use std::fmt::{self, Display};
 
-use super::{Access, Finding, FindingKind, Party, Report, Site};
+use super::{Access, Caller, Finding, FindingKind, Party, Report, Site};
 use crate::memory::{Bytes, Placement, Space};
 
 /// How many callers a message lists.
-const CALLERS_SHOWN: usize = 6;
-const PANIC: &str = "in Rust this is a panic, such as an index out of range";
+const CALLERS_SHOWN: usize = 16;
 
 pub(crate) fn report(finding: &Finding) -> Report {
     let start = |title: &str| header(finding, title);
@@ -91,10 +90,20 @@ pub(crate) fn report(finding: &Finding) -> Report {
         FindingKind::Unsupported { feature } => start("a feature that the simulator lacks")
             .note(feature)
             .help("it needs a GPU; the module's other kernels still run here"),
-        FindingKind::Trap => start("trap").help(PANIC),
-        FindingKind::OutOfRange { index, length } => {
-            let values = format!("the index is {index} and the length is {length}");
-            start("trap").note(format_args!("if this is a bounds check, {values}")).help(PANIC)
+        FindingKind::Trap => start("trap").help("the kernel ended the launch with `trap` or `brkpt`"),
+        FindingKind::Panic { message } => message.lines().fold(start("panic"), Report::note),
+        FindingKind::NotFinite { operation, operands, result } => {
+            let (title, help) = match &**result {
+                "NaN" => ("NaN", "no operand is a NaN, so it starts here; guard against these operands"),
+                _ => ("infinity", "the operands are finite, so it starts here; scale them, or guard against them"),
+            };
+            let operands = match &operands[..] {
+                [sum, factors @ ..] if operation == "mma" => {
+                    factors.chunks(2).fold(sum.clone(), |sum, pair| sum + " + " + &pair.join(" * "))
+                }
+                _ => operands.join(", "),
+            };
+            start(title).note(format_args!("{operation}({operands}) = {result}")).help(help)
         }
         FindingKind::AbsentLane { shuffle } => start("use of a value shuffled from an absent lane")
             .note("the value is undefined, and came through this shuffle:")
@@ -125,8 +134,11 @@ pub(crate) fn report(finding: &Finding) -> Report {
 fn header(finding: &Finding, title: &str) -> Report {
     let Finding { kind, kernel, party, callers, .. } = finding;
     let mut report = Report::error(format_args!("{title} in kernel `{kernel}`")).at(&party.site);
-    for caller in callers.iter().take(CALLERS_SHOWN) {
-        report = report.note(format_args!("called from {caller}"));
+    for same in callers.chunk_by(Caller::eq).take(CALLERS_SHOWN) {
+        let Caller { function, site } = &same[0];
+        let times = if same.len() > 1 { format!(", {} times", same.len()) } else { String::new() };
+        let function = function.as_ref().map(|name| format!("in `{name}`, ")).unwrap_or_default();
+        report = report.note(format_args!("{function}called from {site}{times}"));
     }
     if matches!(kind, FindingKind::Unsupported { .. }) { report } else { report.note(party) }
 }

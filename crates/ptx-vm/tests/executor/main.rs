@@ -7,6 +7,7 @@ mod drift;
 mod legal;
 mod limits;
 mod matrices;
+mod nans;
 mod narrow;
 mod newer;
 mod profile;
@@ -34,6 +35,7 @@ struct Trial<'a> {
     seed: u64,
     stack_size: u64,
     cooperative: bool,
+    traps_nan: bool,
     profile: Option<Arc<Profile>>,
 }
 
@@ -50,6 +52,7 @@ impl Trial<'_> {
             seed: 0,
             stack_size: 1024,
             cooperative: false,
+            traps_nan: false,
             profile: None,
         }
     }
@@ -75,6 +78,7 @@ impl Trial<'_> {
         (launch.seed, launch.max_steps) = (self.seed, 5_000_000);
         (launch.stack_size, launch.profile) = (self.stack_size, self.profile.clone());
         (launch.cooperative, launch.arch) = (self.cooperative, self.arch);
+        launch.traps_nan = self.traps_nan;
         let outcome = program.kernels()[0].launch(&memory, &launch);
         buffer.read(0, bytemuck::cast_slice_mut(data));
         outcome

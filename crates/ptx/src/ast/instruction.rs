@@ -6,6 +6,8 @@
 pub struct Instruction {
     /// The predicate after `@`.
     pub guard: Option<Guard>,
+    /// Whether it follows `// sim: `. To a GPU it is then a comment, and no instruction.
+    pub is_note: bool,
     /// The part before the first dot: `ld`.
     pub opcode: String,
     /// The other parts, with no dots: `global`, `f32`. One such as `shared::cta` stays whole.
@@ -79,6 +81,8 @@ pub enum Operand {
     Vector(Vec<Operand>),
     /// `a|p`.
     Pair(Box<Operand>, Box<Operand>),
+    /// A string, which only a note has.
+    Text(String),
     /// `_`.
     Sink,
     /// `(a, b)`: the results or the arguments of a `call`.

@@ -35,7 +35,7 @@ impl Module {
 }
 
 /// A place in the source that the PTX was compiled from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Location {
     /// A key of [`Module::files`].
     pub file: u32,
@@ -43,6 +43,21 @@ pub struct Location {
     pub line: u32,
     /// The call site, as an earlier index of [`Module::locations`].
     pub inlined_at: Option<usize>,
+    /// Whether a note says that this is an inner step of the maths library.
+    pub is_inner: bool,
+    /// The functions that a note says it is in, from the innermost outwards.
+    pub functions: Vec<Inlined>,
+}
+
+/// A function that a place is in.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Inlined {
+    /// Its name in the source.
+    pub name: String,
+    /// The file of its call, unless that is the file that the function is in.
+    pub file: Option<String>,
+    /// The line of its call. `None` if the call is a real one.
+    pub line: Option<u32>,
 }
 
 /// A kernel (`.entry`) or a device function (`.func`).

@@ -5,7 +5,7 @@ mod scanner;
 use std::ops::Range;
 
 use crate::Error;
-pub(crate) use scanner::Kind;
+pub(crate) use scanner::{Kind, NOTE};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Token<'a> {

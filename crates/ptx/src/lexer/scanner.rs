@@ -19,6 +19,9 @@ pub(crate) enum Kind {
     End,
 }
 
+/// The start of a comment that is meant for the simulator. The rest of it is cut up as code is.
+pub(crate) const NOTE: &str = "// sim: ";
+
 /// The first token at or after the byte `from`, past white space and comments.
 pub(crate) fn scan(text: &str, from: usize) -> (Kind, Range<usize>) {
     let bytes = text.as_bytes();
@@ -31,6 +34,7 @@ pub(crate) fn scan(text: &str, from: usize) -> (Kind, Range<usize>) {
                 start += 1;
                 continue;
             }
+            [b'/', ..] if rest.starts_with(NOTE.as_bytes()) => (Kind::Punctuation, NOTE.len()),
             [b'/', b'/', ..] => {
                 start = run(bytes, start, |byte| byte != b'\n');
                 continue;

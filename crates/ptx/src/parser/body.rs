@@ -2,7 +2,7 @@
 
 use super::scope::{Binding, LabelUse};
 use super::{Parser, Result};
-use crate::lexer::{Kind, Token};
+use crate::lexer::{Kind, NOTE, Token};
 use crate::{Guard, Instruction, Space, limits};
 
 impl<'a> Parser<'a> {
@@ -36,6 +36,7 @@ impl<'a> Parser<'a> {
                 _ => Err(start.error("cannot stand inside a function")),
             };
         }
+        let is_note = self.tokens.eat(NOTE);
         let guard = if self.tokens.eat("@") {
             let negated = self.tokens.eat("!");
             Some(Guard { predicate: self.predicate()?, negated })
@@ -43,10 +44,10 @@ impl<'a> Parser<'a> {
             None
         };
         let name = self.name("an instruction")?;
-        if guard.is_none() && self.tokens.eat(":") {
+        if guard.is_none() && !is_note && self.tokens.eat(":") {
             self.labelled(name)
         } else {
-            self.instruction(guard, name)
+            self.instruction(guard, name, is_note)
         }
     }
 
@@ -72,7 +73,12 @@ impl<'a> Parser<'a> {
         self.tokens.expect(";")
     }
 
-    fn instruction(&mut self, guard: Option<Guard>, opcode: Token<'a>) -> Result<()> {
+    fn instruction(
+        &mut self,
+        guard: Option<Guard>,
+        opcode: Token<'a>,
+        is_note: bool,
+    ) -> Result<()> {
         if self.instructions == limits::INSTRUCTIONS {
             let limit = limits::INSTRUCTIONS;
             return Err(self.tokens.error(format!("more instructions than the limit of {limit}")));
@@ -91,11 +97,12 @@ impl<'a> Parser<'a> {
             let instruction = self.locals.body.instructions.len();
             self.locals.use_label(label, LabelUse::Branch { instruction });
         } else if !self.tokens.at(";") && !self.tokens.at("}") {
-            operands = self.operands(opcode.text)?;
+            operands = self.operands(opcode.text, is_note)?;
         }
         self.tokens.expect(";")?;
         self.locals.body.instructions.push(Instruction {
             guard,
+            is_note,
             opcode: opcode.text.into(),
             modifiers,
             operands,

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::{Parser, Result};
-use crate::Location;
-use crate::lexer::Kind;
+use crate::lexer::{Kind, NOTE};
+use crate::{Inlined, Location};
 
 /// A file, a line and a column.
 type Position = (u32, u32, u32);
@@ -22,7 +22,7 @@ impl Locations {
     fn add(&mut self, position: Position, inlined_at: Option<usize>) -> usize {
         let (file, line, _) = position;
         let index = self.all.len();
-        self.all.push(Location { file, line, inlined_at });
+        self.all.push(Location { file, line, inlined_at, ..Location::default() });
         self.latest.insert(position, index);
         index
     }
@@ -57,8 +57,28 @@ impl Parser<'_> {
                 return Err(self.tokens.expected("`function_name` or `inlined_at`"));
             }
         }
-        self.locations.current = Some(self.locations.add(position, inlined_at));
+        let index = self.locations.add(position, inlined_at);
+        self.locations.current = Some(index);
+        if self.tokens.at(NOTE) && matches!(self.tokens.second().text, "inner" | "in") {
+            self.tokens.take();
+            self.locations.all[index].is_inner = self.tokens.eat("inner");
+            if self.tokens.eat("in") {
+                self.locations.all[index].functions = self.separated(Self::inlined)?;
+            }
+        }
         Ok(())
+    }
+
+    fn inlined(&mut self) -> Result<Inlined> {
+        let name = self.text()?;
+        let file = (self.tokens.next.kind == Kind::Text).then(|| self.text()).transpose()?;
+        let has_line = file.is_some() || self.tokens.next.kind == Kind::Number;
+        let line = has_line.then(|| self.small_number("a line number")).transpose()?;
+        Ok(Inlined { name, file, line })
+    }
+
+    pub(super) fn text(&mut self) -> Result<String> {
+        Ok(unescape(self.tokens.expect_kind(Kind::Text, "a string")?.text))
     }
 
     fn position(&mut self) -> Result<Position> {

@@ -7,10 +7,13 @@ use crate::lexer::{Kind, Token};
 use crate::{Address, Base, Operand, Reg, Type, limits};
 
 impl<'a> Parser<'a> {
-    pub(super) fn operands(&mut self, opcode: &str) -> Result<Vec<Operand>> {
+    pub(super) fn operands(&mut self, opcode: &str, is_note: bool) -> Result<Vec<Operand>> {
         self.operand_list(|parser| match parser.tokens.next.text {
             "(" if opcode == "call" => parser.arguments(),
             "[" => parser.address(),
+            _ if is_note && parser.tokens.next.kind == Kind::Text => {
+                parser.text().map(Operand::Text)
+            }
             _ => {
                 let first = parser.value_or_vector()?;
                 if !parser.tokens.eat("|") {

@@ -29,8 +29,12 @@ pub mod halves;
 pub mod language;
 #[cfg(feature = "memory")]
 pub mod memory;
+#[cfg(feature = "messages")]
+pub mod messages;
 #[cfg(feature = "names")]
 pub mod names;
+#[cfg(feature = "nans")]
+pub mod nans;
 #[cfg(feature = "numbers")]
 pub mod numbers;
 #[cfg(feature = "panics")]

@@ -1,5 +1,7 @@
 //! Reads the text of inline assembly.
 
+use crate::compile::ir::MATHS_NOTE;
+
 /// The instructions and special registers in assembly, given as LLVM writes it.
 pub fn mnemonics(assembly: &str) -> Vec<String> {
     let lines = assembly.split("\\0A").map(|line| line.split("//").next().unwrap_or_default());
@@ -28,7 +30,7 @@ pub fn involves_one_thread(assembly: &str) -> bool {
     let is_known =
         |mnemonic: &String| OPCODES.split(' ').any(|it| mnemonic.split('.').next() == Some(it));
     let mnemonics = mnemonics(assembly);
-    !mnemonics.is_empty() && mnemonics.iter().all(is_known)
+    (!mnemonics.is_empty() || assembly.starts_with(MATHS_NOTE)) && mnemonics.iter().all(is_known)
 }
 
 /// The words of the mnemonic, if assembly is one store, load or atomic at its first operand's address.

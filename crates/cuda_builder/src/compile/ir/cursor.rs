@@ -80,3 +80,23 @@ pub(super) fn symbols(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> 
         }
     })
 }
+
+/// Bytes, as LLVM writes them between quotes.
+pub fn escape(bytes: &[u8]) -> String {
+    let one = |&byte: &u8| match byte {
+        b' '..=b'~' if !b"\"\\".contains(&byte) => char::from(byte).into(),
+        _ => format!("\\{byte:02X}"),
+    };
+    bytes.iter().map(one).collect()
+}
+
+/// The bytes that such a string stands for.
+pub fn unescape(text: &str) -> Vec<u8> {
+    let text = text.replace("\\\\", "\\5C");
+    let mut parts = text.split('\\');
+    let mut bytes = Vec::from(parts.next().unwrap_or_default());
+    for (code, rest) in parts.filter_map(|part| part.split_at_checked(2)) {
+        bytes.extend(u8::from_str_radix(code, 16).into_iter().chain(rest.bytes()));
+    }
+    bytes
+}

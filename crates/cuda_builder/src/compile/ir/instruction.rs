@@ -3,6 +3,11 @@
 use super::cursor::symbols;
 use super::{BlockId, Id, Node, Text, intern};
 
+/// How the name of a function starts that stands for a panic. Its parameters' types follow.
+pub const PANIC: &str = "__cuda_builder.panic.";
+/// How the assembly starts that [`Instruction::is_maths_note`] looks for.
+pub const MATHS_NOTE: &str = "// sim: maths";
+
 /// Declares an enum whose plain variants are LLVM's words.
 macro_rules! words {
     ($(#[$meta:meta])* $name:ident { $($(#[$default:meta])? $variant:ident $word:literal)* } $({ $($more:tt)* })?) => {
@@ -276,6 +281,17 @@ impl Instruction {
             name = start;
         }
         Some(name)
+    }
+
+    /// Whether it is a trap, or a panic that is yet to become one.
+    pub fn is_trap(&self) -> bool {
+        self.callee().is_some_and(|name| name == "llvm.trap" || name.starts_with(PANIC))
+    }
+
+    /// Whether it is the comment with which a function of the maths library ends. Its value is its
+    /// first operand, and it only names the others.
+    pub fn is_maths_note(&self) -> bool {
+        matches!(self.op, Op::Call(Callee::Assembly(text, _)) if text.starts_with(MATHS_NOTE))
     }
 
     /// The special register that it reads, such as `tid.x`.

@@ -70,7 +70,7 @@ impl Metadata {
         }
     }
 
-    fn field(&self, node: Node, name: &str) -> Option<&str> {
+    pub fn field(&self, node: Node, name: &str) -> Option<&str> {
         let text = self.nodes.get(node.0)?;
         let mut after = text.match_indices(name).map(|(at, _)| &text[at + name.len()..]);
         let value = after.find_map(|it| it.strip_prefix(": "))?;
@@ -97,7 +97,7 @@ impl Metadata {
         self.path(location).next()?.split('<').next()
     }
 
-    fn file(&self, location: Node) -> Option<&str> {
+    pub fn file(&self, location: Node) -> Option<&str> {
         self.field(self.link(self.link(location, "scope")?, "file")?, "filename")
     }
 
@@ -127,6 +127,15 @@ impl Metadata {
         let node = Node(self.nodes.len());
         Arc::make_mut(&mut self.nodes).push(format!("distinct !{{{node}, !{{!{setting}}}}}"));
         node
+    }
+
+    /// Adds a location that is like another but for its column.
+    pub fn with_column(&mut self, location: Node, column: u16) -> Node {
+        let old = self.field(location, "column").map(|it| format!(" column: {it},"));
+        let (copy, new) = (self.copy(location), format!(" column: {column}, scope:"));
+        let text = &mut Arc::make_mut(&mut self.nodes)[copy.0];
+        *text = text.replace(&format!("{} scope:", old.unwrap_or_default()), &new);
+        copy
     }
 
     /// Copies the node of a function, since no two may have the same, and gives the copy.

@@ -14,6 +14,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::{Index, IndexMut};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+pub use cursor::{escape, unescape};
 pub use edit::Editor;
 pub use instruction::*;
 pub use metadata::{Metadata, Node};

@@ -27,6 +27,7 @@ pub fn spare_at_entry(code: &mut Editor) {
         Op::Call(Callee::Assembly(text, _)) => {
             assembly::involves_one_thread(text) && !text.contains('[')
         }
+        Op::Call(_) if it.is_trap() => true,
         Op::Call(_) if it.intrinsic().is_none() => false,
         Op::Load | Op::Store | Op::AtomicRmw(_) | Op::CmpXchg | Op::Call(_) => {
             it.operands.iter().filter(|it| matches!(it.ty(), Type::Pointer(_))).all(is_elsewhere)

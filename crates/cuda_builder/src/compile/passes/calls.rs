@@ -22,8 +22,13 @@ pub fn separate_traps(module: &mut Module) {
     // Panics that format their messages are too much code to copy.
     let only_trap = module.functions.iter().all(|it| it.name != "__cuda_builder_panic");
     for function in module.definitions_mut() {
-        let traps = function.instructions.iter_mut().filter(|it| it.intrinsic() == Some("trap"));
-        traps.for_each(|trap| trap.attributes.push("nomerge"));
+        for it in &mut function.instructions {
+            if it.is_trap() {
+                it.attributes.push("nomerge");
+            } else if only_trap && it.attributes.contains(&"noreturn") {
+                it.attributes.retain(|&it| it != "noinline");
+            }
+        }
         if only_trap && function.has("noreturn") {
             function.attributes.retain(|&it| it != "noinline");
             function.attributes.push("alwaysinline");

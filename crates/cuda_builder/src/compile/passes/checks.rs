@@ -4,7 +4,7 @@
 //! more than its branch: on sm_90, ptxas takes the code between two for divergent, and keeps
 //! uniform values in ordinary registers there.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::compile::analysis::Flow;
 use crate::compile::ir::*;
@@ -41,10 +41,13 @@ fn join_in(metadata: &Metadata, code: &mut Editor) {
             run.push(later);
         }
         if run.len() > 1 {
-            let any = any_fails(&run, code.at(function.end(first.block)));
+            let failures = failures(&run, code.at(function.end(first.block)));
+            let either = |any, fails| code.op(Op::Select, Type::BOOL, &[any, Value::TRUE, fails]);
+            let (any, [trap]) = (failures.iter().copied().reduce(either), code.blocks());
+            code.branch(any, &[trap, first.next], trap);
+            report(&run, &failures, code);
             let end = code.end(first.block);
-            (end.operands, end.blocks) = (vec![any], vec![first.trap, first.next]);
-            end.attachments = "";
+            *end = Instruction { id: end.id, ..Instruction::default() };
             for check in &run[1..] {
                 let end = code.end(check.block);
                 (end.operands, end.blocks, end.attachments) = (vec![], vec![check.next], "");
@@ -56,8 +59,10 @@ fn join_in(metadata: &Metadata, code: &mut Editor) {
 fn check<'a>(flow: &Flow<'a>, metadata: &Metadata, block: BlockId) -> Option<Check<'a>> {
     let (condition, yes, no) = flow.branch(block)?;
     let comparison = flow.function.source(condition).filter(|it| matches!(it.op, Op::ICmp(_)))?;
-    let first = |block| flow.function.block(block).next();
-    let [on_yes, on_no] = [yes, no].map(|it| first(it).filter(|it| it.intrinsic() == Some("trap")));
+    let first =
+        |block| flow.function.block(block).find(|it| it.op != Op::Phi && !has_no_effect(it));
+    let is_panic = |it: &&Instruction| it.callee().is_some_and(|name| name.starts_with(PANIC));
+    let [on_yes, on_no] = [yes, no].map(|it| first(it).filter(is_panic));
     let (place, fails_if) = (metadata.place(on_yes.xor(on_no)?.location)?, on_yes.is_some());
     let (trap, next) = if fails_if { (yes, no) } else { (no, yes) };
     Some(Check { block, comparison, fails_if, trap, next, place })
@@ -66,11 +71,6 @@ fn check<'a>(flow: &Flow<'a>, metadata: &Metadata, block: BlockId) -> Option<Che
 /// Whether `check` can be made before its block, and before those of `passed`. Nothing that a trap
 /// would now come before may have an effect.
 fn can_move_up(check: &Check, passed: &[&Check], flow: &Flow) -> bool {
-    let has_no_effect = |it: &Instruction| match it.op {
-        Op::Load => !it.has(Flag::Volatile) && !it.has(Flag::Atomic),
-        Op::Call(_) | Op::AtomicRmw(_) | Op::CmpXchg | Op::Phi | Op::Store | Op::Fence => false,
-        _ => true,
-    };
     let mut inputs =
         check.comparison.operands.iter().filter_map(|it| Some(flow.block_of[it.id()?]));
     flow.predecessors[check.block].len() == 1
@@ -78,14 +78,47 @@ fn can_move_up(check: &Check, passed: &[&Check], flow: &Flow) -> bool {
         && inputs.all(|block| block != check.block && passed.iter().all(|it| it.block != block))
 }
 
-/// Makes every comparison of `run`. A `select` ignores a later answer that is poison because an
-/// earlier check fails. The empty assembly keeps `llc` from comparing an index with the least of the
-/// lengths, which takes five instructions more.
-fn any_fails(run: &[&Check], code: &mut Editor) -> Value {
-    run.iter().fold(Value::FALSE, |any, check| {
+fn has_no_effect(it: &Instruction) -> bool {
+    match it.op {
+        Op::Load => !it.has(Flag::Volatile) && !it.has(Flag::Atomic),
+        Op::Call(_) | Op::AtomicRmw(_) | Op::CmpXchg | Op::Phi | Op::Store | Op::Fence => false,
+        _ => true,
+    }
+}
+
+/// Makes every comparison of `run`. A later answer may be poison because an earlier check fails, so
+/// only a `select` may join them. The empty assembly keeps `llc` from comparing an index with the
+/// least of the lengths, which takes five instructions more.
+fn failures(run: &[&Check], code: &mut Editor) -> Vec<Value> {
+    let fails = |check: &&Check| {
         let test = code.add(check.comparison.clone()).value();
         let fails = code.binary(Op::Xor, test, Type::BOOL.int(!check.fails_if));
-        let hidden = code.assembly("", "=b,0", Some(fails));
-        code.op(Op::Select, Type::BOOL, &[any, Value::TRUE, hidden])
-    })
+        code.assembly("", "=b,0", Some(fails))
+    };
+    run.iter().map(fails).collect()
+}
+
+/// Fills the block that the checks share with each one's panic, and what computes its values. Each
+/// panic but the last is guarded by its failure, which makes it a mere comment to a GPU.
+fn report(run: &[&Check], failures: &[Value], code: &mut Editor) {
+    let (function, mut copies) = (code.function, HashMap::new());
+    for (at, check) in run.iter().enumerate() {
+        let before = if at == 0 { &[][..] } else { &function.blocks[check.block].body };
+        for &id in before.iter().chain(&function.blocks[check.trap].body) {
+            let mut it = function.instructions[id].clone();
+            it.operands.iter_mut().for_each(|it| *it = *copies.get(it).unwrap_or(it));
+            if let Some(own) = it.blocks.iter().position(|&from| from == check.block) {
+                copies.insert(it.value(), it.operands[own]);
+                let phi = code.change(id);
+                let own = phi.blocks.iter().position(|&from| from == check.block).unwrap_or(own);
+                let _ = (phi.operands.remove(own), phi.blocks.remove(own));
+                continue;
+            } else if it.is_trap() && at + 1 < run.len() {
+                it.operands.insert(0, failures[at]);
+                it.marks.clear();
+            }
+            code.location = it.location;
+            copies.insert(it.value(), code.add(it).value());
+        }
+    }
 }

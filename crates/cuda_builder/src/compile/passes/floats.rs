@@ -22,6 +22,13 @@ pub fn library_maths(module: &mut Module) {
     });
 }
 
+/// A finite constant from the maths library needs no note, which would hide it from the optimiser.
+pub fn constant_maths(it: &Instruction, _: &mut Editor) -> Option<Value> {
+    let result = *it.operands.first().filter(|_| it.is_maths_note())?;
+    let is_finite = || !["0x7FF", "0xFFF"].iter().any(|it| result.to_string().starts_with(it));
+    (result.is_constant() && is_finite()).then_some(result)
+}
+
 /// `llc` computes `x % y` as `x - trunc(x / y) * y`, which is wrong for large quotients.
 pub fn remainder(it: &Instruction, code: &mut Editor) -> Option<Value> {
     let name = if it.ty == Type::F32 { "__nv_fmodf" } else { "__nv_fmod" };
@@ -47,8 +54,11 @@ pub fn sign_bits(code: &mut Editor) {
     let is_seen = |change: &Instruction| {
         let (mut visited, mut pending) = (HashSet::new(), vec![change.id]);
         while let Some(id) = pending.pop() {
-            for user in users[id].iter().filter(|it| !is_arithmetic(it)) {
-                if !matches!(user.op, Op::Phi | Op::Select | Op::Freeze) && !changes_sign(user) {
+            let only_names =
+                |it: &Instruction| it.is_maths_note() && it.operands[0].id() != Some(id);
+            for user in users[id].iter().filter(|it| !is_arithmetic(it) && !only_names(it)) {
+                let passes_on = matches!(user.op, Op::Phi | Op::Select | Op::Freeze);
+                if !passes_on && !user.is_maths_note() && !changes_sign(user) {
                     return true;
                 }
                 pending.extend(visited.insert(user.id).then_some(user.id));
@@ -63,7 +73,9 @@ pub fn sign_bits(code: &mut Editor) {
         let (width, class) = if it.ty == Type::F32 { (32, "f") } else { (64, "d") };
         let sign = 1_u64 << (width - 1);
         let (opcode, mask) = if it.op == Op::FNeg { ("xor", sign) } else { ("and", sign - 1) };
-        if (keeps_sign || !function.source(x).is_some_and(is_arithmetic)) && is_seen(it) {
+        let noted =
+            function.source(x).filter(|it| it.is_maths_note()).map_or(x, |it| it.operands[0]);
+        if (keeps_sign || !function.source(noted).is_some_and(is_arithmetic)) && is_seen(it) {
             let text = format!("{opcode}.b{width} $0, $1, {mask:#x};");
             let on_bits = code.at(it).assembly(&text, &format!("={class},{class}"), Some(x));
 

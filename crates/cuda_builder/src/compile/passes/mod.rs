@@ -21,6 +21,7 @@ mod integers;
 mod latches;
 mod launch;
 mod narrow;
+mod panics;
 mod spaces;
 mod step_by;
 mod unchecked;
@@ -45,6 +46,7 @@ enum Run {
     Module(fn(&mut Module)),
     /// A module, which it may refuse.
     Checked(fn(&mut Module) -> Result<()>),
+    WithOptions(fn(&mut Module, Options) -> Result<()>),
     Function(fn(&mut Editor)),
     /// It gives the value that replaces an instruction, if one does.
     Instruction(fn(&Instruction, &mut Editor) -> Option<Value>),
@@ -58,8 +60,9 @@ const fn for_speed(name: &'static str, run: Run) -> Pass {
     Pass { name, is_for_speed: true, run }
 }
 
-/// These may call support functions, so they come before unreached symbols are dropped.
+/// These change which functions are called, so they come before unreached symbols are dropped.
 pub const LINKED: &[Pass] = &[
+    needed("panic-markers", Run::WithOptions(panics::carry_messages)),
     needed("library-maths", Run::Module(floats::library_maths)),
     needed("remainder", Run::Instruction(floats::remainder)),
 ];
@@ -83,6 +86,7 @@ pub const INLINED: &[Pass] = &[for_speed("block-size", Run::Instruction(launch::
 
 /// After the optimiser, and before it unrolls loops.
 pub const OPTIMISED: &[Pass] = &[
+    for_speed("constant-maths", Run::Instruction(floats::constant_maths)),
     for_speed("clamps", Run::Instruction(integers::clamp)),
     for_speed("inclusive-ranges", Run::Function(inclusive::simplify)),
     for_speed("step-by", Run::Function(step_by::simplify)),
@@ -99,6 +103,7 @@ pub const FINISHED: &[Pass] = &[
     for_speed("entry-barrier", Run::Function(barriers::spare_at_entry)),
     for_speed("narrow-tests", Run::Function(narrow::comparisons)),
     for_speed("joined-checks", Run::Module(checks::join)),
+    needed("panic-notes", Run::Module(panics::to_notes)),
     for_speed("strided-counters", Run::Instruction(counters::keep_strided)),
     for_speed("ring-indices", Run::Instruction(counters::ring_index)),
     needed("local-atomics", Run::Module(atomics::on_locals)),
@@ -125,6 +130,7 @@ pub fn run(passes: &[Pass], module: &mut Module, options: Options) -> Result<()>
         match pass.run {
             Run::Module(pass) => pass(module),
             Run::Checked(pass) => pass(module)?,
+            Run::WithOptions(pass) => pass(module, options)?,
             Run::Function(pass) => module.definitions_mut().for_each(|it| it.edit(pass)),
             Run::Instruction(pass) => module.definitions_mut().for_each(|it| it.rewrite(pass)),
         }

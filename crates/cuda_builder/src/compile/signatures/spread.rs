@@ -41,6 +41,7 @@ pub fn describe(llvm: &Llvm, module: &Module, signatures: &Signatures) -> Result
         function.attributes = vec!["nounwind", "willreturn", "memory(none)"];
         (function.linkage, function.blocks) = (Linkage::Visible, Vec::new());
     }
+    copy.definitions_mut().for_each(|function| function.edit(drop_overflow_checks));
     let references = References::of(&copy);
     let callers = |functions: &[&str], register: &str| {
         references.reaching(|it| match it.callee().and_then(place_function) {
@@ -75,4 +76,17 @@ pub fn describe(llvm: &Llvm, module: &Module, signatures: &Signatures) -> Result
         lines += &format!("// .spread {name}{}\n", String::from_iter(words));
     }
     Ok(lines)
+}
+
+/// A launch is to have the same threads with debug checks as without.
+fn drop_overflow_checks(code: &mut Editor) {
+    let function = code.function;
+    let is_panic = |name: &str| name.starts_with("core$panicking$") && name.contains("_overflow");
+    let overflows =
+        |&block: &BlockId| function.block(block).any(|it| it.callee().is_some_and(is_panic));
+    for end in function.all().filter(|it| it.of::<1>(Op::Branch).is_some()) {
+        if let Some(side) = end.blocks.iter().position(overflows) {
+            code.change(end.id).operands[0] = Type::BOOL.int(side == 1);
+        }
+    }
 }

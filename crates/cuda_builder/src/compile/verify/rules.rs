@@ -9,9 +9,8 @@ pub const BEFORE_OPT: &[Rule] = &[
     ("launch-bounds", |f| f.marker(&["max_", "min_", "block_"])),
     ("unroll-markers", |f| f.marker(&["unroll"])),
     ("float-options", |f| f.marker(&["float_"])),
-    ("trap-lines", |f| {
-        f.find(|it| it.callee() == Some("llvm.trap") && !it.attributes.contains(&"nomerge"))
-    }),
+    ("panic-markers", |f| f.find(|it| it.callee().is_some_and(is_cores_panic))),
+    ("trap-lines", |f| f.find(|it| it.is_trap() && !it.attributes.contains(&"nomerge"))),
     ("convergent", |f| f.find(|it| may_be_copied(f, it))),
     ("address-spaces", |f| {
         let has_space = |it: &Variable| matches!(it.section, Some(".constant" | ".shared"));
@@ -23,6 +22,7 @@ pub const BEFORE_OPT: &[Rule] = &[
 
 pub const BEFORE_LLC: &[Rule] = &[
     ("library-maths", |f| f.find(needs_a_library)),
+    ("panic-notes", |f| f.find(|it| it.callee().is_some_and(|name| name.starts_with(PANIC)))),
     ("remainder", |f| f.find(|it| it.op == Op::FRem)),
     ("atomic-ordering", |f| {
         f.find(|it| matches!(it.op, Op::AtomicRmw(_)) && it.orderings != [Ordering::Relaxed])
@@ -106,6 +106,10 @@ fn may_be_copied(f: &Scope, it: &Instruction) -> bool {
         Op::Call(Callee::Pointer) => !is_marked,
         _ => false,
     }
+}
+
+fn is_cores_panic(name: &str) -> bool {
+    name.contains("core") && name.contains("panicking") && name.ends_with("panic_fmt")
 }
 
 fn needs_a_library(it: &Instruction) -> bool {

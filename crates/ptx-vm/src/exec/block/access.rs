@@ -150,6 +150,9 @@ impl Block<'_> {
         let result = (op.results[0] != Slot::NONE).then(|| self.simt.output(op.results[0]));
         let request = Request { op, transfer, columns: &[], access: Access::Atomic };
 
+        let all = &self.frames[self.frame].function.arithmetic;
+        let arithmetic = self.grid.launch.traps_nan.then(|| all.get(&op.site)).flatten();
+
         // The seed picks the lane that goes first.
         let first = if seed == 0 {
             0
@@ -183,6 +186,10 @@ impl Block<'_> {
                     old
                 }
             };
+            if let Some(kind) = arithmetic.and_then(|it| it.judge(apply(old), &[old, b.get(lane)]))
+            {
+                return fault(lane, kind);
+            }
             result.inspect(|result| result.set(lane, old));
         }
         Ok(())

@@ -1,12 +1,14 @@
-//! The functions that the driver supplies to kernels.
+//! The functions that the driver supplies to kernels, and the message of a panic.
 
 use super::printf::{self, Reader};
 use super::{Block, Result, Worker, fault, moves};
-use crate::code::{Builtin, Call, Field};
+use crate::code::{Builtin, Call, Field, Op, Piece, Shown};
 use crate::{FindingKind, MemoryKind};
 
 /// The most that one host thread keeps of what a launch prints. A GPU's buffer is limited too.
 const MAX_PRINTED: usize = 32 << 20;
+/// The most bytes of a string that a panic's message shows.
+const MAX_SAID: u64 = 1 << 16;
 /// What a call counts as, towards the limit on steps.
 const STEPS: u64 = 200;
 
@@ -68,6 +70,27 @@ impl Block<'_> {
             unsafe { moves::write(to, size, result) };
         }
         Ok(())
+    }
+
+    pub(super) fn record_comparison(&mut self, op: &Op) {
+        let compared = |lane| (lane, [0, 1].map(|at| self.simt.read(op.inputs[at], lane)));
+        self.compared.extend(self.simt.active.mask.lanes().map(compared));
+    }
+
+    /// The first active lane is the one whose panic is reported.
+    pub(super) fn say(&mut self, op: &Op, piece: &Piece, worker: &mut Worker) {
+        let (lane, mut text) = (self.simt.active.first, piece.text.clone());
+        if let Some(value) = &piece.value {
+            let mut operands = [0, 1, 2].map(|at| self.simt.read(op.inputs[at], lane));
+            if piece.shows(Shown::Index) {
+                [operands[1], operands[2]] = self.compared.get(&lane).copied().unwrap_or([0, 1]);
+            }
+            let len = if piece.shows(Shown::Str) { operands[1].min(MAX_SAID) } else { 0 };
+            let string = Reader { block: self, worker, lane }.string(operands[0], len as usize);
+            let string = string.unwrap_or_else(|_| b"<str>".into());
+            text += &value.write(operands, &String::from_utf8_lossy(&string));
+        }
+        self.message.get_or_insert_default().push_str(&text);
     }
 }
 

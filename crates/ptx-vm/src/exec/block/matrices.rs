@@ -85,11 +85,12 @@ impl Block<'_> {
         }
     }
 
-    pub(super) fn multiply(&mut self, mma: Mma, worker: &mut Worker) {
+    pub(super) fn multiply(&mut self, mma: Mma, worker: &mut Worker) -> Result {
         let lanes = self.simt.active.mask;
         let tiles: u64 = mma.tiles.into_iter().map(u64::from).product();
         worker.steps += 8 * tiles * (self.simt.active.count / WARP) as u64;
         products::multiply(mma, self.grid.launch.arch, self.staging(), &lanes);
+        if self.grid.launch.traps_nan { self.judge_product(mma) } else { Ok(()) }
     }
 
     pub(super) fn move_matrices(

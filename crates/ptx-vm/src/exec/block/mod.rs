@@ -10,6 +10,7 @@ mod copies;
 mod counting;
 mod drift;
 mod matrices;
+mod nan;
 mod narrow;
 mod printf;
 mod region;
@@ -17,6 +18,8 @@ mod runs;
 mod schedule;
 mod undefined;
 mod warp;
+
+use std::collections::HashMap;
 
 pub(super) use counting::Tally;
 pub(super) use region::Mapped;
@@ -35,6 +38,7 @@ use barrier::Barriers;
 use calls::Frame;
 use copies::Copies;
 use drift::Drift;
+use nan::Marks;
 use region::SharedMemory;
 use schedule::State;
 use undefined::Undefined;
@@ -105,6 +109,11 @@ pub(super) struct Block<'a> {
     /// Columns for values that are between registers. They are made when first needed.
     staging: Option<Columns>,
     undefined: Undefined,
+    nans: Marks,
+    /// What a thread has said of the panic that it is about to end in.
+    message: Option<String>,
+    /// For each lane that is on its way to a panic, the index and the length that it compared.
+    compared: HashMap<usize, [u64; 2]>,
     /// Whether each op is shown to [`Block::watch`] before it runs.
     is_watched: bool,
     /// Kept to save allocating it for each access.
@@ -149,7 +158,10 @@ impl<'a> Block<'a> {
             copies: Copies::default(),
             staging: None,
             undefined: Undefined::default(),
-            is_watched: grid.launch.profile.is_some(),
+            nans: Marks::default(),
+            message: None,
+            compared: HashMap::new(),
+            is_watched: grid.launch.profile.is_some() || grid.launch.traps_nan,
             runs: Vec::new(),
             last_access: [0; _],
         }
@@ -241,12 +253,14 @@ impl<'a> Block<'a> {
                 Kind::Call(call) => flow = self.call(op, call, worker)?,
                 Kind::Return => flow = self.leave(),
                 Kind::Exit => flow = self.exit(op),
-                &Kind::Trap { has_index } => return self.trap(op, has_index),
                 Kind::Barrier(barrier) => flow = self.barrier(op, *barrier)?,
                 Kind::Warp(collective) => flow = self.collective(op, *collective, worker)?,
                 Kind::Collect => self.collect(op),
-                Kind::Nothing => {}
+                Kind::Nothing | Kind::Maths => {}
                 Kind::Drift
+                | Kind::Compared
+                | Kind::Say(_)
+                | Kind::Trap
                 | Kind::Converge
                 | Kind::Stage { .. }
                 | Kind::Unstage(_)
@@ -271,9 +285,15 @@ impl<'a> Block<'a> {
         match &op.kind {
             Kind::Drift => return Ok(self.hold()),
             Kind::Converge => return self.converge(op),
+            Kind::Compared => self.record_comparison(op),
+            Kind::Say(piece) => self.say(op, piece, worker),
+            Kind::Trap => {
+                let panic = self.message.take().map(|message| FindingKind::Panic { message });
+                return fault(self.simt.active.first, panic.unwrap_or(FindingKind::Trap));
+            }
             &Kind::Stage { first, count } => self.stage(op, first, count),
             &Kind::Unstage(first) => self.unstage(op, first),
-            &Kind::Mma(mma) => self.multiply(mma, worker),
+            &Kind::Mma(mma) => self.multiply(mma, worker)?,
             Kind::MatrixMove(matrices) => self.move_matrices(op, matrices, worker)?,
             Kind::AsyncCopy(transfers) => self.start_copies(op, transfers, worker)?,
             Kind::Commit => self.copies.commit(&self.simt.active),
@@ -288,26 +308,17 @@ impl<'a> Block<'a> {
     fn watch(&mut self, op: &Op, worker: &mut Worker) -> Result {
         let (is_profiled, is_followed) =
             (self.grid.launch.profile.is_some(), !self.undefined.is_empty());
-        self.is_watched = is_profiled || is_followed;
+        self.is_watched = is_profiled || is_followed || self.grid.launch.traps_nan;
         if is_profiled {
             self.count(op, &mut worker.tally);
         }
         if is_followed {
             self.follow_undefined(op)?;
         }
-        Ok(())
-    }
-
-    #[cold]
-    fn trap(&self, op: &Op, has_index: bool) -> Result {
-        /// A loop may compare addresses in place of indexes, and no length is as large as those.
-        const LONGEST: u64 = 1 << 40;
-        let lane = self.simt.active.first;
-        let [index, length] = [0, 1].map(|input| self.simt.read(op.inputs[input], lane));
-        if has_index && length <= index && length < LONGEST {
-            return fault(lane, FindingKind::OutOfRange { index, length });
+        if self.grid.launch.traps_nan {
+            self.follow_nans(op)?;
         }
-        fault(lane, FindingKind::Trap)
+        Ok(())
     }
 
     #[inline(always)]
@@ -348,7 +359,7 @@ impl<'a> Block<'a> {
             kind,
             kernel: self.frames[0].function.name.clone(),
             party: self.grid.party(self.serial, lane, chain[blamed]),
-            callers: chain[blamed + 1..].iter().map(|&site| sites.get(site)).collect(),
+            callers: sites.callers(&chain[blamed..]),
             grid: self.grid.launch.grid,
             block: self.grid.launch.block,
         })

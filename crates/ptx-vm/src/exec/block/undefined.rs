@@ -45,6 +45,7 @@ impl Block<'_> {
                 }
                 used = &[];
             }
+            Kind::Maths | Kind::Say(_) => used = &[],
             Kind::Store(transfer) if self.is_local(op, transfer) => used = &marks[..1],
             Kind::Warp(_) => {
                 let all = marks.iter().fold(Mask::default(), |all, mark| all | mark.0);
@@ -76,7 +77,7 @@ impl Block<'_> {
     }
 
     /// The lanes in which a result depends on a marked input.
-    fn marked_results(&self, op: &Op, alu: &Alu, [a, b, c, d, _]: [Mask; 5]) -> Mask {
+    pub(super) fn marked_results(&self, op: &Op, alu: &Alu, [a, b, c, d, _]: [Mask; 5]) -> Mask {
         let unless_other_is = |lanes: Mask, other: usize, decisive: u64| {
             let mut kept = Mask::default();
             let is_open = |&lane: &usize| self.simt.read(op.inputs[other], lane) != decisive;
