@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, bail, ensure};
-use cuda_builder::{FreshCopy, REQUIRE_COMPILER};
+use cuda_builder::{DEBUG_CHECKS, FreshCopy, REQUIRE_COMPILER};
 use fs_err as fs;
 use serde_json::Value;
 
@@ -87,6 +87,7 @@ pub fn fresh_modules(mut cargo: Command, packages: &[String], which: Which) -> R
     }
 
     cargo.arg("check").env(REQUIRE_COMPILER, "1").env_remove("CUDA_BUILDER_PANIC_MESSAGES");
+    cargo.env(DEBUG_CHECKS, "0");
     let chosen = users
         .iter()
         .filter(|user| packages.is_empty() || packages.iter().any(|name| name == *user));
