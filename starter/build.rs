@@ -10,6 +10,8 @@ fn main() -> Result<(), CudaBuilderError> {
     CudaBuilder::new("kernels-gpu")
         // The oldest GPU to run on: 7.5 is a T4 or an RTX 20. The driver compiles for newer ones.
         .arch(NvvmArch::Compute75)
+        // As on the host: `cargo test` and `cargo run` check for overflow, and `--release` does not.
+        .debug_checks(env::var_os("CARGO_CFG_DEBUG_ASSERTIONS").is_some())
         .copy_to(out_dir.join("kernels.ptx"))
         .build()?;
     Ok(())
