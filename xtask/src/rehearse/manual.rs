@@ -43,6 +43,12 @@ pub fn follow(away: &Path, names: &[String]) -> Result<()> {
     Ok(())
 }
 
+/// Whether a block of commands is one that runs or tests the page's own program.
+fn runs_it(commands: &str) -> bool {
+    let is_one = commands.contains("cargo run") || commands.contains("cargo test");
+    is_one && commands.lines().count() == 1 && !commands.contains(" -p ")
+}
+
 /// The project, while one page edits it.
 struct Project<'a> {
     user: &'a User,
@@ -52,10 +58,19 @@ struct Project<'a> {
 
 impl Project<'_> {
     fn follow(&mut self, blocks: &[Block<'_>]) -> Result<()> {
-        let mut is_built = true;
+        let (mut is_built, mut has_program) = (true, false);
         for (index, Block { language, code, .. }) in blocks.iter().enumerate() {
             let first = code.lines().next().unwrap_or_default();
+            let is_output = |next: &&Block<'_>| {
+                let prose = next.prose.trim();
+                next.language == "text" && (prose.is_empty() || prose.ends_with("prints:"))
+            };
+            let prints = blocks.get(index + 1).filter(is_output).map_or("", |next| next.code);
             let file = match *language {
+                "sh" if has_program && !prints.is_empty() && runs_it(code) => {
+                    self.user.run(code.trim(), prints)?;
+                    continue;
+                }
                 "rust" | "rust,no_run" => {
                     first.strip_prefix("// ").filter(|it| it.ends_with(".rs"))
                 }
@@ -65,12 +80,8 @@ impl Project<'_> {
             let file = file.with_context(|| format!("this block names no file:\n{code}"))?;
             self.write(file, code)?;
             is_built = file == MAIN;
+            has_program |= is_built;
             if is_built && *language == "rust" {
-                let is_output = |next: &&Block<'_>| {
-                    let prose = next.prose.trim();
-                    next.language == "text" && (prose.is_empty() || prose.ends_with("prints:"))
-                };
-                let prints = blocks.get(index + 1).filter(is_output).map_or("", |next| next.code);
                 self.user.run("cargo run", prints)?;
             } else if is_built {
                 self.user.run("cargo build", "")?;

@@ -44,13 +44,14 @@ impl User {
         cargo
     }
 
-    /// Runs a line that starts with `cargo`, and returns its output. It must print each line of
-    /// `prints`, and fail just if that shows an error.
+    /// Runs a line of variables and a cargo command, and returns its output. It must print each line
+    /// of `prints`, and fail just if that shows an error.
     pub fn run(&self, line: &str, prints: &str) -> Result<String> {
         println!("$ {line}");
-        let arguments =
-            line.strip_prefix("cargo ").with_context(|| format!("`{line}` is not cargo"))?;
-        let output = self.cargo().args(arguments.split(' ')).output()?;
+        let (variables, arguments) =
+            line.split_once("cargo ").with_context(|| format!("`{line}` is not cargo"))?;
+        let variables = variables.split(' ').filter_map(|it| it.split_once('='));
+        let output = self.cargo().envs(variables).args(arguments.split(' ')).output()?;
         let text = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
         let should_pass = !prints.starts_with("error");
         ensure!(
