@@ -73,8 +73,7 @@ fn a_malformed_note_is_refused_with_its_line() {
         );
         let (line, message) = match ptx::parse(&text) {
             Ok(module) => {
-                let error =
-                    Program::load(&module, &Memory::new(Checks::All), 64).err().expect(note);
+                let error = Program::load(&module, &Memory::new(Checks::All), 64).expect_err(note);
                 (error.line, error.to_string())
             }
             Err(error) => (error.line, error.to_string()),

@@ -40,7 +40,7 @@ pub fn attempt(way: u32, values: &[u32], n: u32, x: f32) -> u32 {
         21 => panic!("{x} {x:?} {x:.2} {x:e} {x:+09.1} {:8.3}|{:<7?}|", f64::from(x) / 3.0, 0.5),
         22 => panic!("{n:x} {n:#06X} {n:b} {n:#o} {signed:x} {signed:05} {n:*^7} {n:+}"),
         23 => panic!("{} {} {}", u128::from(n) << 90, i128::from(signed) << 70, signed as i16),
-        24 => panic!("{0} {0:?} {0:>6}", if n % 2 == 0 { "even" } else { "odd" }),
+        24 => panic!("{0} {0:?} {0:>6}", if n < 100 { "few" } else { "many" }),
         25 => panic!("{:?} {}", &&n, values[i % 3]),
         26 => return values.split_at(i).1.len() as u32,
         27 => [0; 4][..i % 3].copy_from_slice(values),
