@@ -88,6 +88,8 @@ pub fn profiled<'a>(
         .env("GPU_BACKEND", "sim")
         .env("CUDA_SIM_CHECKS", "bounds")
         .env("CUDA_SIM_ARCH", gpu.target());
+    // A debug build's checks for overflow are not what anyone wants the time of.
+    command.env(cuda_builder::DEBUG_CHECKS, "0");
     command.env("CUDA_SIM_MULTIPROCESSORS", gpu.multiprocessors.to_string());
     command
         .env("CUDA_SIM_SAMPLE", if sample == "all" { "" } else { sample })

@@ -52,6 +52,8 @@ pub struct Kernel {
     pub advice: Vec<Advice>,
     /// What it has that the model was not checked on.
     pub unchecked: BTreeSet<&'static str>,
+    /// Whether it was built with checks for overflow, which a release build lacks.
+    pub has_debug_checks: bool,
     /// Its PTX, as an index of the profile's modules.
     pub(crate) module: usize,
 }
@@ -134,7 +136,9 @@ impl Kernel {
         // A line's first fix changes what the others would gain.
         let mut lines = BTreeSet::new();
         kernel.advice.retain(|it| it.lines.first().is_none_or(|line| lines.insert(line.clone())));
-        kernel.rust_name = rust_name(&counted.name, &profile.modules[kernel.module]);
+        let ptx = &profile.modules[kernel.module];
+        kernel.rust_name = rust_name(&counted.name, ptx);
+        kernel.has_debug_checks = ptx.lines().any(|line| line == "// .debug_checks");
         Ok(kernel)
     }
 

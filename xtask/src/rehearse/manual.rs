@@ -59,7 +59,10 @@ struct Project<'a> {
 impl Project<'_> {
     fn follow(&mut self, blocks: &[Block<'_>]) -> Result<()> {
         let (mut is_built, mut has_program) = (true, false);
-        for (index, Block { language, code, .. }) in blocks.iter().enumerate() {
+        for (index, block @ Block { language, code, .. }) in blocks.iter().enumerate() {
+            for [file, old, new] in block.changes().filter(|_| has_program) {
+                tutorial::Step::Change { file, old, new }.edit(self.user)?;
+            }
             let first = code.lines().next().unwrap_or_default();
             let is_output = |next: &&Block<'_>| {
                 let prose = next.prose.trim();

@@ -27,13 +27,9 @@ pub enum Step<'a> {
 
 pub fn parse(page: &str) -> Result<Vec<Step<'_>>> {
     let mut steps = Vec::new();
-    for Block { prose, language, code } in blocks(page) {
+    for block @ Block { prose, language, code } in blocks(page) {
         let quoted = |text| str::split(text, '`').skip(1).step_by(2).collect::<Vec<_>>();
-        for (start, _) in prose.match_indices("In `") {
-            if let [file, old, new, ..] = quoted(&prose[start..])[..] {
-                steps.push(Step::Change { file, old, new });
-            }
-        }
+        steps.extend(block.changes().map(|[file, old, new]| Step::Change { file, old, new }));
         let order = prose.rsplit_once("Add this to").map(|(_, order)| quoted(order));
         match (language, order.as_deref(), steps.last_mut()) {
             ("sh", None, _) => {

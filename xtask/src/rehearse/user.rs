@@ -60,8 +60,8 @@ impl User {
             output.status
         );
         // The builder's note on the committed PTX comes as a warning too.
-        let is_warning =
-            |line: &str| line.starts_with("warning") && !line.contains("the committed");
+        let is_expected = |line: &str| line.contains("the committed") || prints.contains(line);
+        let is_warning = |line: &str| line.starts_with("warning") && !is_expected(line);
         ensure!(!text.lines().any(is_warning), "`{line}` gave a warning:\n{text}");
         for expected in prints.lines() {
             ensure!(text.contains(expected), "`{line}` did not print {expected:?}:\n{text}");

@@ -32,7 +32,7 @@ fn kernel(kernel: &Kernel, ptx: &str, root: &Path) -> String {
     let mut page = format!("<section>\n<h2><code>{name}</code></h2>\n");
     page += &format!("<p><b>{summary}</b>, {}.<br>{}.</p>\n", kernel.binding(), kernel.resources());
     page.extend(
-        kernel.caution().map(|it| format!("<p class=\"note\">Note: {}.</p>\n", escaped(&it))),
+        kernel.notes().map(|it| format!("<p class=\"note\">Note: {}.</p>\n", escaped(&it))),
     );
     page += "<table class=\"limits\">\n";
     for limit in Limit::ALL {
