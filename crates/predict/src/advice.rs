@@ -1,5 +1,7 @@
 //! Advice. Each usual fix is tried on the model, and offered only if the predicted time falls.
 
+use std::collections::BTreeMap;
+
 use crate::caches::SECTOR;
 use crate::gpu::Room;
 use crate::limit::{Demand, Limit};
@@ -93,18 +95,19 @@ impl Model<'_> {
                 "let neighbouring threads write neighbouring elements, or go through a shared tile",
             ),
         };
+        // What one instruction leaves of a sector, another may use. Only the rest is wasted.
+        let mut allocations = BTreeMap::<u64, (f64, f64)>::new();
+        let all = self.shape.instructions.iter().filter_map(|it| it.global.as_ref());
+        for it in all.filter(|it| it.access == access) {
+            let (needed, moved) = allocations.entry(it.allocation).or_default();
+            (*needed, *moved) = (*needed + it.least_sectors, *moved + it.new_to_block());
+        }
         self.attempt(words, |cost, counts, demand| {
             let it = counts.global.as_ref().filter(|it| it.access == access)?;
             let least = it.least_sectors * widened(cost, it);
             (it.sectors >= 1.5 * least + it.requests).then_some(())?;
-            // What one instruction leaves of a sector, another may use. Only the rest is wasted.
-            let all = |value: fn(&Traffic) -> f64| -> f64 {
-                let all = self.shape.instructions.iter().filter_map(|it| it.global.as_ref());
-                all.filter(|own| (own.allocation, own.access) == (it.allocation, access))
-                    .map(value)
-                    .sum()
-            };
-            let used = (all(|it| it.least_sectors) / all(Traffic::new_to_block).max(1.0)).min(1.0);
+            let (needed, moved) = allocations[&it.allocation];
+            let used = (needed / moved.max(1.0)).min(1.0);
             demand.scale(&[Limit::Dram], used);
             demand.scale(
                 &[Limit::L2],
@@ -172,8 +175,15 @@ impl Model<'_> {
 
     fn idle_threads(&self) -> Option<Advice> {
         let fix = "let a warp's threads branch alike, in blocks that are a multiple of 32";
+        // Lines are judged whole, since a library's call, such as a reduction, may have steps for one lane.
+        let mut lines = BTreeMap::<Line, (f64, f64)>::new();
+        for counts in &self.shape.instructions {
+            let (threads, warps) = lines.entry(counts.line()).or_default();
+            (*threads, *warps) = (*threads + counts.threads, *warps + counts.warps);
+        }
         self.attempt(("idle threads", fix), |cost, counts, demand| {
-            let active = counts.threads / counts.warps;
+            let (threads, warps) = lines[&counts.line()];
+            let active = threads / warps;
             (active <= 16.0 && cost.instruction.is_some()).then_some(())?;
             let latency = demand[Limit::Latency];
             demand.scale(&Limit::ALL, active / 32.0);

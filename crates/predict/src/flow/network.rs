@@ -43,19 +43,30 @@ impl Network {
 
     /// Sends as much of the supplies as can reach a node that needs it.
     pub fn balance(&mut self) {
+        // Most of it can go along a single arc that costs nothing, which needs no search.
+        for arc in (0..self.arcs.len()).step_by(2) {
+            if self.arcs[arc].cost == 0.0 {
+                self.send(self.arcs[arc ^ 1].to, self.arcs[arc].to, &[arc]);
+            }
+        }
         for source in 0..self.supplies.len() {
             while self.supplies[source] > 0.0
                 && let Some((sink, path)) = self.cheapest_path(source)
             {
-                let most = self.supplies[source].min(-self.supplies[sink]);
-                let amount = path.iter().fold(most, |most, &arc| most.min(self.arcs[arc].room));
-                self.supplies[source] -= amount;
-                self.supplies[sink] += amount;
-                for arc in path {
-                    self.arcs[arc].room -= amount;
-                    self.arcs[arc ^ 1].room += amount;
-                }
+                self.send(source, sink, &path);
             }
+        }
+    }
+
+    /// Sends as much as the source has, the sink needs and the path has room for.
+    fn send(&mut self, source: usize, sink: usize, path: &[usize]) {
+        let most = self.supplies[source].min(-self.supplies[sink]);
+        let amount = path.iter().fold(most, |most, &arc| most.min(self.arcs[arc].room)).max(0.0);
+        self.supplies[source] -= amount;
+        self.supplies[sink] += amount;
+        for &arc in path {
+            self.arcs[arc].room -= amount;
+            self.arcs[arc ^ 1].room += amount;
         }
     }
 

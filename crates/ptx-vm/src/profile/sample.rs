@@ -96,7 +96,7 @@ impl Sampler {
 fn spread(grid: [u64; 3], size: u64) -> BTreeMap<u64, Role> {
     let strides = [1, grid[0], grid[0] * grid[1]];
     let counted = size.div_ceil(1 + grid.iter().filter(|&&length| length > 1).count() as u64);
-    let places = [0, 1, 2].map(|axis| {
+    let [xs, ys, zs] = [0, 1, 2].map(|axis| {
         let (length, mut parts) = (u128::from(grid[axis]), Vec::from_iter(0..counted));
         parts.sort_by_key(|&part| mix(3 * part + axis as u64));
         // The middle of each part would fall on the same place in any pattern that repeats.
@@ -104,10 +104,10 @@ fn spread(grid: [u64; 3], size: u64) -> BTreeMap<u64, Role> {
         Vec::from_iter(parts.into_iter().map(|part| (place(part) / u128::from(counted)) as u64))
     });
     let mut chosen = BTreeMap::new();
-    for at in 0..counted as usize {
-        let block: u64 = (0..3).map(|axis| places[axis][at] * strides[axis]).sum();
+    for place in xs.into_iter().zip(ys).zip(zs).map(|((x, y), z)| [x, y, z]) {
+        let block: u64 = (0..3).map(|axis| place[axis] * strides[axis]).sum();
         chosen.insert(block, Role::Counted);
-        for axis in (0..3).filter(|&axis| places[axis][at] > 0) {
+        for axis in (0..3).filter(|&axis| place[axis] > 0) {
             chosen.entry(block - strides[axis]).or_insert(Role::Neighbour);
         }
     }
