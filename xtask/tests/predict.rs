@@ -21,7 +21,7 @@ fn profile(name: &str, launches: u32) -> String {
         ".version 7.0\n.target sm_75\n.address_size 64\n.visible .entry {name}() {{ ret; }}\n"
     );
     let shape = json!({
-        "module": 0, "block": [32, 1, 1], "dynamic_shared": 0, "instructions": [],
+        "module": 0, "block": [32, 1, 1], "dynamic_shared": 0, "instructions": [], "skew": 1, "follows_void": false,
         "launches": launches, "blocks": launches, "counted_blocks": launches,
     });
     json!({"kernels": [{"name": name, "shapes": [shape]}], "modules": [ptx]}).to_string()

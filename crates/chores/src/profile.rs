@@ -17,7 +17,7 @@ use crate::{run, setup};
 pub struct ProfileArgs {
     #[command(flatten)]
     report: Report,
-    /// Run about N blocks of each launch, or count `all` [default: count a few, and run the rest if that is quick]
+    /// Run about N blocks of each launch, or count `all` [default: as many as take a few seconds]
     #[arg(long, value_name = "N", value_parser = sample)]
     sample: Option<String>,
     /// The program and its arguments, such as `cargo run --release`
@@ -71,10 +71,12 @@ pub fn profile(root: &Path, args: &ProfileArgs) -> Result<()> {
         anyhow::bail!("the command did not use the simulator, so there is no profile");
     }
     // A program that checks its results may fail because of the sample. What it ran still counts.
-    let reported = args.report.print(root, &path, gpu, &bin);
-    outcome
-        .context("the command failed, so the report covers only the kernels that it had run")
-        .and(reported)
+    match (args.report.print(root, &path, gpu, &bin), outcome) {
+        (Ok(()), outcome) => outcome
+            .context("the report covers only the launches that ended before the command failed"),
+        (Err(unreadable), Err(failure)) => Err(unreadable.context(failure)),
+        (reported, Ok(())) => reported,
+    }
 }
 
 /// Makes a command write a profile for `gpu` to `path`. `sample` is a number of blocks, `auto` or `all`.

@@ -40,7 +40,10 @@ pub(crate) fn warn_if_void(kernel: &str) {
 extern "C" fn write() {
     let Some(&(ref profile, mut file)) = PROFILE.get() else { return };
     match file.write_all(profile.to_json().as_bytes()) {
-        Ok(()) => print("note: the profile is written, and `cargo xtask predict FILE` reads it"),
+        Ok(()) => {
+            let path = std::env::var_os("CUDA_SIM_PROFILE").unwrap_or_default();
+            print(format_args!("note: `cargo xtask predict {}` reads the profile", path.display()));
+        }
         Err(error) => print(format_args!("error: cannot write CUDA_SIM_PROFILE: {error}")),
     }
 }

@@ -37,6 +37,7 @@ impl Model<'_> {
             self.collisions(),
             self.doubles(),
             self.wide_conversions(),
+            self.divisions(),
             self.idle_threads(),
         ];
         // A library chooses its own kernels' shapes and registers.
@@ -45,6 +46,7 @@ impl Model<'_> {
                 self.reloads(),
                 self.stack(),
                 self.few_warps(),
+                self.unequal_blocks(),
                 self.few_loads(),
                 self.unfused(),
             ]);
@@ -88,11 +90,11 @@ impl Model<'_> {
         let words = match access {
             Access::Load => (
                 "scattered loads",
-                "let neighbouring threads read neighbouring elements, or go through a shared tile",
+                "let neighbouring threads read neighbouring elements: go through a tile, split structs or sort indices",
             ),
             _ => (
                 "scattered stores",
-                "let neighbouring threads write neighbouring elements, or go through a shared tile",
+                "let neighbouring threads write neighbouring elements: go through a tile, split structs or sort indices",
             ),
         };
         // What one instruction leaves of a sector, another may use. Only the rest is wasted.
@@ -164,17 +166,31 @@ impl Model<'_> {
     }
 
     fn wide_conversions(&self) -> Option<Advice> {
-        let fix = "convert through 32 bits, as in `x as u32 as usize`, and divide in 32 bits";
+        let fix = "convert through 32 bits, as in `x as u32 as usize`";
         self.attempt(("64-bit conversions", fix), |cost, _, demand| {
-            cost.instruction.filter(|it| !it.is_fp64() && demand[Limit::Fp64] > 0.0)?;
+            cost.instruction
+                .filter(|it| !it.is_fp64() && !cost.divides && demand[Limit::Fp64] > 0.0)?;
             demand[Limit::Special] =
                 std::mem::take(&mut demand[Limit::Fp64]) * self.gpu.arch.fp64.min(16.0) / 16.0;
             Some("those between floats and 64-bit integers use the FP64 pipe".into())
         })
     }
 
+    fn divisions(&self) -> Option<Advice> {
+        let fix = "divide by a constant or a power of two, or else in 32 bits and outside loops";
+        self.attempt(("integer division", fix), |cost, _, demand| {
+            cost.divides.then(|| demand.scale(&Limit::ALL, 0.25))?;
+            Some("a GPU has no instruction for it, so each takes twenty or more".into())
+        })
+    }
+
     fn idle_threads(&self) -> Option<Advice> {
-        let fix = "let a warp's threads branch alike, in blocks that are a multiple of 32";
+        let fix = match self.shape.block.iter().product::<u32>() % 32 {
+            0 => {
+                "let a warp's threads branch alike, as by giving like work to neighbouring threads"
+            }
+            _ => "use blocks whose threads are a multiple of 32",
+        };
         // Lines are judged whole, since a library's call, such as a reduction, may have steps for one lane.
         let mut lines = BTreeMap::<Line, (f64, f64)>::new();
         for counts in &self.shape.instructions {
@@ -185,9 +201,7 @@ impl Model<'_> {
             let (threads, warps) = lines[&counts.line()];
             let active = threads / warps;
             (active <= 16.0 && cost.instruction.is_some()).then_some(())?;
-            let latency = demand[Limit::Latency];
             demand.scale(&Limit::ALL, active / 32.0);
-            demand[Limit::Latency] = latency;
             Some(format!("{active:.1} of a warp's 32 are active"))
         })
     }
@@ -219,7 +233,7 @@ impl Model<'_> {
         let words = match self.code.spilled_bytes {
             0 => (
                 "local memory",
-                "index small arrays only by constants, in unrolled loops, so that they stay in registers",
+                "a small array stays in registers if unrolled loops index it; put a large one in a tile",
             ),
             _ => (
                 "spills",
@@ -260,8 +274,8 @@ impl Model<'_> {
         let before = self.demand(|_, _| {});
         // More warps would cost registers or shared memory that a kernel may be making good use of.
         let (limit, is_free) = (before.tightest(&Limit::ALL), self.room.1 <= Room::Blocks);
-        let is_starved =
-            limit == Limit::Latency || (limit != Limit::Launch && (is_free || busy < 1.0));
+        let is_starved = self.shape.skew < 2.0
+            && (limit == Limit::Latency || (limit != Limit::Launch && (is_free || busy < 1.0)));
         let saves = before.seconds() - after.seconds();
         is_starved.then_some(Advice {
             problem: "low occupancy",
@@ -269,6 +283,26 @@ impl Model<'_> {
             lines: Vec::new(),
             fix,
             saves,
+        })
+    }
+
+    fn unequal_blocks(&self) -> Option<Advice> {
+        let (skew, each) = (self.shape.skew, self.blocks_each());
+        let even = self.demand(|_, demand| {
+            demand.scale(
+                &Limit::ALL[Limit::L2 as usize..Limit::Latency as usize],
+                (each / skew).min(1.0),
+            );
+            demand.scale(&[Limit::Latency], ((each / self.resident()).ceil() / skew).min(1.0));
+        });
+        (skew >= 2.0).then(|| Advice {
+            problem: "unequal blocks",
+            detail: format!(
+                "the longest has {skew:.0} times the mean work, and the GPU waits for it"
+            ),
+            lines: Vec::new(),
+            fix: "split the longest pieces of work among several blocks",
+            saves: self.demand(|_, _| {}).seconds() - even.seconds(),
         })
     }
 

@@ -54,6 +54,8 @@ pub struct Kernel {
     pub unchecked: BTreeSet<&'static str>,
     /// Whether it was built with checks for overflow, which a release build lacks.
     pub has_debug_checks: bool,
+    /// Whether it ran after a launch that left blocks out, and so may have had void input.
+    pub follows_void: bool,
     /// Its PTX, as an index of the profile's modules.
     pub(crate) module: usize,
 }
@@ -110,6 +112,7 @@ impl Kernel {
             let demand = model.demand(|_, _| {});
             kernel.launches = kernel.launches.saturating_add(shape.launches);
             kernel.is_sampled |= shape.counted_blocks < shape.blocks;
+            kernel.follows_void |= shape.follows_void;
             kernel.seconds += demand.seconds();
             kernel.demand.add(&demand);
             if demand.seconds() > longest {
@@ -176,6 +179,7 @@ fn unchecked(model: &Model, demand: &Demand) -> Vec<&'static str> {
         (uses(&["LDL", "STL"]), "spills or other local memory"),
         (uses(&["LDGSTS"]), "asynchronous copies"),
         (matters(Limit::Launch), "launches this short"),
+        (model.shape.skew >= 2.0, "blocks with unequal work"),
         (model.is_underfilled(), "a grid that does not fill the GPU"),
         (![80, 86].contains(&model.gpu.arch.number), "this GPU's architecture"),
     ];

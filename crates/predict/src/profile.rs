@@ -30,6 +30,9 @@ pub(crate) struct Shape {
     /// In all of them.
     pub blocks: u64,
     pub counted_blocks: u64,
+    /// The work of the longest block, as a multiple of the mean.
+    pub skew: f64,
+    pub follows_void: bool,
     pub instructions: Vec<Counts>,
 }
 
@@ -48,6 +51,8 @@ pub(crate) struct Counts {
     pub global: Option<Traffic>,
     pub shared: Option<Traffic>,
     pub constant: Option<Traffic>,
+    /// Only the requests whose threads have different addresses.
+    pub local: Option<Traffic>,
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -48,6 +48,8 @@ pub(crate) struct Block {
     pub sources: Vec<usize>,
     /// The blocks that call it.
     callers: Vec<usize>,
+    /// If it is in one of the assembler's own routines, which have no lines, the blocks that call that.
+    pub routine_callers: Vec<usize>,
     /// How many loops it is in.
     depth: usize,
     /// False if only a rare case leads to it, or if it traps.
@@ -58,12 +60,14 @@ pub(crate) struct Block {
 pub(crate) struct Graph<'a> {
     pub code: &'a [Instruction],
     pub blocks: Vec<Block>,
+    /// For each instruction, the opcode of the PTX that it was made from.
+    pub ptx_opcodes: Vec<&'a str>,
     is_anchor: Vec<bool>,
 }
 
 impl<'a> Graph<'a> {
     /// `ptx` is the lines of the module that `code` was made from.
-    pub fn new(code: &'a [Instruction], ptx: &[&str]) -> Graph<'a> {
+    pub fn new(code: &'a [Instruction], ptx: &[&'a str]) -> Graph<'a> {
         let ends =
             |it: &Instruction| ["BRA", "BRX", "EXIT", "RET", "BPT", "CALL"].contains(&it.name());
         let mut starts = BTreeSet::from([0, code.len()]);
@@ -75,6 +79,7 @@ impl<'a> Graph<'a> {
             range: it[0]..it[1],
             sources: Vec::new(),
             callers: Vec::new(),
+            routine_callers: Vec::new(),
             depth: 0,
             can_run: false,
         };
@@ -108,16 +113,26 @@ impl<'a> Graph<'a> {
         for (header, latch) in latches {
             blocks[header..=latch].iter_mut().for_each(|block| block.depth += 1);
         }
-        let is_anchor = |it: &Instruction| {
+        let mut routine_callers = Vec::new();
+        for block in blocks.iter_mut().filter(|block| block.can_run) {
+            if let Some(&caller) = block.callers.first() {
+                let is_own = code[starts[caller + 1] - 1].label.contains("__internal");
+                routine_callers = if is_own { block.callers.clone() } else { Vec::new() };
+            }
+            block.routine_callers.clone_from(&routine_callers);
+        }
+        let opcode = |it: &Instruction| {
             let text = ptx.get((it.ptx_line as usize).wrapping_sub(1)).unwrap_or(&"");
-            let opcode =
-                text.split_whitespace().find(|word| !word.starts_with(['@', '{'])).unwrap_or("");
-            let is_its = |(start, names): &(&str, &[&str])| {
-                opcode.starts_with(start) && names.contains(&it.name())
-            };
-            ANCHORS.iter().any(is_its)
+            text.split_whitespace().find(|word| !word.starts_with(['@', '{'])).unwrap_or("")
         };
-        Graph { code, blocks, is_anchor: code.iter().map(is_anchor).collect() }
+        let ptx_opcodes = Vec::from_iter(code.iter().map(opcode));
+        let is_anchor = |(it, opcode): (&Instruction, &&str)| {
+            ANCHORS
+                .iter()
+                .any(|(start, names)| opcode.starts_with(start) && names.contains(&it.name()))
+        };
+        let is_anchor = code.iter().zip(&ptx_opcodes).map(is_anchor).collect();
+        Graph { code, blocks, ptx_opcodes, is_anchor }
     }
 
     /// How often each block runs, if `entries` warps start and each PTX line runs as `counts` says.
@@ -178,15 +193,10 @@ impl<'a> Graph<'a> {
                     .and_modify(|left| *left = (*left - votes[at].0 * f64::from(copies)).max(0.0));
             }
         }
-        // The assembler's own routines have no lines, so they run as often as they are called.
-        let mut called = None;
-        for (at, block) in self.blocks.iter().enumerate().filter(|(_, block)| block.can_run) {
-            if let Some(&caller) = block.callers.first() {
-                let is_own =
-                    self.code[self.blocks[caller].range.end - 1].label.contains("__internal");
-                called = is_own.then(|| block.callers.iter().map(|&from| votes[from].0).sum());
-            }
-            votes[at] = called.map_or(votes[at], |runs| (runs, GUESSED));
+        for (at, block) in
+            self.blocks.iter().enumerate().filter(|it| !it.1.routine_callers.is_empty())
+        {
+            votes[at] = (block.routine_callers.iter().map(|&from| votes[from].0).sum(), GUESSED);
         }
         votes
     }

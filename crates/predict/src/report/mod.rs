@@ -33,7 +33,7 @@ impl Prediction {
             let busiest = it.busiest_lines().into_iter();
             json!({
                 "name": it.name, "rust_name": it.rust_name, "launches": it.launches, "sampled": it.is_sampled,
-                "debug_checks": it.has_debug_checks,
+                "debug_checks": it.has_debug_checks, "follows_void": it.follows_void,
                 "predicted_seconds": it.seconds, "limit": it.limit().names().0,
                 "limits": Value::from_iter(Limit::ALL.map(|limit| (limit.names().0, it.demand[limit]))),
                 "lines": Value::from_iter(busiest.map(|(at, share)| json!({"file": at.file, "line": at.number, "share": share}))),
@@ -75,7 +75,9 @@ impl Kernel {
         let all = Vec::from_iter(self.unchecked.iter().copied()).join("; ");
         let unchecked = (!all.is_empty()).then(|| format!("the model was not checked on {all}"));
         let checks = "it has debug checks, which `--release` and `cargo xtask profile` leave out";
-        self.has_debug_checks.then(|| checks.into()).into_iter().chain(unchecked)
+        let void = "it ran on void results, which matters if its work depends on its data";
+        let facts = [(self.has_debug_checks, checks), (self.follows_void, void)].into_iter();
+        facts.filter(|it| it.0).map(|it| it.1.to_owned()).chain(unchecked)
     }
 
     fn help(&self, advice: &Advice) -> String {

@@ -14,6 +14,7 @@ fn each_fault_gets_its_own_advice_at_its_line() {
         ("one_lane", "a100", row(8192, 256), 500, "idle threads", "% 32 == 0"),
         ("unfused", "a100", row(8192, 256), 500, "unfused products", "__fmul_rn"),
         ("widens", "a6000", row(8192, 256), 50, "64-bit conversions", "unsigned long long"),
+        ("divides", "a100", row(8192, 256), 50, "integer division", "~x /"),
         ("one_at_a_time", "h100", row(1056, 256), 1 << 27, "few loads in flight", "sum +="),
     ] {
         let kernel = sampled(&CASES, gpu, name, shape, &[Bytes(1 << 27), Bytes(1 << 27), Int(n)]);

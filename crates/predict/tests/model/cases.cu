@@ -57,3 +57,24 @@ KERNEL one_at_a_time(unsigned *to, const unsigned char *from, int n) {
     for (int i = INDEX; i < n; i += gridDim.x * blockDim.x) sum += from[i];
     to[INDEX] = sum;
 }
+
+KERNEL total(unsigned *to, const unsigned *from, int n) { atomicAdd(to, from[INDEX]); }
+
+KERNEL one_long_block(float *to, const float *from, int n) {
+    float x = from[INDEX];
+    for (int i = 0; i < (blockIdx.x == n ? 200000 : 4); i++) x = __fmaf_rn(x, x, 0.5f);
+    to[INDEX] = x;
+}
+
+// With n = 1, each thread has indices of its own. With 32, a warp's are the same.
+KERNEL own_counts(unsigned *to, const float *from, int n) {
+    unsigned own[256] = {}, x = INDEX / n;
+    for (int i = 0; i < 256; i++) x = (x ^ x >> 15) * 2654435761u + i, own[x >> 24]++;
+    to[INDEX] = own[x % 256];
+}
+
+KERNEL divides(unsigned long long *to, const float *from, int n) {
+    unsigned long long x = INDEX;
+    for (int i = 0; i < n; i++) x += ~x / (n + i);
+    to[INDEX] = x;
+}

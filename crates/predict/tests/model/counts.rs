@@ -63,3 +63,41 @@ fn a_sample_predicts_what_all_blocks_do() {
     assert!(some.is_sampled && !all.is_sampled);
     assert_near(some.seconds, all.seconds, 0.05);
 }
+
+#[test]
+#[ignore = "needs the CUDA tools: run `cargo xtask test`"]
+fn atomics_that_the_assembler_combines_take_one_turn_for_a_warp() {
+    let kernel =
+        sampled(&CASES, "a100", "total", row(1 << 16, 256), &[Bytes(4), Bytes(1 << 26), Int(0)]);
+    assert_near(kernel.demand[Limit::L2], f64::from(1 << 19) / 1.41e9, 0.05);
+}
+
+#[test]
+#[ignore = "needs the CUDA tools: run `cargo xtask test`"]
+fn a_launch_takes_as_long_as_its_longest_block_wherever_that_is() {
+    // The first grid is counted whole. The second is only run whole.
+    for (blocks, long) in [(1024, 0), (1024, 500), (1024, 1023), (100_000, 77_777)] {
+        let arguments = [Bytes(1 << 27), Bytes(1 << 27), Int(long)];
+        let profile =
+            harness::profile(&CASES, "one_long_block", row(blocks, 256), &arguments, Sample::Auto);
+        let kernel = harness::predict(&profile, Gpu::named("a100").unwrap()).kernels.remove(0);
+        // Each of its products waits four clocks for the one before.
+        let least = 200_000.0 * 4.0 / 1.41e9;
+        assert!(kernel.seconds > least, "{} for block {long}", kernel.seconds);
+        assert!(
+            blocks > 1024 || kernel.seconds < 2.0 * least,
+            "{} for block {long}",
+            kernel.seconds
+        );
+        assert_eq!(crate::problems(&kernel)[0], "unequal blocks");
+    }
+}
+
+#[test]
+#[ignore = "needs the CUDA tools: run `cargo xtask test`"]
+fn local_memory_costs_more_where_a_warps_indices_differ() {
+    let [apart, together] = [1, 32].map(|n| {
+        sampled(&CASES, "a100", "own_counts", row(4096, 256), &[Bytes(1 << 22), Bytes(4), Int(n)])
+    });
+    assert!(together.demand[Limit::Dram] > 0.0 && apart.seconds > 3.0 * together.seconds);
+}

@@ -7,7 +7,10 @@ use super::{Decoder, Result, float, packed};
 use crate::code::{Arithmetic, Kind, Piece, Placeholder, Rule, Slot};
 
 /// The instructions that can make a NaN or an infinity, other than those of tensor cores.
-const ARITHMETIC: &str = "add sub mul mad fma div rcp sqrt rsqrt sin cos lg2 ex2 cvt atom red";
+const ARITHMETIC: [&str; 16] = [
+    "add", "sub", "mul", "mad", "fma", "div", "rcp", "sqrt", "rsqrt", "sin", "cos", "lg2", "ex2",
+    "cvt", "atom", "red",
+];
 
 impl<'a> Decoder<'a> {
     fn note(&self) -> Result<(&'a str, &'a [Operand])> {
@@ -65,6 +68,7 @@ impl<'a> Decoder<'a> {
     /// Records the instruction whose ops start at `first`, if it is arithmetic on floats.
     pub(super) fn record_arithmetic(&mut self, first: usize) -> Option<()> {
         let ptx::Instruction { opcode, modifiers, operands, .. } = self.instruction;
+        ARITHMETIC.contains(&opcode.as_str()).then_some(())?;
         let ty = |name: &str| match name {
             "f32x2" => Some(Type::B64),
             "tf32" => Some(Type::F32),
@@ -74,8 +78,7 @@ impl<'a> Decoder<'a> {
         let (to, from) = (types().next()?, types().next_back()?);
         let is_float = to.ends_with("f32") || to == "f32x2" || float::is_float_name(to);
         // Conversions to 8-bit floats saturate, and those from them are exact.
-        let counts = is_float && !modifiers.iter().any(|name| packed::is_fp8(name));
-        ARITHMETIC.split(' ').find(|&name| counts && name == opcode)?;
+        (is_float && !modifiers.iter().any(|name| packed::is_fp8(name))).then_some(())?;
         for op in self.function.ops[first..].iter_mut().rev() {
             if let Kind::Alu(alu) = &mut op.kind
                 && alu.rule == Rule::Opaque

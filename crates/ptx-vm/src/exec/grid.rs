@@ -72,8 +72,8 @@ pub(crate) fn launch(entry: &Entry, memory: &Memory, launch: &Launch) -> Outcome
     let needs_all = launch.cooperative || (entry.acquires && count <= RESIDENT as u64);
     let profile = launch.profile.as_deref();
     let sample = if profile.is_none() || needs_all { Sample::All } else { launch.sample };
-    let is_void = profile.is_some_and(|profile| profile.is_void());
-    let sampler = Sampler::new(sample, launch.grid, entry.acquires, is_void);
+    let earlier = profile.map_or(0, |profile| profile.launches(&entry.function().name));
+    let sampler = Sampler::new(sample, launch.grid, entry.acquires, earlier);
     let seed = if sampler.is_partial() { 0 } else { launch.seed };
     let sequence = Sequence { grid: launch.grid, count, seed, failed: AtomicU64::new(u64::MAX) };
     // Cooperative groups expect its size in its first word, and count in the second.
@@ -90,8 +90,9 @@ pub(crate) fn launch(entry: &Entry, memory: &Memory, launch: &Launch) -> Outcome
     let (mut printed, failure, footprints) = if is_sequential {
         let mut worker = Worker { checks, ..Worker::default() };
         worker.tally.sampler = sampler;
+        worker.tally.sampler.preamble = u64::from(entry.function().entry) * shape.lanes as u64;
         let failure = in_sequence(&grid, &mut worker).err();
-        if let Some(profile) = profile {
+        if let Some(profile) = profile.filter(|_| failure.is_none()) {
             let counted = worker.tally.take(&entry.code.sites);
             let kernel = (entry.function().name.as_str(), &entry.code.text);
             let shape = (launch.block, launch.dynamic_shared);

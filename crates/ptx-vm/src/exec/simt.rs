@@ -242,6 +242,15 @@ impl Simt {
         0
     }
 
+    /// What a pure op is about to give the active lanes, if it has a vectorised loop.
+    pub(super) fn preview(&self, alu: &Alu, op: &Op) -> Option<Column> {
+        let (values, Active { first, end, .. }) =
+            (self.scratch.get(RESULT, op.results[0].is_wide()), self.active);
+        let inputs = alu.is_vector.then(|| std::array::from_fn(|index| self.input(op, index)))?;
+        alu.columns(values, &inputs, first / CHUNK * CHUNK..end.next_multiple_of(CHUNK));
+        Some(values)
+    }
+
     #[inline(never)]
     fn compute_by_lane(&mut self, alu: &Alu, op: &Op) -> usize {
         let (result, Active { count, first, end, .. }) = (op.results[0], self.active);

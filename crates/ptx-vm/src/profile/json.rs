@@ -72,10 +72,13 @@ fn shape((shape, launches): (&Shape, &Launches)) -> String {
     let Shape { module, block, dynamic_shared, .. } = shape;
     format!(
         "{{\"module\": {module}, \"block\": {block:?}, \"dynamic_shared\": {dynamic_shared}, \
-         \"launches\": {}, \"blocks\": {}, \"counted_blocks\": {}, \"instructions\": {}}}",
+         \"launches\": {}, \"blocks\": {}, \"counted_blocks\": {}, \"skew\": {}, \
+         \"follows_void\": {}, \"instructions\": {}}}",
         launches.count,
         launches.blocks,
         launches.counted_blocks,
+        launches.skew / launches.count as f64,
+        launches.follows_void,
         list(launches.instructions.iter().map(instruction))
     )
 }
@@ -94,8 +97,10 @@ fn instruction((place, counts): (&Place, &Counts)) -> String {
             ("longest", counts.longest)
         ])
     );
-    let Counts { global, shared, constant, .. } = counts;
-    for (space, found) in [("global", global), ("shared", shared), ("constant", constant)] {
+    let Counts { global, shared, constant, local, .. } = counts;
+    for (space, found) in
+        [("global", global), ("shared", shared), ("constant", constant), ("local", local)]
+    {
         text.extend(found.as_ref().map(|found| format!(", \"{space}\": {{{}}}", traffic(found))));
     }
     text + "}"
@@ -112,12 +117,12 @@ fn traffic(traffic: &Traffic) -> String {
         ("requests", traffic.requests),
         ("wavefronts", traffic.wavefronts),
         ("least_wavefronts", traffic.least_wavefronts),
+        ("sectors", traffic.sectors),
     ]);
     let Some(allocation) = traffic.allocation else {
         return format!("\"access\": \"{access}\", {all}");
     };
     let global = members([
-        ("sectors", traffic.sectors),
         ("least_sectors", traffic.least_sectors),
         ("collisions", traffic.collisions),
         ("allocation", allocation.address),

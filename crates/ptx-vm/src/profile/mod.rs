@@ -52,6 +52,10 @@ struct Launches {
     count: u64,
     blocks: u64,
     counted_blocks: u64,
+    /// The sum of each one's [`Sampler::skew`].
+    skew: f64,
+    /// Whether any came after a launch that had left blocks out.
+    follows_void: bool,
     instructions: BTreeMap<Place, Counts>,
 }
 
@@ -77,6 +81,8 @@ pub(crate) struct Counts {
     pub global: Option<Box<Traffic>>,
     pub shared: Option<Box<Traffic>>,
     pub constant: Option<Box<Traffic>>,
+    /// Only the requests whose threads have different addresses.
+    pub local: Option<Box<Traffic>>,
 }
 
 /// One instruction's accesses to one kind of memory.
@@ -89,8 +95,8 @@ pub(crate) struct Traffic {
     wavefronts: u64,
     /// The wavefronts if each request's bytes had lain in the best way.
     least_wavefronts: u64,
-    /// This and the rest are for global memory only.
     sectors: u64,
+    /// This and the rest are for global memory only.
     least_sectors: u64,
     /// For an atomic: in each request, the most threads that have one address.
     collisions: u64,
@@ -165,8 +171,10 @@ impl Counts {
         all.add(&mut self.warps, other.warps);
         all.add(&mut self.threads, other.threads);
         all.add(&mut self.longest, other.longest);
-        let sums = [&mut self.global, &mut self.shared, &mut self.constant];
-        for (sum, other) in sums.into_iter().zip([&other.global, &other.shared, &other.constant]) {
+        let sums = [&mut self.global, &mut self.shared, &mut self.constant, &mut self.local];
+        for (sum, other) in
+            sums.into_iter().zip([&other.global, &other.shared, &other.constant, &other.local])
+        {
             if let Some(other) = other {
                 sum.get_or_insert_with(|| Traffic::new(other.access, other.bytes)).add(other, all);
             }
@@ -175,7 +183,7 @@ impl Counts {
 }
 
 impl Profile {
-    /// Adds a launch, of whose blocks `sampler` chose those that were counted.
+    /// Adds a launch that has ended with no finding, of whose blocks `sampler` chose those that were counted.
     pub(crate) fn add(
         &self,
         (kernel, text): (&str, &Arc<str>),
@@ -191,7 +199,6 @@ impl Profile {
             own.address = number as u64;
         }
         let recorded = &mut *self.recorded();
-        recorded.is_void |= sampler.has_skipped();
         let known = recorded.modules.iter().position(|it| Arc::ptr_eq(it, text) || it == text);
         let module = known.unwrap_or(recorded.modules.len());
         recorded.modules.extend(known.is_none().then(|| text.clone()));
@@ -203,10 +210,19 @@ impl Profile {
         launches.blocks = launches.blocks.saturating_add(blocks);
         launches.count += 1;
         launches.counted_blocks += counted_blocks;
+        launches.skew += sampler.skew();
+        launches.follows_void |= recorded.is_void;
+        recorded.is_void |= sampler.has_skipped();
+        let (all, part) = sampler.work();
         for (place, counts) in counted {
             let sum = launches.instructions.entry(place).or_default();
-            sum.add(&counts, Scale(blocks, counted_blocks));
+            sum.add(&counts, Scale(all, part));
         }
+    }
+
+    pub(crate) fn launches(&self, kernel: &str) -> u64 {
+        let recorded = self.recorded();
+        recorded.kernels.get(kernel).into_iter().flatten().map(|(_, it)| it.count).sum()
     }
 
     /// Whether a launch has left blocks out, so that what kernels have written is wrong.

@@ -88,6 +88,15 @@ impl Traffic {
         self.add_request(&addresses, wavefronts(accesses, &addresses, self.bytes, 32).max(turns));
     }
 
+    /// A word of local memory lies beside the same word of the warp's other threads.
+    pub(crate) fn add_local(&mut self, accesses: &[(usize, u64)]) {
+        let place = |&(lane, at): &(usize, u64)| (lane, (at / WORD * 32 + lane as u64) * WORD);
+        let addresses = sorted(&Vec::from_iter(accesses.iter().map(place)));
+        self.requests += 1;
+        self.wavefronts += units(&addresses, L1_REACH).count() as u64;
+        self.sectors += units(&addresses, SECTOR).count() as u64;
+    }
+
     /// The constant cache serves one address at a time.
     pub(crate) fn add_constant(&mut self, accesses: &[(usize, u64)]) {
         let addresses = sorted(accesses);

@@ -207,10 +207,17 @@ fn a_sample_runs_about_as_many_blocks_as_asked_and_counts_for_all() {
 fn the_default_sample_leaves_blocks_out_only_if_they_would_take_long() {
     let slow =
         "mov.u32 %r3, 0; LOOP: add.u32 %r3, %r3, 1; setp.lt.u32 %p0, %r3, 10000; @%p0 bra LOOP;";
-    for (first, is_void) in [("", false), (slow, true)] {
+    let middling = slow.replace("10000", "100");
+    for (first, is_void, counted) in
+        [("", false, 100_000), (&middling, false, 16), (slow, true, 16)]
+    {
         let (ran, profile) = marking([100_000, 1, 1], first, Sample::Auto);
         assert_eq!((profile.is_void(), ran < 40, ran < 100_000), (is_void, is_void, is_void));
-        assert_eq!(kernel(&profile)["shapes"][0]["counted_blocks"], 16);
+        let kernel = kernel(&profile);
+        assert_eq!(
+            [&kernel["shapes"][0]["counted_blocks"], &kernel["global_store_requests"]],
+            [counted, 100_000]
+        );
     }
 }
 

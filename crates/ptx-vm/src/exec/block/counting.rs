@@ -18,7 +18,7 @@ pub(crate) struct Tally {
     pub sampler: Sampler,
     history: History,
     /// By an instruction's site, the site that it is blamed on, and its block's role.
-    sites: HashMap<(u32, u32, bool), Tallied>,
+    sites: HashMap<(u32, u32, Role), Tallied>,
 }
 
 #[derive(Default)]
@@ -33,7 +33,7 @@ struct Tallied {
 impl Tally {
     /// Takes out the counts of the blocks that were to be counted.
     pub(crate) fn take(&mut self, sites: &Sites) -> Vec<(Place, Counts)> {
-        let counted = self.sites.drain().filter(|((_, _, is_counted), _)| *is_counted);
+        let counted = self.sites.drain().filter(|((_, _, role), _)| self.sampler.keeps(*role));
         let place = |site, blamed| {
             let (ptx_line, source) = (sites.get(site).ptx_line, sites.get(blamed).source);
             Place { site, ptx_line, source, is_users: sites.is_users(blamed) }
@@ -48,8 +48,8 @@ impl Block<'_> {
             (self.index.map(u64::from), self.grid.launch.grid.map(u64::from));
         let (block, active) = (x + width * (y + height * z), &self.simt.active);
         let Some(role) = tally.sampler.role(block) else { return };
-        let key = |site| (site, self.blame_site(self.frame, site), role == Role::Counted);
-        for site in op.counted.clone().filter(|_| role == Role::Counted) {
+        let key = |site| (site, self.blame_site(self.frame, site), role);
+        for site in op.counted.clone() {
             let tallied = tally.sites.entry(key(site)).or_default();
             if std::mem::replace(&mut tallied.block, block) != block {
                 (tallied.by_warp, tallied.most) = Default::default();
@@ -100,11 +100,9 @@ impl Block<'_> {
         counts: &mut Counts,
         history: &mut History,
     ) {
-        if transfer.addressing == Addressing::Local {
-            return;
-        }
         let new = || Traffic::new(access, transfer.align.into());
-        let [mut global, mut shared, mut constant] = [(); 3].map(|()| Vec::with_capacity(WARP));
+        let [mut global, mut shared, mut constant, mut local] =
+            [(); 4].map(|()| Vec::with_capacity(WARP));
         // Threads that load or store one address cost what one of them does.
         let is_one = access != Access::Atomic && self.simt.uniform(base).is_some();
         let mut has_allocation = false;
@@ -114,8 +112,9 @@ impl Block<'_> {
                 let is_in = |window| address::within(window, at).is_some();
                 match transfer.addressing {
                     Addressing::Shared => shared.push((lane, at)),
+                    Addressing::Local => local.push((lane, at)),
                     _ if is_in(SHARED_WINDOW) => shared.push((lane, at)),
-                    _ if is_in(LOCAL_WINDOW) => {}
+                    _ if is_in(LOCAL_WINDOW) => local.push((lane, at)),
                     _ if is_constant(at) => constant.push((lane, at)),
                     _ => global.push((lane, at)),
                 }
@@ -133,7 +132,10 @@ impl Block<'_> {
             if !constant.is_empty() {
                 counts.constant.get_or_insert_with(new).add_constant(&constant);
             }
-            [&mut global, &mut shared, &mut constant].into_iter().for_each(Vec::clear);
+            if local.iter().any(|it| it.1 != local[0].1) {
+                counts.local.get_or_insert_with(new).add_local(&local);
+            }
+            [&mut global, &mut shared, &mut constant, &mut local].into_iter().for_each(Vec::clear);
         }
     }
 }

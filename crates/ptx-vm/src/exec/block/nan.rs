@@ -32,6 +32,9 @@ pub(super) struct Marks {
 impl Block<'_> {
     /// Looks at an op that is about to run.
     pub(super) fn follow_nans(&mut self, op: &Op) -> Result {
+        if self.nans.registers.is_empty() && self.stays_finite(op) {
+            return Ok(());
+        }
         let (active, mut results) = (self.simt.active.mask, BTreeMap::new());
         let marks = op.inputs.map(|slot| self.nans.registers.get(&(self.frame, slot.index())));
         let masks = marks.map(|marks| {
@@ -92,6 +95,22 @@ impl Block<'_> {
             registers.extend((!marks.is_empty()).then_some((key, marks)));
         }
         Ok(())
+    }
+
+    /// Whether a quick look shows that an op makes no NaN or infinity, as nearly all do not.
+    fn stays_finite(&self, op: &Op) -> bool {
+        let values = match &op.kind {
+            Kind::Alu(alu) if alu.is_arithmetic => self.simt.preview(alu, op),
+            Kind::Maths => Some(self.simt.input(op, 0)),
+            _ => return true,
+        };
+        let exponent = match self.frames[self.frame].function.arithmetic.get(&op.site) {
+            Some(it) if it.result == Type::F32 => f32::INFINITY.to_bits().into(),
+            Some(it) if it.result == Type::F64 => f64::INFINITY.to_bits(),
+            _ => return false,
+        };
+        let mut lanes = self.simt.active.stretches().flatten();
+        values.is_some_and(|values| lanes.all(|lane| values.get(lane) & exponent != exponent))
     }
 
     /// Judges each element of a product that is staged. Its operands are the element of C, and then
