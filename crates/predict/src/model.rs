@@ -12,8 +12,7 @@ use crate::machine::{Code, Instruction};
 use crate::profile::{Counts, Shape, Traffic};
 use crate::{latency, pipes};
 
-/// The clocks that a load takes from each level. The first three are as Abdelkhalik and others measured
-/// them on an A100, in "Demystifying the Nvidia Ampere Architecture through Microbenchmarking".
+/// The clocks that a load takes from each level. They are estimates for an A100, and serve for all.
 const SHARED: f64 = 23.0;
 const L1: f64 = 33.0;
 const L2: f64 = 200.0;

@@ -1,7 +1,7 @@
 //! Holds the model against measured times of a convolution's variants:
 //! `cargo run -p predict --example convolution -- FILE.csv GPU[@MHZ]...`
 //!
-//! The file's first six columns are the parameters in [`MACROS`], and it has a column `GPU_ms` for
+//! The file's first six columns are the parameters in `MACROS`, and it has a column `GPU_ms` for
 //! each GPU. Profiles are kept in `target/tmp/convolution`, so delete that after a change to them.
 
 #[allow(dead_code, reason = "the tests use the rest")]
