@@ -59,8 +59,8 @@ impl User {
             "`{line}` ended with {}:\n{text}",
             output.status
         );
-        // The builder's note on the committed PTX comes as a warning too.
-        let is_expected = |line: &str| line.contains("the committed") || prints.contains(line);
+        // The notes on the committed PTX, and on a profile's sample, come as warnings too.
+        let is_expected = |line: &str| line.contains("the committed") || line.contains("a sample");
         let is_warning = |line: &str| line.starts_with("warning") && !is_expected(line);
         ensure!(!text.lines().any(is_warning), "`{line}` gave a warning:\n{text}");
         for expected in prints.lines() {
