@@ -14,6 +14,7 @@ use crate::lanes::{WARP, bits};
 use crate::memory::{LINE, lines, ranges};
 use crate::{Access, Extent, Touch};
 
+#[inline(always)]
 fn conflict(a: Class, b: Class) -> bool {
     use Class::{Read, StrongWrite, VolatileRead, VolatileWrite, Write};
     let clash = |a, b| {
@@ -254,6 +255,7 @@ impl Judge<'_> {
     /// Looks lane by lane at two accesses that conflict on `bytes` of the line at offset `start`.
     /// True if some are unordered, but store what is there already. `is_store` says that the old one
     /// is a store, or read one back.
+    #[inline(never)]
     fn examine(
         &self,
         old: &Stamp,

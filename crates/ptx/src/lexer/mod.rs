@@ -57,9 +57,10 @@ impl<'a> Cursor<'a> {
         let taken = self.next;
         self.previous_line = taken.line;
         let (kind, span) = scanner::scan(self.text, self.span.end);
-        // The end is on the last token's line.
-        let passed = if kind == Kind::End { "" } else { &self.text[self.span.start..span.start] };
-        let lines = passed.bytes().filter(|&byte| byte == b'\n').count() as u32;
+        // The end is on the last token's line. Most tokens are on the line of the one before.
+        let passed = if kind == Kind::End { "" } else { &self.text[self.span.end..span.start] };
+        let count = || passed.bytes().filter(|&byte| byte == b'\n').count() as u32;
+        let lines = if matches!(passed, "" | " ") { 0 } else { count() };
         self.next = Token { kind, text: &self.text[span.clone()], line: taken.line + lines };
         self.span = span;
         taken
