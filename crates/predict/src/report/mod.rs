@@ -12,7 +12,7 @@ use crate::prediction::{Kernel, Prediction};
 use crate::profile::Line;
 
 /// How far the model was from other people's measurements. `docs/prediction.md` has the method.
-const ERROR: &str = "The model's median error on 96 measured convolutions was 6 to 8%, and its worst a factor of 1.9.";
+const ERROR: &str = "The model's median error on 96 measured convolutions was 6 to 8%, given the clock, and its worst a factor of 1.9.";
 
 impl Prediction {
     fn heading(&self) -> String {
