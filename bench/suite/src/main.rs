@@ -1,0 +1,3 @@
+//! Untuned kernels beside their C++ baselines.
+
+fn main() {}
