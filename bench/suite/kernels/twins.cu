@@ -1,6 +1,10 @@
 // The suite's kernels as a CUDA C++ user would write them: `int` indices, `__restrict__`, no bounds
 // checks, and NVIDIA's maths. Each has its Rust kernel's algorithm, threads and parameters, so
 // `suite --twins` runs and checks it too. docs/machine-code.md has the form of the comments.
+//
+// Targets: mean 1.2, worst 1.6, round trips 1.1, no lower occupancy
+//
+// An integer division starts with I2F, and a branch may go round it.
 
 #include <cmath>
 
@@ -107,14 +111,14 @@ extern "C" __global__ void covariance(IN(float, data), IN(float, mean), Int n, O
 
 extern "C" __global__ void jacobi_1d(IN(float, a), OUT(float, b)) {
     int i = X;
-    // Hot path "cells": 3 LDG
+    // Hot path "cells": 3 LDG, through FMUL
     if (i > 0 && i < a_len - 1) b[i] = 0.33333f * (a[i - 1] + a[i] + a[i + 1]);
 }
 
 extern "C" __global__ void jacobi_2d(IN(float, a), SHAPED(float, b)) {
     int x = X, y = Y, w = b_width, h = b_height, i = y * w + x;
     if (x == 0 || y == 0 || x >= w - 1 || y >= h - 1) return;
-    // Hot path "cells": 5 LDG
+    // Hot path "cells": 5 LDG, through FMUL
     b[i] = 0.2f * (a[i] + a[i - 1] + a[i + 1] + a[i - w] + a[i + w]);
 }
 
@@ -123,7 +127,7 @@ extern "C" __global__ void convolution(IN(float, image), SHAPED(float, out)) {
     int x = X, y = Y, w = out_width, h = out_height;
     if (x < 1 || x >= w - 1 || y < 1 || y >= h - 1) return;
     float sum = 0;
-    // Hot path "pixels": 9 LDG
+    // Hot path "pixels": 9 FMUL
     for (int dy = -1; dy <= 1; dy++)
         for (int dx = -1; dx <= 1; dx++) sum += weights[dy + 1][dx + 1] * image[(y + dy) * w + x + dx];
     out[y * w + x] = sum;
@@ -133,14 +137,14 @@ extern "C" __global__ void heat_3d(IN(float, a), Int n, OUT(float, b)) {
     int i = X, z = i / (n * n), y = i / n % n, x = i % n;
     if (z == 0 || z >= n - 1 || y == 0 || y == n - 1 || x == 0 || x == n - 1) return;
     auto along = [&](int step) { return 0.125f * (a[i + step] - 2 * a[i] + a[i - step]); };
-    // Hot path "cells": 7 LDG
+    // Hot path "cells": 7 LDG, through I2F, through FADD
     b[i] = along(n * n) + along(n) + along(1) + a[i];
 }
 
 extern "C" __global__ void fdtd(float source, IN(float, hz), SHAPED(float, ex), SHAPED(float, ey)) {
     int x = X, y = Y, w = ex_width, i = y * w + x;
     if (x >= w || y >= ex_height) return;
-    // Hot path "cells": 5 LDG
+    // Hot path "cells": 2 FMUL, through STG
     if (y == 0) ey[i] = source;
     else ey[i] -= 0.5f * (hz[i] - hz[i - w]);
     if (x > 0) ex[i] -= 0.5f * (hz[i] - hz[i - 1]);
@@ -152,7 +156,7 @@ extern "C" __global__ void hotspot(IN(float, temp), IN(float, power), float rx, 
                                    SHAPED(float, next)) {
     int x = X, y = Y, w = next_width, h = next_height;
     if (x >= w || y >= h) return;
-    // Hot path "cells": 6 LDG
+    // Hot path "cells": 6 LDG, through FADD
     float here = temp[y * w + x];
     float across = temp[y * w + max(x - 1, 0)] + temp[y * w + min(x + 1, w - 1)] - 2 * here;
     float down = temp[max(y - 1, 0) * w + x] + temp[min(y + 1, h - 1) * w + x] - 2 * here;
@@ -164,7 +168,7 @@ extern "C" __global__ void srad(IN(float, image), IN(int, north), IN(int, south)
     int i = X, cols = west_len;
     if (i >= c_len) return;
     int row = i / cols, col = i % cols;
-    // Hot path "pixels": 9 LDG
+    // Hot path "pixels": 9 LDG, through I2F, through FFMA
     float here = image[i];
     float n = image[north[row] * cols + col] - here, s = image[south[row] * cols + col] - here;
     float w = image[row * cols + west[col]] - here, e = image[row * cols + east[col]] - here;
@@ -179,7 +183,7 @@ extern "C" __global__ void cfd_flux(IN(int, neighbours), IN(float, normals), IN(
     int i = X, n = flux_len;
     if (i >= n) return;
     float density = state[i], mx = state[n + i], my = state[2 * n + i], total = 0;
-    // Hot loop "faces": 6 LDG
+    // Hot loop "faces": 4 FMUL
     for (int face = 0; face < faces; face++) {
         int j = neighbours[face * n + i];
         if (j >= 0) {
@@ -205,7 +209,7 @@ extern "C" __global__ void bfs(IN(int, starts), IN(int, edges), IN(unsigned char
                                IN(unsigned char, visited), int level, int *__restrict__ cost, Int) {
     int node = X;
     if (node >= frontier_len || !frontier[node]) return;
-    // Hot loop "edges": 1 STG
+    // Hot loop "edges": 1 LDG.E.U8, through STG, through ST
     for (int k = starts[node]; k < starts[node + 1]; k++)
         if (!visited[edges[k]]) cost[edges[k]] = level;
 }
@@ -242,7 +246,7 @@ extern "C" __global__ void resample(IN(float, cdf), IN(float, u), IN(float, part
 extern "C" __global__ void pathfinder(IN(unsigned, above), IN(unsigned, wall), OUT(unsigned, costs)) {
     __shared__ unsigned tile[258];
     int t = threadIdx.x, i = blockIdx.x * 256 + t, n = costs_len;
-    // Hot path "cells": 3 LDG
+    // Hot path "cells": 3 LDG, through LDS
     tile[t] = above[min(max(i - 1, 0), n - 1)];
     if (t < 2) tile[256 + t] = above[min(i + 255, n - 1)];
     __syncthreads();
@@ -279,7 +283,7 @@ extern "C" __global__ void encoder(IN(int, tokens), IN(float, wte), IN(float, wp
     int i = X;
     if (i >= out_len) return;
     int place = i / c, channel = i % c;
-    // Hot path "elements": 3 LDG
+    // Hot path "elements": 3 LDG, through I2F, through FADD
     out[i] = wte[tokens[place] * c + channel] + wpe[place % t * c + channel];
 }
 
@@ -335,7 +339,7 @@ extern "C" __global__ void permute(IN(float, qkv), Int t, Int heads, Int size, O
     int batch = i / (heads * t * size), head = i / (t * size) % heads;
     int token = i / size % t, channel = i % size;
     int from = ((batch * t + token) * 3 * heads + head) * size + channel;
-    // Hot path "elements": 3 STG
+    // Hot path "elements": 3 LDG, through I2F, through STG
     q[i] = qkv[from];
     k[i] = qkv[from + heads * size];
     v[i] = qkv[from + 2 * heads * size];
@@ -388,7 +392,7 @@ extern "C" __global__ void attention_values(IN(float, weights), IN(float, v), In
 extern "C" __global__ void gelu(IN(float, in), OUT(float, out)) {
     int i = X;
     if (i >= out_len) return;
-    // Hot path "elements": 1 STG
+    // Hot path "elements": 1 LDG, through FMUL
     float x = in[i];
     out[i] = 0.5f * x * (1 + tanhf(0.7978846f * (x + 0.044715f * x * x * x)));
 }
@@ -396,7 +400,7 @@ extern "C" __global__ void gelu(IN(float, in), OUT(float, out)) {
 extern "C" __global__ void cross_entropy(IN(float, probs), IN(int, targets), Int vocabulary,
                                          OUT(float, losses)) {
     int i = X;
-    // Hot path "rows": 2 LDG
+    // Hot path "rows": 2 LDG, through FFMA
     if (i < losses_len) losses[i] = -logf(probs[i * vocabulary + targets[i]]);
 }
 
@@ -408,7 +412,7 @@ extern "C" __global__ void adamw(Adam adam, IN(float, grads), OUT(float, params)
                                  OUT(float, v)) {
     int i = X;
     if (i >= params_len) return;
-    // Hot path "parameters": 3 STG
+    // Hot path "parameters": 4 LDG, through FFMA
     float grad = grads[i];
     float first = m[i] = adam.beta[0] * m[i] + (1 - adam.beta[0]) * grad;
     float second = v[i] = adam.beta[1] * v[i] + (1 - adam.beta[1]) * grad * grad;

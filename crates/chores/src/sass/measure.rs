@@ -4,7 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
+use predict::GPUS;
 use predict::machine::{self, Code, Instruction};
+
+/// Ends the name of the form of a kernel that ordinary launches run.
+const COMPACT: &str = "$compact";
+/// Ends the name that the other form is listed under.
+pub const GENERAL: &str = " (general)";
+/// The threads in a block of a kernel that does not fix them, as `launch!` chooses.
+const USUAL_BLOCK: usize = 256;
 
 /// One kernel's machine code, for one architecture.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +25,8 @@ pub struct Figures {
     pub instructions: usize,
     /// How many a thread has.
     pub registers: usize,
+    /// The warps that its registers and shared memory let a multiprocessor hold, or 0 if that is not known.
+    pub warps: usize,
     /// What it stores for want of registers.
     pub spilled_bytes: usize,
     /// The size of its stack frame.
@@ -40,20 +50,45 @@ pub struct Figures {
 /// Kernels by name.
 pub type Kernels = BTreeMap<String, Figures>;
 
-/// Assembles `ptx` for `arch`, with the tools in `bin`, and measures each kernel.
+/// Assembles `ptx` for `arch`, with the tools in `bin`, and measures each kernel. One that has a
+/// compact form is measured in that, and its other form is listed as `NAME (general)`.
 pub fn measure(bin: &Path, ptx: &str, arch: &str) -> Result<Kernels> {
+    measure_in_blocks_of(ptx, bin, ptx, arch)
+}
+
+/// The same, where each kernel has the blocks of the kernel of its name in `rust`.
+pub fn measure_in_blocks_of(rust: &str, bin: &Path, ptx: &str, arch: &str) -> Result<Kernels> {
     let entries = entries(ptx);
     let names = Vec::from_iter(entries.iter().map(|(name, _)| name.as_str()));
     let mut assembled = machine::assemble(bin, ptx, arch, &names)?;
-    let measure = |(name, params): (String, _)| {
-        let Code { instructions, registers, spilled_bytes, stack_bytes, .. } =
-            assembled.remove(&name)?;
+    let gpu = GPUS.into_iter().find(|gpu| gpu.target() == arch);
+    let measure = |(name, params): &(String, Vec<usize>)| {
+        let (code, kernel) = (assembled.remove(name)?, name.split('$').next()?);
+        let threads = comment(rust, "safe", kernel).filter(|&it| it > 0).unwrap_or(USUAL_BLOCK);
+        let tiles = comment(ptx, "tiles", kernel).unwrap_or(0);
+        let warps = gpu.map_or(0, |gpu| code.resident_warps(&gpu.arch, threads, tiles));
+        let Code { instructions, registers, spilled_bytes, stack_bytes, .. } = code;
+        let params = params.clone();
         let mut figures =
-            Figures { params, registers, spilled_bytes, stack_bytes, ..Figures::default() };
+            Figures { params, registers, warps, spilled_bytes, stack_bytes, ..Figures::default() };
         count_instructions(instructions, &mut figures);
-        Some((name, figures))
+        Some((listed_name(name, &names), figures))
     };
-    Ok(entries.into_iter().filter_map(measure).collect())
+    Ok(entries.iter().filter_map(measure).collect())
+}
+
+fn listed_name(entry: &str, all: &[&str]) -> String {
+    match all.iter().any(|other| other.strip_suffix(COMPACT) == Some(entry)) {
+        true => format!("{entry}{GENERAL}"),
+        false => entry.strip_suffix(COMPACT).unwrap_or(entry).to_owned(),
+    }
+}
+
+/// The product of the numbers in one of the builder's comments, such as `// .safe matmul 16 16`.
+fn comment(ptx: &str, kind: &str, kernel: &str) -> Option<usize> {
+    let start = format!("// .{kind} {kernel} ");
+    let numbers = ptx.lines().find_map(|line| line.strip_prefix(&start))?;
+    numbers.split(' ').map(|number| number.parse::<usize>().ok()).product()
 }
 
 /// Each kernel's name, and the sizes of its parameters.
@@ -100,6 +135,29 @@ mod tests {
         let ptx = "// .entry no()\n.visible .entry k(\n.param .u64 .ptr .align 4 a, // b, c\n\
                    .param .align 16 .b8 b[20], .param .f32 c) {} .entry none() {}";
         assert_eq!(entries(ptx), [("k".into(), vec![8, 20, 4]), ("none".into(), vec![])]);
+    }
+
+    #[test]
+    fn the_compact_form_has_the_kernels_name() {
+        let all = ["a", "a$compact", "b"];
+        assert_eq!(all.map(|entry| listed_name(entry, &all)), ["a (general)", "a", "b"]);
+    }
+
+    #[test]
+    #[ignore = "needs the CUDA tools: run `cargo xtask test`"]
+    fn occupancy_follows_the_block_and_the_tiles() {
+        let entries = ["plain", "small", "tiled", "tiled$compact"];
+        let ptx = ".version 7.0\n.target sm_80\n.address_size 64\n".to_owned()
+            + &entries.map(|name| format!(".visible .entry {name}() {{ ret; }}\n")).concat();
+        let rust =
+            ptx.clone() + "// .safe small 32 1\n// .safe tiled 16 8\n// .tiles tiled 40000\n";
+        let warps = |ptx| {
+            let kernels =
+                measure_in_blocks_of(&rust, &crate::setup::cuda_bin().unwrap(), ptx, "sm_80");
+            ["plain", "small", "tiled"].map(|name| kernels.as_ref().unwrap()[name].warps)
+        };
+        // An A100 holds 64 warps, 32 blocks and 164 KiB. A baseline has the blocks, and not the tiles.
+        assert_eq!([warps(&rust), warps(&ptx)], [[64, 32, 16], [64, 32, 64]]);
     }
 
     #[test]

@@ -15,6 +15,8 @@ use crate::{ptx, run, setup};
 pub use measure::{Figures, Kernels, measure};
 use notes::Notes;
 pub use predict::machine::run_tool;
+use target::Summary;
+pub use target::geometric_mean;
 
 const ARCHS: [&str; 2] = ["sm_80", "sm_90"];
 
@@ -79,13 +81,15 @@ fn compare(bin: &Path, ptx: &str, baselines: Option<&Path>) -> Result<Vec<String
             table::kernels(arch, &ours, &Kernels::new());
             continue;
         };
-        let baselines =
-            measure(bin, &compile_baselines(bin, baselines, arch, options(ptx))?, arch)?;
+        let baselines = compile_baselines(bin, baselines, arch, options(ptx))?;
+        let baselines = measure::measure_in_blocks_of(ptx, bin, &baselines, arch)?;
         let ratios = target::ratios(&ours, &baselines, &notes);
         table::kernels(arch, &ours, &baselines);
-        table::ratios(arch, &ratios);
+        let summaries = Summary::all(&ratios, &notes);
+        table::ratios(arch, &ratios, &summaries);
         let mut found = target::misses(&ours, &baselines, &notes);
         found.extend(ratios.iter().filter_map(|ratio| ratio.miss(&notes)));
+        found.extend(summaries.iter().filter_map(Summary::miss));
         misses.extend(found.iter().map(|miss| format!("{arch} {miss}")));
     }
     Ok(misses)

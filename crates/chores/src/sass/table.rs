@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::measure::{Figures, Kernels};
-use super::target::Ratio;
+use super::target::{Ratio, Summary};
 
 pub fn kernels(arch: &str, ours: &Kernels, baselines: &Kernels) {
     fn list(sizes: &BTreeSet<usize>) -> String {
@@ -14,6 +14,7 @@ pub fn kernels(arch: &str, ours: &Kernels, baselines: &Kernels) {
         [
             ("instructions", f.instructions.to_string()),
             ("registers", f.registers.to_string()),
+            ("warps", f.warps.to_string()),
             ("spills", f.spilled_bytes.to_string()),
             ("stack", f.stack_bytes.to_string()),
             ("FP64", f.fp64.to_string()),
@@ -42,16 +43,30 @@ pub fn kernels(arch: &str, ours: &Kernels, baselines: &Kernels) {
     print(&rows);
 }
 
-pub fn ratios(arch: &str, ratios: &[Ratio]) {
-    let mut rows = vec![[arch, "for each item", "ratio", "target", ""].map(String::from).to_vec()];
+pub fn ratios(arch: &str, ratios: &[Ratio], summaries: &[Summary]) {
+    let titles = [arch, "instructions an item", "ratio", "target", "", "round trips", "ratio"];
+    let mut rows = vec![titles.map(String::from).to_vec()];
     let shown = |cost: Option<f64>| cost.map_or("-".into(), |cost| format!("{cost:.2}"));
+    let outcome = |is_met| if is_met { "met" } else { "MISSED" };
     rows.extend(ratios.iter().map(|ratio| {
-        let outcome = if ratio.is_met() { "met" } else { "MISSED" };
-        let (sides, limit) = (ratio.sides.map(shown).join(" / "), shown(Some(ratio.limit)));
-        vec![ratio.what.clone(), sides, shown(ratio.value()), limit, outcome.into()]
+        vec![
+            ratio.what.clone(),
+            ratio.sides.map(|it| shown(it.map(|it| it.instructions))).join(" / "),
+            shown(ratio.value()),
+            shown(Some(ratio.limit)),
+            outcome(ratio.is_met()).into(),
+            ratio.sides.map(|it| shown(it.map(|it| it.round_trips))).join(" / "),
+            shown(ratio.round_trips()),
+        ]
     }));
     if !ratios.is_empty() {
         print(&rows);
+    }
+    for summary @ Summary { what, mean, worst: (kernel, worst), limit } in summaries {
+        let target =
+            limit.map(|it| format!(" (target {it}, {})", outcome(summary.miss().is_none())));
+        let target = target.unwrap_or_default();
+        println!("{arch} {what}: geometric mean {mean:.3}{target}, worst {worst:.2} in {kernel}");
     }
 }
 

@@ -1,23 +1,34 @@
 //! What a Rust kernel's machine code is held to.
 
-use super::hot::HotLoop;
-use super::measure::{Figures, Kernels};
+use std::collections::BTreeMap;
+
+use super::hot::{Cost, HotLoop};
+use super::measure::{Figures, GENERAL, Kernels};
 use super::notes::{EXCUSE, Notes};
 
 /// The most instructions allowed, as a percentage of the baseline's.
 const MAX_PERCENT: usize = 105;
 
-/// Instructions on two sides, for an item of a hot loop.
+/// For a hot loop. It is looser than a whole kernel's, since here the baseline is free to leave out Rust's checks.
+const USUAL_LIMIT: f64 = 1.25;
+
+/// The costs on two sides, for an item of a hot loop.
 pub struct Ratio {
+    pub kernel: String,
     pub what: String,
     /// `None` where no loop fits the baseline's description.
-    pub sides: [Option<f64>; 2],
+    pub sides: [Option<Cost>; 2],
     pub limit: f64,
 }
 
 impl Ratio {
     pub fn value(&self) -> Option<f64> {
-        Some(self.sides[0]? / self.sides[1]?)
+        Some(self.sides[0]?.instructions / self.sides[1]?.instructions)
+    }
+
+    /// `None` also where a side never waits for memory.
+    pub fn round_trips(&self) -> Option<f64> {
+        Some(self.sides[0]?.round_trips / self.sides[1]?.round_trips).filter(|it| it.is_normal())
     }
 
     pub fn is_met(&self) -> bool {
@@ -39,11 +50,55 @@ impl Ratio {
 /// Each hot loop against nvcc's.
 pub fn ratios(ours: &Kernels, baselines: &Kernels, notes: &Notes) -> Vec<Ratio> {
     let ratio = |hot: &HotLoop| Ratio {
+        kernel: hot.kernel.clone(),
         what: format!("{} \"{}\" against nvcc", hot.kernel, hot.label),
         sides: [ours, baselines].map(|side| hot.cost(&side.get(&hot.kernel)?.code)),
-        limit: hot.limit,
+        limit: hot.limit.or(notes.targets.worst).unwrap_or(USUAL_LIMIT),
     };
     notes.loops.iter().map(ratio).collect()
+}
+
+/// One figure's ratios over a file's kernels.
+pub struct Summary {
+    pub what: &'static str,
+    /// The geometric mean.
+    pub mean: f64,
+    /// The kernel with the greatest ratio, and that ratio.
+    pub worst: (String, f64),
+    /// For the mean.
+    pub limit: Option<f64>,
+}
+
+impl Summary {
+    /// A kernel with several hot loops counts once, with the geometric mean of their ratios.
+    pub fn all(ratios: &[Ratio], notes: &Notes) -> Vec<Self> {
+        let of = |what, figure: fn(&Ratio) -> Option<f64>, limit| {
+            let mut loops = BTreeMap::<&str, Vec<f64>>::new();
+            for (kernel, ratio) in ratios.iter().filter_map(|it| Some((&it.kernel, figure(it)?))) {
+                loops.entry(kernel).or_default().push(ratio);
+            }
+            let kernels =
+                loops.into_iter().map(|(name, its)| (name.to_owned(), geometric_mean(&its)));
+            let (names, each): (Vec<_>, Vec<_>) = kernels.unzip();
+            let mean = geometric_mean(&each);
+            let worst = names.into_iter().zip(each).max_by(|a, b| a.1.total_cmp(&b.1))?;
+            Some(Self { what, mean, worst, limit })
+        };
+        let instructions = of("instructions", Ratio::value, notes.targets.mean);
+        let round_trips = of("round trips", Ratio::round_trips, notes.targets.round_trips);
+        instructions.into_iter().chain(round_trips).collect()
+    }
+
+    pub fn miss(&self) -> Option<String> {
+        let Self { what, mean, .. } = self;
+        let limit = self.limit.filter(|limit| mean > limit)?;
+        Some(format!("the geometric mean: {mean:.3} times the {what}, over {limit}"))
+    }
+}
+
+/// The mean that suits ratios: one of 2 and one of a half cancel.
+pub fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }
 
 fn has_loops(notes: &Notes, kernel: &str) -> bool {
@@ -67,7 +122,10 @@ pub fn misses(ours: &Kernels, baselines: &Kernels, notes: &Notes) -> Vec<String>
                 [waste, over([("barriers", figures.barriers, barriers)])].concat()
             }
             Some(baseline) => [waste(figures, baseline), whole(figures, baseline)].concat(),
-            None if notes.excuses(name) || name.ends_with("$general") => {
+            None if notes.excuses(name)
+                || name.ends_with(GENERAL)
+                || name.ends_with("$general") =>
+            {
                 over([("bytes spilled", figures.spilled_bytes, 0)])
             }
             None => {
@@ -75,6 +133,10 @@ pub fn misses(ours: &Kernels, baselines: &Kernels, notes: &Notes) -> Vec<String>
             }
         };
         lines.extend(misses.iter().map(|miss| format!("{name}: {miss}")));
+        let (warps, theirs) = (figures.warps, baselines.get(name).map_or(0, |it| it.warps));
+        if notes.targets.limits_occupancy && warps < theirs {
+            lines.push(format!("{name}: {warps} resident warps, and its baseline has {theirs}"));
+        }
     }
     // Otherwise renaming a kernel would take it out of the check.
     let orphans = baselines.keys().filter(|name| !ours.contains_key(*name));
@@ -131,6 +193,48 @@ mod tests {
         [(name.into(), Figures { instructions, registers, ..Figures::default() })].into()
     }
 
+    /// Against 100 instructions and one round trip.
+    fn ratio(kernel: &str, instructions: f64, round_trips: f64) -> Ratio {
+        let sides = [(instructions, round_trips), (100.0, 1.0)];
+        let sides =
+            sides.map(|(instructions, round_trips)| Some(Cost { instructions, round_trips }));
+        Ratio { kernel: kernel.into(), what: kernel.into(), sides, limit: 1.1 }
+    }
+
+    #[test]
+    fn the_means_count_each_kernel_once_and_are_held_to_the_targets() {
+        let ratios = [ratio("a", 200.0, 4.0), ratio("a", 800.0, 4.0), ratio("b", 100.0, 0.0)];
+        let all = |source| Summary::all(&ratios, &Notes::read(source).unwrap());
+        let misses = |source| Vec::from_iter(all(source).iter().filter_map(Summary::miss));
+        assert_eq!(all("")[0].worst.0, "a");
+        assert_eq!([misses(""), misses("// Targets: mean 2.01, round trips 4.01")], [[""; 0]; 2]);
+        assert_eq!(
+            misses("// Targets: mean 1.9, worst 9, round trips 3.9"),
+            [
+                "the geometric mean: 2.000 times the instructions, over 1.9",
+                "the geometric mean: 4.000 times the round trips, over 3.9"
+            ]
+        );
+        assert!(Notes::read("// Targets: median 1.2").is_err());
+    }
+
+    #[test]
+    fn occupancy_may_not_be_lower_and_a_general_form_may_only_not_spill() {
+        let notes = Notes::read("// Targets: no lower occupancy").unwrap();
+        let with = |name: &str, warps, spilled_bytes| {
+            (name.to_owned(), Figures { warps, spilled_bytes, ..Figures::default() })
+        };
+        let misses = |ours: [_; 2]| misses(&ours.into(), &[with("k", 48, 0)].into(), &notes);
+        assert_eq!(misses([with("k", 64, 0), with("k (general)", 8, 0)]), [""; 0]);
+        assert_eq!(
+            misses([with("k", 40, 0), with("k (general)", 8, 4)]),
+            [
+                "k: 40 resident warps, and its baseline has 48",
+                "k (general): 4 bytes spilled, and the limit is 0"
+            ]
+        );
+    }
+
     #[test]
     fn the_limits_are_exact() {
         let baseline = kernel("k", 40, 16);
@@ -154,8 +258,7 @@ mod tests {
     #[test]
     fn a_known_miss_may_not_get_worse() {
         let miss = |instructions: u8, source| {
-            let sides = [Some(instructions.into()), Some(100.0)];
-            Ratio { what: "k".into(), sides, limit: 1.1 }.miss(&Notes::read(source).unwrap())
+            ratio("k", instructions.into(), 1.0).miss(&Notes::read(source).unwrap())
         };
         assert_eq!(miss(110, ""), None);
         assert_eq!(miss(111, "").unwrap(), "k: 1.110 times the instructions, over 1.1");

@@ -47,6 +47,21 @@ pub fn read(listing: &str) -> Vec<Instruction> {
     code
 }
 
+/// How often a warp that runs `path` waits for global memory. Each load takes one unit of time and
+/// all else takes none, so loads that are in flight together count once, and dependent ones add up.
+pub fn round_trips<'a>(path: impl IntoIterator<Item = &'a Instruction>) -> usize {
+    let (mut now, mut free) = (0, [0; 6]);
+    for instruction in path {
+        let awaited = (0..6).filter(|board| instruction.waits >> board & 1 == 1);
+        now = awaited.map(|board| free[board]).fold(now, usize::max);
+        let is_load = ["LDG", "LD", "ATOMG", "ATOM", "LDGDEPBAR"].contains(&instruction.name());
+        if let Some(board) = instruction.writes.filter(|_| is_load) {
+            free[board] = now + 1;
+        }
+    }
+    now
+}
+
 impl Instruction {
     fn read(line: &str) -> Option<Self> {
         let text = line.strip_prefix("/*")?.split_once("*/")?.1.split_once(';')?.0.trim();

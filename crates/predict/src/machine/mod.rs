@@ -7,7 +7,9 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-pub use listing::{Instruction, read};
+pub use listing::{Instruction, read, round_trips};
+
+use crate::gpu::Arch;
 
 /// One kernel's machine code, for one architecture.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +24,14 @@ pub struct Code {
     pub stack_bytes: usize,
     /// A block's static shared memory.
     pub shared_bytes: usize,
+}
+
+impl Code {
+    /// The warps that a multiprocessor holds, in blocks of `threads` with this much dynamic shared memory.
+    pub fn resident_warps(&self, arch: &Arch, threads: usize, dynamic_bytes: usize) -> usize {
+        let (warps, shared) = (threads.div_ceil(32).max(1), self.shared_bytes + dynamic_bytes);
+        warps * arch.resident(warps as u32, self.registers as u32, shared as u32).0 as usize
+    }
 }
 
 /// Runs one of the CUDA tools in `bin`, and returns all that it printed.
