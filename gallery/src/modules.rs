@@ -30,14 +30,8 @@ impl Modules {
 
     /// nvcc's PTX for the C++ baselines, from `folder`.
     pub fn baselines(folder: &Path, fused: bool) -> Result<Self> {
-        let mut main = read(&folder.join(if fused { "twins-fused.ptx" } else { "twins.ptx" }))?;
-        // A safe launch goes by the builder's comments on a kernel. The baselines take the same
-        // parameters and keep the same rules, so they get the same comments.
-        let ours = Self::ours(fused)?.main;
-        let kinds = ["// .safe ", "// .signature ", "// .spread "];
-        for comment in ours.lines().filter(|line| kinds.iter().any(|it| line.starts_with(it))) {
-            main += &format!("{comment}\n");
-        }
+        let main = read(&folder.join(if fused { "twins-fused.ptx" } else { "twins.ptx" }))?;
+        let main = gpu_bench::launchable(main, &Self::ours(fused)?.main);
         Ok(Self { main, tensor: read(&folder.join("twins-tensor.ptx"))? })
     }
 }

@@ -72,18 +72,8 @@ impl Run {
             return Ok(if self.is_profiled { Ok(()) } else { queue(true) }?);
         }
         queue(true)?;
-        let device = self.stream.device();
-        let mut times = Vec::new();
-        for _ in 0..self.samples {
-            let (mut start, mut end) = (device.event()?, device.event()?);
-            // The device is busy with an untimed run while the host queues the timed one.
-            queue(true)?;
-            self.stream.record(&mut start)?;
-            queue(false)?;
-            self.stream.record(&mut end)?;
-            end.synchronize()?;
-            times.push(end.since(&start)?);
-        }
+        let sample = |_| gpu_bench::time_queued(&self.stream, &mut queue);
+        let times = (0..self.samples).map(sample).collect::<Result<_>>()?;
         if self.samples > 0 {
             queue(true)?;
         }

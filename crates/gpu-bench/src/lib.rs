@@ -46,7 +46,7 @@ use gpu_report::Recorder;
 pub use arrays::{Arrays, Place};
 pub use ceilings::{DEVICE_COPY, PINNED_IN, PINNED_OUT};
 pub use measurement::{Kind, Measurement, Verdict};
-pub use method::{Method, Run, clock, expect};
+pub use method::{Method, Run, clock, expect, time_queued};
 pub use results::Results;
 pub use targets::{OVERLAPPED, RAW_LAUNCH, TUNED_ADD, TYPED_LAUNCH, Target};
 
@@ -174,6 +174,15 @@ impl<'a> Bench<'a> {
         }
         !is_late
     }
+}
+
+/// Makes nvcc's PTX for C++ baselines fit for a safe `launch!`, which goes by the builder's comments
+/// on a kernel. The baselines get those in `ours`, and so must take the same parameters and keep the same rules.
+#[doc(hidden)]
+pub fn launchable(baselines: String, ours: &str) -> String {
+    let kinds = ["// .safe ", "// .signature ", "// .spread "];
+    let comments = ours.lines().filter(|line| kinds.iter().any(|it| line.starts_with(it)));
+    comments.fold(baselines, |ptx, comment| ptx + comment + "\n")
 }
 
 fn bytes(len: usize) -> usize {

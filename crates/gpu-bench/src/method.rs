@@ -145,6 +145,21 @@ impl Bench<'_> {
     }
 }
 
+/// Times the work that `queue` puts on `stream`, by events. It is called twice, and first with `true`:
+/// that run is not timed, and keeps the device busy while the host queues the second.
+pub fn time_queued(
+    stream: &Stream,
+    mut queue: impl FnMut(bool) -> gpu::Result<()>,
+) -> Result<Duration> {
+    let (mut start, mut end) = (stream.device().event()?, stream.device().event()?);
+    queue(true)?;
+    stream.record(&mut start)?;
+    queue(false)?;
+    stream.record(&mut end)?;
+    end.synchronize()?;
+    Ok(end.since(&start)?)
+}
+
 /// Times `work` by the host's clock, as a round trip.
 pub fn clock(timer: &mut Recorder, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
     timer.host(Stage::RoundTrip, 0, || {
