@@ -2,9 +2,7 @@
 // only counted, never run. docs/machine-code.md has the form of the comments.
 
 // Known miss, at most 2.23: filter "taps" against nvcc
-// Known miss, at most 2.58: sparse "terms" against nvcc
 // Known miss, at most 1.55: running_total "terms" against nvcc
-// Known miss, at most 2.01: search "halvings" against nvcc
 // Known miss, at most 1.51: bin "values" against nvcc
 // Known miss, at most 1.31: column_sums "terms" against nvcc
 
@@ -15,25 +13,6 @@
 #define X int(blockIdx.x * blockDim.x + threadIdx.x)
 #define Y int(blockIdx.y * blockDim.y + threadIdx.y)
 #define GRID int(gridDim.x * blockDim.x)
-
-extern "C" __global__ void product(IN(float, a), IN(float, b), int depth, OUT(float, c), int width,
-                                   int height) {
-    int x = X, y = Y;
-    if (x >= width || y >= height) return;
-    float sum = 0;
-    // Hot loop "terms": 2 LDG
-    for (int k = 0; k < depth; k++) sum += a[y * depth + k] * b[k * width + x];
-    c[y * width + x] = sum;
-}
-
-extern "C" __global__ void moving_sum(IN(float, x), int reach, OUT(float, y), int n) {
-    int i = X;
-    if (i >= n) return;
-    float sum = 0;
-    // Hot loop "terms": 1 LDG
-    for (int k = 0; k <= reach; k++) sum += x[i + k];
-    y[i] = sum;
-}
 
 extern "C" __global__ void filter(IN(float, x), IN(float, taps), int count, OUT(float, y), int n) {
     int i = X;
@@ -74,16 +53,6 @@ extern "C" __global__ void convolve(IN(float, image), IN(float, weights), int ra
     out[y * width + x] = sum;
 }
 
-extern "C" __global__ void sparse(IN(int, starts), IN(int, columns), IN(float, values), IN(float, x),
-                                  OUT(float, y), int n) {
-    int row = X;
-    if (row >= n) return;
-    float sum = 0;
-    // Hot loop "terms": 3 LDG
-    for (int k = starts[row]; k < starts[row + 1]; k++) sum += values[k] * x[columns[k]];
-    y[row] = sum;
-}
-
 extern "C" __global__ void polynomial(IN(float, coefficients), int count, IN(float, x),
                                       OUT(float, y), int n) {
     int i = X;
@@ -103,20 +72,6 @@ extern "C" __global__ void running_total(IN(float, x), OUT(float, y), int width,
         total += x[row * width + k];
         y[row * width + k] = total;
     }
-}
-
-extern "C" __global__ void search(IN(float, sorted), int count, IN(float, keys),
-                                  OUT(unsigned, places), int n) {
-    int i = X;
-    if (i >= n) return;
-    int low = 0, high = count;
-    // Hot loop "halvings": 1 FSETP
-    while (low < high) {
-        int middle = (low + high) / 2;
-        if (sorted[middle] < keys[i]) low = middle + 1;
-        else high = middle;
-    }
-    places[i] = low;
 }
 
 extern "C" __global__ void escape(IN(float2, points), unsigned limit, OUT(unsigned, turns), int n) {
@@ -158,16 +113,6 @@ extern "C" __global__ void bin(IN(float, x), int n, unsigned *counts, int bins) 
     for (int i = X; i < n; i += GRID) atomicAdd(&counts[min(unsigned(x[i] * bins), bins - 1)], 1);
 }
 
-extern "C" __global__ void rows_by_vector(IN(float, matrix), IN(float, x), int width, OUT(float, y),
-                                          int n) {
-    int row = X;
-    if (row >= n) return;
-    float sum = 0;
-    // Hot loop "terms": 2 LDG
-    for (int k = 0; k < width; k++) sum += matrix[row * width + k] * x[k];
-    y[row] = sum;
-}
-
 extern "C" __global__ void column_sums(IN(float, matrix), int height, OUT(float, sums), int width) {
     int column = X;
     if (column >= width) return;
@@ -184,20 +129,6 @@ extern "C" __global__ void column_maxima(IN(float, matrix), int n, OUT(float, ma
     // Hot loop "values": 1 LDG
     for (int i = column; i < n; i += width) most = fmaxf(most, matrix[i]);
     maxima[column] = most;
-}
-
-extern "C" __global__ void nearest(IN(float, points), IN(float, centres), int count,
-                                   OUT(unsigned, labels), int n) {
-    int i = X;
-    if (i >= n) return;
-    float x = points[2 * i], y = points[2 * i + 1], least = INFINITY;
-    int best = 0;
-    // Hot loop "centres": 2 LDG
-    for (int k = 0; k < count; k++) {
-        float dx = centres[2 * k] - x, dy = centres[2 * k + 1] - y;
-        if (dx * dx + dy * dy < least) best = k, least = dx * dx + dy * dy;
-    }
-    labels[i] = best;
 }
 
 extern "C" __global__ void rank(IN(float, x), OUT(unsigned, ranks), int n) {

@@ -64,13 +64,7 @@ fn sum(len: usize, term: impl Fn(usize) -> f32) -> f32 {
 fn sums_over_ranges() -> Result<()> {
     Case::each(|it| {
         let (iterations, mut y) = (it.iterations, it.put(&[f32::NAN; N]));
-        let ((a, d_a), (b, d_b)) = (it.floats(5 * iterations), it.floats(iterations * 7));
-        launch!(it.stream, indexed::product(&d_a, &d_b, iterations, (&mut y, 7)))?;
-        it.expect(&y, |i| sum(iterations, |k| a[i / 7 * iterations + k] * b[k * 7 + i % 7]))?;
-
         let ((x, d_x), (taps, d_taps)) = (it.floats(N + iterations), it.floats(iterations));
-        launch!(it.stream, indexed::moving_sum(&d_x, iterations, &mut y))?;
-        it.expect(&y, |i| sum(iterations + 1, |k| x[i + k]))?;
         launch!(it.stream, indexed::filter(&d_x, &d_taps, &mut y))?;
         it.expect(&y, |i| sum(iterations.min(i + 1), |k| taps[k] * x[i - k]))?;
         launch!(it.stream, indexed::polynomial(&d_taps, &d_x, &mut y))?;
@@ -92,28 +86,6 @@ fn a_convolution_stops_at_the_edges() -> Result<()> {
             let place = |j| (radius + j / 7 - i / 7) * side + radius + j % 7 - i % 7;
             near.map(|j| weights[place(j)] * image[j]).sum()
         })
-    })
-}
-
-#[test]
-#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
-fn indices_that_come_from_the_data() -> Result<()> {
-    Case::each(|it| {
-        let (iterations, mut y, mut places) =
-            (it.iterations, it.put(&[f32::NAN; N]), it.put(&[u32::MAX; N]));
-        let mut starts = vec![0];
-        (0..N).for_each(|row| starts.push(starts[row] + it.rng.u32(..=iterations as u32)));
-        let columns: Vec<u32> = (0..starts[N]).map(|_| it.rng.u32(..N as u32)).collect();
-        let ((values, d_values), (x, d_x)) = (it.floats(columns.len()), it.floats(N));
-        let (d_starts, d_columns) = (it.put(&starts), it.put(&columns));
-        launch!(it.stream, indexed::sparse(&d_starts, &d_columns, &d_values, &d_x, &mut y))?;
-        let term = |k: u32| values[k as usize] * x[columns[k as usize] as usize];
-        it.expect(&y, |row| (starts[row]..starts[row + 1]).map(term).sum())?;
-
-        let mut sorted = it.floats(iterations).0;
-        sorted.sort_by(f32::total_cmp);
-        launch!(it.stream, indexed::search(&it.put(&sorted), &d_x, &mut places))?;
-        it.expect(&places, |i| sorted.partition_point(|&value| value < x[i]) as u32)
     })
 }
 
@@ -163,9 +135,7 @@ fn loops_that_go_a_grid_apart() -> Result<()> {
 fn iterators_over_rows_and_columns() -> Result<()> {
     Case::each(|it| {
         let (iterations, mut y) = (it.iterations, it.put(&[f32::NAN; N]));
-        let ((m, d_m), (x, d_x)) = (it.floats(N * iterations), it.floats(iterations));
-        launch!(it.stream, iterators::rows_by_vector(&d_m, &d_x, &mut y))?;
-        it.expect(&y, |row| sum(iterations, |k| m[row * iterations + k] * x[k]))?;
+        let ((m, d_m), (x, _)) = (it.floats(N * iterations), it.floats(iterations));
         launch!(it.stream, iterators::variation(&d_m, iterations, &mut y))?;
         let rise = |at: usize| (m[at + 1] - m[at]).abs();
         it.expect(&y, |row| sum(iterations.saturating_sub(1), |k| rise(row * iterations + k)))?;
@@ -189,13 +159,6 @@ fn iterators_over_rows_and_columns() -> Result<()> {
 fn iterators_that_give_integers() -> Result<()> {
     Case::each(|it| {
         let (iterations, mut y) = (it.iterations, it.put(&[u32::MAX; N]));
-        let ((points, d_points), (centres, d_centres)) = (it.points(N), it.points(iterations));
-        launch!(it.stream, iterators::nearest(&d_points, &d_centres, &mut y))?;
-        it.expect(&y, |i| {
-            let apart = |k: usize| sum(2, |axis| (centres[k][axis] - points[i][axis]).powi(2));
-            (0..iterations).min_by(|&a, &b| apart(a).total_cmp(&apart(b))).unwrap_or(0) as u32
-        })?;
-
         let (x, d_x) = it.floats(N + iterations);
         launch!(it.stream, iterators::rank(&d_x, &mut y))?;
         it.expect(&y, |i| x.iter().map(|&other| u32::from(other < x[i])).sum())?;

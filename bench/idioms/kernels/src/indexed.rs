@@ -2,29 +2,6 @@
 
 use gpu_kernel::{Out, Pixel, Row, kernel};
 
-/// A matrix product with no tiles.
-#[kernel]
-pub fn product(a: &[f32], b: &[f32], depth: usize, c: Out<f32, Pixel>) {
-    let width = c.width();
-    let Some(((x, y), c)) = c.mine() else { return };
-    let mut sum = 0.0;
-    for k in 0..depth {
-        sum += a[y * depth + k] * b[k * width + x];
-    }
-    *c = sum;
-}
-
-/// The sum of `x[i]` and the `reach` values after it: an inclusive range.
-#[kernel]
-pub fn moving_sum(x: &[f32], reach: usize, y: Out<f32>) {
-    let Some((i, y)) = y.mine() else { return };
-    let mut sum = 0.0;
-    for k in 0..=reach {
-        sum += x[i + k];
-    }
-    *y = sum;
-}
-
 /// A causal filter: an index under an `if`.
 #[kernel]
 pub fn filter(x: &[f32], taps: &[f32], y: Out<f32>) {
@@ -71,17 +48,6 @@ pub fn convolve(image: &[f32], weights: &[f32], radius: i32, out: Out<f32, Pixel
     *out = sum;
 }
 
-/// A sparse matrix in CSR form times a vector: an index that comes from memory.
-#[kernel]
-pub fn sparse(starts: &[u32], columns: &[u32], values: &[f32], x: &[f32], y: Out<f32>) {
-    let Some((row, y)) = y.mine() else { return };
-    let mut sum = 0.0;
-    for k in starts[row] as usize..starts[row + 1] as usize {
-        sum += values[k] * x[columns[k] as usize];
-    }
-    *y = sum;
-}
-
 /// A polynomial by Horner's rule: a range, backwards.
 #[kernel]
 pub fn polynomial(coefficients: &[f32], x: &[f32], y: Out<f32>) {
@@ -102,18 +68,6 @@ pub fn running_total(x: &[f32], y: Out<f32, Row>) {
         total += x[row * y.len() + k];
         y[k] = total;
     }
-}
-
-/// The place of each key in `sorted`: a `while` loop.
-#[kernel]
-pub fn search(sorted: &[f32], keys: &[f32], places: Out<u32>) {
-    let Some((i, place)) = places.mine() else { return };
-    let (mut low, mut high) = (0, sorted.len());
-    while low < high {
-        let middle = (low + high) / 2;
-        if sorted[middle] < keys[i] { low = middle + 1 } else { high = middle }
-    }
-    *place = low as u32;
 }
 
 /// The iterations that each point takes to leave the Mandelbrot set: a loop with a `break`.

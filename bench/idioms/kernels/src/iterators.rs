@@ -29,13 +29,6 @@ pub fn bin(x: &[f32], counts: &[AtomicU32]) {
     }
 }
 
-/// A matrix times a vector: `zip`.
-#[kernel]
-pub fn rows_by_vector(matrix: &[f32], x: &[f32], y: Out<f32>) {
-    let Some((row, y)) = y.mine() else { return };
-    *y = matrix[row * x.len()..].iter().zip(x).map(|(a, b)| a * b).sum();
-}
-
 /// The sum of each column: `chunks_exact`.
 #[kernel]
 pub fn column_sums(matrix: &[f32], sums: Out<f32>) {
@@ -50,20 +43,6 @@ pub fn column_maxima(matrix: &[f32], maxima: Out<f32>) {
     let width = maxima.len();
     let Some((column, most)) = maxima.mine() else { return };
     *most = matrix.iter().skip(column).step_by(width).fold(f32::MIN, |a, &b| a.max(b));
-}
-
-/// The nearest centre to each point: `enumerate`.
-#[kernel]
-pub fn nearest(points: &[[f32; 2]], centres: &[[f32; 2]], labels: Out<u32>) {
-    let Some((i, label)) = labels.mine() else { return };
-    let ([x, y], mut best) = (points[i], (0, f32::INFINITY));
-    for (k, centre) in centres.iter().enumerate() {
-        let (dx, dy) = (centre[0] - x, centre[1] - y);
-        if dx * dx + dy * dy < best.1 {
-            best = (k, dx * dx + dy * dy);
-        }
-    }
-    *label = best.0 as u32;
 }
 
 /// How many values are below each: `filter` and `count`.

@@ -1,5 +1,5 @@
-//! A small kernel for each common way to write a loop. They measure the builder, so leave them as
-//! a newcomer would write them.
+//! A small kernel for each common way to write a loop that `bench/suite` lacks. They measure the
+//! builder, so leave them as a newcomer would write them.
 
 #![no_std]
 #![forbid(unsafe_code)]
