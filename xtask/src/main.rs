@@ -8,6 +8,7 @@ mod peers;
 mod project;
 mod rehearse;
 mod run;
+mod suite;
 mod test;
 
 use std::process::ExitCode;
@@ -55,6 +56,7 @@ fn main() -> ExitCode {
         Task::Rehearse(args) => rehearse::run(&args),
         Task::CustTests => cust_tests::run(),
         Task::Chore(Chore::Ptx(args)) => refresh_ptx(&args),
+        Task::Chore(Chore::Sass(args)) => suite::sass(&args),
         Task::Chore(chore) => chore.run(run::root()),
         Task::Peers(args) => peers::run(&args),
         Task::Fuzz(args) => fuzz::run(&args),

@@ -14,7 +14,7 @@ use predict::Gpu;
 
 pub use self::rehearse::rehearse;
 use crate::run::{self, root};
-use crate::{dist, peers, test};
+use crate::{dist, peers, suite, test};
 
 const MAX_BYTES: u64 = 48 << 20;
 
@@ -53,6 +53,8 @@ pub fn build(gpus: &[Gpu]) -> Result<PathBuf> {
     dist::place_program(&dir)?;
     peers::build(&dir)?;
     gallery::place(&dir)?;
+    let program = suite::build(&["--release", "--locked"], "sm_75", &dir.join("twins/suite.ptx"))?;
+    run::shown(Command::new("strip").arg(program).arg("-o").arg(dir.join("suite")))?;
     predictions::place(&dir, gpus)?;
     add::place(&dir.join("add"))?;
     place_scripts(&dir)?;

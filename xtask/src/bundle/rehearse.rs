@@ -28,6 +28,7 @@ pub fn rehearse(away: &Path) -> Result<()> {
         ensure!(report.lines().any(is_predicted), "the report has no predicted time for {kernel}");
     }
     ensure!(!report.contains("predicted    0.000ns"), "the report has a kernel with no prediction");
+    ensure!(report.contains("Geometric mean: "), "the report has no mean for the suite");
     ensure!(away.join("driver-answers.json").exists(), "the driver's answers were not written");
     Ok(())
 }

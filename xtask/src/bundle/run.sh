@@ -72,7 +72,7 @@ cd "$work" || exit 2
 
 export GPU_BACKEND HOST_BIN="$bundle/host"
 # Zip files and some ways of copying drop the permission to run.
-for program in "$bundle/host" "$bundle/peers" "$bundle/algorithms" "$bundle/gallery"; do
+for program in "$bundle/host" "$bundle/peers" "$bundle/algorithms" "$bundle/gallery" "$bundle/suite"; do
     [ -x "$program" ] || [ ! -e "$program" ] || chmod +x "$program"
 done
 

@@ -10,6 +10,7 @@ steps() {
     step add 50 add_files
     step bench 100 benchmarks
     step gallery 50 gallery
+    step suite 50 check "the suite" "$bundle/suite" --time --twins "$bundle/twins/suite.ptx"
     step conformance 50 conformance
     step hardware 50 hardware
     for test in $(test_names); do

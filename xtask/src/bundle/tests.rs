@@ -21,12 +21,13 @@ const PASSED: &str = "echo \"test result: ok. 1 passed; $0 $*\"";
 /// A clock that a program can move on, by writing the file `clock`.
 const DATE: &str = "cat clock 2>/dev/null || echo 0";
 
-const PROGRAMS: [(&str, &str); 12] = [
+const PROGRAMS: [(&str, &str); 13] = [
     ("algorithms", "echo sort 1 2 3"),
     ("bin/ncu", NCU),
     ("gallery", "echo \"gallery $*\""),
     ("host", HOST),
     ("peers", "echo '{\"name\":\"CUB\"}'"),
+    ("suite", "echo \"suite $*\""),
     ("tests/conformance", "echo answers >\"$CONFORMANCE_OUT\""),
     ("tests/integration", PASSED),
     ("tests/isa", PASSED),
@@ -103,6 +104,8 @@ fn every_step_runs_and_the_most_valuable_first() {
         "sort 1 2 3",
         "gallery matmul --fused --time --twins",
         "a bundle/predicted/matmul-fused\n",
+        "suite --time --twins",
+        "a bundle/twins/suite.ptx\n",
         "===== conformance",
         "===== a load with the JIT disabled",
         "===== tests: isa",
@@ -127,6 +130,7 @@ fn a_failure_is_reported_and_the_rest_still_runs() {
         ("host", &wrong_sums[0], "f32 (the sum is not the CPU's"),
         ("host", &wrong_sums[1], "f64 (the sum is not the CPU's"),
         ("bin/ncu", "exit 1", "FAILED   the profile against ncu"),
+        ("suite", "exit 1", "FAILED   the suite (exit status 1)"),
         ("peers", "exit 3", "FAILED   peers: CUDA C++"),
         ("bin/python3", "exit 1", "FAILED   peers: PyTorch"),
         ("bin/compute-sanitizer", "exit 1", "FAILED   compute-sanitizer memcheck: isa"),

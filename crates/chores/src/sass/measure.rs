@@ -63,7 +63,7 @@ pub fn measure_in_blocks_of(rust: &str, bin: &Path, ptx: &str, arch: &str) -> Re
     let mut assembled = machine::assemble(bin, ptx, arch, &names)?;
     let gpu = GPUS.into_iter().find(|gpu| gpu.target() == arch);
     let measure = |(name, params): &(String, Vec<usize>)| {
-        let (code, kernel) = (assembled.remove(name)?, name.split('$').next()?);
+        let (code, kernel) = (assembled.remove(name)?, name.trim_end_matches(COMPACT));
         let threads = comment(rust, "safe", kernel).filter(|&it| it > 0).unwrap_or(USUAL_BLOCK);
         let tiles = comment(ptx, "tiles", kernel).unwrap_or(0);
         let warps = gpu.map_or(0, |gpu| code.resident_warps(&gpu.arch, threads, tiles));
