@@ -40,8 +40,6 @@ pub fn build(options: &[&str], arch: &str, baselines: &Path) -> Result<PathBuf> 
     cargo.args(["build", "--package", PACKAGE]).args(options);
     cargo.env(cuda_builder::REQUIRE_COMPILER, "1").env(cuda_builder::DEBUG_CHECKS, "0");
     cargo.env_remove("CUDA_BUILDER_PANIC_MESSAGES");
-    // As in the `cargo check` that `sass` has just run, so that the kernels are not compiled again.
-    cargo.env("CARGO_PROFILE_DEV_BUILD_OVERRIDE_DEBUG", "false");
     run::executable(&run::artifacts(&mut cargo)?, "bin", PACKAGE)
 }
 
