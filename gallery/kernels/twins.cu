@@ -183,7 +183,7 @@ extern "C" __global__ void matmul(SLICE(float, a), SLICE(float, b), size_t depth
     int tx = threadIdx.x, ty = threadIdx.y;
     int col = blockIdx.x * TILE + tx, row = blockIdx.y * TILE + ty;
     float sum = 0;
-    // Hot loop "tiles": 32 LDS
+    // Hot loop "tiles": 32 LDS, through LDG
     for (int start = 0; start < k; start += TILE) {
         a_tile[ty][tx] = row < m && start + tx < k ? a[row * k + start + tx] : 0;
         b_tile[ty][tx] = start + ty < k && col < n ? b[(start + ty) * n + col] : 0;
@@ -220,7 +220,7 @@ extern "C" __global__ void gemm(VIEW(float, a), VIEW(float, b), SHAPED(float, c)
     unsigned thread = ty * ACROSS + tx;
     int batch = blockIdx.z;
     float sums[ROWS][COLUMNS] = {};
-    // Hot loop "slabs", within 1.1: 256 FFMA, no more barriers
+    // Hot loop "slabs", within 1.1: 256 FFMA, through LDG, no more barriers
     for (int start = 0; start < k; start += DEPTH) {
         for (int pass = 0; pass < TALL * DEPTH / THREADS; pass++) {
             int y = (pass * THREADS + thread) / DEPTH, x = thread % DEPTH;

@@ -66,6 +66,11 @@ fn compare_times() -> Result<()> {
                 (kernel.seconds / baseline.seconds, [kernel.limit(), baseline.limit()]);
             println!("{name:18} {times:>19}  {ratio:5.2}  {:?} / {:?}", limits[0], limits[1]);
             ratios.push(ratio);
+            // The machine code that was compared must be what runs.
+            ensure!(
+                !kernel.rust_name.ends_with("(general form)"),
+                "`{name}` ran in its general form"
+            );
         }
         let mean = sass::geometric_mean(&ratios);
         let outcome = if mean <= TARGET { "met" } else { "MISSED" };

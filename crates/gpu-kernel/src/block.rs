@@ -9,12 +9,10 @@ use core::marker::PhantomData;
 use cuda_std::{gpu_only, thread};
 use plain_data::Plain;
 
+use crate::form::by_form;
 use crate::part::{self, Part};
 use crate::place;
-use crate::{shared, warp};
-
-/// The threads whose values one thread combines, in a reduction or a scan.
-const GROUP: usize = 16;
+use crate::{hints, shared, warp};
 
 /// A safe kernel's block of `X` by `Y` threads. As a parameter it fixes the block's size, and the
 /// host passes nothing for it.
@@ -27,13 +25,15 @@ pub struct Block<const X: usize, const Y: usize = 1> {
     marker: PhantomData<*const ()>,
 }
 
-/// One 32-bit word of each thread's value. A kernel keeps only the words that it reads.
+/// One 32-bit word of each warp's value. A kernel keeps only the words that it uses.
 #[repr(C, align(16))]
-struct Words<const X: usize, const Y: usize>([[u32; X]; Y]);
+pub(crate) struct Words([u32; 32]);
 
 impl<const X: usize, const Y: usize> Block<X, Y> {
     /// The number of threads.
     pub const THREADS: usize = X * Y;
+
+    const WARPS: usize = Self::THREADS.div_ceil(32);
 
     /// `(X, Y)`.
     pub const SIZE: (usize, usize) = {
@@ -45,10 +45,7 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
     /// As for [`entry::block`](crate::entry::block).
     #[inline(always)]
     pub(crate) unsafe fn new(part: Option<Part>) -> Self {
-        let block = Self { part, marker: PhantomData };
-        // SAFETY: nothing reads before the entry's barrier.
-        unsafe { block.store([0_u32; 4]) };
-        block
+        Self { part, marker: PhantomData }
     }
 
     /// This thread's number in the block, row by row.
@@ -71,7 +68,8 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
     /// This block's number in the grid, row by row and then plane by plane.
     #[inline(always)]
     pub fn index(self) -> usize {
-        if self.part.is_some() { part::number_in(self.part) } else { place::block_index() }
+        let whole = place::block_index();
+        if self.part.is_some() { by_form(part::number_in(self.part), whole) } else { whole }
     }
 
     /// This block's `(x, y)` in the grid.
@@ -85,7 +83,12 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
     #[inline(always)]
     pub fn index_3d(self) -> (usize, usize, usize) {
         let [x, y, z] = part::block_in(self.part);
-        if self.part.is_some() { (x, y, z) } else { (place::block_x(), place::block_y(), z) }
+        let (across, down) = (place::block_x(), place::block_y());
+        if self.part.is_some() {
+            (by_form(x, across), by_form(y, down), z)
+        } else {
+            (across, down, z)
+        }
     }
 
     /// This thread's share of `0..len`: its own number, and then on by the size of the block.
@@ -97,7 +100,7 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
     /// Waits for the block's other threads, so that their atomic operations are done.
     #[inline(always)]
     pub fn sync(self) {
-        self.write_phase(|| {});
+        barrier();
     }
 
     /// All the threads' values, combined in their order by an associative `op`. Every thread gets
@@ -105,27 +108,19 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
     #[inline(always)]
     pub fn reduce<T: Plain>(self, value: T, op: impl Fn(T, T) -> T) -> T {
         place::reduces();
-        let (me, groups) = (self.thread(), Self::THREADS.div_ceil(GROUP));
-        self.publish(value);
-        let mut part = value;
-        if me < groups {
-            let whole = Self::THREADS.is_multiple_of(GROUP);
-            let count = if whole { GROUP } else { GROUP.min(Self::THREADS - me * GROUP) };
-            part = self.fold(me * GROUP, 1, count, &op);
-        }
-        self.publish(part);
-        self.fold(0, 1, groups, &op)
+        let (lane, lanes) = self.lanes();
+        let words = self.publish(warp::sum_in_first(value, lane, lanes, &op), lane == 0);
+        Self::fold(words, Self::WARPS, &op)
     }
 
     /// The values of the threads up to and including this one, combined as for
     /// [`reduce`](Self::reduce).
     #[inline(always)]
     pub fn scan<T: Plain>(self, value: T, op: impl Fn(T, T) -> T) -> T {
-        let (group, seat) = (self.thread() / GROUP, self.thread() % GROUP);
-        self.publish(value);
-        let in_group = self.fold(group * GROUP, 1, seat + 1, &op);
-        self.publish(in_group);
-        if group == 0 { in_group } else { op(self.fold(GROUP - 1, GROUP, group, &op), in_group) }
+        let ((lane, lanes), warp) = (self.lanes(), self.thread() / 32);
+        let in_warp = warp::running_sum(value, lane, lanes, &op);
+        let words = self.publish(in_warp, lane == lanes - 1);
+        if warp == 0 { in_warp } else { op(Self::fold(words, warp, &op), in_warp) }
     }
 
     /// As [`reduce`](Self::reduce), over the threads of this warp that make the call. One may skip it
@@ -142,65 +137,51 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
         warp::combine::<T, false>(value, op)
     }
 
-    /// `write` must be this crate's own code, and only store to this thread's slots.
+    /// This thread's lane, and how many its warp has.
     #[inline(always)]
-    fn write_phase(self, write: impl FnOnce()) {
+    fn lanes(self) -> (u32, u32) {
+        let (me, threads) = (self.thread() as u32, Self::THREADS as u32);
+        (me % 32, if threads % 32 == 0 || me < threads / 32 * 32 { 32 } else { threads % 32 })
+    }
+
+    /// Shows the block a value of each warp, which one of its threads `gives`, and says where they are.
+    ///
+    /// There are two places for them, so that a call need not wait for the last one's reads.
+    #[inline(always)]
+    fn publish<T: Plain>(self, value: T, gives: bool) -> [*mut Words; 4] {
+        let words: [*mut Words; 4] = match hints::takes_turns() {
+            true => [shared::<_, 0>(), shared::<_, 1>(), shared::<_, 2>(), shared::<_, 3>()],
+            false => [shared::<_, 4>(), shared::<_, 5>(), shared::<_, 6>(), shared::<_, 7>()],
+        };
         barrier();
-        write();
+        if gives {
+            warp::map_words(value, |k, word| {
+                // SAFETY: this is a write phase, and the slot is this warp's.
+                unsafe { words[k].cast::<u32>().add(self.thread() / 32).write(word) };
+                word
+            });
+        }
         barrier();
+        words
     }
 
+    /// Combines the values of the first `count` warps.
     #[inline(always)]
-    fn publish<T: Plain>(self, value: T) {
-        // SAFETY: this is a write phase.
-        self.write_phase(|| unsafe { self.store(value) });
-    }
-
-    #[inline(always)]
-    fn words() -> [*mut u32; 4] {
-        [
-            shared::<Words<X, Y>, 0>().cast(),
-            shared::<Words<X, Y>, 1>().cast(),
-            shared::<Words<X, Y>, 2>().cast(),
-            shared::<Words<X, Y>, 3>().cast(),
-        ]
-    }
-
-    /// # Safety
-    /// No thread is reading the words.
-    #[inline(always)]
-    unsafe fn store<T: Plain>(self, value: T) {
-        let (words, me) = (Self::words(), self.thread());
-        warp::map_words(value, |k, word| {
-            // SAFETY: the slot is this thread's, whatever the type.
-            unsafe { words[k].add(me).write(word) };
-            word
-        });
-    }
-
-    /// Combines the values of `count` threads, from `first` on, that are `step` apart.
-    #[inline(always)]
-    fn fold<T: Plain>(self, first: usize, step: usize, count: usize, op: &impl Fn(T, T) -> T) -> T {
-        let words = Self::words();
-        // SAFETY: the callers stay inside the block, and words are written only in a write phase.
-        let load = |of: usize| warp::map_words(T::zeroed(), |k, _| unsafe { *words[k].add(of) });
-        (1..count).fold(load(first), |sum, i| op(sum, load(first + i * step)))
+    fn fold<T: Plain>(words: [*mut Words; 4], count: usize, op: &impl Fn(T, T) -> T) -> T {
+        // SAFETY: every warp has written its words, and this is not a write phase.
+        let word = |k: usize, warp: usize| unsafe { *words[k].cast::<u32>().add(warp) };
+        let load = |warp: usize| warp::map_words(T::zeroed(), |k, _| word(k, warp));
+        (1..count).fold(load(0), |sum, warp| op(sum, load(warp)))
     }
 }
 
-/// Unlike `sync_threads`, this does not need a warp's threads to arrive in step.
-#[inline(always)]
-pub(crate) fn barrier() {
-    numbered_barrier::<1>();
-}
-
-/// `sync_threads` has number 0. The entry has 2, by which the builder finds it and may do without it.
+/// Its number is 1, by which the builder knows it from `sync_threads`, and may do without it.
 #[gpu_only]
 #[inline(always)]
-pub(crate) fn numbered_barrier<const NUMBER: u32>() {
+pub(crate) fn barrier() {
     unsafe extern "C" {
-        #[link_name = "llvm.nvvm.barrier.cta.sync.all"]
+        #[link_name = "llvm.nvvm.barrier.cta.sync.aligned.all"]
         safe fn barrier(number: u32);
     }
-    barrier(NUMBER);
+    barrier(1);
 }

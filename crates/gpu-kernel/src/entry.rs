@@ -7,6 +7,7 @@ use core::ptr::NonNull;
 use plain_data::Plain;
 
 pub use crate::address::{alignment, assume_aligned};
+use crate::block::Words;
 pub use crate::layout::Layout;
 pub use crate::part::Part;
 pub use crate::rule::{Passed, Sharing};
@@ -31,8 +32,6 @@ pub fn within<'a, T: ?Sized>(_: &'a Scope, reference: &'a T) -> &'a T {
 pub trait Shaped: Sized {
     type Element;
     const AXES: usize;
-    /// Whether it gives its kernel a compact and a general form.
-    const HAS_FORMS: bool;
 
     fn length(&mut self, axis: usize) -> usize;
 
@@ -46,7 +45,6 @@ pub trait Shaped: Sized {
 impl<T> Shaped for &[T] {
     type Element = T;
     const AXES: usize = 1;
-    const HAS_FORMS: bool = false;
 
     #[inline(always)]
     fn length(&mut self, _: usize) -> usize {
@@ -63,7 +61,6 @@ impl<T> Shaped for &[T] {
 impl<T, const N: usize> Shaped for View<'_, T, N> {
     type Element = T;
     const AXES: usize = N;
-    const HAS_FORMS: bool = true;
 
     #[inline(always)]
     fn length(&mut self, axis: usize) -> usize {
@@ -79,7 +76,6 @@ impl<T, const N: usize> Shaped for View<'_, T, N> {
 impl<T, By: Rule> Shaped for Out<'_, T, By> {
     type Element = T;
     const AXES: usize = By::AXES;
-    const HAS_FORMS: bool = By::SHARING.has_forms();
 
     #[inline(always)]
     fn length(&mut self, axis: usize) -> usize {
@@ -91,7 +87,7 @@ impl<T, By: Rule> Shaped for Out<'_, T, By> {
         if By::AXES == 1 {
             self.len = length;
         }
-        if By::AXES > 1 || Self::HAS_FORMS {
+        if By::AXES > 1 || By::SHARING.has_parts() {
             self.layout.shape[4 - By::AXES + axis] = length;
         }
     }
@@ -110,23 +106,20 @@ impl<T, By: Rule> Output for Out<'_, T, By> {
 
 /// # Safety
 /// The host lends the elements of this layout for the launch, and nothing writes them but as a `&T`
-/// allows. Unless this is the kernel's `general` form, the layout is compact.
+/// allows.
 #[inline(always)]
 pub unsafe fn view<T, const N: usize>(
     _: &Scope,
     first: *const T,
     layout: Layout,
-    general: bool,
 ) -> View<'_, T, N> {
     const { assert!(1 <= N && N <= 4, "a view has 1 to 4 axes") };
-    // SAFETY: the caller's promise.
-    let layout = unsafe { layout.known(N, !general) };
-    View { first, layout, is_compact: !general, marker: PhantomData }
+    View { first, layout: layout.known(N), marker: PhantomData }
 }
 
 /// # Safety
 /// The launch has checked its shape against `By`, and lends these elements, which all differ, to this
-/// parameter alone. Each thread calls this once for it. `general` is as for [`view`].
+/// parameter alone. Each thread calls this once for it.
 #[inline(always)]
 pub unsafe fn out<T: Plain, By: Rule>(
     _: &Scope,
@@ -134,24 +127,16 @@ pub unsafe fn out<T: Plain, By: Rule>(
     [len, width, height]: [usize; 3],
     layout: By::Layout,
     part: By::Part,
-    general: bool,
 ) -> Out<'_, T, By> {
     const { assert!(1 <= By::AXES && By::AXES <= 4, "an output has 1 to 4 axes") };
     let flat = Layout { shape: [1, 1, len, 1], strides: [0, 0, 1, 1] };
     let Layout { shape: [a, b, ..], strides } = layout.get().unwrap_or(flat);
     // The builder can follow a kernel's tests of these two, since they are parameters of their own.
     let mut layout = Layout { shape: [a, b, height, width], strides };
-    if const { By::SHARING.has_forms() } {
-        // SAFETY: the caller's promise.
-        layout = unsafe { layout.known(By::AXES, !general) };
+    if const { By::SHARING.has_parts() } {
+        layout = layout.known(By::AXES);
     }
-    Out {
-        first: first.as_ptr(),
-        len,
-        layout,
-        part: part.get().filter(|_| general),
-        marker: PhantomData,
-    }
+    Out { first: first.as_ptr(), len, layout, part: part.get(), marker: PhantomData }
 }
 
 /// # Safety
@@ -174,8 +159,8 @@ impl<T, const W: usize, const H: usize, const PAD: usize> InShared for Tile<'_, 
 
 /// The dynamic shared memory for tiles of so many bytes: none, if they fit in the static beside the
 /// words of a reduction.
-pub const fn dynamic_bytes(tiles: usize, threads: usize) -> usize {
-    if tiles + 16 * threads.next_multiple_of(4) <= STATIC_SHARED { 0 } else { tiles }
+pub const fn dynamic_bytes(tiles: usize) -> usize {
+    if tiles + 8 * size_of::<Words>() <= STATIC_SHARED { 0 } else { tiles }
 }
 
 macro_rules! tiles {
@@ -217,7 +202,7 @@ tiles! {
 /// As for [`block`].
 #[inline(always)]
 pub unsafe fn start<const X: usize, const Y: usize>(_: Block<X, Y>) {
-    crate::block::numbered_barrier::<2>();
+    crate::block::barrier();
 }
 
 /// What a tile can hold. `Via` only keeps the implementations apart.

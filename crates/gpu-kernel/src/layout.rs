@@ -6,8 +6,7 @@
 
 use core::ops::{Bound, RangeBounds};
 
-pub use crate::compact::COMPACT;
-use crate::compact::{self, low_half, narrowed};
+use crate::form::by_form;
 
 /// The length of each axis, and the elements from one index to the next along it.
 #[derive(Clone, Copy, Debug)]
@@ -78,28 +77,13 @@ impl Layout {
         (reach.iter().map(|&it| it.min(0)).sum(), reach.iter().map(|&it| it.max(0)).sum())
     }
 
-    /// Whether a kernel's compact form can take it.
-    #[inline]
-    pub fn is_compact(&self) -> bool {
-        let is_near = |(low, high): (isize, isize)| high.abs_diff(low) < COMPACT;
-        all(|axis| self.shape[axis] < COMPACT)
-            && (self.elements() == 0 || (self.has_whole_rows() && is_near(self.ends())))
-    }
-
-    /// The same layout, written so that the optimiser sees what is known of it.
-    ///
-    /// # Safety
-    /// Only its last `axes` can differ from 1 in length. If it is to be `compact`, it is.
+    /// The same layout, written so that the optimiser sees what is known of it. Only its last `axes` can
+    /// differ from 1 in length, and a kernel's compact form is given only whole rows.
     #[inline(always)]
-    pub(crate) unsafe fn known(self, axes: usize, compact: bool) -> Self {
-        let length = |axis: usize| match self.shape[axis] {
-            _ if axis + axes < 4 => 1,
-            // SAFETY: the caller's promise.
-            length if compact => unsafe { narrowed(low_half(length)) },
-            length => length,
-        };
-        let stride = |axis: usize| if compact && axis == 3 { 1 } else { self.strides[axis] };
-        Self { shape: each(length), strides: each(stride) }
+    pub(crate) fn known(self, axes: usize) -> Self {
+        let ([a, b, c, last], length) = (self.strides, |axis| self.shape[axis]);
+        let shape = each(|axis| if axis + axes < 4 { 1 } else { length(axis) });
+        Self { shape, strides: [a, b, c, by_form(last as usize, 1) as isize] }
     }
 
     #[inline(always)]
@@ -107,11 +91,11 @@ impl Layout {
         all(|axis| index[axis] < self.shape[axis])
     }
 
-    /// How far an element is from the first. `compact` is whether all are within [`COMPACT`].
+    /// How far an element is from the first.
     #[inline(always)]
-    pub(crate) fn offset(&self, index: [usize; 4], compact: bool) -> isize {
+    pub(crate) fn offset(&self, index: [usize; 4]) -> isize {
         let [a, b, c, d] = each(|axis| index[axis] as isize * self.strides[axis]);
-        if compact { compact::offset(a + b + c + d) } else { a + b + c + d }
+        a + b + c + d
     }
 
     /// Each method from here on is for a view of `N` axes, and gives `None` for a bad argument.

@@ -36,12 +36,13 @@
 mod address;
 pub mod async_copy;
 mod block;
-mod compact;
 mod constant;
 #[doc(hidden)]
 pub mod entry;
+mod form;
 pub mod grid;
 mod grid_stride;
+mod hints;
 #[doc(hidden)]
 pub mod layout;
 mod out;

@@ -4,7 +4,6 @@ use core::marker::PhantomData;
 
 use cuda_std::thread;
 
-use crate::compact::narrowed;
 use crate::grid_stride::stride_from;
 use crate::layout::{Layout, last};
 use crate::part::{self, Part};
@@ -31,7 +30,6 @@ pub struct Out<'a, T, By = Element> {
     pub(crate) first: *mut T,
     pub(crate) len: usize,
     pub(crate) layout: Layout,
-    /// `None` in a kernel's compact form.
     pub(crate) part: Option<Part>,
     pub(crate) marker: PhantomData<(&'a mut [T], By)>,
 }
@@ -55,7 +53,7 @@ impl<T, By> Out<'_, T, By> {
     where
         By: Axes<N>,
     {
-        last(if N == 1 && !By::SHARING.has_forms() {
+        last(if N == 1 && !By::SHARING.has_parts() {
             [1, 1, 1, self.len]
         } else {
             self.layout.shape
@@ -86,7 +84,7 @@ impl<T, By> Out<'_, T, By> {
         // SAFETY: the element is in the memory that the host lent. To know that it is not null spares
         // `mine` a test.
         self.layout.contains(index).then(|| unsafe {
-            let element = self.first.offset(self.layout.offset(index, self.part.is_none()));
+            let element = self.first.offset(self.layout.offset(index));
             core::hint::assert_unchecked(!element.is_null());
             element
         })
@@ -103,15 +101,9 @@ impl<T, By> Out<'_, T, By> {
     ) -> [usize; 4] {
         let block = part::block_in(self.part);
         let sizes = [thread::block_dim_x(), thread::block_dim_y(), thread::block_dim_z()];
-        let along = |axis: usize, lanes: u32, side: u32| match self.part {
-            // SAFETY: the compact form is launched only where all such places are small enough.
-            None => unsafe {
-                narrowed((block[axis] as u32 * sizes[axis] + thread[axis]) / lanes * side)
-            },
-            Some(_) => {
-                let place = block[axis] * sizes[axis] as usize + thread[axis] as usize;
-                place / lanes as usize * side as usize
-            }
+        let along = |axis: usize, lanes: u32, side: u32| {
+            let place = block[axis] * sizes[axis] as usize + thread[axis] as usize;
+            place / lanes as usize * side as usize
         };
         let y = if N > 1 { along(1, 1, rows) } else { 0 };
         let z = if N > 2 { along(2, 1, 1) } else { 0 };
@@ -142,7 +134,7 @@ impl<T, By> Out<'_, T, By> {
         let columns = (first as usize..end).step_by(step as usize).inspect(is_in);
         // SAFETY: the row and the columns are in range, and the rest is the caller's promise.
         unsafe {
-            let start = self.first.offset(self.layout.offset(index, self.part.is_none()));
+            let start = self.first.offset(self.layout.offset(index));
             Share::new(start, self.layout.strides[3], columns)
         }
     }

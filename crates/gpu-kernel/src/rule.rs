@@ -65,8 +65,8 @@ pub enum Sharing {
 }
 
 impl Sharing {
-    /// Whether a kernel with such an output has a compact and a general form, and takes a [`Part`].
-    pub const fn has_forms(self) -> bool {
+    /// Whether such an output can be any view, and takes a [`Part`].
+    pub const fn has_parts(self) -> bool {
         !matches!(self, Self::Element | Self::Stride | Self::Row)
     }
 }

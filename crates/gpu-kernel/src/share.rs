@@ -43,7 +43,12 @@ impl<'a, T, I: Iterator<Item = usize>> Iterator for Share<'a, T, I> {
     fn next(&mut self) -> Option<Self::Item> {
         let i = self.indices.next()?;
         // SAFETY: the element is this thread's, and its index does not come again.
-        Some((i, unsafe { &mut *self.first.offset(i as isize * self.stride) }))
+        // To know that it is not null spares a test of this `Option`.
+        unsafe {
+            let element = self.first.offset(i as isize * self.stride);
+            core::hint::assert_unchecked(!element.is_null());
+            Some((i, &mut *element))
+        }
     }
 
     #[inline(always)]

@@ -7,8 +7,8 @@ use core::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
 use cuda_std::atomic::{AtomicF32, AtomicF64};
 use plain_data::Plain;
 
-use crate::Block;
 use crate::block::barrier;
+use crate::{Block, hints};
 
 /// `W` by `H` values in a block's shared memory, which start as zeros. It is a safe kernel's
 /// parameter, beside a [`Block`], and the host passes nothing for it.
@@ -37,9 +37,11 @@ impl<T, const W: usize, const H: usize, const PAD: usize> Tile<'_, T, W, H, PAD>
         slots: *mut Slots<T, W, H, PAD>,
     ) -> Self {
         let slots = slots.cast::<T>();
-        for slot in block.stride((W + PAD) * H) {
-            // SAFETY: the slot is this thread's, and nothing reads before the entry's barrier.
-            unsafe { slots.add(slot).write(core::mem::zeroed()) };
+        if hints::is_read_unfilled(slots.cast()) {
+            for slot in block.stride((W + PAD) * H) {
+                // SAFETY: the slot is this thread's, and nothing reads before the entry's barrier.
+                unsafe { slots.add(slot).write(core::mem::zeroed()) };
+            }
         }
         Self { slots, marker: PhantomData }
     }
@@ -217,6 +219,7 @@ where
                 unsafe { tile.slot(slot(k)).write(held.add(k).read()) };
             }
         }
+        hints::filled(tile.slots.cast());
     }
 }
 

@@ -15,8 +15,6 @@ pub struct View<'a, T, const N: usize> {
     /// The element whose indices are all 0.
     pub(crate) first: *const T,
     pub(crate) layout: Layout,
-    /// Whether offsets fit in 32 bits.
-    pub(crate) is_compact: bool,
     pub(crate) marker: PhantomData<&'a [T]>,
 }
 
@@ -97,10 +95,8 @@ impl<'a, T, const N: usize> View<'a, T, N> {
     /// The index is in range.
     #[inline(always)]
     unsafe fn element(&self, index: [usize; 4]) -> &'a T {
-        // Along one axis, a loop does better to step a pointer, as it does through a slice.
-        let offset = self.layout.offset(index, self.is_compact && N > 1);
         // SAFETY: the caller's promise.
-        unsafe { &*self.first.offset(offset) }
+        unsafe { &*self.first.offset(self.layout.offset(index)) }
     }
 
     #[inline(always)]
@@ -109,7 +105,7 @@ impl<'a, T, const N: usize> View<'a, T, N> {
         let (offset, layout) = derived.expect(problem);
         // An empty view has no element to point to, so this may wrap.
         let first = self.first.wrapping_offset(offset);
-        View { first, layout, is_compact: self.is_compact, marker: PhantomData }
+        View { first, layout, marker: PhantomData }
     }
 }
 

@@ -70,9 +70,14 @@ impl Prediction {
             gpu.target()
         );
         let assemble = |(module, ptx): (usize, &String)| {
-            let is_in_it = |it: &&profile::Kernel| it.shapes.iter().any(|it| it.module == module);
-            let names =
-                Vec::from_iter(profile.kernels.iter().filter(is_in_it).map(|it| it.name.as_str()));
+            let shapes = profile
+                .kernels
+                .iter()
+                .flat_map(|it| it.shapes.iter().map(move |shape| (it, shape)));
+            let names = BTreeSet::from_iter(
+                shapes.filter(|it| it.1.module == module).map(|it| it.0.entry(it.1)),
+            );
+            let names = Vec::from_iter(names.iter().map(String::as_str));
             machine::assemble(bin, ptx, &gpu.target(), &names)
                 .with_context(|| format!("cannot assemble the profile's PTX for the {}", gpu.name))
         };
@@ -105,10 +110,14 @@ impl Kernel {
         let mut graphs = BTreeMap::new();
         for shape in &counted.shapes {
             let (code, ptx) =
-                (&modules[shape.module][&counted.name], &profile.modules[shape.module]);
+                (&modules[shape.module][&counted.entry(shape)], &profile.modules[shape.module]);
             let graph = || Graph::new(&code.instructions, &Vec::from_iter(ptx.lines()));
-            let model =
-                Model::new(shape, code, graphs.entry(shape.module).or_insert_with(graph), gpu)?;
+            let model = Model::new(
+                shape,
+                code,
+                graphs.entry((shape.module, shape.is_compact)).or_insert_with(graph),
+                gpu,
+            )?;
             let demand = model.demand(|_, _| {});
             kernel.launches = kernel.launches.saturating_add(shape.launches);
             kernel.is_sampled |= shape.counted_blocks < shape.blocks;
@@ -140,7 +149,7 @@ impl Kernel {
         let mut lines = BTreeSet::new();
         kernel.advice.retain(|it| it.lines.first().is_none_or(|line| lines.insert(line.clone())));
         let ptx = &profile.modules[kernel.module];
-        kernel.rust_name = rust_name(&counted.name, ptx);
+        kernel.rust_name = rust_name(counted, ptx);
         kernel.has_debug_checks = ptx.lines().any(|line| line == "// .debug_checks");
         Ok(kernel)
     }
@@ -160,11 +169,16 @@ impl Kernel {
 }
 
 /// The builder gives each kernel's path in a comment.
-fn rust_name(name: &str, ptx: &str) -> String {
-    let (entry, form) =
-        name.strip_suffix("$general").map_or((name, ""), |it| (it, " (general form)"));
-    let start = format!("// .instance {entry} ");
-    ptx.lines().find_map(|line| line.strip_prefix(&start)).unwrap_or(entry).to_owned() + form
+fn rust_name(kernel: &profile::Kernel, ptx: &str) -> String {
+    let comment = |kind| {
+        let start = format!("// .{kind} {}", kernel.name);
+        ptx.lines()
+            .filter_map(move |line| line.strip_prefix(&start))
+            .find(|it| it.is_empty() || it.starts_with(' '))
+    };
+    let is_general = comment("compact").is_some() && kernel.shapes.iter().any(|it| !it.is_compact);
+    let form = if is_general { " (general form)" } else { "" };
+    comment("instance").map_or(&*kernel.name, str::trim_start).to_owned() + form
 }
 
 fn unchecked(model: &Model, demand: &Demand) -> Vec<&'static str> {

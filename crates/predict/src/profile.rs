@@ -20,10 +20,19 @@ pub(crate) struct Kernel {
     pub shapes: Vec<Shape>,
 }
 
+impl Kernel {
+    /// The name in the PTX of the form that these launches ran.
+    pub fn entry(&self, shape: &Shape) -> String {
+        format!("{}{}", self.name, if shape.is_compact { "$compact" } else { "" })
+    }
+}
+
 /// All of a kernel's launches that have about the same shape.
 #[derive(Debug, Deserialize)]
 pub(crate) struct Shape {
     pub module: usize,
+    #[serde(default)]
+    pub is_compact: bool,
     pub block: [u32; 3],
     pub dynamic_shared: u32,
     pub launches: u64,

@@ -62,7 +62,7 @@ impl Program {
 
     /// The kernel of this name.
     pub fn kernel(&self, name: &str) -> Option<&Kernel> {
-        self.kernels.iter().find(|kernel| kernel.name() == name)
+        self.kernels.iter().find(|kernel| kernel.symbol() == name)
     }
 
     /// Its `.global` and `.const` variables.
@@ -88,6 +88,11 @@ fn decode_all(symbols: &mut Symbols) -> Result<Code, LoadError> {
 impl Kernel {
     /// The name as written.
     pub fn name(&self) -> &str {
+        ptx::kernel_name(self.symbol())
+    }
+
+    /// The name of its entry, by which a driver looks it up.
+    pub fn symbol(&self) -> &str {
         &self.entry.function().name
     }
 

@@ -32,6 +32,7 @@
 #![forbid(unsafe_code)]
 
 mod ast;
+mod condition;
 mod error;
 mod lexer;
 pub mod limits;
@@ -39,6 +40,7 @@ mod outline;
 mod parser;
 
 pub use ast::*;
+pub use condition::{COMPACT, Condition, Input, kernel_name};
 pub use error::Error;
 pub use outline::{KernelOutline, Outline};
 

@@ -122,10 +122,7 @@ pub fn misses(ours: &Kernels, baselines: &Kernels, notes: &Notes) -> Vec<String>
                 [waste, over([("barriers", figures.barriers, barriers)])].concat()
             }
             Some(baseline) => [waste(figures, baseline), whole(figures, baseline)].concat(),
-            None if notes.excuses(name)
-                || name.ends_with(GENERAL)
-                || name.ends_with("$general") =>
-            {
+            None if notes.excuses(name) || name.ends_with(GENERAL) => {
                 over([("bytes spilled", figures.spilled_bytes, 0)])
             }
             None => {

@@ -22,7 +22,7 @@ impl Call {
         let handle =
             self.libraries.add(Library { source: source.into(), modules: BTreeMap::new() });
         for kernel in program.kernels() {
-            let name = CString::new(kernel.name()).unwrap_or_default();
+            let name = CString::new(kernel.symbol()).unwrap_or_default();
             let (kernel, attributes) = (kernel.clone(), BTreeMap::new());
             self.library_kernels.add(LibraryKernel { library: handle, name, attributes, kernel });
         }

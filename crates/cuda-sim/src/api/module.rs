@@ -59,7 +59,7 @@ impl Call {
         self.devices[device].used += variable_bytes(&program);
         let module = Handle::fresh();
         let functions = program.kernels().iter().map(|kernel| {
-            (kernel.name().to_owned(), self.functions.add(Function::new(module, context, kernel)))
+            (kernel.symbol().to_owned(), self.functions.add(Function::new(module, context, kernel)))
         });
         let functions = functions.collect();
         let target = source.target.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(0);

@@ -25,7 +25,7 @@ pub(crate) struct Function {
 
 impl Function {
     pub fn new(module: Handle, context: Handle, kernel: &Kernel) -> Self {
-        let (name, kernel) = (CString::new(kernel.name()).unwrap_or_default(), kernel.clone());
+        let (name, kernel) = (CString::new(kernel.symbol()).unwrap_or_default(), kernel.clone());
         let (attributes, inherited) = Default::default();
         Self { module, context, kernel, name, loaded: false, attributes, inherited }
     }

@@ -13,7 +13,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::analysis::{Flow, Group, References, Threads, Uniformity, is_barrier};
+use super::analysis::{
+    Flow, Group, References, Threads, Uniformity, is_barrier, is_blocks_barrier,
+};
 use super::ir::*;
 use super::llvm::Llvm;
 use super::signatures::{Kernel, Signatures};
@@ -296,7 +298,10 @@ impl<'a> Checker<'a> {
         let (ours, theirs) =
             frames.split_at(frames.iter().take_while(|it| OURS.contains(&it.1)).count());
         let arrow = metadata.arrow(theirs.first().map(|it| it.0).or(it.location));
-        if subject.is_safe && it.intrinsic().is_some_and(|it| it.contains("aligned")) {
+        if subject.is_safe
+            && it.intrinsic().is_some_and(|it| it.contains("aligned"))
+            && !is_blocks_barrier(it)
+        {
             return Some(format!(
                 "the safe kernel `{label}` reaches `thread::sync_threads` or a variant of it, which is \
                  undefined if threads have diverged{arrow}\n  \

@@ -27,16 +27,19 @@ const FOLD: &str = "function(instcombine<no-verify-fixpoint>,early-cse,\
 
 /// Tidies up after our passes, and unrolls.
 const FINISH: &str = "function(instcombine<no-verify-fixpoint>,simplifycfg,early-cse,adce,\
-    loop-mssa(licm),loop-unroll<O3>,loop(indvars),sroa,instcombine<no-verify-fixpoint>),\
+    loop-mssa(licm),loop-unroll<O3>,loop-unroll<no-partial;no-runtime;no-peeling;no-upperbound>,\
+    loop(indvars),sroa,instcombine<no-verify-fixpoint>),\
     function(instsimplify,simplifycfg),globaldce";
-const UNROLL: [&str; 5] = [
+const UNROLL: [&str; 6] = [
     // As nvcc does: four iterations at a time, even of a loop that has an `exp` or a `break` in it.
     "-unroll-partial-threshold=200",
     "-unroll-max-count=4",
     "-unroll-runtime-multi-exit",
+    // A trip count may take a few instructions to find, as that of `i + 1..n` does.
+    "-scev-cheap-expansion-budget=12",
     // Where the left-over iterations start is worked out after the loop, and not counted in it in 64
     // bits. The loop keeps its 32-bit test.
-    "-replexitval=always",
+    "-replexitval=cheap",
     "-disable-lftr",
 ];
 
@@ -107,8 +110,10 @@ fn compile(llvm: &Llvm, unit: Unit, signatures: &Signatures, options: Options) -
         passes::run(passes::INLINED, &mut module, options)?;
         module = opt("inlined", FOLD, &[], &module)?;
     }
-    let blocks: Vec<usize> = module.functions.iter().map(|it| it.blocks.len()).collect();
     passes::run(passes::OPTIMISED, &mut module, options)?;
+    let conditions = passes::compact::comments(&module);
+    let blocks: Vec<usize> = module.functions.iter().map(|it| it.blocks.len()).collect();
+    passes::run(passes::COPIED, &mut module, options)?;
     verify::copies_agree(&module, &blocks)?;
     passes::run(passes::LOWERED, &mut module, options)?;
 
@@ -123,5 +128,5 @@ fn compile(llvm: &Llvm, unit: Unit, signatures: &Signatures, options: Options) -
     symbols::finish(&mut module, unit.number, unit.unique.as_ref());
     let columns = notes::Columns::take(&mut module);
     let ptx = ptx::with_version(columns.restore(&llvm.llc("finished", &LLC, &module)?), version);
-    Ok(ptx + &signatures.of_statics(&module) + &spread)
+    Ok(ptx + &signatures.of_statics(&module) + &spread + &conditions)
 }

@@ -5,6 +5,7 @@
 //! | `// .instance KERNEL RUST_NAME` | Each kernel, and each instance of a generic one |
 //! | `// .safe KERNEL BLOCK_X BLOCK_Y` | A kernel that is safe, or takes an `Out` or a `Block`, with `0 0` if any block will do |
 //! | `// .spread KERNEL WORD..` | Such a kernel: how it [shares its work out](spread) |
+//! | `// .compact KERNEL CONDITION` | A kernel that has a [compact form](super::passes::compact), which is the entry `KERNEL$compact` |
 //! | `// .tiles KERNEL BYTES` | A kernel whose tiles are in dynamic shared memory |
 //! | `// .shape KERNEL INDEX PARAMETER AXIS..` | Each `#[shape]` |
 //! | `// .signature KERNEL INDEX SIZE ALIGN POINTEE_SIZE POINTEE_ALIGN TYPE_NAME` | Each Rust parameter. A slice's pointee is its element, and a type that is no pointer has `0 0`. |
@@ -12,9 +13,6 @@
 //! | `// .constant SYMBOL RUST_NAME` | Each `constant!` |
 //! | `// .static SYMBOL` | Each other static that can change |
 //! | `// .crate NAME SERIES` | Each crate that a Rust name mentions: `1` for 1.2.3 and `0.4` for 0.4.5, or `root` for the kernel crate |
-//!
-//! A kernel that takes views is compiled twice. The comments are for its compact form, and its general
-//! form is the entry `KERNEL$general`.
 
 mod calls;
 mod names;
@@ -24,8 +22,9 @@ pub mod spread;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::FloatOptions;
-use super::analysis::References;
+use super::analysis::{References, origins};
 use super::ir::*;
+use super::passes::compact;
 use super::stage::Linked;
 use crate::error::{Result, refuse};
 use crate::files::digest;
@@ -83,7 +82,6 @@ pub fn take(module: &mut Module, linked: &Linked, float: FloatOptions) -> Result
     }
     module.functions.iter_mut().for_each(|it| drop(it.take_calls("__cuda_builder_keep")));
     module.rename(&names);
-    add_general_forms(module);
 
     if float != FloatOptions::default() {
         this.of_module = format!("// .options {}\n", float.names().join(" "));
@@ -133,7 +131,17 @@ impl Kernel {
             let (layout, ty) = (numbers(call).join(" "), strings.passed_to(call)?);
             comments += &format!("// .signature {name} {index} {layout} {ty}\n");
         }
-        Ok(Self { label, block, is_safe, comments })
+        // The launch has checked that no other parameter reaches an output's elements.
+        for call in function.take_calls("__cuda_builder_output") {
+            if let [Value::Parameter(_, at)] = origins(function, call.operands[0])[..] {
+                function.parameters[at].1.push("noalias");
+            }
+        }
+        let this = Self { label, block, is_safe, comments };
+        if block.is_some() || this.takes("::View<") {
+            function.set_attribute(compact::WANTED, if is_safe { "safe" } else { "raw" });
+        }
+        Ok(this)
     }
 
     /// Whether the name of one of its parameters' types has this in it.
@@ -151,21 +159,6 @@ impl Signatures {
         let mutable = module.variables.iter().filter(|it| it.is_mutable && it.space != SHARED);
         let statics = mutable.filter(|it| !self.constants.contains(it.name));
         statics.map(|it| format!("// .static {}\n", it.name)).collect()
-    }
-}
-
-/// Answers each entry that asks whether it is the general form, and adds a copy with the other answer.
-/// Threads make the same calls in both, so the checks of a kernel's source look at the first alone.
-fn add_general_forms(module: &mut Module) {
-    let asks = |it: &Instruction| it.callee() == Some("__cuda_builder_is_general");
-    for at in 0..module.functions.len() {
-        if module.functions[at].is_kernel && module.functions[at].all().any(asks) {
-            let mut general = module.copy_of(at);
-            general.name = intern(&format!("{}$general", general.name));
-            general.rewrite(|it, _| asks(it).then(|| it.ty.int(1)));
-            module.functions[at].rewrite(|it, _| asks(it).then(|| it.ty.int(0)));
-            module.functions.push(general);
-        }
     }
 }
 

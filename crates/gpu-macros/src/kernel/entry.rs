@@ -158,30 +158,33 @@ impl<'a> Entry<'a> {
     }
 
     /// The dynamic shared memory that its tiles need.
-    fn dynamic_bytes(&self, block: &TokenStream) -> TokenStream {
+    fn dynamic_bytes(&self) -> TokenStream {
         let bytes = Self::tile_bytes(&self.parameters);
-        quote!(::gpu_kernel::entry::dynamic_bytes(#bytes, <#block>::THREADS))
+        quote!(::gpu_kernel::entry::dynamic_bytes(#bytes))
     }
 
     fn call(&self, callee: &Ident) -> TokenStream {
         let (names, parameters) = (&self.names, &self.parameters);
-        let [scope, general, block] = ["scope", "general", "block"].map(local);
-        let of_kinds =
-            |is_one: fn(&Kind) -> bool| parameters.iter().filter(move |it| is_one(&it.kind));
-        let shaped = of_kinds(|it| matches!(it, Kind::View | Kind::Out)).map(|it| &it.ty);
-        let parts = of_kinds(|it| matches!(it, Kind::Out)).map(|it| it.name("part"));
-        let (make_block, start) = self.block().map(|ty| (
-            quote! {
-                let #block: #ty = ::gpu_kernel::entry::block(
-                    None #(.or(::gpu_kernel::entry::Passed::get(#parts)))*.filter(|_| #general)
-                );
-            },
-            quote!(::gpu_kernel::entry::start(#block);),
-        )).unzip();
-        let values = parameters.iter().map(|it| match (&it.kind, self.block()) {
-            (Kind::Block, _) => quote!(#block),
-            (Kind::Tile, Some(ty)) => {
-                let (index, dynamic) = (it.index, self.dynamic_bytes(ty));
+        let [scope, block] = ["scope", "block"].map(local);
+        let outputs = parameters.iter().filter(|it| matches!(it.kind, Kind::Out));
+        let parts = outputs.map(|it| it.name("part"));
+        let (make_block, start) = self
+            .block()
+            .map(|ty| {
+                (
+                    quote! {
+                        let #block: #ty = ::gpu_kernel::entry::block(
+                            None #(.or(::gpu_kernel::entry::Passed::get(#parts)))*
+                        );
+                    },
+                    quote!(::gpu_kernel::entry::start(#block);),
+                )
+            })
+            .unzip();
+        let values = parameters.iter().map(|it| match it.kind {
+            Kind::Block => quote!(#block),
+            Kind::Tile => {
+                let (index, dynamic) = (it.index, self.dynamic_bytes());
                 let before = Self::tile_bytes(&parameters[..index]);
                 quote! {
                     if const { #dynamic > 0 } {
@@ -197,12 +200,6 @@ impl<'a> Entry<'a> {
         let unify = shapes::unify(&self.shaped());
         quote! {
             let #scope = ::core::cell::Cell::new(());
-            // The builder compiles a kernel that asks this twice, once with each answer.
-            let #general = if const { false #(|| <#shaped as ::gpu_kernel::entry::Shaped>::HAS_FORMS)* } {
-                __cuda_builder_is_general() != 0
-            } else {
-                false
-            };
             #make_block
             #(let mut #arguments = #values;)*
             #unify
@@ -223,7 +220,7 @@ impl<'a> Entry<'a> {
                 safe fn __cuda_builder_type(id: &'static ::core::any::TypeId);
                 safe fn __cuda_builder_checked(block_x: usize, block_y: usize, dynamic: usize, is_safe: usize);
                 safe fn __cuda_builder_shape(text: *const u8);
-                safe fn __cuda_builder_is_general() -> u32;
+                safe fn __cuda_builder_output(first: *mut u8);
             }
         };
         let passed = self.parameters.iter().filter(|it| !it.is_made_by_entry());
@@ -239,6 +236,10 @@ impl<'a> Entry<'a> {
                     const { ::core::any::type_name::<#ty>().as_ptr() },
                 );
             });
+            if matches!(parameter.kind, Kind::Out) {
+                let first = parameter.name("value");
+                markers.extend(quote!(__cuda_builder_output(::core::mem::transmute(#first));));
+            }
             let is_a_generic = names.iter().any(|name| **name == ty.to_string());
             let data = match &parameter.kind {
                 Kind::Slice(_) | Kind::Reference(_) | Kind::View if self.is_safe => {
@@ -266,7 +267,7 @@ impl<'a> Entry<'a> {
         let is_safe = usize::from(self.is_safe);
         if let Some(ty) = self.block() {
             let (x, y, dynamic) =
-                (quote!(<#ty>::SIZE.0), quote!(<#ty>::SIZE.1), self.dynamic_bytes(ty));
+                (quote!(<#ty>::SIZE.0), quote!(<#ty>::SIZE.1), self.dynamic_bytes());
             markers.extend(quote! {
                 __cuda_builder_checked(const { #x }, const { #y }, const { #dynamic }, #is_safe);
             });

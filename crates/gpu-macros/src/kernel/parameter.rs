@@ -120,7 +120,7 @@ impl Parameter {
     /// from the entry's scope, so that it cannot be kept past the launch.
     pub fn argument(&self, is_safe: bool, is_checked: bool) -> TokenStream {
         let [value, len, width, height, layout, part] = self.names();
-        let ([scope, general], element) = (["scope", "general"].map(local), self.element());
+        let (scope, element) = (local("scope"), self.element());
         let scoped = |reference: TokenStream| match is_safe {
             true => quote!(::gpu_kernel::entry::within(&#scope, #reference)),
             false => reference,
@@ -135,14 +135,13 @@ impl Parameter {
                 aligned(&start, scoped(quote!(::core::slice::from_raw_parts(#start, #len))))
             }
             Kind::Reference(_) => scoped(quote!(#value)),
-            Kind::View => aligned(
-                &start,
-                quote!(::gpu_kernel::entry::view(&#scope, #start, #layout, #general)),
-            ),
+            Kind::View => {
+                aligned(&start, quote!(::gpu_kernel::entry::view(&#scope, #start, #layout)))
+            }
             Kind::Out => aligned(
                 &quote!(#value.as_ptr()),
                 quote! {
-                    ::gpu_kernel::entry::out(&#scope, #value, [#len, #width, #height], #layout, #part, #general)
+                    ::gpu_kernel::entry::out(&#scope, #value, [#len, #width, #height], #layout, #part)
                 },
             ),
             Kind::Block | Kind::Tile | Kind::Value => quote!(#value),

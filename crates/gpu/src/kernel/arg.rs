@@ -174,7 +174,7 @@ impl<'a> Encoded<'a> {
                     let [.., height, width] = &layout.shape;
                     let is_flat = matches!(sharing, Sharing::Element | Sharing::Stride);
                     let layout = if is_flat { none } else { of(layout) };
-                    let part = if sharing.has_forms() { of(part) } else { none };
+                    let part = if sharing.has_parts() { of(part) } else { none };
                     [of(first), of(len), of(width), of(height), layout, part]
                 }
             },
@@ -247,12 +247,12 @@ impl<'a> Encoded<'a> {
         if let Kind::Output(output) = self.parts()?.1 { Some(output) } else { None }
     }
 
-    /// The layout of a view or an output that gives its kernel two forms.
+    /// The layout of a view or an output that can be any view.
     #[inline]
     pub(crate) fn layout(&self) -> Option<&Layout> {
         match self.parts()?.1 {
             Kind::View(layout) => Some(layout),
-            Kind::Output(output) => output.sharing.has_forms().then_some(&output.layout),
+            Kind::Output(output) => output.sharing.has_parts().then_some(&output.layout),
             Kind::Pointer(..) => None,
         }
     }

@@ -30,7 +30,7 @@ impl Kernel {
         let ([gx, gy, gz], [bx, by, bz]) =
             (shape.grid.map(|n| n as u32), shape.block.map(|n| n as u32));
         let (raw, shared, queue) =
-            (self.function.form.raw, shape.shared_bytes as u32, stream.as_raw());
+            (self.function.general.raw, shape.shared_bytes as u32, stream.as_raw());
         stream.device().run(|| {
             for _ in 0..times {
                 // SAFETY: the caller's promise.

@@ -1,49 +1,77 @@
 //! Which form of a kernel a launch runs, and in how many parts.
 //!
-//! A kernel that takes views, or outputs with a shape, is compiled twice. Its compact form finds elements
-//! in 32 bits, and takes each row's to be next to each other. Its general form takes any view, and can be
+//! The builder compiles a safe kernel twice. Its compact form works in 32 bits, lacks most bounds checks,
+//! and takes each row's elements to be next to each other. Its general form takes any arguments, and can be
 //! launched in parts, so that its grid has no limit.
 
-use gpu_kernel::entry::{Part, Sharing};
-use gpu_kernel::layout::COMPACT;
+use std::cell::RefCell;
+use std::ffi::c_void;
+use std::mem::MaybeUninit;
 
-use crate::error::{Fallible, require};
+use gpu_kernel::entry::Part;
+use ptx::Input;
+
 use crate::kernel::Shape;
-use crate::kernel::arg::Encoded;
+use crate::kernel::arg::{Encoded, MOST_PARAMS};
 use crate::module::{Form, Function};
 use crate::properties::Properties;
 
-/// The compact form, if the launch suits it.
+thread_local! {
+    /// Room for a condition's steps, which is kept so that a launch allocates nothing.
+    static RESULTS: RefCell<Vec<i128>> = const { RefCell::new(Vec::new()) };
+}
+
+/// The compact form, if the launch meets its condition.
 #[inline]
-pub(crate) fn choose(
+pub(crate) fn choose<const N: usize>(
     function: &Function,
-    args: &[Encoded<'_>],
+    args: &[Encoded<'_>; N],
     shape: &Shape,
     limits: &Properties,
-) -> Fallible<Form> {
-    let is_small = |[columns, rows]: [usize; 2]| {
-        let reach = |axis: usize, side| (shape.grid[axis] * shape.block[axis]).saturating_mul(side);
-        reach(0, columns) < COMPACT && reach(1, rows) < COMPACT && reach(2, 1) < COMPACT
+) -> Form {
+    let Some((compact, condition)) = &function.compact else { return function.general };
+    let (part, mut params) =
+        (Part { first: [0; 3], grid: [0; 2] }, [[(std::ptr::null(), 0); MOST_PARAMS]; N]);
+    let params = params.as_flattened_mut();
+    args.iter().flat_map(|it| it.params(&part)).enumerate().for_each(|(at, it)| params[at] = it);
+    let input = |which| match which {
+        Input::Grid(axis) => Some(shape.grid[axis] as u64),
+        Input::Block(axis) => Some(shape.block[axis] as u64),
+        Input::Parameter { index, offset, size } => {
+            let &(start, all) = params.get(index)?;
+            // SAFETY: the bytes are within the argument, and there are at most 8.
+            (offset.checked_add(size)? <= all)
+                .then(|| unsafe { number(start.byte_add(offset), size) })
+        }
     };
-    let suits = |arg: &Encoded<'_>| {
-        let patch = match arg.output().map(|it| it.sharing) {
-            Some(Sharing::Patches { rows, columns, .. }) => Some([columns, rows]),
-            Some(Sharing::Pixel) => Some([1, 1]),
-            _ => None,
-        };
-        arg.layout()
-            .is_none_or(|it| it.is_compact() && shape.fits(limits) && patch.is_none_or(is_small))
-    };
-    let form = if args.iter().all(suits) { Some(function.form) } else { function.general };
-    require!(form.is_some(), "the loaded PTX has no general form of kernel `{}`", function.name);
-    Ok(form.unwrap_or(function.form))
+    let holds = |results: &RefCell<_>| condition.holds(&mut results.borrow_mut(), input);
+    let suits = shape.fits(limits)
+        && args.iter().filter_map(Encoded::layout).all(|it| it.has_whole_rows())
+        && RESULTS.try_with(holds).unwrap_or(false);
+    if suits { *compact } else { function.general }
+}
+
+/// The bytes that the driver will copy from there, as an unsigned number.
+///
+/// # Safety
+/// There are `size` of them, which is at most 8.
+#[inline]
+unsafe fn number(start: *const c_void, size: usize) -> u64 {
+    let mut word = MaybeUninit::<u64>::zeroed();
+    // SAFETY: the caller's promise. The bytes may be a struct's padding, but the compiler must take the
+    // assembly to have written them.
+    unsafe {
+        start.cast::<u8>().copy_to_nonoverlapping(word.as_mut_ptr().cast(), size);
+        std::arch::asm!("/* {} */", in(reg) word.as_mut_ptr(), options(nostack, preserves_flags));
+        word.assume_init()
+    }
 }
 
 /// Whether each block would know its place in the whole grid, if that were launched in parts.
 #[inline]
 pub(crate) fn can_split(function: &Function, args: &[Encoded<'_>], along_x: bool) -> bool {
     let (spread, outputs) = (&function.spread, args.iter().filter_map(Encoded::output));
-    let mut is_told = outputs.map(|it| it.sharing.has_forms()).peekable();
+    let mut is_told = outputs.map(|it| it.sharing.has_parts()).peekable();
     is_told.peek().is_some()
         && is_told.all(|it| it)
         && !spread.registers

@@ -185,7 +185,7 @@ impl Stream {
         }
         let (limits, threads) = (self.device().properties(), shape.block.iter().product());
         safe::check_shape(function, args, &shape)?;
-        let form = forms::choose(function, args, &shape, limits)?;
+        let form = forms::choose(function, args, &shape, limits);
         let shared = shape.shared_bytes.saturating_add(function.tile_bytes);
         form.admit(function.name, threads, shared, limits)?;
         if shape.cooperative {

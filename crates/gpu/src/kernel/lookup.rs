@@ -58,8 +58,8 @@ impl Device {
         Ok(Function {
             path,
             name,
-            form: Form::of(entry.raw)?,
-            general: entry.general.map(Form::of).transpose()?,
+            general: Form::of(entry.raw)?,
+            compact: entry.compact.map(Form::of).transpose()?.zip(signature.condition.clone()),
             safe: signature.safe,
             spread: signature.spread.clone(),
             tile_bytes: signature.tile_bytes,

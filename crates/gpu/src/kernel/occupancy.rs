@@ -43,24 +43,25 @@ impl Device {
 impl Kernel {
     /// The most threads that a block can have.
     pub fn max_threads(&self) -> usize {
-        self.function.form.max_threads
+        self.function.usual().max_threads
     }
 
     /// The bytes of shared memory that a block has besides those that a [`Shape`](super::Shape) gives it.
     pub fn static_shared_bytes(&self) -> usize {
-        self.function.form.static_shared + self.function.tile_bytes
+        self.function.usual().static_shared + self.function.tile_bytes
     }
 
     /// The registers that a thread uses.
     #[track_caller]
     pub fn registers(&self) -> Result<usize> {
-        self.device.run(|| attribute(self.function.form.raw, Attribute::CU_FUNC_ATTRIBUTE_NUM_REGS))
+        self.device
+            .run(|| attribute(self.function.usual().raw, Attribute::CU_FUNC_ATTRIBUTE_NUM_REGS))
     }
 
     /// The occupancy of blocks of `block` threads and `shared_bytes` of dynamic shared memory.
     #[track_caller]
     pub fn occupancy(&self, block: usize, shared_bytes: usize) -> Result<Occupancy> {
-        let Function { name, form, tile_bytes, .. } = self.function;
+        let (&Function { name, tile_bytes, .. }, form) = (&self.function, self.function.usual());
         let limits = self.device.properties();
         let shared_bytes = shared_bytes.saturating_add(tile_bytes);
         self.device.run(|| {
@@ -81,7 +82,7 @@ impl Kernel {
     /// place to start, though not always the fastest.
     #[track_caller]
     pub fn best_block(&self, shared_bytes: usize) -> Result<Occupancy> {
-        let Function { name, form, tile_bytes, .. } = self.function;
+        let (&Function { name, tile_bytes, .. }, form) = (&self.function, self.function.usual());
         let block = self.device.run(|| {
             let shared_bytes = shared_bytes.saturating_add(tile_bytes);
             form.admit(name, 1, shared_bytes, self.device.properties())?;

@@ -244,7 +244,7 @@ impl Launch<'_> {
     /// Threads that share a loop may each put a result in an `Out`, so none may be left without.
     #[inline]
     fn with_no_spare_thread(&self, shape: Shape) -> Fallible<Shape> {
-        let (Function { name, spread, safe, form, .. }, needs) = (self.function, &self.needs);
+        let (Function { name, spread, safe, .. }, needs) = (self.function, &self.needs);
         let (own, x) = (needs.own[0], self.block.0);
         let (launched, is_fixed) = (shape.grid[0].saturating_mul(x), safe.flatten().is_some());
         let shares = spread.stride || spread.grid || needs.strided > own;
@@ -255,7 +255,7 @@ impl Launch<'_> {
         // So small an output is more likely a flag, and so few threads would crawl through the rest.
         let is_a_flag = own < WARP && (needs.has_atomics || needs.strided > 0);
         let is_free = !is_fixed && !is_a_flag && needs.block_rows.is_none() && launched < own + x;
-        let sizes = WARP.min(own)..=if own <= form.max_threads { own } else { x };
+        let sizes = WARP.min(own)..=if own <= self.function.general.max_threads { own } else { x };
         let exact = sizes.rev().find(|&size| own.is_multiple_of(size)).filter(|_| is_free);
         require!(
             exact.is_some(),

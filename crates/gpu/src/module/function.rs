@@ -15,9 +15,9 @@ pub(crate) struct Function {
     /// The Rust path of the kernel, as the call site has it.
     pub path: &'static str,
     pub name: &'static str,
-    pub form: Form,
-    /// The general form of a kernel that takes views. `form` is then its compact one.
-    pub general: Option<Form>,
+    pub general: Form,
+    /// With what a launch must meet to run it.
+    pub compact: Option<(Form, Arc<ptx::Condition>)>,
     /// If the kernel is safe, or takes an `Out` or a `Block`: the size of its block, if it fixes that.
     pub safe: Option<Option<[usize; 2]>>,
     pub spread: Spread,
@@ -47,6 +47,14 @@ pub(crate) fn attribute(function: CUfunction, which: Attribute) -> Fallible<usiz
     // SAFETY: a function's module stays loaded, and `value` outlives the call.
     unsafe { sys::cuFuncGetAttribute(&mut value, which, function) }.check()?;
     Ok(value.max(0) as usize)
+}
+
+impl Function {
+    /// The form that most launches run.
+    #[inline]
+    pub fn usual(&self) -> Form {
+        self.compact.as_ref().map_or(self.general, |it| it.0)
+    }
 }
 
 impl Form {

@@ -17,20 +17,16 @@ use std::sync::Arc;
 
 use cust::module::Module;
 use cust::sys::{self, CUfunction};
-use ptx::Outline;
+use ptx::{COMPACT, Outline};
 
 use crate::error::{Check, ErrorKind, Fallible, destroyed, require};
 use crate::module::signature::{Comments, Signature};
 use crate::properties::Properties;
 
-/// Ends the name of a kernel's general form.
-const GENERAL: &str = "$general";
-
 /// A kernel as its module has it.
 pub(crate) struct Entry {
     pub raw: CUfunction,
-    /// The general form of a kernel that takes views. `raw` is then its compact form.
-    pub general: Option<CUfunction>,
+    pub compact: Option<CUfunction>,
     /// Of the PTX's parameters, in bytes.
     pub sizes: Vec<usize>,
     pub signature: Signature,
@@ -75,13 +71,13 @@ impl Loaded {
         // By default the driver puts off loading a kernel until this call.
         let load = |name: &str| Fallible::Ok(module.get_function(name).check()?.to_raw());
         let (forms, kernels): (Vec<_>, Vec<_>) =
-            outline.kernels.into_iter().partition(|it| it.name.ends_with(GENERAL));
+            outline.kernels.into_iter().partition(|it| it.name.ends_with(COMPACT));
         for kernel in kernels {
-            let general =
-                forms.iter().find(|it| it.name.strip_suffix(GENERAL) == Some(&kernel.name));
+            let compact =
+                forms.iter().find(|it| it.name.strip_suffix(COMPACT) == Some(&kernel.name));
             let entry = Entry {
                 raw: load(&kernel.name)?,
-                general: general.map(|it| load(&it.name)).transpose()?,
+                compact: compact.map(|it| load(&it.name)).transpose()?,
                 sizes: kernel.params.iter().map(|param| param.size).collect(),
                 signature: comments.kernels.remove(&kernel.name).unwrap_or_default(),
             };

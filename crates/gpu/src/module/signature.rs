@@ -4,6 +4,9 @@
 use std::any::type_name;
 use std::collections::HashMap;
 use std::fmt;
+use std::sync::Arc;
+
+use ptx::Condition;
 
 use crate::error::{Fallible, require};
 use crate::module::spread::Spread;
@@ -64,6 +67,8 @@ pub(crate) struct Signature {
     /// If the kernel is safe, or takes an `Out` or a `Block`: the size of its block, if it fixes that.
     pub safe: Option<Option<[usize; 2]>>,
     pub spread: Spread,
+    /// What a launch must meet, to run the compact form.
+    pub condition: Option<Arc<Condition>>,
     /// The dynamic shared memory that its tiles take.
     pub tile_bytes: usize,
     pub shapes: Vec<Named>,
@@ -97,6 +102,7 @@ impl Comments {
                 "signature" => kernel.parameters.extend(read_parameter(rest)),
                 "safe" => kernel.safe = read_block(rest).map(|it| (it != [0, 0]).then_some(it)),
                 "spread" => kernel.spread = Spread::read(rest),
+                "compact" => kernel.condition = Condition::parse(rest).map(Arc::new),
                 "tiles" => kernel.tile_bytes = rest.parse().unwrap_or(usize::MAX),
                 "shape" => kernel.shapes.extend(read_shape(rest)),
                 "instance" => kernel.rust_name = Some(without_lifetimes(rest).to_owned()),

@@ -98,7 +98,10 @@ impl Placeholder {
             Shown::Char => self.plain(char::from_u32(a as u32).unwrap_or_default()),
             Shown::Str => self.plain(string),
             // The compiler may have rewritten the check, so that it compares other numbers.
-            Shown::Index if c == a && b >= a => b.to_string(),
+            Shown::Index if c == a && b >= a => match u32::try_from(b) {
+                Ok(low) if &*self.style == "Signed" => (low as i32 as u64).to_string(),
+                _ => b.to_string(),
+            },
             Shown::Index => format!("{a} or more"),
             Shown::Range if a > c => {
                 format!("range start index {a} out of range for slice of length {c}")

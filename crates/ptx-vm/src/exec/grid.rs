@@ -72,7 +72,8 @@ pub(crate) fn launch(entry: &Entry, memory: &Memory, launch: &Launch) -> Outcome
     let needs_all = launch.cooperative || (entry.acquires && count <= RESIDENT as u64);
     let profile = launch.profile.as_deref();
     let sample = if profile.is_none() || needs_all { Sample::All } else { launch.sample };
-    let earlier = profile.map_or(0, |profile| profile.launches(&entry.function().name));
+    let earlier =
+        profile.map_or(0, |profile| profile.launches(ptx::kernel_name(&entry.function().name)));
     let sampler = Sampler::new(sample, launch.grid, entry.acquires, earlier);
     let seed = if sampler.is_partial() { 0 } else { launch.seed };
     let sequence = Sequence { grid: launch.grid, count, seed, failed: AtomicU64::new(u64::MAX) };

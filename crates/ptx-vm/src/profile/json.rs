@@ -69,9 +69,10 @@ fn totals(totals: Totals) -> String {
 }
 
 fn shape((shape, launches): (&Shape, &Launches)) -> String {
-    let Shape { module, block, dynamic_shared, .. } = shape;
+    let Shape { module, is_compact, block, dynamic_shared, .. } = shape;
     format!(
-        "{{\"module\": {module}, \"block\": {block:?}, \"dynamic_shared\": {dynamic_shared}, \
+        "{{\"module\": {module}, \"is_compact\": {is_compact}, \"block\": {block:?}, \
+         \"dynamic_shared\": {dynamic_shared}, \
          \"launches\": {}, \"blocks\": {}, \"counted_blocks\": {}, \"skew\": {}, \
          \"follows_void\": {}, \"instructions\": {}}}",
         launches.count,

@@ -34,6 +34,8 @@ struct Recorded {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Shape {
     module: usize,
+    /// Whether the kernel's compact form ran.
+    is_compact: bool,
     block: [u32; 3],
     dynamic_shared: u32,
     blocks: u64,
@@ -202,10 +204,18 @@ impl Profile {
         let known = recorded.modules.iter().position(|it| Arc::ptr_eq(it, text) || it == text);
         let module = known.unwrap_or(recorded.modules.len());
         recorded.modules.extend(known.is_none().then(|| text.clone()));
-        let shapes = recorded.kernels.entry(kernel.into()).or_default();
+        let shapes = recorded.kernels.entry(ptx::kernel_name(kernel).into()).or_default();
         let (blocks, counted_blocks) = sampler.blocks();
         let allocations = reached.iter().map(|it| roughly(it.size)).collect();
-        let shape = Shape { module, block, dynamic_shared, blocks: roughly(blocks), allocations };
+        let is_compact = kernel.ends_with(ptx::COMPACT);
+        let shape = Shape {
+            module,
+            is_compact,
+            block,
+            dynamic_shared,
+            blocks: roughly(blocks),
+            allocations,
+        };
         let launches = shapes.entry(shape).or_default();
         launches.blocks = launches.blocks.saturating_add(blocks);
         launches.count += 1;

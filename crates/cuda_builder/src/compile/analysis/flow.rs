@@ -52,6 +52,31 @@ impl<'a> Flow<'a> {
         })
     }
 
+    /// Where a value comes in the function: constants and parameters first, then each block in its order.
+    pub fn place(&self, value: Value) -> (usize, usize) {
+        match value {
+            Value::Result(_, id) => (1 + self.tree.rank[self.block_of[id]], id.0),
+            Value::Parameter(_, number) => (0, 1 + number),
+            _ => (0, 0),
+        }
+    }
+
+    /// The panic that a block leads straight to.
+    pub fn panic(&self, block: BlockId) -> Option<&'a Instruction> {
+        // `loop-simplify` may have put a block of its own in the way.
+        let only = |all: &[BlockId]| all.first().copied().filter(|_| all.len() == 1);
+        let mut path = std::iter::successors(Some(block), |&it| only(self.successors(it))).take(3);
+        let last = path.find(|&it| self.function.end(it).op == Op::Unreachable)?;
+        let mut all = self.function.block(last);
+        Some(all.find(|it| it.is_trap()).unwrap_or(self.function.end(last)))
+    }
+
+    /// The test that ends a block, the value with which it passes, and the panic that follows otherwise.
+    pub fn check(&self, block: BlockId) -> Option<(Value, bool, &'a Instruction)> {
+        let (test, yes, no) = self.branch(block)?;
+        self.panic(no).map(|it| (test, true, it)).or(self.panic(yes).map(|it| (test, false, it)))
+    }
+
     /// The smallest come first, so a loop comes before those that it is in.
     pub fn loops(&self) -> Vec<NaturalLoop> {
         let mut loops = Vec::new();
@@ -93,7 +118,7 @@ pub struct Dominators {
     /// The reachable blocks, each before all that it leads to other than round a loop.
     pub order: Vec<BlockId>,
     /// Each one's place in that order.
-    rank: Vec<usize>,
+    pub rank: Vec<usize>,
     /// Each one's immediate dominator. The root is its own.
     pub(super) parents: Vec<Option<BlockId>>,
 }
@@ -138,7 +163,8 @@ impl Dominators {
         std::iter::successors(Some(block), |&it| self.parents[it].filter(|&parent| parent != it))
     }
 
-    fn dominates(&self, a: BlockId, b: BlockId) -> bool {
+    /// Whether every path to `b` goes through `a`.
+    pub fn dominates(&self, a: BlockId, b: BlockId) -> bool {
         self.above(b).take_while(|&it| self.rank[it] >= self.rank[a]).any(|it| it == a)
     }
 }

@@ -91,27 +91,18 @@ impl<'a> Loop<'a> {
         self.phis().filter_map(counter).collect()
     }
 
-    /// Whether a block ends the kernel with a panic.
-    fn only_traps(&self, block: BlockId) -> bool {
-        // `loop-simplify` may have put a block of its own in the way.
-        let only = |all: &[BlockId]| all.first().copied().filter(|_| all.len() == 1);
-        let next = |&block: &BlockId| only(self.flow.successors(block));
-        let mut path = std::iter::successors(Some(block), next).take(3);
-        path.any(|block| self.function.end(block).op == Op::Unreachable)
-    }
-
     /// The exit at the end of one of its blocks, if there is one.
     pub fn exit(&self, block: BlockId) -> Option<Exit> {
         let (condition, yes, no) = self.flow.branch(block)?;
         let stays = self.has(yes);
-        let is_check = self.only_traps(if stays { no } else { yes });
+        let is_check = self.flow.panic(if stays { no } else { yes }).is_some();
         (stays != self.has(no)).then_some(Exit { block, condition, stays, is_check })
     }
 
     /// What the `if`s around `block` have found in this iteration. Checks are left out.
     pub fn guards(&self, block: BlockId) -> Vec<Comparison> {
         let taken = self.flow.taken(block).take_while(|it| it.0 != self.header && self.has(it.0));
-        let ifs = taken.filter(|&(.., other)| self.has(other) || !self.only_traps(other));
+        let ifs = taken.filter(|&(.., other)| self.has(other) || self.flow.panic(other).is_none());
         let parts = ifs.flat_map(|(_, (test, value), _)| parts(self.function, test, value));
         parts.filter_map(|(it, value)| Comparison::of(self.function, it, value)).collect()
     }
@@ -122,6 +113,7 @@ pub fn parts(function: &Function, condition: Value, value: bool) -> Vec<(Value, 
     let both = |a, b| [parts(function, a, value), parts(function, b, value)].concat();
     match (value, function.source(condition).map(|it| (it.op, &it.operands[..]))) {
         (_, Some((Op::Xor, &[a, Value::TRUE]))) => parts(function, a, !value),
+        (_, Some((Op::Freeze, &[a]))) => parts(function, a, value),
         (true, Some((Op::And, &[a, b]) | (Op::Select, &[a, b, Value::FALSE]))) => both(a, b),
         (false, Some((Op::Or, &[a, b]) | (Op::Select, &[a, Value::TRUE, b]))) => both(a, b),
         _ => vec![(condition, value)],

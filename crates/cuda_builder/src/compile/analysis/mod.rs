@@ -2,6 +2,7 @@
 //! [`Prover`], which adds the code that makes its facts true.
 
 pub mod assembly;
+mod bounds;
 mod calls;
 mod flow;
 mod loops;
@@ -10,10 +11,11 @@ mod prover;
 mod threads;
 mod uniformity;
 
+pub use bounds::{Bounds, Polynomial};
 pub use calls::{References, closure};
 pub use flow::{Flow, NaturalLoop, users};
 pub use loops::{Comparison, Exit, Loop, parts};
-pub use pointers::{origins, written};
+pub use pointers::{loads, origins, reads_input, written};
 pub use prover::{Prover, Trips};
-pub use threads::{Group, Threads, is_barrier};
+pub use threads::{Group, Threads, is_barrier, is_blocks_barrier};
 pub use uniformity::Uniformity;

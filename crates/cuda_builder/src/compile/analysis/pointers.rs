@@ -40,3 +40,29 @@ pub fn written(it: &Instruction) -> Option<Value> {
         _ => it.intrinsic().filter(|name| name.starts_with("mem")).map(|_| it.operands[0]),
     }
 }
+
+/// Whether this is a plain load from a kernel's input, which nothing writes while the kernel runs.
+pub fn reads_input(function: &Function, it: &Instruction) -> bool {
+    let is_input = |origin: &Value| match *origin {
+        Value::Parameter(_, at) => {
+            ["noalias", "readonly"].iter().all(|it| function.parameters[at].1.contains(it))
+        }
+        _ => false,
+    };
+    let origins = || Some(origins(function, it.operands[0])).filter(|it| !it.is_empty());
+    it.op == Op::Load
+        && it.flags.is_empty()
+        && origins().is_some_and(|all| all.iter().all(is_input))
+}
+
+/// The loads that a value is computed from, not looking through a `phi` or into a load's address.
+pub fn loads(function: &Function, value: Value) -> Vec<&Instruction> {
+    let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![value]);
+    while let Some(value) = pending.pop() {
+        match function.source(value).filter(|it| it.op != Op::Phi && seen.insert(it.id)) {
+            Some(it) if it.op == Op::Load => found.push(it),
+            other => pending.extend(other.iter().flat_map(|it| &it.operands)),
+        }
+    }
+    found
+}

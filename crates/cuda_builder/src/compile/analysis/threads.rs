@@ -24,6 +24,11 @@ pub fn is_barrier(it: &Instruction) -> bool {
     it.intrinsic().is_some_and(|name| name.starts_with("nvvm.barrier"))
 }
 
+/// Whether it is the barrier of a `Block`'s calls, which has number 1. `sync_threads` has 0.
+pub fn is_blocks_barrier(it: &Instruction) -> bool {
+    it.intrinsic() == Some("nvvm.barrier.cta.sync.aligned.all") && it.operands[0].int() == Some(1)
+}
+
 /// Gives the value that another is a uniform distance from, or `None` if that one is uniform.
 type Base<'a> = &'a dyn Fn(Value) -> Option<Value>;
 

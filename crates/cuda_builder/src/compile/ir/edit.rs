@@ -47,6 +47,14 @@ impl Editor<'_> {
         self
     }
 
+    /// Puts what `add` adds before `it`, and then goes on where it was.
+    pub fn aside<T>(&mut self, it: &Instruction, add: impl FnOnce(&mut Self) -> T) -> T {
+        let place = (self.anchor, self.location);
+        let result = add(self.at(it));
+        (self.anchor, self.location) = place;
+        result
+    }
+
     /// Removes an instruction, and gives `value` to its users.
     pub fn replace(&mut self, id: Id, value: Value) {
         self.changed.to_mut();
@@ -127,13 +135,20 @@ impl Editor<'_> {
         self.field(Op::InsertValue, ty, &[half, b], 1)
     }
 
-    /// Adds assembly that takes a value and gives another like it, or that has only side effects.
-    pub fn assembly(&mut self, text: &str, classes: &str, x: Option<Value>) -> Value {
+    /// Adds assembly. If it takes nothing, it has only side effects.
+    pub fn assembly(&mut self, text: &str, classes: &str, ty: Type, operands: &[Value]) -> Value {
         let op = Op::Call(Callee::Assembly(intern(text), intern(classes)));
-        let (ty, suffix) = x.map_or((Type::Void, "asm sideeffect"), |x| (x.ty(), "asm"));
-        let attributes = Vec::from_iter((!text.is_empty()).then_some("memory(none)"));
-        let it = Instruction::new(op, ty, x.as_slice());
-        self.add(Instruction { suffix, attributes, ..it }).value()
+        let suffix = if operands.is_empty() { "asm sideeffect" } else { "asm" };
+        let attributes =
+            if text.is_empty() { vec![] } else { vec!["nounwind", "willreturn", "memory(none)"] };
+        self.add(Instruction { suffix, attributes, ..Instruction::new(op, ty, operands) }).value()
+    }
+
+    /// The bytes by which a `getelementptr` moves a pointer, for an `i64` count.
+    pub fn bytes(&mut self, op: Op, count: Value) -> Value {
+        let null = Value::Constant(Type::Pointer(0), "null");
+        let address = self.op(op, null.ty(), &[null, count]);
+        self.op(Op::PtrToInt, Type::I64, &[address])
     }
 
     pub fn phi(&mut self, incoming: &[(Value, BlockId)]) -> &mut Instruction {
@@ -152,6 +167,12 @@ impl Editor<'_> {
     pub fn branch(&mut self, condition: Option<Value>, to: &[BlockId], next: BlockId) {
         let end = self.add(Instruction::new(Op::Branch, Type::Void, condition.as_slice()));
         end.blocks = to.to_vec();
+        self.inserted.last_mut().into_iter().for_each(|it| it.2 = Some(next));
+    }
+
+    /// Ends the current block, which has panicked. What follows is in the new block `next`.
+    pub fn unreachable(&mut self, next: BlockId) {
+        self.add(Instruction::default());
         self.inserted.last_mut().into_iter().for_each(|it| it.2 = Some(next));
     }
 

@@ -268,6 +268,11 @@ impl Instruction {
         self.operands.iter().copied().zip(self.blocks.iter().copied())
     }
 
+    /// Takes from a `phi` what it gets from a block.
+    pub fn forget(&mut self, from: BlockId) {
+        (self.operands, self.blocks) = self.incoming().filter(|it| it.1 != from).unzip();
+    }
+
     /// The function that it calls by name.
     pub fn callee(&self) -> Option<Text> {
         if let Op::Call(Callee::Named(name)) = self.op { Some(name) } else { None }

@@ -122,10 +122,12 @@ impl Metadata {
         self.place(location).map(|place| format!("\n  --> {place}")).unwrap_or_default()
     }
 
-    /// Adds a node for a loop with one setting: a name in quotes, and perhaps a value.
-    pub fn add_loop(&mut self, setting: &str) -> Node {
-        let node = Node(self.nodes.len());
-        Arc::make_mut(&mut self.nodes).push(format!("distinct !{{{node}, !{{!{setting}}}}}"));
+    /// Adds a node for a loop. Each setting is a name in quotes, and perhaps a value.
+    pub fn add_loop(&mut self, settings: &[&str]) -> Node {
+        let (node, settings) =
+            (Node(self.nodes.len()), settings.iter().map(|it| format!(", !{{!{it}}}")));
+        Arc::make_mut(&mut self.nodes)
+            .push(format!("distinct !{{{node}{}}}", String::from_iter(settings)));
         node
     }
 

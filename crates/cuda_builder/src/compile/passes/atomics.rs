@@ -27,7 +27,7 @@ pub fn between_fences(it: &Instruction, code: &mut Editor) -> Option<Value> {
 /// `llc` aborts on a fence that only the compiler is to heed. Empty assembly does that job.
 pub fn compiler_fence(it: &Instruction, code: &mut Editor) -> Option<Value> {
     let is_one = it.op == Op::Fence && it.scope == "syncscope(\"singlethread\")";
-    is_one.then(|| code.assembly("", "~{memory}", None))
+    is_one.then(|| code.assembly("", "~{memory}", Type::Void, &[]))
 }
 
 /// A GPU has no atomics on a thread's own variables, and needs none. An atomic whose address may be

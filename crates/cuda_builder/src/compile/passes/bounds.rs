@@ -26,7 +26,7 @@ pub fn copy_loops(module: &mut Module) {
     let may_meet = |it: &Instruction| {
         it.attributes.contains(&"convergent") || convergent.contains(&it.callee())
     };
-    let never = module.metadata.add_loop(NEVER);
+    let never = module.metadata.add_loop(&[NEVER]);
     let copy_loops = |code: &mut Editor| {
         let flow = Flow::of(code.function);
         for looped in Loop::all(&flow).iter().filter(|it| it.is_innermost) {

@@ -6,8 +6,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::compact::is_compact;
 use crate::compile::analysis::Flow;
 use crate::compile::ir::*;
+
+/// The simulator tells this many apart.
+const MOST: usize = 8;
 
 /// A block that ends by comparing two integers, and traps on one answer.
 struct Check<'a> {
@@ -33,8 +37,9 @@ fn join_in(metadata: &Metadata, code: &mut Editor) {
     for first in checks.iter().flatten() {
         let (is_new, mut run) = (taken.insert(first.block), vec![first]);
         while is_new
+            && run.len() < MOST
             && let Some(later) = &checks[run[run.len() - 1].next]
-            && later.place == first.place
+            && (later.place == first.place || is_compact(function))
             && can_move_up(later, &run[1..], &flow)
             && taken.insert(later.block)
         {
@@ -93,7 +98,7 @@ fn failures(run: &[&Check], code: &mut Editor) -> Vec<Value> {
     let fails = |check: &&Check| {
         let test = code.add(check.comparison.clone()).value();
         let fails = code.binary(Op::Xor, test, Type::BOOL.int(!check.fails_if));
-        code.assembly("", "=b,0", Some(fails))
+        code.assembly("", "=b,0", fails.ty(), &[fails])
     };
     run.iter().map(fails).collect()
 }
@@ -109,9 +114,7 @@ fn report(run: &[&Check], failures: &[Value], code: &mut Editor) {
             it.operands.iter_mut().for_each(|it| *it = *copies.get(it).unwrap_or(it));
             if let Some(own) = it.blocks.iter().position(|&from| from == check.block) {
                 copies.insert(it.value(), it.operands[own]);
-                let phi = code.change(id);
-                let own = phi.blocks.iter().position(|&from| from == check.block).unwrap_or(own);
-                let _ = (phi.operands.remove(own), phi.blocks.remove(own));
+                code.change(id).forget(check.block);
                 continue;
             } else if it.is_trap() && at + 1 < run.len() {
                 it.operands.insert(0, failures[at]);

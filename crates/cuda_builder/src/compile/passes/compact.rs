@@ -1,136 +1,155 @@
-//! The 32-bit arithmetic of a kernel's compact form.
+//! A kernel's *compact form*: a copy for the launches that meet a condition, which the host tests.
 //!
-//! `gpu_kernel::compact` has two functions that LLVM must not see into, or it would widen all that is
-//! round them to 64 bits. They are hidden while it optimises, and then written out.
+//! The copy loses each check that the condition proves, and works out its indices in 32 bits. The kernel
+//! itself stays as the *general form*, for all other launches, and so for those in which a check would fail.
 
-use std::collections::HashMap;
+mod narrow;
+mod offsets;
 
-use crate::compile::analysis::Flow;
+use crate::compile::analysis::{Bounds, Flow, loads, parts, reads_input};
 use crate::compile::ir::*;
+use narrow::{Narrow, WIDE_PRODUCT};
 
-/// What an offset may lose and still have 31 bits, by `gpu_kernel`'s limit on offsets.
-const MARGIN: i32 = 1 << 24;
-/// The levels of an offset's expression that are looked into.
-const DEEPEST: usize = 8;
+/// Ends the name of a compact form.
+const SUFFIX: &str = "$compact";
+/// The attribute of a kernel that is to have one. Its value is `safe` or `raw`.
+pub const WANTED: &str = "wants-compact";
+/// The attribute that holds a compact form's condition.
+const CONDITION: &str = "launch-condition";
+/// The attribute of a check's panic, if the check would pass with 0 for all that it loads.
+pub const PASSES_ZEROS: &str = "\"passes-zeros\"";
 
-fn marker(symbol: &str) -> Option<&str> {
-    symbol.strip_prefix("gpu_kernel$compact$")?.split('$').next().filter(|it| *it != "narrowed")
+/// `gpu_kernel::form::by_form`, which takes a value for the general form and one for the compact.
+fn is_by_form(symbol: &str) -> bool {
+    symbol.starts_with("gpu_kernel$form$by_form")
 }
 
-pub fn hide(module: &mut Module) {
-    for function in module.functions.iter_mut().filter(|it| marker(it.name).is_some()) {
+/// Keeps the optimiser from looking into `by_form`, so that it can work on both forms at once.
+pub fn hide_choices(module: &mut Module) {
+    for function in module.functions.iter_mut().filter(|it| is_by_form(it.name)) {
         function.attributes = vec!["nounwind", "willreturn", "speculatable", "memory(none)"];
         (function.linkage, function.blocks, function.scope) = (Linkage::Visible, Vec::new(), None);
     }
 }
 
-pub fn write_out(code: &mut Editor) {
-    let (function, mut rank) = (code.function, HashMap::new());
-    for it in function.all().filter(|it| it.callee().and_then(marker).is_some()) {
-        if rank.is_empty() {
-            let order = Flow::of(function).tree.order.into_iter().flat_map(|it| function.block(it));
-            rank.extend(order.map(|it| it.value()).zip(1..));
-        }
-        let value = match it.ty {
-            Type::I64 => offset(it.operands[0], &rank, code.at(it)),
-            _ => code.at(it).op(Op::Trunc, it.ty, &it.operands),
-        };
-        code.replace(it.id, value);
-    }
+/// Replaces each call of `by_form` by one of its values.
+pub fn choose(function: &mut Function, compact: bool) {
+    function.rewrite(|it, _| {
+        it.callee().is_some_and(is_by_form).then(|| it.operands[usize::from(compact)])
+    });
 }
 
-/// A constant times the low halves of some values.
-#[derive(Clone)]
-struct Term {
-    times: i32,
-    factors: Vec<Value>,
-}
-
-impl Term {
-    fn constant(times: i32) -> Self {
-        Self { times, factors: Vec::new() }
-    }
-}
-
-/// The low half of `value`, as a value that may have 32 bits or 64, and a constant to add to that.
-fn peeled(function: &Function, value: Value) -> [Term; 2] {
-    let (mut base, mut plus) = (value, 0_i32);
-    while let Some(it) = function.source(base) {
-        match (it.arithmetic(), &it.operands[..]) {
-            (Op::ZExt | Op::SExt, &[narrow]) if narrow.ty() == Type::I32 => base = narrow,
-            (Op::Add, &[rest, Value::Int(_, more)]) => {
-                (base, plus) = (rest, plus.wrapping_add(more as i32))
-            }
-            _ => break,
+pub fn add_forms(module: &mut Module) {
+    for at in 0..module.functions.len() {
+        if module.functions[at].attribute(WANTED).is_some() {
+            let mut copy = module.copy_of(at);
+            copy.name = intern(&format!("{}{SUFFIX}", copy.name));
+            choose(&mut copy, true);
+            module.functions.push(copy);
         }
     }
-    match base.int() {
-        Some(number) => [Term::constant(number as i32), Term::constant(plus)],
-        None => [Term { times: 1, factors: vec![base] }, Term::constant(plus)],
+}
+
+/// Makes each call of `by_form` that is left give the general form's value.
+pub fn choose_general(module: &mut Module) {
+    module.definitions_mut().for_each(|it| choose(it, false));
+}
+
+pub fn is_compact(function: &Function) -> bool {
+    function.name.ends_with(SUFFIX)
+}
+
+fn is_safe(function: &Function) -> bool {
+    function.attribute(WANTED) == Some("safe")
+}
+
+pub fn prove(module: &mut Module) {
+    for function in module.functions.iter_mut().filter(|it| is_compact(it)) {
+        let flow = Flow::of(function);
+        let (proved, condition) = Bounds::find(&flow, |bounds| {
+            let mut copy = function.clone();
+            copy.edit(|code| {
+                let dropped = drop_checks(&flow, bounds, code);
+                Narrow::run(&flow, bounds, &dropped, code);
+            });
+            copy
+        });
+        *function = proved;
+        function.set_attribute(CONDITION, &condition);
     }
 }
 
-/// The low half of a 64-bit `value` as a sum. `(y + 1) * stride` is multiplied out, and `(top + y) * stride`
-/// is not.
-fn terms(function: &Function, value: Value, depth: usize) -> Vec<Term> {
-    let (of, factor) = (|it| terms(function, it, depth - 1), |it| peeled(function, it));
-    let product = |left: &[Term], right: &[Term]| {
-        let pairs = left.iter().flat_map(|a| right.iter().map(move |b| (a, b)));
-        let term = |(a, b): (&Term, &Term)| Term {
-            times: a.times.wrapping_mul(b.times),
-            factors: [&a.factors[..], &b.factors].concat(),
-        };
-        pairs.map(term).collect()
+/// One instruction widens an index, scales it and adds it to a pointer, if ptxas finds those steps together.
+/// So a loop's step is scaled again at each use, and `llc` is kept from making the widening part of a load.
+pub fn widen_late(it: &Instruction, code: &mut Editor) -> Option<Value> {
+    let (Op::GetElementPtr(_), &[_, index]) = (it.op, &it.operands[..]) else { return None };
+    let wide = code.function.source(index).filter(|_| is_compact(code.function))?;
+    let is_loaded = |value: Value| {
+        value.ty() == Type::I32 && code.function.source(value).is_some_and(|it| it.op == Op::Load)
     };
-    let source = function.source(value).filter(|_| depth > 0);
-    match source.map(|it| (it.arithmetic(), &it.operands[..])) {
-        Some((Op::Add, &[a, b])) => [of(a), of(b)].concat(),
-        Some((Op::Sub, &[a, b])) => [of(a), product(&of(b), &[Term::constant(-1)])].concat(),
-        Some((Op::Mul, &[a, b])) => product(&factor(a), &factor(b)),
-        Some((Op::Shl, &[a, Value::Int(_, by @ 0..32)])) => {
-            product(&factor(a), &[Term::constant(1 << by)])
+    code.change(it.id).operands[1] = match (wide.op, &wide.operands[..]) {
+        (Op::Call(Callee::Assembly(WIDE_PRODUCT, _)), _) => {
+            let again =
+                Instruction { suffix: "asm sideeffect", attributes: vec![], ..wide.clone() };
+            code.add(again).value()
         }
-        _ => factor(value).into(),
-    }
+        (Op::ZExt | Op::SExt, &[narrow]) if is_loaded(narrow) => {
+            let hidden = code.assembly("mov.b32 $0, $1;", "=r,r", Type::I32, &[narrow]);
+            code.op(wide.op, wide.ty, &[hidden])
+        }
+        _ => return None,
+    };
+    None
 }
 
-/// An offset that has 31 bits, so that only the low halves of its parts matter. Its constant is added last
-/// and in 64 bits, where it becomes part of the load.
-fn offset(wide: Value, rank: &HashMap<Value, usize>, code: &mut Editor) -> Value {
-    let (mut plus, mut sum) = (0_i32, Vec::<Term>::new());
-    for mut term in terms(code.function, wide, DEEPEST) {
-        term.factors.sort_by_key(|it| rank.get(it));
-        match sum.iter_mut().find(|it| it.factors == term.factors) {
-            _ if term.factors.is_empty() => plus = plus.wrapping_add(term.times),
-            Some(like) => like.times = like.times.wrapping_add(term.times),
-            None => sum.push(term),
+/// A `// .compact` comment for each compact form.
+pub fn comments(module: &Module) -> String {
+    let comment = |it: &Function| {
+        let (name, condition) =
+            (it.name.strip_suffix(SUFFIX)?, it.attribute(CONDITION).unwrap_or_default());
+        Some(format!("// .compact {name} {condition}").trim_end().to_owned() + "\n")
+    };
+    module.kernels().filter_map(comment).collect()
+}
+
+/// Gives the instructions whose tests are no longer made.
+fn drop_checks(flow: &Flow, bounds: &mut Bounds, code: &mut Editor) -> Vec<Id> {
+    let (function, mut dropped) = (flow.function, Vec::new());
+    for &block in &flow.tree.order {
+        // These have told the analysis all that they can.
+        let is_bound = |it: &&Instruction| {
+            function.operands::<2>(it.operands[0], Op::ICmp(Predicate::Ult)).is_some()
+        };
+        for it in
+            function.block(block).filter(|it| it.intrinsic() == Some("assume")).filter(is_bound)
+        {
+            code.replace(it.id, Value::TRUE);
+            dropped.push(it.id);
+        }
+        let Some((condition, passes, panic)) = flow.check(block) else { continue };
+        let all = parts(function, condition, passes);
+        let kept = Vec::from_iter(all.iter().filter(|it| !bounds.proves(block, it.0, it.1)));
+        let data = |test| {
+            let all = loads(function, test).into_iter();
+            Vec::from_iter(all.filter(|it| reads_input(function, it)).map(Instruction::value))
+        };
+        let is_open = |it: &&(Value, bool)| bounds.proves_for(block, it.0, it.1, &data(it.0));
+        if !kept.is_empty() && panic.is_trap() && is_safe(function) && kept.iter().all(is_open) {
+            code.change(panic.id).attributes.push(PASSES_ZEROS);
+        }
+        if kept.len() < all.len() {
+            code.at(function.end(block));
+            let tests = Vec::from_iter(
+                kept.iter().map(|it| code.binary(Op::Xor, it.0, Type::BOOL.int(!it.1))),
+            );
+            let both = |a, b| code.op(Op::Select, Type::BOOL, &[a, b, Value::FALSE]);
+            let test = tests
+                .into_iter()
+                .reduce(both)
+                .map(|it| code.binary(Op::Xor, it, Type::BOOL.int(!passes)));
+            code.end(block).operands[0] = test.unwrap_or(Type::BOOL.int(passes));
+            dropped.extend(test.is_none().then_some(function.end(block).id));
         }
     }
-    sum.retain(|it| it.times != 0);
-    if !(-MARGIN..MARGIN).contains(&plus) {
-        sum.push(Term::constant(std::mem::take(&mut plus)));
-    }
-    // A neighbour's offset is its centre's and then a stride, which is a factor of one of those terms.
-    // Otherwise the order is that of the code, so that a loop's own terms come last.
-    let is_step = |it: &Term| {
-        sum.iter().any(|other| {
-            other.factors.len() > 1 && other.factors.iter().any(|factor| it.factors == [*factor])
-        })
-    };
-    let mut ordered = sum.clone();
-    ordered.sort_by_key(|it| (is_step(it), it.factors.last().map(|it| rank.get(it))));
-
-    let mut total = None;
-    for Term { times, factors } in ordered {
-        let low = |it: Value| {
-            if it.ty() == Type::I32 { it } else { code.op(Op::Trunc, Type::I32, &[it]) }
-        };
-        let mut factors = Vec::from_iter(factors.into_iter().map(low));
-        factors.extend((times != 1 || factors.is_empty()).then(|| Type::I32.int(times)));
-        let term = factors.into_iter().reduce(|a, b| code.binary(Op::Mul, a, b));
-        total = total.into_iter().chain(term).reduce(|a, b| code.binary(Op::Add, a, b));
-    }
-    let Some(total) = total else { return Type::I64.int(plus) };
-    let widened = code.op(Op::SExt, Type::I64, &[total]);
-    if plus == 0 { widened } else { code.binary(Op::Add, widened, Type::I64.int(plus)) }
+    dropped
 }

@@ -77,7 +77,7 @@ pub fn sign_bits(code: &mut Editor) {
             function.source(x).filter(|it| it.is_maths_note()).map_or(x, |it| it.operands[0]);
         if (keeps_sign || !function.source(noted).is_some_and(is_arithmetic)) && is_seen(it) {
             let text = format!("{opcode}.b{width} $0, $1, {mask:#x};");
-            let on_bits = code.at(it).assembly(&text, &format!("={class},{class}"), Some(x));
+            let on_bits = code.at(it).assembly(&text, &format!("={class},{class}"), x.ty(), &[x]);
 
             code.replace(it.id, on_bits);
         }

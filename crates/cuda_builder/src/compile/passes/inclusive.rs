@@ -16,11 +16,23 @@ fn simplify_loop(looped: &Loop, code: &mut Editor) -> Option<()> {
     let [a, b] = parts(function, exit.condition, exit.stays)[..] else { return None };
     let [a, b] = [a, b].map(|(condition, value)| Comparison::of(function, condition, value));
     let (below, phi, start) = [(a?, b?), (b?, a?)].into_iter().find_map(|(first, second)| {
-        let below = first.forms().into_iter().find(|it| it.predicate.unsigned() == Ult)?;
+        let below = first.forms().into_iter().find(|it| it.predicate.unsigned() == Ult);
+        let below = below.or(first
+            .right
+            .int()
+            .and(constant_start(looped, first.left))
+            .and_then(|start| {
+                // Between constants, LLVM asks only whether the end has been reached.
+                let predicate = second.predicate.is_signed().then_some(Slt).unwrap_or(Ult);
+                let is_rising =
+                    Some(start) <= first.right.int() && (start >= 0 || predicate == Slt);
+                (first.predicate == Ne && is_rising).then_some(Comparison { predicate, ..first })
+            }))?;
         let phi = function.source(below.left)?;
         let (start, next) = looped.ends(phi)?;
         let is_within = second.forms().into_iter().any(|it| it.left == next && allows(it, below));
-        (is_within && steps_if(function, next, below)).then_some((below, phi, start))
+        let first = first.forms().into_iter().find(|it| it.left == below.left)?;
+        (is_within && steps_if(function, next, first)).then_some((below, phi, start))
     })?;
 
     let Comparison { predicate, left: counter, right: end } = below;
@@ -33,6 +45,10 @@ fn simplify_loop(looped: &Loop, code: &mut Editor) -> Option<()> {
     let phi = code.change(phi.id);
     (phi.operands, phi.blocks) = (vec![start, next], vec![looped.preheader, looped.latch]);
     Some(())
+}
+
+fn constant_start(looped: &Loop, counter: Value) -> Option<i128> {
+    looped.ends(looped.source(counter)?)?.0.int()
 }
 
 /// Whether `test` holds for every value up to the bound of `below`, and for that bound.

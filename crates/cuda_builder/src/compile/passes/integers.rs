@@ -48,7 +48,8 @@ pub fn guarded_shifts(code: &mut Editor) {
         if !amount.is_constant() && (bounds.contains(&width) || bounds.contains(&(width - 1))) {
             let class = ["h", "r", "l"][width as usize / 32];
             let text = format!("mov.b{width} $0, $1;");
-            let hidden = code.at(it).assembly(&text, &format!("={class},{class}"), Some(amount));
+            let hidden =
+                code.at(it).assembly(&text, &format!("={class},{class}"), amount.ty(), &[amount]);
             code.change(it.id).operands[1] = hidden;
         }
     }

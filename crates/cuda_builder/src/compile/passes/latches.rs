@@ -1,10 +1,10 @@
-//! Gives a loop with a `continue` one latch, as C's `for` has.
-//!
-//! LLVM takes two ways back for two loops, one inside the other. It can count the trips of neither.
+//! The branches that go back round a loop.
 
-use crate::compile::analysis::{Flow, NaturalLoop};
+use crate::compile::analysis::{Comparison, Flow, NaturalLoop};
 use crate::compile::ir::*;
 
+/// Gives a loop with a `continue` one latch, as C's `for` has. LLVM takes two ways back for two loops, one
+/// inside the other, and can count the trips of neither.
 pub fn join(module: &mut Module) {
     for function in module.definitions_mut() {
         for NaturalLoop { header, latches, .. } in Flow::of(function).loops() {
@@ -20,6 +20,24 @@ pub fn join(module: &mut Module) {
                     targets.iter_mut().filter(|it| **it == header).for_each(|it| *it = latch);
                 }
             }
+        }
+    }
+}
+
+/// ptxas unrolls a loop further only if its last branch goes back when its test is true.
+pub fn go_back_on_true(code: &mut Editor) {
+    let flow = Flow::of(code.function);
+    for looped in flow.loops() {
+        for latch in looped.latches {
+            let Some((test, exit, _)) = flow.branch(latch).filter(|it| it.2 == looped.header)
+            else {
+                continue;
+            };
+            let Some(stays) = Comparison::of(code.function, test, false) else { continue };
+            let test =
+                code.at(code.function.end(latch)).compare(stays.predicate, stays.left, stays.right);
+            let end = code.end(latch);
+            (end.operands, end.blocks) = (vec![test], vec![looped.header, exit]);
         }
     }
 }

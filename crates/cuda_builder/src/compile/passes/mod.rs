@@ -9,18 +9,18 @@ mod barriers;
 mod bounds;
 mod calls;
 mod checks;
-mod compact;
+pub mod compact;
 mod copies;
 mod counters;
 mod fast_floats;
 #[cfg(test)]
 mod file_tests;
 mod floats;
+mod gathers;
 mod inclusive;
 mod integers;
 mod latches;
 mod launch;
-mod narrow;
 mod panics;
 mod spaces;
 mod step_by;
@@ -78,7 +78,8 @@ pub const REACHED: &[Pass] = &[
     needed("trap-lines", Run::Module(calls::separate_traps)),
     needed("convergent", Run::Module(calls::mark_convergent)),
     needed("address-spaces", Run::Checked(spaces::place_statics)),
-    for_speed("compact-markers", Run::Module(compact::hide)),
+    for_speed("compact-markers", Run::Module(compact::hide_choices)),
+    for_speed("tile-markers", Run::Module(barriers::hide_hints)),
 ];
 
 /// Once helpers are inlined. The constants that these give need folding before the next ones run.
@@ -89,7 +90,16 @@ pub const OPTIMISED: &[Pass] = &[
     for_speed("constant-maths", Run::Instruction(floats::constant_maths)),
     for_speed("clamps", Run::Instruction(integers::clamp)),
     for_speed("inclusive-ranges", Run::Function(inclusive::simplify)),
+    for_speed("tile-hints", Run::Function(barriers::answer_hints)),
+    for_speed("compact-forms", Run::Module(compact::add_forms)),
+    for_speed("general-forms", Run::Module(compact::choose_general)),
     for_speed("step-by", Run::Function(step_by::simplify)),
+    for_speed("compact-proofs", Run::Module(compact::prove)),
+    for_speed("gather-unrolling", Run::Module(gathers::unroll_further)),
+];
+
+/// Then, so that the copies can be verified.
+pub const COPIED: &[Pass] = &[
     for_speed("bounds-checks", Run::Module(bounds::copy_loops)),
     for_speed("unroll-counts", Run::Module(unroll::release_counts)),
 ];
@@ -99,11 +109,12 @@ pub const LOWERED: &[Pass] = &[needed("copies", Run::Instruction(copies::lower))
 
 /// Just before `llc`, since an optimiser would undo them.
 pub const FINISHED: &[Pass] = &[
-    for_speed("compact-offsets", Run::Function(compact::write_out)),
-    for_speed("entry-barrier", Run::Function(barriers::spare_at_entry)),
-    for_speed("narrow-tests", Run::Function(narrow::comparisons)),
+    for_speed("spare-barriers", Run::Function(barriers::remove_spare)),
+    for_speed("gathers", Run::Function(gathers::overlap)),
+    for_speed("wide-products", Run::Instruction(compact::widen_late)),
     for_speed("joined-checks", Run::Module(checks::join)),
     needed("panic-notes", Run::Module(panics::to_notes)),
+    for_speed("latch-tests", Run::Function(latches::go_back_on_true)),
     for_speed("strided-counters", Run::Instruction(counters::keep_strided)),
     for_speed("ring-indices", Run::Instruction(counters::ring_index)),
     needed("local-atomics", Run::Module(atomics::on_locals)),
@@ -121,7 +132,7 @@ pub const FINISHED: &[Pass] = &[
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Pass> {
-    [LINKED, REACHED, INLINED, OPTIMISED, LOWERED, FINISHED].into_iter().flatten()
+    [LINKED, REACHED, INLINED, OPTIMISED, COPIED, LOWERED, FINISHED].into_iter().flatten()
 }
 
 pub fn run(passes: &[Pass], module: &mut Module, options: Options) -> Result<()> {

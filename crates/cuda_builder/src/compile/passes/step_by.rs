@@ -4,6 +4,7 @@
 //! cannot see that the index is below `end`, and keeps each check of that. Here those checks go. If
 //! the step is not a constant, so do the division and the second counter.
 
+use super::compact::is_compact;
 use crate::compile::analysis::{Comparison, Flow, Loop, users};
 use crate::compile::ir::{Predicate::*, *};
 
@@ -42,6 +43,10 @@ fn simplify_loop(looped: &Loop, users: &[Vec<&Instruction>], code: &mut Editor) 
         if test.is_some_and(|test| says_less(function, test, index.now, end)) {
             code.replace(it.id, Type::BOOL.int(value));
         }
+    }
+    if is_compact(function) {
+        let test = code.at(function.end(looped.header)).compare(Ult, index.now, end);
+        code.call(Type::Void, "llvm.assume", &[test]);
     }
     for it in &users[trips.id()?.0] {
         if let (Op::ICmp(Eq | Ne), [_, Value::Int(_, 0)]) = (it.op, &it.operands[..]) {

@@ -23,11 +23,11 @@ pub fn mark_loops(module: &mut Module) -> Result<()> {
                 let arrow = module.metadata.arrow(call.location);
                 refuse!("`unroll!` must be in the body of {loops}{arrow}");
             };
-            let node = module.metadata.add_loop(&match numbers(&call).sum() {
+            let node = module.metadata.add_loop(&[&match numbers(&call).sum() {
                 0_u32 => "\"llvm.loop.unroll.full\"".to_owned(),
                 1 => NEVER.to_owned(),
                 count => format!("{NEVER}, i32 {count}"),
-            });
+            }]);
             let ends = found.latches.iter().map(|&latch| function.blocks[latch].end);
             ends.for_each(|end| function.instructions[end].set_loop(node));
         }

@@ -23,6 +23,7 @@ use super::{Kernel, Signatures};
 use crate::compile::analysis::References;
 use crate::compile::ir::*;
 use crate::compile::llvm::Llvm;
+use crate::compile::passes::compact;
 use crate::error::Result;
 
 /// The name of the function of `gpu_kernel::place` that a symbol is a copy of.
@@ -41,7 +42,10 @@ pub fn describe(llvm: &Llvm, module: &Module, signatures: &Signatures) -> Result
         function.attributes = vec!["nounwind", "willreturn", "memory(none)"];
         (function.linkage, function.blocks) = (Linkage::Visible, Vec::new());
     }
-    copy.definitions_mut().for_each(|function| function.edit(drop_overflow_checks));
+    for function in copy.definitions_mut() {
+        function.edit(drop_overflow_checks);
+        compact::choose(function, true);
+    }
     let references = References::of(&copy);
     let callers = |functions: &[&str], register: &str| {
         references.reaching(|it| match it.callee().and_then(place_function) {

@@ -357,7 +357,7 @@ impl<'a> Block<'a> {
         let blamed = chain.iter().position(|&site| sites.is_users(site)).unwrap_or(0);
         Box::new(Finding {
             kind,
-            kernel: self.frames[0].function.name.clone(),
+            kernel: ptx::kernel_name(&self.frames[0].function.name).into(),
             party: self.grid.party(self.serial, lane, chain[blamed]),
             callers: sites.callers(&chain[blamed..]),
             grid: self.grid.launch.grid,

@@ -116,9 +116,7 @@ impl Prover<'_, '_> {
     fn term(&mut self, element: Option<Type>, value: Value) -> Option<Affine> {
         let affine = <[_; 2]>::from(self.affine(value)?).map(|count| match element {
             Some(element) if element != Type::Int(8) && count != number(0) => {
-                let null = Value::Constant(Type::Pointer(0), "null");
-                let address = self.code.op(Op::GetElementPtr(element), null.ty(), &[null, count]);
-                self.code.op(Op::PtrToInt, Type::I64, &[address])
+                self.code.bytes(Op::GetElementPtr(element), count)
             }
             _ => count,
         });

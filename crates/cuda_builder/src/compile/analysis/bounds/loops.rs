@@ -1,0 +1,149 @@
+//! The values of `phi`s. What holds round a loop is first guessed, and then proved by induction.
+//!
+//! If a guess cannot be proved, the whole analysis starts again without it.
+
+use super::Bounds;
+use super::facts::assumed;
+use super::polynomial::{Atom, Polynomial};
+use crate::compile::analysis::{Loop, parts};
+use crate::compile::ir::{Predicate::*, *};
+
+/// The test or the `phi` that a guess is about.
+pub(super) type Guessed = Value;
+
+/// A fact that is taken to hold at a loop's header.
+pub(super) struct Guess {
+    about: Guessed,
+    header: BlockId,
+    fact: Polynomial,
+    /// The atom that it is about, and that one's value in the next iteration if that is not 1 more.
+    atom: Atom,
+    next: Option<Value>,
+}
+
+/// A `phi` that is no counter is guessed to stay below this, as the ends of a binary search do.
+const SMALL: i128 = 1 << 29;
+
+impl<'a> Bounds<'a> {
+    pub(super) fn phi(&mut self, phi: &Instruction) -> Option<Polynomial> {
+        let (flow, block, value) = (self.flow, self.flow.block_of[phi.id], phi.value());
+        if phi.blocks.iter().all(|&from| flow.tree.rank[from] < flow.tree.rank[block]) {
+            if let [only] = phi.operands[..] {
+                return Some(self.value(only));
+            }
+            let cases = Vec::from_iter(
+                phi.incoming().map(|(it, from)| (self.value(it), self.edge(from, block))),
+            );
+            return Some(self.choice(value, cases).into());
+        }
+        let looped = self.loops.iter().find(|it| it.header == block)?;
+        let (start, next) = looped.ends(phi)?;
+        if let Some(step) = step(looped, value) {
+            let (start, step) = (self.value(start), self.value(step.0) * step.1);
+            return Some(start + step * self.iteration(looped));
+        }
+        let (start, entry) = (self.value(start), self.context(looped.preheader, true));
+        let is_new = phi.ty == Type::I64 && !self.wrong_guesses.contains(&value);
+        (is_new && self.within(&[start], (0, SMALL), &entry)).then(|| {
+            let facts = |it: &Polynomial| vec![it.clone(), (-it + SMALL).loose()];
+            let atom = self.atom(value, (0, SMALL), facts);
+            let guess = |fact| Guess { about: value, header: block, fact, atom, next: Some(next) };
+            self.guesses.extend(facts(&atom.into()).into_iter().map(guess));
+            atom.into()
+        })
+    }
+
+    /// How often a loop has gone round. Each test that it has passed on the way may bound that.
+    fn iteration(&mut self, looped: &Loop) -> Atom {
+        if let Some(&known) = self.iterations.get(&looped.header) {
+            return known;
+        }
+        let (flow, header) = (self.flow, looped.header);
+        let place = flow.function.end(header).value();
+        let atom = self.atom(place, (0, 1 << 100), |it| vec![it.clone()]);
+        self.iterations.insert(header, atom);
+        let mut tests = Vec::new();
+        for block in flow.tree.above(looped.latch).take_while(|&it| looped.has(it)) {
+            let exit = looped.exit(block).filter(|it| !it.is_check);
+            tests.extend(
+                exit.into_iter().flat_map(|it| parts(flow.function, it.condition, it.stays)),
+            );
+            tests.extend(assumed(flow.function, block).map(|it| (it, true)));
+        }
+        let entry = self.context(looped.preheader, true);
+        for (test, value) in tests.into_iter().filter(|it| !self.wrong_guesses.contains(&it.0)) {
+            let Some(it) = self.comparison(test, value) else { continue };
+            let mut gap = self.affine(looped, it.right, atom) - self.affine(looped, it.left, atom);
+            if it.predicate == Ne && self.condition.is_natural(&gap.coefficient(atom)) {
+                gap = -gap;
+            }
+            let (slope, is_strict) =
+                (gap.coefficient(atom), matches!(it.predicate, Ne | Ult | Slt));
+            if it.predicate == Eq
+                || slope.constant() == Some(0)
+                || !self.condition.is_natural(&-&slope)
+            {
+                continue;
+            }
+            // It held in the last iteration. The first has none before it, and may need some slack.
+            let mut fact = gap - slope - i128::from(is_strict);
+            let first = fact.with(atom, &0.into());
+            if !entry.iter().any(|&it| self.condition.is_natural(&(&first - &self.facts[it]))) {
+                let least = self.least(&first, &entry);
+                fact = fact + self.condition.max(-least, 0.into());
+            }
+            self.tell(atom, vec![fact.clone()]);
+            self.guesses.extend((!fact.is_lost).then_some(Guess {
+                about: test,
+                header,
+                fact,
+                atom,
+                next: None,
+            }));
+        }
+        atom
+    }
+
+    /// What a value of a loop would be if nothing wrapped.
+    fn affine(&mut self, looped: &Loop, value: Value, iteration: Atom) -> Polynomial {
+        let Some(it) = looped.source(value) else { return self.value(value) };
+        let mut of = |it| self.affine(looped, it, iteration);
+        match (it.arithmetic(), &it.operands[..]) {
+            (Op::ZExt | Op::SExt | Op::Trunc | Op::Freeze, &[a]) => of(a),
+            (Op::Add, &[a, b]) => of(a) + of(b),
+            (Op::Sub, &[a, b]) => of(a) - of(b),
+            (Op::Phi, _)
+                if let Some(((start, _), (step, sign))) =
+                    looped.ends(it).zip(step(looped, value)) =>
+            {
+                of(start) + of(step) * sign * iteration
+            }
+            _ => Polynomial::LOST,
+        }
+    }
+
+    /// Those that do not follow for the next iteration, from all that is known at the end of this one.
+    pub(super) fn check_guesses(&mut self) -> Vec<Guessed> {
+        let (mut wrong, mut at) = (Vec::new(), 0);
+        while let Some(&Guess { about, header, ref fact, atom, next }) = self.guesses.get(at) {
+            let (fact, latch) = (fact.clone(), self.loops.iter().find(|it| it.header == header));
+            let context = self.edge(latch.map_or(header, |it| it.latch), header);
+            let next = next.map_or(Polynomial::from(atom) + 1, |it| self.value(it));
+            let margin = self.least(&fact.with(atom, &next), &context);
+            wrong.extend((!self.require(vec![margin], &context)).then_some(about));
+            at += 1;
+        }
+        wrong
+    }
+}
+
+/// What each iteration adds to a `phi` or takes from it, if that is always the same, and its sign.
+fn step(looped: &Loop, phi: Value) -> Option<(Value, i128)> {
+    let next = looped.source(looped.ends(looped.source(phi)?)?.1)?;
+    let found = match (next.arithmetic(), &next.operands[..]) {
+        (Op::Add, &[same, step] | &[step, same]) if same == phi => (step, 1),
+        (Op::Sub, &[same, step]) if same == phi => (step, -1),
+        _ => return None,
+    };
+    looped.is_invariant(found.0).then_some(found)
+}

@@ -1,0 +1,340 @@
+//! Works out in 32 bits each index that the launch's condition keeps within them.
+//!
+//! Only what leads to an address, a test, a division or a float is looked at. Other numbers, such as a hash, may
+//! well be large, and would then keep every launch from the compact form.
+
+use std::collections::{HashMap, HashSet};
+
+use super::offsets::{Address, Start, Term};
+use crate::compile::analysis::{Bounds, Comparison, Flow, Loop};
+use crate::compile::ir::*;
+
+pub struct Narrow<'a, 'b, 'f> {
+    flow: &'a Flow<'a>,
+    bounds: &'a mut Bounds<'b>,
+    code: &'a mut Editor<'f>,
+    /// The 32-bit value that now stands for each 64-bit one.
+    halves: HashMap<Value, Value>,
+    /// The pointers that loops step, by their headers.
+    pointers: Vec<(BlockId, Start, Value)>,
+}
+
+pub const WIDE_PRODUCT: &str = "mul.wide.s32 $0, $1, $2;";
+
+/// LLVM would not unroll a longer loop, so its trips are not worth a division.
+const MOST_TO_COUNT: usize = 64;
+
+/// Which widening an operation's operands must survive, if its low half is to depend on theirs alone.
+#[derive(Clone, Copy, PartialEq)]
+enum Needs {
+    Nothing,
+    Either,
+    Signed,
+    Unsigned,
+}
+
+fn needs(it: &Instruction) -> Option<Needs> {
+    let is_short = matches!(it.operands.get(1), Some(Value::Int(_, 0..31)));
+    Some(match (it.op, it.intrinsic()) {
+        _ if it.ty != Type::I64 => return None,
+        (Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor, _) => Needs::Nothing,
+        (Op::Phi | Op::Select | Op::Freeze, _) => Needs::Nothing,
+        (Op::Shl, _) if is_short => Needs::Nothing,
+        (Op::LShr, _) if is_short => Needs::Unsigned,
+        (Op::UDiv | Op::URem, _) | (_, Some("usub.sat")) => Needs::Unsigned,
+        (_, Some("smin" | "smax")) => Needs::Signed,
+        (_, Some("umin" | "umax")) => Needs::Either,
+        _ => return None,
+    })
+}
+
+impl<'a, 'b, 'f> Narrow<'a, 'b, 'f> {
+    /// What only the `dropped` instructions use is left as it is, since it will be removed.
+    pub fn run(
+        flow: &'a Flow<'a>,
+        bounds: &'a mut Bounds<'b>,
+        dropped: &[Id],
+        code: &'a mut Editor<'f>,
+    ) {
+        let (function, wanted) = (flow.function, wanted(flow, dropped));
+        let mut this = Self { flow, bounds, code, halves: HashMap::new(), pointers: Vec::new() };
+        let all = flow.tree.order.iter().flat_map(|&it| function.block(it));
+        let all = Vec::from_iter(all.filter(|it| wanted.contains(&it.id)));
+        for it in &all {
+            match (it.op, needs(it)) {
+                (Op::GetElementPtr(_), _) => this.address(it),
+                (Op::UiToFp, _) if it.operands[0].ty() == Type::I64 => {
+                    if this.fit(it, &it.operands, Needs::Unsigned).is_some() {
+                        this.code.change(it.id).operands[0] = this.half(it.operands[0]);
+                    }
+                }
+                (Op::ICmp(predicate), _) => this.comparison(it, predicate),
+                (_, needs) => needs.into_iter().for_each(|needs| this.operation(it, needs)),
+            }
+        }
+        for phi in all.iter().filter(|it| it.op == Op::Phi) {
+            let Some(narrow) = this.halves.get(&phi.value()).and_then(|it| it.id()) else {
+                continue;
+            };
+            if this.code.change(narrow).op != Op::Phi {
+                continue;
+            }
+            for (at, &value) in phi.operands.iter().enumerate() {
+                this.code.change(narrow).operands[at] = this.half(value);
+            }
+        }
+        // A raw kernel's loops are tuned code, and stay as they were written.
+        for looped in
+            Loop::all(flow).iter().filter(|it| it.is_innermost && super::is_safe(function))
+        {
+            this.count_trips(looped);
+        }
+    }
+
+    fn half(&mut self, value: Value) -> Value {
+        let widened =
+            self.flow.function.source(value).filter(|it| matches!(it.op, Op::ZExt | Op::SExt));
+        match (value, widened.map(|it| it.operands[0])) {
+            (Value::Int(_, number), _) => Type::I32.int(number as i32),
+            _ if value.ty() == Type::I32 => value,
+            (_, Some(narrow)) if narrow.ty() == Type::I32 => narrow,
+            _ => self.halves.get(&value).copied().unwrap_or_else(|| self.truncated(value)),
+        }
+    }
+
+    /// It is made where the value is, so that a loop does not seem to change it.
+    fn truncated(&mut self, value: Value) -> Value {
+        let (function, block) =
+            (self.flow.function, value.id().map_or(BlockId(0), |id| self.flow.block_of[id]));
+        let mut after =
+            function.block(block).skip_while(|it| value.id().is_some_and(|id| it.id != id));
+        let next =
+            after.find(|it| it.op != Op::Phi && it.value() != value).unwrap_or(function.end(block));
+        let half = self.code.aside(next, |code| {
+            let half = code.op(Op::Trunc, Type::I32, &[value]);
+            // LLVM would widen that again with two shifts, and then not see that a product of it is a wide one.
+            code.assembly("mov.b32 $0, $1;", "=r,r", half.ty(), &[half])
+        });
+        self.halves.insert(value, half);
+        half
+    }
+
+    /// Whether these all fit as signed numbers, or else as unsigned ones, if they do either.
+    fn fit(&mut self, at: &Instruction, values: &[Value], needs: Needs) -> Option<bool> {
+        let all = Vec::from_iter(values.iter().map(|&it| self.bounds.value(it)));
+        let ways = [(true, Needs::Unsigned), (false, Needs::Signed)]
+            .into_iter()
+            .filter(|it| it.1 != needs);
+        ways.map(|it| it.0).find(|&signed| self.bounds.fit(self.flow.block_of[at.id], &all, signed))
+    }
+
+    fn comparison(&mut self, it: &Instruction, predicate: Predicate) {
+        if it.operands[0].ty() == Type::I64
+            && let Some(signed) = self.fit(it, &it.operands, Needs::Either)
+        {
+            self.code.at(it);
+            let [a, b] = [0, 1].map(|at| self.half(it.operands[at]));
+            let narrow =
+                self.code.compare(if signed { predicate } else { predicate.unsigned() }, a, b);
+            self.code.replace(it.id, narrow);
+            // The simulator finds a bad index in the comparison, and must know to widen it with its sign.
+            let polynomials = Vec::from_iter(it.operands.iter().map(|&it| self.bounds.value(it)));
+            let is_signed = signed && !polynomials.iter().all(|it| self.bounds.is_natural(it));
+            let checks = self
+                .flow
+                .function
+                .all()
+                .filter(|end| is_signed && end.of(Op::Branch) == Some([it.value()]));
+            for panic in checks.flat_map(|it| &it.blocks).filter_map(|&it| self.flow.panic(it)) {
+                let attributes = self.code.change(panic.id).attributes.iter_mut();
+                attributes
+                    .for_each(|it| *it = intern(&it.replace("{index Display}", "{index Signed}")));
+            }
+        }
+    }
+
+    fn operation(&mut self, it: &Instruction, needs: Needs) {
+        let (value, block) = (it.value(), self.flow.block_of[it.id]);
+        let tested = if needs == Needs::Nothing { &[value][..] } else { &it.operands };
+        let Some(signed) = self.fit(it, tested, needs) else { return };
+        let mut narrow = Instruction {
+            ty: Type::I32,
+            blocks: it.blocks.clone(),
+            ..Instruction::new(it.arithmetic(), it.ty, &[])
+        };
+        if let Some(name) = it.intrinsic() {
+            narrow.op = Op::Call(Callee::Named(intern(&format!("llvm.{name}.i32"))));
+        } else if matches!(narrow.op, Op::Add | Op::Sub | Op::Mul | Op::Shl) {
+            let operands = Vec::from_iter(it.operands.iter().map(|&it| self.bounds.value(it)));
+            let flag = if signed { Flag::Nsw } else { Flag::Nuw };
+            narrow.flags.extend(self.bounds.fit(block, &operands, signed).then_some(flag));
+        }
+        self.code.at(it);
+        let half = |&operand: &Value| match operand.ty() {
+            _ if it.op == Op::Phi => Type::I32.int(0),
+            Type::I64 => self.half(operand),
+            _ => operand,
+        };
+        narrow.operands = it.operands.iter().map(half).collect();
+        let narrow = self.code.add(narrow).value();
+        if let Some(first) =
+            self.flow.function.block(block).find(|it| it.op != Op::Phi).filter(|_| it.op == Op::Phi)
+        {
+            self.code.at(first).location = it.location;
+        }
+        let polynomial = self.bounds.value(value);
+        let is_natural = needs == Needs::Nothing && self.bounds.is_natural(&polynomial);
+        let extension = if signed && !is_natural { Op::SExt } else { Op::ZExt };
+        let wide = self.code.op(extension, Type::I64, &[narrow]);
+        self.code.replace(it.id, wide);
+        self.halves.insert(value, narrow);
+    }
+
+    fn address(&mut self, it: &Instruction) {
+        let Some(Address { start, offset, constants }) = Address::of(it, self.flow, self.bounds)
+        else {
+            return;
+        };
+        let (op, looped) = (start.op, self.bounds.loop_of(self.flow.block_of[it.id]));
+        let mut pointer = match looped.filter(|_| !start.step.is_empty()) {
+            Some(looped) => self.stepped(looped, start),
+            None => self.at(it).moved(start.base, op, &start.offset),
+        };
+        pointer = self.at(it).moved(pointer, op, &offset);
+        for (op, by) in constants {
+            pointer = self.code.op(op, it.ty, &[pointer, by]);
+        }
+        self.code.replace(it.id, pointer);
+    }
+
+    fn at(&mut self, it: &Instruction) -> &mut Self {
+        self.code.at(it);
+        self
+    }
+
+    fn sum(&mut self, terms: &[Term]) -> Option<Value> {
+        let mut total = None;
+        for Term { times, factors } in terms {
+            let mut factors = Vec::from_iter(factors.iter().map(|&it| self.half(it)));
+            factors.push(Type::I32.int(*times));
+            let term = factors
+                .into_iter()
+                .reduce(|a, b| self.code.flagged(Op::Mul, &[Flag::Nsw], &[a, b]));
+            total = total
+                .into_iter()
+                .chain(term)
+                .reduce(|a, b| self.code.flagged(Op::Add, &[Flag::Nsw], &[a, b]));
+        }
+        total
+    }
+
+    fn moved(&mut self, pointer: Value, op: Op, by: &[Term]) -> Value {
+        let by = self.sum(by).map(|it| self.code.op(Op::SExt, Type::I64, &[it]));
+        by.map_or(pointer, |by| self.code.op(op, pointer.ty(), &[pointer, by]))
+    }
+
+    /// A pointer that each iteration moves on.
+    fn stepped(&mut self, looped: &Loop, start: Start) -> Value {
+        if let Some(known) = self.pointers.iter().find(|it| it.0 == looped.header && it.1 == start)
+        {
+            return known.2;
+        }
+        let Loop { function, preheader, header, latch, .. } = *looped;
+        let first = self.at(function.end(preheader)).moved(start.base, start.op, &start.offset);
+        let count = self.sum(&start.step).unwrap_or(Type::I32.int(0));
+        let size = self.code.bytes(start.op, Type::I64.int(1));
+        let step = if start.step.iter().all(|it| it.factors.is_empty()) {
+            let count = self.code.op(Op::SExt, Type::I64, &[count]);
+            self.code.binary(Op::Mul, count, size)
+        } else {
+            // ptxas makes one instruction of this and the sum, but `llc` writes it only within a block.
+            let size = self.code.op(Op::Trunc, Type::I32, &[size]);
+            self.code.assembly(WIDE_PRODUCT, "=l,r,r", Type::I64, &[count, size])
+        };
+        function.block(header).take(1).for_each(|it| _ = self.at(it));
+        let phi = self.code.phi(&[(first, preheader), (first, latch)]).clone();
+        let next = self.code.at(function.end(latch)).op(
+            Op::GetElementPtr(Type::Int(8)),
+            first.ty(),
+            &[phi.value(), step],
+        );
+        self.code.change(phi.id).operands[1] = next;
+        self.pointers.push((header, start, phi.value()));
+        phi.value()
+    }
+
+    /// Makes a loop whose step is no constant count its trips down, so that LLVM can unroll it.
+    fn count_trips(&mut self, looped: &Loop) -> Option<()> {
+        let Loop { function, preheader, header, latch, .. } = *looped;
+        let exit = looped.exit(latch).filter(|_| looped.instructions().count() <= MOST_TO_COUNT)?;
+        let forms = Comparison::of(function, exit.condition, exit.stays)?.forms();
+        let test = forms.into_iter().find(|it| {
+            it.predicate.unsigned() == Predicate::Ult && looped.is_invariant(it.right)
+        })?;
+        let counter =
+            looped.counters().into_iter().find(|it| [it.now, it.next].contains(&test.left))?;
+        let is_strided =
+            !counter.step.is_constant() && matches!(counter.step.ty(), Type::I32 | Type::I64);
+        (is_strided && !looped.instructions().any(|it| it.attributes.contains(&"convergent")))
+            .then_some(())?;
+        let [start, step, end, tested] =
+            [counter.start, counter.step, test.right, test.left].map(|it| self.bounds.value(it));
+        let distance = &end - &start + &step;
+        let all = [&step - 1, step, start, end, tested];
+        let fits = self.bounds.fit(latch, &[&distance - 1, distance], true)
+            && [true, false].iter().all(|&it| self.bounds.fit(latch, &all, it));
+        fits.then_some(())?;
+
+        self.at(function.end(preheader)).code.location = None;
+        let [start, step, end] = [counter.start, counter.step, test.right].map(|it| self.half(it));
+        let (code, one) = (&mut *self.code, Type::I32.int(1));
+        let mut distance = code.binary(Op::Sub, end, start);
+        if test.left == counter.now {
+            distance = code.binary(Op::Add, distance, step);
+        }
+        distance = code.binary(Op::Sub, distance, one);
+        distance = code.intrinsic("smax", distance, Type::I32.int(0));
+        let repeats = code.binary(Op::UDiv, distance, step);
+        let repeats = code.freeze(repeats);
+        function.block(header).take(1).for_each(|it| _ = code.at(it));
+        let left = code.phi(&[(repeats, preheader), (repeats, latch)]).clone();
+        let next = code.at(function.end(latch)).binary(Op::Sub, left.value(), one);
+        code.change(left.id).operands[1] = next;
+        let predicate = if exit.stays { Predicate::Ne } else { Predicate::Eq };
+        code.end(latch).operands[0] = code.compare(predicate, left.value(), Type::I32.int(0));
+        Some(())
+    }
+}
+
+/// The addresses, the tests, divisions and conversions to floats that are still used, and the arithmetic that leads to them.
+fn wanted(flow: &Flow, dropped: &[Id]) -> HashSet<Id> {
+    let function = flow.function;
+    let reached = |from: Vec<&Instruction>, follows: &dyn Fn(&Instruction) -> bool| {
+        let (mut seen, mut pending) = (HashSet::new(), from);
+        while let Some(it) = pending.pop() {
+            let operands = it.operands.iter().filter_map(|&it| function.source(it));
+            pending.extend(operands.filter(|it| follows(it) && seen.insert(it.id)));
+        }
+        seen
+    };
+    let has_effect = |it: &&Instruction| {
+        it.ty == Type::Void || matches!(it.op, Op::Call(_) | Op::AtomicRmw(_) | Op::CmpXchg)
+    };
+    let is_pure = |it: &&Instruction| needs(it).is_some();
+    let effects = function
+        .all()
+        .filter(has_effect)
+        .filter(|it| !is_pure(it) && !it.is_trap() && !dropped.contains(&it.id));
+    let used = reached(effects.collect(), &|_| true);
+    let is_root = |it: &&Instruction| {
+        used.contains(&it.id)
+            && matches!(
+                it.op,
+                Op::GetElementPtr(_) | Op::ICmp(_) | Op::UDiv | Op::URem | Op::UiToFp
+            )
+    };
+    let roots = Vec::from_iter(function.all().filter(is_root));
+    let mut wanted = reached(roots.clone(), &|it| needs(it).is_some());
+    wanted.extend(roots.iter().map(|it| it.id));
+    wanted
+}
