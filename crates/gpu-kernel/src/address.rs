@@ -16,6 +16,20 @@ pub unsafe fn assume_aligned<T>(start: *const T) {
     }
 }
 
+/// The address of an element. To know that it is not null spares a test of each `Option` that holds it.
+///
+/// # Safety
+/// The element is in the same buffer as `first`.
+#[inline(always)]
+pub(crate) unsafe fn element<T>(first: *const T, offset: isize) -> *mut T {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let element = first.offset(offset);
+        core::hint::assert_unchecked(!element.is_null());
+        element.cast_mut()
+    }
+}
+
 /// The 32-bit address by which instructions for shared memory know `pointer`. Unlike a `cvta` in
 /// `asm!`, the optimiser sees through it, and works out most of an address before the loop.
 #[cuda_std::gpu_only]

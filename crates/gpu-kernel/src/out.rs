@@ -7,9 +7,9 @@ use cuda_std::thread;
 use crate::grid_stride::stride_from;
 use crate::layout::{Layout, last};
 use crate::part::{self, Part};
-use crate::place;
 use crate::rule::{Axes, BlockRow, Each, Element, Pixel, Row, Stride, WarpRow};
 use crate::share::Share;
+use crate::{address, place};
 
 /// A buffer that a safe kernel writes. The rule `By` says how it is shared out among the threads, and so
 /// how many the launch has. `mine` uses it up, and gives this thread's share.
@@ -81,13 +81,10 @@ impl<T, By> Out<'_, T, By> {
     /// The address of an element, unless the index is out of range.
     #[inline(always)]
     pub(crate) fn element(&self, index: [usize; 4]) -> Option<*mut T> {
-        // SAFETY: the element is in the memory that the host lent. To know that it is not null spares
-        // `mine` a test.
-        self.layout.contains(index).then(|| unsafe {
-            let element = self.first.offset(self.layout.offset(index));
-            core::hint::assert_unchecked(!element.is_null());
-            element
-        })
+        // SAFETY: the element is in the memory that the host lent.
+        self.layout
+            .contains(index)
+            .then(|| unsafe { address::element(self.first, self.layout.offset(index)) })
     }
 
     /// Where a patch of this size starts, if the launch has `lanes` threads for each. `block` and `thread`

@@ -2,6 +2,8 @@
 
 use core::marker::PhantomData;
 
+use crate::address::element;
+
 /// An iterator over a thread's elements of an [`Out`](crate::Out), each with its index. A kernel that
 /// works in place goes over them first with [`iter`](Self::iter) or [`iter_mut`](Self::iter_mut).
 #[derive(Debug)]
@@ -26,7 +28,7 @@ impl<T, I: Iterator<Item = usize> + Clone> Share<'_, T, I> {
     pub fn iter(&self) -> impl Iterator<Item = (usize, &T)> {
         let (first, stride) = (self.first, self.stride);
         // SAFETY: the element is this thread's, and nothing writes it while `self` is borrowed.
-        self.indices.clone().map(move |i| (i, unsafe { &*first.offset(i as isize * stride) }))
+        self.indices.clone().map(move |i| (i, unsafe { &*element(first, i as isize * stride) }))
     }
 
     /// Goes over the elements to change them, and leaves them for another pass.
@@ -43,12 +45,7 @@ impl<'a, T, I: Iterator<Item = usize>> Iterator for Share<'a, T, I> {
     fn next(&mut self) -> Option<Self::Item> {
         let i = self.indices.next()?;
         // SAFETY: the element is this thread's, and its index does not come again.
-        // To know that it is not null spares a test of this `Option`.
-        unsafe {
-            let element = self.first.offset(i as isize * self.stride);
-            core::hint::assert_unchecked(!element.is_null());
-            Some((i, &mut *element))
-        }
+        Some((i, unsafe { &mut *element(self.first, i as isize * self.stride) }))
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 use core::marker::PhantomData;
 use core::ops::{Index, RangeBounds};
 
+use crate::address;
 use crate::layout::{Derived, Layout, last, padded};
 
 /// An input with `N` axes, from 1 to 4. The host passes `buffer.view(shape)?`, or any part of that.
@@ -96,7 +97,7 @@ impl<'a, T, const N: usize> View<'a, T, N> {
     #[inline(always)]
     unsafe fn element(&self, index: [usize; 4]) -> &'a T {
         // SAFETY: the caller's promise.
-        unsafe { &*self.first.offset(self.layout.offset(index)) }
+        unsafe { &*address::element(self.first, self.layout.offset(index)) }
     }
 
     #[inline(always)]

@@ -19,6 +19,8 @@ const KERNELS: usize = 4;
 const MOST_UNITS: usize = 64;
 /// A constant with more text than this is not copied.
 const LARGE: usize = 2000;
+/// Analyses follow an expression by recursion, and a long kernel has deep ones.
+const STACK: usize = 256 << 20;
 
 pub struct Unit {
     pub number: usize,
@@ -69,7 +71,8 @@ pub fn each(units: Vec<Unit>, work: impl Fn(Unit) -> Result<String> + Sync) -> R
     let next = || waiting.lock().ok()?.next().map(|unit| (unit.number, unit));
     let worker = || Vec::from_iter(std::iter::from_fn(next).map(|(at, unit)| (at, work(unit))));
     let results: BTreeMap<_, _> = thread::scope(|scope| {
-        let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(worker)).collect();
+        let start = |_| thread::Builder::new().stack_size(STACK).spawn_scoped(scope, worker);
+        let workers: Vec<_> = (0..jobs).map(|it| start(it).expect("a thread can start")).collect();
         workers.into_iter().flat_map(|it| it.join().expect("the builder has panicked")).collect()
     });
     let errors = results.values().filter_map(|it| Some(it.as_ref().err()?.to_string()));

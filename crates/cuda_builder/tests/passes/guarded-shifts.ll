@@ -12,7 +12,7 @@ define void @f(i64 %x, i64 %n, i32 %y, i32 %m) {
 }
 
 ; AFTER
-define void @f(i64 %0, i64 %1, i32 %2, i32 %3) {
+define void @"f"(i64 %0, i64 %1, i32 %2, i32 %3) {
 4:
   %5 = icmp ult i64 %1, 64
   %6 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 %1) #0
@@ -26,4 +26,4 @@ define void @f(i64 %0, i64 %1, i32 %2, i32 %3) {
   %14 = shl i32 %2, %3
   ret void
 }
-attributes #0 = { memory(none) }
+attributes #0 = { nounwind willreturn memory(none) }

@@ -28,8 +28,24 @@ done:
   ret void
 }
 
+define void @between_constants(ptr %out) {
+before:
+  br label %loop
+loop:
+  %i = phi i32 [ -1, %before ], [ %next, %loop ]
+  store volatile i32 %i, ptr %out
+  %is_last = icmp eq i32 %i, 1
+  %more = add nsw i32 %i, 1
+  %next = select i1 %is_last, i32 1, i32 %more
+  %is_past = icmp sgt i32 %next, 1
+  %ends = or i1 %is_last, %is_past
+  br i1 %ends, label %done, label %loop
+done:
+  ret void
+}
+
 ; AFTER
-define void @f(i32 %0, i32 %1) {
+define void @"f"(i32 %0, i32 %1) {
 2:
   br label %3
 3:
@@ -45,7 +61,7 @@ define void @f(i32 %0, i32 %1) {
 12:
   ret void
 }
-define void @other_bound(i32 %0, i32 %1, i32 %2) {
+define void @"other_bound"(i32 %0, i32 %1, i32 %2) {
 3:
   br label %4
 4:
@@ -56,6 +72,23 @@ define void @other_bound(i32 %0, i32 %1, i32 %2) {
   %9 = icmp sle i32 %8, %2
   %10 = select i1 %6, i1 %9, i1 false
   br i1 %10, label %4, label %11
+11:
+  ret void
+}
+define void @"between_constants"(ptr %0) {
+1:
+  br label %2
+2:
+  %3 = phi i32 [ -1, %1 ], [ %9, %2 ]
+  store volatile i32 %3, ptr %0
+  %4 = icmp eq i32 %3, 1
+  %5 = add nsw i32 %3, 1
+  %6 = select i1 %4, i32 1, i32 %5
+  %7 = icmp sgt i32 %6, 1
+  %8 = or i1 %4, %7
+  %9 = add nsw i32 %3, 1
+  %10 = icmp sge i32 %3, 1
+  br i1 %10, label %11, label %2
 11:
   ret void
 }

@@ -12,7 +12,7 @@ define float @f(float %x, double %y, i1 %which, ptr %p) {
 }
 
 ; AFTER
-define float @f(float %0, double %1, i1 %2, ptr %3) {
+define float @"f"(float %0, double %1, i1 %2, ptr %3) {
 4:
   %5 = call float asm "xor.b32 $0, $1, 0x80000000;", "=f,f"(float %0) #0
   %6 = select i1 %2, float %5, float %0
@@ -24,4 +24,4 @@ define float @f(float %0, double %1, i1 %2, ptr %3) {
   %11 = fneg float %10
   ret float %11
 }
-attributes #0 = { memory(none) }
+attributes #0 = { nounwind willreturn memory(none) }

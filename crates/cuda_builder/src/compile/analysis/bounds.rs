@@ -166,6 +166,11 @@ impl<'a> Bounds<'a> {
             || ["x", "y", "z"].into_iter().any(is_place)
     }
 
+    /// How often a loop has gone round, if any of its counters has been looked at.
+    pub fn iteration_of(&self, looped: &Loop) -> Option<Polynomial> {
+        self.iterations.get(&looped.header).map(|&it| it.into())
+    }
+
     /// The innermost loop that a block is in.
     pub fn loop_of(&self, block: BlockId) -> Option<&'a Loop<'a>> {
         self.loops.iter().find(|it| it.has(block))

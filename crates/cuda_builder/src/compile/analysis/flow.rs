@@ -77,6 +77,30 @@ impl<'a> Flow<'a> {
         self.panic(no).map(|it| (test, true, it)).or(self.panic(yes).map(|it| (test, false, it)))
     }
 
+    /// What can run after an instruction, or else before it, as far as those that `stop`, which are included.
+    pub fn reach(
+        &self,
+        from: &Instruction,
+        forward: bool,
+        stops: impl Fn(&Instruction) -> bool,
+    ) -> Vec<&'a Instruction> {
+        let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
+        let mut pending = vec![(self.block_of[from.id], Some(from.id))];
+        while let Some((block, start)) = pending.pop() {
+            let mut all = Vec::from_iter(self.function.block(block));
+            if !forward {
+                all.reverse();
+            }
+            let rest =
+                &all[all.iter().position(|it| Some(it.id) == start).map_or(0, |at| at + 1)..];
+            if !rest.iter().inspect(|it| found.push(**it)).any(|it| stops(it)) {
+                let next = if forward { self.successors(block) } else { &self.predecessors[block] };
+                pending.extend(next.iter().filter(|&&it| seen.insert(it)).map(|&it| (it, None)));
+            }
+        }
+        found
+    }
+
     /// The smallest come first, so a loop comes before those that it is in.
     pub fn loops(&self) -> Vec<NaturalLoop> {
         let mut loops = Vec::new();

@@ -14,7 +14,7 @@ mod uniformity;
 pub use bounds::{Bounds, Polynomial};
 pub use calls::{References, closure};
 pub use flow::{Flow, NaturalLoop, users};
-pub use loops::{Comparison, Exit, Loop, parts};
+pub use loops::{Comparison, Counter, Exit, Loop, parts};
 pub use pointers::{loads, origins, reads_input, written};
 pub use prover::{Prover, Trips};
 pub use threads::{Group, Threads, is_barrier, is_blocks_barrier};

@@ -19,7 +19,7 @@ use std::collections::{HashMap, HashSet};
 use super::assembly;
 use super::flow::{Dominators, Flow, reversed};
 use super::pointers::{origins, written};
-use super::threads::{Group, Threads};
+use super::threads::{Group, Threads, is_barrier};
 use crate::compile::ir::*;
 use crate::compile::symbols::DYNAMIC_SHARED;
 
@@ -271,35 +271,16 @@ impl<'a> Uniformity<'a> {
             }),
             None => matches!(it.op, Op::Call(_)) && it.intrinsic().is_none(),
         };
-        // The instructions that a walk comes to before a barrier, and the barriers that end it.
-        let walk = |from: &[&Instruction], forward: bool| {
-            let (mut seen, mut ends, mut blocks) = (Vec::new(), Vec::new(), HashSet::new());
-            let starts = from.iter().map(|it| (flow.block_of[it.id], Some(it.id)));
-            let mut pending: Vec<_> = starts.collect();
-            while let Some((block, after)) = pending.pop() {
-                let mut all: Vec<&'a Instruction> = function.block(block).collect();
-                if !forward {
-                    all.reverse();
-                }
-                let rest =
-                    &all[all.iter().position(|it| Some(it.id) == after).map_or(0, |at| at + 1)..];
-                let end = rest.iter().position(|it| super::threads::is_barrier(it));
-                seen.extend(&rest[..end.unwrap_or(rest.len())]);
-                let next = if forward { flow.successors(block) } else { &flow.predecessors[block] };
-                match end {
-                    Some(end) => ends.push(Some(rest[end])),
-                    None if next.is_empty() => ends.push(None),
-                    None => pending
-                        .extend(next.iter().filter(|&&it| blocks.insert(it)).map(|&it| (it, None))),
-                }
-            }
-            (seen, ends)
-        };
         let is_shared = |it: &Value| matches!(it, Value::Symbol(_, name) if name.starts_with("shared_") || *name == DYNAMIC_SHARED);
-        let barriers: Option<Vec<_>> = walk(&[load], false).1.into_iter().collect();
+        let (before, first) =
+            (flow.reach(load, false, is_barrier), function.all().next().map(|it| it.id));
+        let follows_one = first != Some(load.id)
+            && before.iter().all(|it| Some(it.id) != first || is_barrier(it));
+        let barriers = before.into_iter().filter(|it| is_barrier(it));
         function.is_kernel
+            && follows_one
             && read.iter().all(is_shared)
-            && barriers.is_some_and(|before| !walk(&before, true).0.into_iter().any(may_write))
+            && !barriers.flat_map(|it| flow.reach(it, true, is_barrier)).any(may_write)
     }
 }
 

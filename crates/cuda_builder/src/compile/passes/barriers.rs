@@ -3,9 +3,10 @@
 //! The library zeroes each tile, and puts a barrier on both sides of each write to shared memory. The whole
 //! block comes to each of those together, so what can run between two of them shows which are needed.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use crate::compile::analysis::{assembly, is_barrier, is_blocks_barrier, origins, written};
+use crate::compile::analysis::{Flow, assembly, is_barrier, is_blocks_barrier, origins, written};
 use crate::compile::ir::*;
 
 /// The function of `gpu_kernel::hints` that a symbol is a copy of.
@@ -31,13 +32,12 @@ pub fn answer_hints(code: &mut Editor) {
                 let fills = |other: &Instruction| {
                     name(other) == Some("filled") && other.operands == it.operands
                 };
-                let tile = origins(function, it.operands[0]);
-                let reads = |it: &Instruction| {
-                    name(it).is_none()
-                        && Access::of(function, it)
-                            .any(|it| it.reads && it.place.is_none_or(|it| tile.contains(&it)))
-                };
-                !function.is_kernel || reach(function, it, &fills).into_iter().any(reads)
+                let (tile, flow) = (origins(function, it.operands[0]), Flow::of(function));
+                let unfilled =
+                    flow.reach(it, true, fills).into_iter().filter(|it| name(it).is_none());
+                let mut reads =
+                    unfilled.flat_map(|it| Access::of(function, it)).filter(|it| it.reads);
+                !function.is_kernel || reads.any(|it| it.place.is_none_or(|it| tile.contains(&it)))
             }
             Some("takes_turns") => turns.next().unwrap_or_default(),
             Some(_) => true,
@@ -49,57 +49,19 @@ pub fn answer_hints(code: &mut Editor) {
 
 /// Removes each barrier for which nothing that threads do before it could meet what they do after it.
 pub fn remove_spare(code: &mut Editor) {
-    let function = code.function;
-    let mut kept = Vec::from_iter(function.all().filter(|it| is_barrier(it)));
-    let ours = kept.clone().into_iter().filter(|it| is_blocks_barrier(it));
-    for barrier in ours.filter(|_| function.is_kernel) {
-        let stops = |it: &Instruction| is_barrier(it) && kept.iter().any(|kept| kept.id == it.id);
-        let accesses = |all: Vec<&Instruction>| {
+    let (function, mut removed) = (code.function, HashSet::new());
+    let flow = LazyCell::new(|| Flow::of(function));
+    for barrier in function.all().filter(|it| function.is_kernel && is_blocks_barrier(it)) {
+        let [before, after] = [false, true].map(|forward| {
+            let all =
+                flow.reach(barrier, forward, |it| is_barrier(it) && !removed.contains(&it.id));
             HashSet::<_>::from_iter(all.iter().flat_map(|it| Access::of(function, it)))
-        };
-        // Threads may be anywhere in a stretch that leads to it, since they all take the same barriers.
-        let starts = kept.iter().map(|&it| reach(function, it, &stops)).chain([reach_from(
-            function,
-            BlockId(0),
-            0,
-            &stops,
-        )]);
-        let before = starts.filter(|all| all.iter().any(|it| it.id == barrier.id)).flatten();
-        let (before, after) =
-            (accesses(before.collect()), accesses(reach(function, barrier, &stops)));
+        });
         if !before.iter().any(|a| after.iter().any(|b| a.meets(b))) {
-            kept.retain(|it| it.id != barrier.id);
+            removed.insert(barrier.id);
             code.replace(barrier.id, Value::TRUE);
         }
     }
-}
-
-/// What can run after an instruction, up to and including those that `stop`.
-fn reach<'a>(
-    function: &'a Function,
-    from: &Instruction,
-    stops: &dyn Fn(&Instruction) -> bool,
-) -> Vec<&'a Instruction> {
-    let place = |block| Some((block, function.block(block).position(|it| it.id == from.id)?));
-    function
-        .block_ids()
-        .find_map(place)
-        .map_or(Vec::new(), |(block, at)| reach_from(function, block, at + 1, stops))
-}
-
-fn reach_from<'a>(
-    function: &'a Function,
-    block: BlockId,
-    at: usize,
-    stops: &dyn Fn(&Instruction) -> bool,
-) -> Vec<&'a Instruction> {
-    let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![(block, at)]);
-    while let Some((block, at)) = pending.pop() {
-        let is_stopped = function.block(block).skip(at).inspect(|it| found.push(*it)).any(stops);
-        let next = function.end(block).blocks.iter().filter(|&&it| !is_stopped && seen.insert(it));
-        pending.extend(next.map(|&it| (it, 0)));
-    }
-    found
 }
 
 /// A use of memory that other threads can reach.

@@ -130,7 +130,9 @@ fn drop_checks(flow: &Flow, bounds: &mut Bounds, code: &mut Editor) -> Vec<Id> {
         let all = parts(function, condition, passes);
         let kept = Vec::from_iter(all.iter().filter(|it| !bounds.proves(block, it.0, it.1)));
         let data = |test| {
-            let all = loads(function, test).into_iter();
+            // A type such as `NonZeroU32` cannot be zeros.
+            let all =
+                loads(function, test).into_iter().filter(|it| !it.attachments.contains("!range"));
             Vec::from_iter(all.filter(|it| reads_input(function, it)).map(Instruction::value))
         };
         let is_open = |it: &&(Value, bool)| bounds.proves_for(block, it.0, it.1, &data(it.0));

@@ -17,6 +17,8 @@ use crate::compile::ir::*;
 /// More indices than this would take too many registers.
 const MOST_CHECKS: usize = 8;
 
+/// The levels of an index's expression that can be moved.
+const DEEPEST: usize = 10;
 /// A longer loop has enough to do while it waits.
 const MOST_TO_UNROLL: usize = 32;
 
@@ -83,7 +85,9 @@ impl<'a> Group<'a> {
                 let is_gather = loads(function, load.operands[0])
                     .iter()
                     .any(|it| this.first.iter().any(|first| first.id == it.id));
-                if let Some(needed) = this.needs(load.value(), &staying).filter(|_| is_gather) {
+                if let Some(needed) =
+                    this.needs(load.value(), &staying, DEEPEST).filter(|_| is_gather)
+                {
                     this.last.extend(needed);
                 }
             }
@@ -99,14 +103,14 @@ impl<'a> Group<'a> {
     }
 
     fn add_check(&mut self, block: BlockId, test: Value, passed: &[BlockId]) -> Option<()> {
-        let mut needed = self.needs(test, passed)?;
+        let mut needed = self.needs(test, passed, DEEPEST)?;
         let panic = self.panic_block(block)?;
         for it in self.flow.function.block(panic) {
             let from_check = it.incoming().filter(|it| it.1 == block).map(|it| it.0);
             for value in from_check.chain(it.operands.iter().copied().filter(|_| it.op != Op::Phi))
             {
                 if value.id().is_some_and(|id| self.flow.block_of[id] != panic) {
-                    needed.extend(self.needs(value, passed)?);
+                    needed.extend(self.needs(value, passed, DEEPEST)?);
                 }
             }
         }
@@ -124,7 +128,12 @@ impl<'a> Group<'a> {
     }
 
     /// The instructions that must move for `value` to be known at the head, in order, if they can pass these checks.
-    fn needs(&self, value: Value, checks: &[BlockId]) -> Option<Vec<&'a Instruction>> {
+    fn needs(
+        &self,
+        value: Value,
+        checks: &[BlockId],
+        depth: usize,
+    ) -> Option<Vec<&'a Instruction>> {
         let (flow, function) = (self.flow, self.flow.function);
         let is_early = |it: &&Instruction| flow.tree.dominates(flow.block_of[it.id], self.head);
         let is_moved = |it: &&Instruction| self.first.iter().any(|first| first.id == it.id);
@@ -151,8 +160,11 @@ impl<'a> Group<'a> {
             op => op.is_binary() || op.is_cast(),
         };
         (can_move && self.later.contains(&flow.block_of[it.id])).then_some(())?;
-        let operands =
-            it.operands.iter().map(|&it| self.needs(it, checks)).collect::<Option<Vec<_>>>()?;
+        let operands = it
+            .operands
+            .iter()
+            .map(|&it| self.needs(it, checks, depth.checked_sub(1)?))
+            .collect::<Option<Vec<_>>>()?;
         Some(operands.into_iter().flatten().chain([it]).collect())
     }
 
@@ -213,6 +225,9 @@ fn next_in_line(flow: &Flow, block: BlockId) -> Option<(BlockId, Vec<BlockId>)> 
         let mut ways =
             flow.successors(at).iter().filter(|&&it| flow.panic(it).is_none()).peekable();
         ways.peek()?;
+        // A `switch` that can panic is no check, so nothing would keep a load below it.
+        let can_panic = flow.successors(at).iter().any(|&it| flow.panic(it).is_some());
+        (!can_panic || flow.check(at).is_some()).then_some(())?;
         waiting.extend(ways.map(|&it| (flow.tree.rank[it], it)));
         let (rank, next) = waiting.pop_first()?;
         let returns = |it: &Instruction| match it.op {

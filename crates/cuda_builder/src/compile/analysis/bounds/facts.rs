@@ -6,6 +6,9 @@ use super::{Bounds, Context, Fact};
 use crate::compile::analysis::{Comparison, parts};
 use crate::compile::ir::{Predicate::*, *};
 
+/// A search goes through a context's facts at each step, so later ones than this are not learnt.
+const MOST_FACTS: usize = 64;
+
 impl Bounds<'_> {
     /// The facts at a block's start, or at its end.
     pub(super) fn context(&mut self, block: BlockId, at_end: bool) -> Context {
@@ -135,8 +138,11 @@ impl Bounds<'_> {
 
     /// Adds a fact. One about a quotient or a remainder tells of the dividend too, so their equation follows.
     pub(super) fn add(&mut self, context: &mut Context, fact: Polynomial) {
+        if fact.is_lost || context.len() >= MOST_FACTS || self.condition.is_natural(&fact) {
+            return;
+        }
         let number = self.number(&fact);
-        if fact.is_lost || context.contains(&number) || self.condition.is_natural(&fact) {
+        if context.contains(&number) {
             return;
         }
         context.push(number);

@@ -57,11 +57,11 @@ impl Bounds<'_> {
         let mut ways = Vec::new();
         for &number in self.own.get(&atom).into_iter().flatten().chain(context) {
             let fact = &self.facts[number];
+            if fact.atoms().all(|it| it != atom) {
+                continue;
+            }
             let size = fact.coefficient(atom) * sign;
-            if size.constant() != Some(0)
-                && self.condition.is_natural(&size)
-                && size.atoms().all(|it| it != atom)
-            {
+            if self.condition.is_natural(&size) && size.atoms().all(|it| it != atom) {
                 let times = (&slope * sign).divided(&size);
                 let times =
                     times.filter(|it| size.constant().is_some() || self.condition.is_natural(it));

@@ -133,7 +133,7 @@ impl Bounds<'_> {
     fn computed(&mut self, it: &Instruction) -> Option<Polynomial> {
         let (function, block, value) = (self.flow.function, self.flow.block_of[it.id], it.value());
         let (op, context) = (it.arithmetic(), self.context(block, false));
-        let power = |by: i128| Type::I64.int(1 << by);
+        let power = |by: i128| Type::I64.int(1_i128 << by);
         Some(match (op, &it.operands[..]) {
             (Op::Call(_), []) => self.register(it.register()?)?,
             (Op::Phi, _) => self.phi(it)?,
@@ -144,7 +144,7 @@ impl Bounds<'_> {
             (Op::Add, &[a, b]) => self.value(a) + self.value(b),
             (Op::Sub, &[a, b]) => self.value(a) - self.value(b),
             (Op::Mul, &[a, b]) => self.value(a) * self.value(b),
-            (Op::Shl, &[a, Value::Int(_, by @ 0..64)]) => self.value(a) * (1 << by),
+            (Op::Shl, &[a, Value::Int(_, by @ 0..64)]) => self.value(a) * (1_i128 << by),
             (Op::Xor, &[a, Value::Int(_, -1)]) => -self.value(a) - 1,
             (Op::ZExt | Op::SExt, &[test]) if test.ty() == Type::BOOL => self.selected(
                 value,

@@ -6,13 +6,14 @@
 use std::collections::{HashMap, HashSet};
 
 use super::offsets::{Address, Start, Term};
-use crate::compile::analysis::{Bounds, Comparison, Flow, Loop};
+use crate::compile::analysis::{Bounds, Comparison, Flow, Loop, is_barrier, users};
 use crate::compile::ir::*;
 
 pub struct Narrow<'a, 'b, 'f> {
     flow: &'a Flow<'a>,
     bounds: &'a mut Bounds<'b>,
     code: &'a mut Editor<'f>,
+    users: Vec<Vec<&'a Instruction>>,
     /// The 32-bit value that now stands for each 64-bit one.
     halves: HashMap<Value, Value>,
     /// The pointers that loops step, by their headers.
@@ -57,7 +58,14 @@ impl<'a, 'b, 'f> Narrow<'a, 'b, 'f> {
         code: &'a mut Editor<'f>,
     ) {
         let (function, wanted) = (flow.function, wanted(flow, dropped));
-        let mut this = Self { flow, bounds, code, halves: HashMap::new(), pointers: Vec::new() };
+        let mut this = Self {
+            flow,
+            bounds,
+            code,
+            users: users(function),
+            halves: HashMap::new(),
+            pointers: Vec::new(),
+        };
         let all = flow.tree.order.iter().flat_map(|&it| function.block(it));
         let all = Vec::from_iter(all.filter(|it| wanted.contains(&it.id)));
         for it in &all {
@@ -140,11 +148,7 @@ impl<'a, 'b, 'f> Narrow<'a, 'b, 'f> {
             // The simulator finds a bad index in the comparison, and must know to widen it with its sign.
             let polynomials = Vec::from_iter(it.operands.iter().map(|&it| self.bounds.value(it)));
             let is_signed = signed && !polynomials.iter().all(|it| self.bounds.is_natural(it));
-            let checks = self
-                .flow
-                .function
-                .all()
-                .filter(|end| is_signed && end.of(Op::Branch) == Some([it.value()]));
+            let checks = self.users[it.id].iter().filter(|it| is_signed && it.op == Op::Branch);
             for panic in checks.flat_map(|it| &it.blocks).filter_map(|&it| self.flow.panic(it)) {
                 let attributes = self.code.change(panic.id).attributes.iter_mut();
                 attributes
@@ -275,8 +279,7 @@ impl<'a, 'b, 'f> Narrow<'a, 'b, 'f> {
             looped.counters().into_iter().find(|it| [it.now, it.next].contains(&test.left))?;
         let is_strided =
             !counter.step.is_constant() && matches!(counter.step.ty(), Type::I32 | Type::I64);
-        (is_strided && !looped.instructions().any(|it| it.attributes.contains(&"convergent")))
-            .then_some(())?;
+        (is_strided && !looped.instructions().any(is_barrier)).then_some(())?;
         let [start, step, end, tested] =
             [counter.start, counter.step, test.right, test.left].map(|it| self.bounds.value(it));
         let distance = &end - &start + &step;
@@ -294,6 +297,8 @@ impl<'a, 'b, 'f> Narrow<'a, 'b, 'f> {
         }
         distance = code.binary(Op::Sub, distance, one);
         distance = code.intrinsic("smax", distance, Type::I32.int(0));
+        // The step is known to be positive only if the latch is reached.
+        let step = code.intrinsic("umax", step, one);
         let repeats = code.binary(Op::UDiv, distance, step);
         let repeats = code.freeze(repeats);
         function.block(header).take(1).for_each(|it| _ = code.at(it));
@@ -318,7 +323,10 @@ fn wanted(flow: &Flow, dropped: &[Id]) -> HashSet<Id> {
         seen
     };
     let has_effect = |it: &&Instruction| {
-        it.ty == Type::Void || matches!(it.op, Op::Call(_) | Op::AtomicRmw(_) | Op::CmpXchg)
+        it.ty == Type::Void
+            || it.has(Flag::Volatile)
+            || it.has(Flag::Atomic)
+            || matches!(it.op, Op::Call(_) | Op::AtomicRmw(_) | Op::CmpXchg)
     };
     let is_pure = |it: &&Instruction| needs(it).is_some();
     let effects = function

@@ -4,7 +4,7 @@
 //! offset is multiplied out, and its terms are gathered into sums that each have 32 bits. In a loop, the
 //! terms that grow steadily become a pointer that is stepped.
 
-use crate::compile::analysis::{Bounds, Flow, Loop, Polynomial, origins};
+use crate::compile::analysis::{Bounds, Counter, Flow, Loop, Polynomial, origins};
 use crate::compile::ir::*;
 
 /// The levels of an offset's expression that are looked into.
@@ -143,6 +143,13 @@ fn product(left: Vec<Term>, right: Vec<Term>) -> Option<Vec<Term>> {
 }
 
 impl Expander<'_, '_> {
+    /// The counter that a `phi` is, if its polynomial says so too.
+    fn counter(&mut self, looped: &Loop, phi: Value) -> Option<Counter> {
+        let counter = looped.counters().into_iter().find(|it| it.now == phi)?;
+        let [now, start, step] = [phi, counter.start, counter.step].map(|it| self.bounds.value(it));
+        (now == start + step * self.bounds.iteration_of(looped)?).then_some(counter)
+    }
+
     /// `value` as a sum, whose polynomial is the same. At a depth of 0 only a constant is split off, and
     /// that is how factors are looked at: `(y + 1) * w` is multiplied out, and `(top + y) * w` is not.
     fn terms(&mut self, value: Value, depth: usize) -> Option<Vec<Term>> {
@@ -156,10 +163,7 @@ impl Expander<'_, '_> {
         let of_factors = if looped.is_some() { depth.saturating_sub(1) } else { 0 };
         let (is_open, depth) = (depth > 0, depth.saturating_sub(1));
         Some(match (it.arithmetic(), &it.operands[..]) {
-            (Op::Phi, _)
-                if let Some(counter) =
-                    looped.and_then(|it| it.counters().into_iter().find(|it| it.now == value)) =>
-            {
+            (Op::Phi, _) if let Some(counter) = looped.and_then(|it| self.counter(it, value)) => {
                 let step = product(
                     self.terms(counter.step, 0)?,
                     vec![Term { times: 1, factors: vec![ITERATION] }],
