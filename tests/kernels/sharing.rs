@@ -167,7 +167,7 @@ fn tiles_are_filled_together_with_one_pair_of_barriers() -> gpu::Result<()> {
     let mut out = gpu.room(50);
     launch!(gpu.stream, rotate_tiles(&mut out))?;
     assert!(gpu.get(&out).into_iter().eq((0..50).map(|i| [149 - i, 7 + i, 49 - i])));
-    assert_eq!(ptx_of("rotate_tiles").matches("barrier.sync").count(), 4);
+    assert_eq!(ptx_of("rotate_tiles").matches("bar.sync").count(), 3);
 
     let (from, mut to) = (gpu.put(&Vec::from_iter(0..45 * 70)), gpu.room(45 * 70));
     launch!(gpu.stream, transpose(from.view([45, 70])?, (&mut to, 45)))?;

@@ -153,7 +153,8 @@ fn a_stencil_is_right_on_a_whole_grid_and_on_its_inside() -> gpu::Result<()> {
         assert_eq!(gpu.get(&next).iter().sum::<u32>(), expected.sum());
     }
     // The launch has compared the shapes, so no index needs a check.
-    assert!(!ptx_of("smooth").contains("trap;") && !ptx_of("smooth").contains("setp.eq.b64"));
+    let compact = ptx_of("smooth$compact");
+    assert!(!compact.contains("trap;") && !compact.contains("setp.eq.b64"));
     Ok(())
 }
 

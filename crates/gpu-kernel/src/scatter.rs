@@ -48,6 +48,18 @@ impl<T: Plain> Scatter<T> {
     }
 }
 
+/// The address by which instructions for global memory know a buffer's element, as every `Scatter` is.
+#[cfg(target_os = "cuda")]
+#[inline(always)]
+fn in_global(generic: *const u8) -> u64 {
+    let global;
+    // SAFETY: it only computes.
+    unsafe {
+        asm!("cvta.to.global.u64 {}, {};", out(reg64) global, in(reg64) generic, options(pure, nomem, nostack))
+    };
+    global
+}
+
 /// Rust's own atomics have the whole system for their scope, and these have the device.
 macro_rules! accesses {
     ($($bytes:pat, $type:literal, $integer:ty, $register:ident;)*) => {
@@ -60,8 +72,8 @@ macro_rules! accesses {
                     // SAFETY: the caller gives an aligned address of so many bytes.
                     unsafe {
                         asm!(
-                            concat!("ld.relaxed.gpu.", $type, " {}, [{}];"),
-                            out($register) value, in(reg64) address, options(nostack),
+                            concat!("ld.relaxed.gpu.global.", $type, " {}, [{}];"),
+                            out($register) value, in(reg64) in_global(address), options(nostack),
                         );
                     }
                     value as u64
@@ -76,8 +88,8 @@ macro_rules! accesses {
                 // SAFETY: as for `load`.
                 $bytes => unsafe {
                     asm!(
-                        concat!("st.relaxed.gpu.", $type, " [{}], {};"),
-                        in(reg64) address, in($register) value as $integer, options(nostack),
+                        concat!("st.relaxed.gpu.global.", $type, " [{}], {};"),
+                        in(reg64) in_global(address), in($register) value as $integer, options(nostack),
                     );
                 },
             )*}

@@ -15,7 +15,12 @@ use crate::files::digest;
 /// The optimiser. It leaves loops in the form that our passes expect.
 const OPTIMISE: &str = "default<O3>,function(loop-simplify,lcssa)";
 /// Until then, it unrolls only the loops that it can unroll completely.
-const WAIT_TO_UNROLL: [&str; 2] = ["-unroll-runtime=false", "-unroll-allow-partial=false"];
+const WAIT_TO_UNROLL: [&str; 3] = [
+    "-unroll-runtime=false",
+    "-unroll-allow-partial=false",
+    // It would turn a loop's checks into tests of its trip count, which our passes cannot follow.
+    "-indvars-predicate-loops=false",
+];
 
 /// SimplifyCFG too leads threads round a block whose branch it can foresee. If that is a loop's
 /// header, the loop becomes two, and so do its barriers.

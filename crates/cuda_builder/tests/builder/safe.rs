@@ -209,7 +209,7 @@ fn a_dependency_brings_its_kernels_and_its_name_is_its_own() {
     assert_eq!(run.ptx().matches("// .relaxed halve_").count(), 1);
 
     let both = "#[kernel] fn k() {} gpu_kernel::instances! { other::each::<u8>(_) }";
-    assert_eq!(project.kernels(both).run().ptx().matches(".entry each_").count(), 1);
+    assert_eq!(project.kernels(both).run().ptx().matches("// .instance each_").count(), 1);
 
     project.write("shared/Cargo.toml", &(manifest + "\n[lib]\nname = 'other'"));
     project.replace("kernels/Cargo.toml", "package = 'shared'", "package = 'kernels'");

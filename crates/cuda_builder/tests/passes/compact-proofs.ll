@@ -41,6 +41,28 @@ done:
   ret void
 }
 
+define ptx_kernel void @"range_from_memory$compact"(ptr noalias readonly %x, i64 %len) "wants-compact"="safe" {
+  %loaded = load i32, ptr %x
+  %end = zext i32 %loaded to i64
+  %works = icmp ne i64 %end, 0
+  br i1 %works, label %before, label %done
+before:
+  br label %loop
+loop:
+  %k = phi i64 [ 0, %before ], [ %next, %latch ]
+  %fits = icmp ult i64 %k, %len
+  br i1 %fits, label %latch, label %fail
+latch:
+  %next = add nuw i64 %k, 1
+  %more = icmp ult i64 %next, %end
+  br i1 %more, label %loop, label %done
+fail:
+  call void @"__cuda_builder.panic."()
+  unreachable
+done:
+  ret void
+}
+
 ; AFTER
 declare void @"__cuda_builder.panic."() #0
 declare i32 @"llvm.nvvm.read.ptx.sreg.tid.x"()

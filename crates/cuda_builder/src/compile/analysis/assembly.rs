@@ -24,8 +24,8 @@ pub fn mnemonics(assembly: &str) -> Vec<String> {
 
 /// Whether assembly is known to do the same whichever other threads run it too.
 pub fn involves_one_thread(assembly: &str) -> bool {
-    const OPCODES: &str = "abs add and atom bfe bfi brev clz copysign cos cvt div ex2 fma ld lg2 \
-        lop3 mad max min mov mul neg not or popc prmt rcp red rem rsqrt selp set setp shf shl shr \
+    const OPCODES: &str = "abs add and atom bfe bfi brev clz copysign cos cvt cvta div ex2 fma ld \
+        lg2 lop3 mad max min mov mul neg not or popc prmt rcp red rem rsqrt selp set setp shf shl shr \
         sin sqrt st sub tanh xor";
     let is_known =
         |mnemonic: &String| OPCODES.split(' ').any(|it| mnemonic.split('.').next() == Some(it));

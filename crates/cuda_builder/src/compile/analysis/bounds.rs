@@ -17,7 +17,7 @@ mod values;
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Comparison, Flow, Loop};
+use super::{Comparison, Flow, Loop, parts};
 use crate::compile::ir::*;
 use condition::Condition;
 use polynomial::Atom;
@@ -105,8 +105,15 @@ impl<'a> Bounds<'a> {
     ) -> bool {
         use Predicate::*;
         let Some(Comparison { predicate, left, right }) = self.comparison(test, value) else {
-            return false;
+            // A test that fails only if several things are so, as a signed division's does, passes if one is not.
+            let all = parts(self.flow.function, test, !value);
+            return all.len() > 1
+                && all.iter().any(|it| self.proves_for(block, it.0, !it.1, zeros));
         };
+        // Some steps are kept for the indices' sizes.
+        if self.fuel < FUEL / 4 {
+            return false;
+        }
         let (context, [mut a, mut b]) =
             (self.context(block, true), [left, right].map(|it| self.value(it)));
         let mut atoms = Vec::from_iter(zeros.iter().map(|&it| self.value(it)));
@@ -192,7 +199,7 @@ impl<'a> Bounds<'a> {
         let constant = goal.part(|it| it.0.is_empty());
         if self.condition.is_natural(goal) {
             return 0.into();
-        } else if constant.constant() > Some(1 << 30) {
+        } else if goal.is_limit() {
             let rough = &constant - self.magnitude(&(goal - &constant));
             if self.condition.is_plausible(&rough) {
                 return rough;
@@ -211,7 +218,7 @@ impl<'a> Bounds<'a> {
     /// Code that a test of the parameters keeps from running, as in `if has_bias { bias[c] }`, needs nothing.
     /// But a limit on sizes is better tested once than under each such test.
     fn add_clause(&mut self, margin: Polynomial, context: &[Fact]) {
-        let is_limit = margin.part(|it| it.0.is_empty()).constant() > Some(1 << 28);
+        let is_limit = margin.is_limit();
         let tests =
             context.iter().map(|&it| &self.facts[it]).filter(|it| it.last().is_none() && !is_limit);
         self.condition.require([margin].into_iter().chain(tests.map(|it| -it - 1)).collect());

@@ -67,3 +67,14 @@ pub fn closure<T: Copy + Eq + Hash>(edges: &HashMap<T, Vec<T>>, mut pending: Vec
     }
     found
 }
+
+/// Whether a thread is sure to come to the next instruction, with nothing printed and no other thread waited for.
+pub fn goes_on(it: &Instruction) -> bool {
+    match it.op {
+        Op::Call(Callee::Assembly(text, _)) => super::assembly::involves_one_thread(text),
+        Op::Call(_) => {
+            it.intrinsic().is_some_and(|it| !it.starts_with("nvvm.") || it.contains("approx"))
+        }
+        _ => true,
+    }
+}

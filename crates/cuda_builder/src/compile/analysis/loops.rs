@@ -82,6 +82,20 @@ impl<'a> Loop<'a> {
         Some((from(self.preheader)?.0, from(self.latch)?.0))
     }
 
+    /// What each iteration adds to a `phi`, if that is always the same: a value, and a constant to multiply it by.
+    pub fn step(&self, phi: Value) -> Option<(Value, i128)> {
+        let next = self.source(self.ends(self.source(phi)?)?.1)?;
+        let found = match (next.arithmetic(), &next.operands[..]) {
+            (Op::Add, &[same, step] | &[step, same]) if same == phi => (step, 1),
+            (Op::Sub, &[same, step]) if same == phi => (step, -1),
+            (Op::GetElementPtr(of), &[same, step]) if same == phi && step.ty() == Type::I64 => {
+                (step, of.bytes()?)
+            }
+            _ => return None,
+        };
+        self.is_invariant(found.0).then_some(found)
+    }
+
     pub fn counters(&self) -> Vec<Counter> {
         let counter = |phi: &Instruction| {
             let (now, (start, next)) = (phi.value(), self.ends(phi)?);
@@ -89,6 +103,24 @@ impl<'a> Loop<'a> {
             Some(Counter { now, next, start, step })
         };
         self.phis().filter_map(counter).collect()
+    }
+
+    /// The counter that goes up by 1 without wrapping, the invariant that ends the loop when the counter has reached
+    /// it, and whether those are signed.
+    pub fn range(&self) -> Option<(Counter, Value, bool)> {
+        let exit = self.exit(self.latch)?;
+        let forms = Comparison::of(self.function, exit.condition, exit.stays)?.forms();
+        let test = forms
+            .into_iter()
+            .find(|it| self.is_invariant(it.right) && matches!(it.predicate, Ne | Ult | Slt))?;
+        let counter = self
+            .counters()
+            .into_iter()
+            .find(|it| it.next == test.left && it.step.int() == Some(1))?;
+        let next = self.function.source(counter.next)?;
+        let is_signed = test.predicate == Slt || (test.predicate == Ne && !next.has(Flag::Nuw));
+        (test.predicate != Ne || next.has(Flag::Nuw) || next.has(Flag::Nsw))
+            .then_some((counter, test.right, is_signed))
     }
 
     /// The exit at the end of one of its blocks, if there is one.

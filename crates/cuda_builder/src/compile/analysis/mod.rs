@@ -12,7 +12,7 @@ mod threads;
 mod uniformity;
 
 pub use bounds::{Bounds, Polynomial};
-pub use calls::{References, closure};
+pub use calls::{References, closure, goes_on};
 pub use flow::{Flow, NaturalLoop, users};
 pub use loops::{Comparison, Counter, Exit, Loop, parts};
 pub use pointers::{loads, origins, reads_input, written};

@@ -182,6 +182,22 @@ impl Type {
     pub const I32: Self = Self::Int(32);
     pub const I64: Self = Self::Int(64);
 
+    /// Its size in memory, if it is a number or an array of them.
+    pub fn bytes(self) -> Option<i128> {
+        match self {
+            Self::Int(bits @ (8 | 16 | 32 | 64 | 128)) => Some((bits / 8).into()),
+            Self::F32 => Some(4),
+            Self::F64 => Some(8),
+            Self::Other("half" | "bfloat") => Some(2),
+            Self::Other(text) => {
+                let (count, element) =
+                    text.strip_prefix('[')?.strip_suffix(']')?.split_once(" x ")?;
+                Some(count.parse::<i128>().ok()? * Self::named(element).bytes()?)
+            }
+            _ => None,
+        }
+    }
+
     /// A constant of this integer type.
     pub fn int(self, number: impl Into<i128>) -> Value {
         Value::Int(self, number.into())

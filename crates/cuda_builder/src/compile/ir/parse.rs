@@ -62,10 +62,7 @@ impl Cursor<'_> {
     fn ty(&mut self) -> Option<Type> {
         Some(match self.token()? {
             "ptr" => Type::Pointer(self.space()),
-            "void" => Type::Void,
-            "float" => Type::F32,
-            "double" => Type::F64,
-            other => bits(other).map_or_else(|| Type::Other(intern(other)), Type::Int),
+            other => Type::named(other),
         })
     }
 
@@ -342,4 +339,16 @@ impl<'a> Parser<'a> {
 
 fn add_attribute(attributes: &mut Vec<Text>, word: &str, groups: &Groups) {
     attributes.extend(groups.get(word).cloned().unwrap_or_else(|| vec![intern(word)]));
+}
+
+impl Type {
+    /// Any but a pointer, from its text.
+    pub(super) fn named(text: &str) -> Self {
+        match text {
+            "void" => Self::Void,
+            "float" => Self::F32,
+            "double" => Self::F64,
+            other => bits(other).map_or_else(|| Self::Other(intern(other)), Self::Int),
+        }
+    }
 }

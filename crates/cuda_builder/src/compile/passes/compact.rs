@@ -3,6 +3,7 @@
 //! The copy loses each check that the condition proves, and works out its indices in 32 bits. The kernel
 //! itself stays as the *general form*, for all other launches, and so for those in which a check would fail.
 
+mod hoist;
 mod narrow;
 mod offsets;
 
@@ -115,6 +116,8 @@ pub fn comments(module: &Module) -> String {
 /// Gives the instructions whose tests are no longer made.
 fn drop_checks(flow: &Flow, bounds: &mut Bounds, code: &mut Editor) -> Vec<Id> {
     let (function, mut dropped) = (flow.function, Vec::new());
+    // The checks that would pass with zeros, and the panics of those that are still made.
+    let (mut open, mut panics) = (Vec::new(), Vec::new());
     for &block in &flow.tree.order {
         // These have told the analysis all that they can.
         let is_bound = |it: &&Instruction| {
@@ -128,16 +131,19 @@ fn drop_checks(flow: &Flow, bounds: &mut Bounds, code: &mut Editor) -> Vec<Id> {
         }
         let Some((condition, passes, panic)) = flow.check(block) else { continue };
         let all = parts(function, condition, passes);
-        let kept = Vec::from_iter(all.iter().filter(|it| !bounds.proves(block, it.0, it.1)));
+        let mut kept = all.clone();
+        kept.retain(|it| !bounds.proves(block, it.0, it.1));
+        kept.retain(|&it| hoist::check((flow, bounds, code), block, it, panic).is_none());
         let data = |test| {
             // A type such as `NonZeroU32` cannot be zeros.
             let all =
                 loads(function, test).into_iter().filter(|it| !it.attachments.contains("!range"));
             Vec::from_iter(all.filter(|it| reads_input(function, it)).map(Instruction::value))
         };
-        let is_open = |it: &&(Value, bool)| bounds.proves_for(block, it.0, it.1, &data(it.0));
-        if !kept.is_empty() && panic.is_trap() && is_safe(function) && kept.iter().all(is_open) {
-            code.change(panic.id).attributes.push(PASSES_ZEROS);
+        let is_open = |it: &(Value, bool)| bounds.proves_for(block, it.0, it.1, &data(it.0));
+        if panic.is_trap() && is_safe(function) && kept.iter().all(is_open) {
+            open.push((block, panic.id));
+            panics.extend((!kept.is_empty() && !panics.contains(&panic.id)).then_some(panic.id));
         }
         if kept.len() < all.len() {
             code.at(function.end(block));
@@ -153,5 +159,12 @@ fn drop_checks(flow: &Flow, bounds: &mut Bounds, code: &mut Editor) -> Vec<Id> {
             dropped.extend(test.is_none().then_some(function.end(block).id));
         }
     }
+    // Several branches may share a panic, and its attribute speaks for them all.
+    for &block in flow.tree.order.iter().filter(|&&it| flow.successors(it).len() > 1) {
+        for panic in flow.successors(block).iter().filter_map(|&it| flow.panic(it)) {
+            panics.retain(|&it| it != panic.id || open.contains(&(block, it)));
+        }
+    }
+    panics.into_iter().for_each(|it| code.change(it).attributes.push(PASSES_ZEROS));
     dropped
 }

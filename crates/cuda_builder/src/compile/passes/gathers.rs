@@ -11,7 +11,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::compact::{PASSES_ZEROS, is_compact};
-use crate::compile::analysis::{Flow, Loop, assembly, loads, reads_input};
+use crate::compile::analysis::{Flow, Loop, goes_on, loads, reads_input};
 use crate::compile::ir::*;
 
 /// More indices than this would take too many registers.
@@ -23,10 +23,10 @@ const DEEPEST: usize = 10;
 const MOST_TO_UNROLL: usize = 32;
 
 /// ptxas unrolls a short loop further than LLVM does, but not if it has a check. So such a loop is to be
-/// unrolled four times and then twice more, which leaves few iterations over.
+/// unrolled eight times, and what that leaves over four times.
 pub fn unroll_further(module: &mut Module) {
     let count = |times: u32| format!("\"llvm.loop.unroll.count\", i32 {times}");
-    let then = format!("\"llvm.loop.unroll.followup_unrolled\", !{{!{}}}", count(2));
+    let then = format!("\"llvm.loop.unroll.followup_remainder\", !{{!{}}}", count(4));
     for function in module.functions.iter_mut().filter(|it| is_compact(it)) {
         function.edit(|code| {
             let flow = Flow::of(code.function);
@@ -36,8 +36,20 @@ pub fn unroll_further(module: &mut Module) {
                     flow.check(it).is_some_and(|it| it.2.attributes.contains(&PASSES_ZEROS))
                 });
                 let is_free = !code.function.end(looped.latch).attachments.contains("llvm.loop");
-                if gathers && is_free && looped.instructions().count() <= MOST_TO_UNROLL {
-                    code.end(looped.latch).set_loop(module.metadata.add_loop(&[&count(4), &then]));
+                // Each pointer that is not stepped by a constant holds two registers, and each load one.
+                let strides = looped.instructions().filter(|it| {
+                    matches!(it.op, Op::GetElementPtr(_))
+                        && code
+                            .function
+                            .source(it.operands[1])
+                            .is_some_and(|it| matches!(it.op, Op::Call(_)))
+                });
+                if gathers
+                    && is_free
+                    && strides.count() == 0
+                    && looped.instructions().count() <= MOST_TO_UNROLL
+                {
+                    code.end(looped.latch).set_loop(module.metadata.add_loop(&[&count(8), &then]));
                 }
             }
         });
@@ -91,8 +103,15 @@ impl<'a> Group<'a> {
                     this.last.extend(needed);
                 }
             }
-            let Some((test, ..)) = flow.check(block) else { continue };
+            let Some((test, _, panic)) = flow.check(block) else { continue };
+            // Checks keep their order, so that a thread names the first line at which it fails. Only a later
+            // iteration's may pass one that stays.
+            let is_repeat = passed
+                .iter()
+                .filter_map(|&it| flow.check(it))
+                .any(|it| it.2.location == panic.location);
             if this.checks.len() + 1 == MOST_CHECKS
+                || !(staying.is_empty() || is_repeat)
                 || this.add_check(block, test, &passed).is_none()
             {
                 break;
@@ -150,8 +169,10 @@ impl<'a> Group<'a> {
                 self.later.contains(&flow.block_of[it.id]) || flow.block_of[it.id] == self.head
             };
             let is_apart = |it: &&Instruction| address.iter().all(|other| other.id != it.id);
+            let data = loads(function, test);
             panic.attributes.contains(&PASSES_ZEROS)
-                && loads(function, test).iter().all(|it| is_fresh(it) && is_apart(it))
+                && !data.is_empty()
+                && data.iter().all(|it| is_fresh(it) && is_apart(it))
         };
         let can_move = match it.op {
             Op::Load => reads_input(function, it) && checks.iter().all(can_pass),
@@ -230,15 +251,10 @@ fn next_in_line(flow: &Flow, block: BlockId) -> Option<(BlockId, Vec<BlockId>)> 
         (!can_panic || flow.check(at).is_some()).then_some(())?;
         waiting.extend(ways.map(|&it| (flow.tree.rank[it], it)));
         let (rank, next) = waiting.pop_first()?;
-        let returns = |it: &Instruction| match it.op {
-            Op::Call(Callee::Assembly(text, _)) => assembly::involves_one_thread(text),
-            Op::Call(_) => it.intrinsic().is_some_and(|it| !it.starts_with("nvvm.")),
-            _ => true,
-        };
         let is_inside = |from: &BlockId| *from == block || between.contains(from);
         (rank > flow.tree.rank[at] && flow.predecessors[next].iter().all(is_inside))
             .then_some(())?;
-        flow.function.block(next).all(returns).then_some(())?;
+        flow.function.block(next).all(goes_on).then_some(())?;
         if waiting.is_empty() {
             return Some((next, between));
         }

@@ -22,6 +22,7 @@ mod integers;
 mod latches;
 mod launch;
 mod panics;
+mod ranges;
 mod spaces;
 mod step_by;
 mod unchecked;
@@ -90,11 +91,13 @@ pub const OPTIMISED: &[Pass] = &[
     for_speed("constant-maths", Run::Instruction(floats::constant_maths)),
     for_speed("clamps", Run::Instruction(integers::clamp)),
     for_speed("inclusive-ranges", Run::Function(inclusive::simplify)),
+    for_speed("range-counters", Run::Function(ranges::one_counter)),
     for_speed("compact-forms", Run::Module(compact::add_forms)),
     for_speed("general-forms", Run::Module(compact::choose_general)),
     for_speed("tile-hints", Run::Function(barriers::answer_hints)),
     for_speed("step-by", Run::Function(step_by::simplify)),
     for_speed("compact-proofs", Run::Module(compact::prove)),
+    for_speed("range-guards", Run::Function(ranges::stop_at_guards)),
     for_speed("gather-unrolling", Run::Module(gathers::unroll_further)),
 ];
 

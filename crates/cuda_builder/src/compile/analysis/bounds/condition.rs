@@ -12,6 +12,8 @@ pub type Interval = (i128, i128);
 
 /// Made-up launches, by which bounds are compared. Their inputs are small, but for one or two in most.
 const SAMPLES: usize = 36;
+/// The first in which all are small.
+const SMALL: usize = 13 + 17;
 type Samples = [i128; SAMPLES];
 /// Intervals and samples are cut off here.
 const FAR: i128 = 1 << 120;
@@ -53,7 +55,7 @@ impl Condition {
         let sample = |at: usize| match is_parameter && [number % 13, 13 + number % 17].contains(&at)
         {
             true => interval.1.min(1 << 40),
-            false => interval.1.min(4 + ((at + 3) * (2 * number + 1) % 29) as i128),
+            false => interval.1.min(4 + ((at + 3) * (2 * number + 1) % 37 % 16) as i128),
         };
         self.fixed(Fixed::Input(name), interval, std::array::from_fn(sample))
     }
@@ -152,9 +154,16 @@ impl Condition {
         self.interval(value).0 >= 0
     }
 
-    /// Whether it is at least 0 in some sample. If not, to require that would refuse most launches.
+    /// Whether it is at least 0 in some sample. If not, to require that would refuse most launches. A limit on
+    /// sizes must hold in all those whose inputs are small.
     pub fn is_plausible(&self, value: &Polynomial) -> bool {
-        !value.is_lost && self.samples(value).iter().any(|&it| it >= 0)
+        let holds = self.samples(value).map(|it| it >= 0);
+        !value.is_lost
+            && if value.is_limit() {
+                !holds[SMALL..].contains(&false)
+            } else {
+                holds.contains(&true)
+            }
     }
 
     /// Requires that one of these is not negative.

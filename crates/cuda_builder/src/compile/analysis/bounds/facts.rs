@@ -19,6 +19,11 @@ impl Bounds<'_> {
         let context = match (above, &flow.predecessors[block][..]) {
             _ if at_end => {
                 let start = self.context(block, false);
+                // A test of a dividend may be one of its quotient, which must be known by then.
+                flow.function
+                    .block(block)
+                    .filter(|it| it.op == Op::UDiv)
+                    .for_each(|it| _ = self.value(it.value()));
                 assumed(flow.function, block)
                     .fold(start, |so, test| self.given(so, block, test, true))
             }
@@ -96,7 +101,11 @@ impl Bounds<'_> {
         let it = Comparison::of(self.flow.function, test, value);
         let it = it.or(matches!(test, Value::Parameter(..)).then_some(flag))?;
         let is_greater = matches!(it.predicate.unsigned(), Ugt | Uge);
-        matches!(it.left.ty(), Type::Int(..=64)).then(|| it.forms()[usize::from(is_greater)])
+        // An iterator over a slice ends when two pointers meet.
+        let is_end =
+            it.left.ty() == Type::Pointer(0) && it.predicate == Ne && !it.right.is_constant();
+        (is_end || matches!(it.left.ty(), Type::Int(..=64)))
+            .then(|| it.forms()[usize::from(is_greater)])
     }
 
     pub(super) fn learn(
@@ -107,7 +116,8 @@ impl Bounds<'_> {
         let (signed, ty) = (predicate.is_signed(), left.ty());
         let ([a, b], step) =
             ([left, right].map(|it| self.value(it)), matches!(predicate, Ult | Slt));
-        let (gap, top) = (&b - &a, interval(ty, false).1);
+        let (gap, top) = (self.by_remainders(&b - &a), interval(ty, false).1);
+        let gap = if predicate == Ne { gap.reduced() } else { gap };
         let facts = match predicate {
             Eq if self.within(std::slice::from_ref(&gap), (-top, top), context) => vec![-&gap, gap],
             Eq => vec![],
@@ -125,7 +135,11 @@ impl Bounds<'_> {
                     && self.within(&[a.clone(), b.clone()], interval(ty, true), context) =>
             {
                 let b = self.exact(right, false, context);
-                if b == &gap + &a { vec![a, gap - i128::from(step)] } else { vec![] }
+                if self.by_remainders(b - &a) == gap {
+                    vec![a, gap - i128::from(step)]
+                } else {
+                    vec![]
+                }
             }
             _ => vec![
                 self.exact(right, signed, context)
@@ -134,6 +148,16 @@ impl Bounds<'_> {
             ],
         };
         facts.into_iter().for_each(|it| self.add(context, it));
+    }
+
+    /// LLVM tests `i % n != 0` as `i / n * n != i`. This gives the remainder back.
+    fn by_remainders(&self, sum: Polynomial) -> Polynomial {
+        let known = self.divisions.iter().filter(|it| sum.atoms().any(|atom| atom == it.1[0]));
+        let forms = known.flat_map(|([a, by], &[quotient, rest])| {
+            [1, -1].map(|sign| &sum + (a - by * quotient - rest) * sign)
+        });
+        let shorter = forms.filter(|it| !it.is_lost && it.terms().len() < sum.terms().len());
+        shorter.min_by_key(|it| (it.terms().len(), it.last())).unwrap_or(sum)
     }
 
     /// Adds a fact. One about a quotient or a remainder tells of the dividend too, so their equation follows.
@@ -146,6 +170,12 @@ impl Bounds<'_> {
             return;
         }
         context.push(number);
+        // LLVM tests `i / n != 0` as `i >= n`.
+        let quotients =
+            self.divisions.iter().filter(|([a, by], _)| (a - by).terms() == fact.terms());
+        if let Some(quotient) = quotients.map(|it| it.1[0]).min() {
+            self.add(context, Polynomial::from(quotient) - 1);
+        }
         let mut divisions = Vec::from_iter(
             self.divisions.iter().filter(|it| fact.atoms().any(|atom| it.1.contains(&atom))),
         );

@@ -5,7 +5,8 @@
 use super::Bounds;
 use super::facts::assumed;
 use super::polynomial::{Atom, Polynomial};
-use crate::compile::analysis::{Loop, parts};
+use super::values::{interval, is_undefined};
+use crate::compile::analysis::{Counter, Loop, parts};
 use crate::compile::ir::{Predicate::*, *};
 
 /// The test or the `phi` that a guess is about.
@@ -32,13 +33,15 @@ impl<'a> Bounds<'a> {
                 return Some(self.value(only));
             }
             let cases = Vec::from_iter(
-                phi.incoming().map(|(it, from)| (self.value(it), self.edge(from, block))),
+                phi.incoming()
+                    .filter(|it| !is_undefined(it.0))
+                    .map(|(it, from)| (self.value(it), self.edge(from, block))),
             );
-            return Some(self.choice(value, cases).into());
+            return (!cases.is_empty()).then(|| self.choice(value, cases).into());
         }
         let looped = self.loops.iter().find(|it| it.header == block)?;
         let (start, next) = looped.ends(phi)?;
-        if let Some(step) = step(looped, value) {
+        if let Some(step) = looped.step(value) {
             let (start, step) = (self.value(start), self.value(step.0) * step.1);
             return Some(start + step * self.iteration(looped));
         }
@@ -51,6 +54,33 @@ impl<'a> Bounds<'a> {
             self.guesses.extend(facts(&atom.into()).into_iter().map(guess));
             atom.into()
         })
+    }
+
+    /// The polynomial by which `index` grows in each iteration, if it never falls or wraps while `counter` goes up
+    /// by 1 from its start, to just short of `end`. Both are sums and products of that counter and of invariants.
+    pub fn growth(
+        &mut self,
+        looped: &Loop,
+        index: Value,
+        counter: Counter,
+        end: Value,
+    ) -> Option<Polynomial> {
+        let ([whole, start, end], iteration) =
+            ([index, counter.start, end].map(|it| self.value(it)), self.iteration(looped));
+        let (slope, repeats) = (whole.coefficient(iteration), &end - &start - 1);
+        let is_linear = self.value(counter.now) == &start + iteration
+            && slope.atoms().all(|it| it.rank < iteration.rank);
+        let is_whole = whole.atoms().all(|it| it == iteration || it.rank < iteration.rank);
+        let all = [
+            whole.with(iteration, &0.into()),
+            whole.with(iteration, &repeats),
+            repeats,
+            start,
+            end,
+        ];
+        let entry = self.context(looped.preheader, true);
+        let rises = is_linear && is_whole && self.condition.is_natural(&slope);
+        (rises && self.within(&all, interval(index.ty(), false), &entry)).then_some(slope)
     }
 
     /// How often a loop has gone round. Each test that it has passed on the way may bound that.
@@ -74,8 +104,9 @@ impl<'a> Bounds<'a> {
         for (test, value) in tests.into_iter().filter(|it| !self.wrong_guesses.contains(&it.0)) {
             let Some(it) = self.comparison(test, value) else { continue };
             let mut gap = self.affine(looped, it.right, atom) - self.affine(looped, it.left, atom);
-            if it.predicate == Ne && self.condition.is_natural(&gap.coefficient(atom)) {
-                gap = -gap;
+            if it.predicate == Ne {
+                gap = if self.condition.is_natural(&gap.coefficient(atom)) { -gap } else { gap }
+                    .reduced();
             }
             let (slope, is_strict) =
                 (gap.coefficient(atom), matches!(it.predicate, Ne | Ult | Slt));
@@ -110,11 +141,14 @@ impl<'a> Bounds<'a> {
         let mut of = |it| self.affine(looped, it, iteration);
         match (it.arithmetic(), &it.operands[..]) {
             (Op::ZExt | Op::SExt | Op::Trunc | Op::Freeze, &[a]) => of(a),
+            (Op::GetElementPtr(ty), &[a, b]) if let Some(bytes) = ty.bytes() => {
+                of(a) + of(b) * bytes
+            }
             (Op::Add, &[a, b]) => of(a) + of(b),
             (Op::Sub, &[a, b]) => of(a) - of(b),
             (Op::Phi, _)
                 if let Some(((start, _), (step, sign))) =
-                    looped.ends(it).zip(step(looped, value)) =>
+                    looped.ends(it).zip(looped.step(value)) =>
             {
                 of(start) + of(step) * sign * iteration
             }
@@ -135,15 +169,4 @@ impl<'a> Bounds<'a> {
         }
         wrong
     }
-}
-
-/// What each iteration adds to a `phi` or takes from it, if that is always the same, and its sign.
-fn step(looped: &Loop, phi: Value) -> Option<(Value, i128)> {
-    let next = looped.source(looped.ends(looped.source(phi)?)?.1)?;
-    let found = match (next.arithmetic(), &next.operands[..]) {
-        (Op::Add, &[same, step] | &[step, same]) if same == phi => (step, 1),
-        (Op::Sub, &[same, step]) if same == phi => (step, -1),
-        _ => return None,
-    };
-    looped.is_invariant(found.0).then_some(found)
 }

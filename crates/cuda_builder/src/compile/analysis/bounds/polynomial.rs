@@ -79,6 +79,11 @@ impl Polynomial {
             .then(|| self.terms.first().map_or(0, |it| it.1))
     }
 
+    /// Whether its constant is so large that it can only be a type's limit.
+    pub fn is_limit(&self) -> bool {
+        self.terms.first().is_some_and(|it| it.0.is_empty() && it.1 > 1 << 28)
+    }
+
     /// The sum of what `change` makes of each term.
     pub fn map(&self, change: impl FnMut(&Term) -> Option<Term>) -> Self {
         Self::new(self.terms.iter().filter_map(change)).like(self)
@@ -101,6 +106,18 @@ impl Polynomial {
         };
         let quotient = self.map(|(atoms, times)| Some((without(atoms, factors)?, times / size)));
         ((&quotient * by).terms == self.terms).then_some(quotient)
+    }
+
+    /// Divided by the greatest number that divides all its coefficients.
+    pub fn reduced(&self) -> Self {
+        let gcd = |mut a: i128, mut b: i128| {
+            while b != 0 {
+                (a, b) = (b, a % b);
+            }
+            a.abs()
+        };
+        let common = self.terms.iter().map(|it| it.1).fold(0, gcd);
+        self.map(|(atoms, times)| Some((atoms.clone(), times / common)))
     }
 
     /// With `value` in place of an atom, whose square it must not have.

@@ -18,10 +18,12 @@ impl Bounds<'_> {
             return known.clone();
         }
         let found = match (value, self.flow.function.source(value)) {
-            _ if !matches!(value.ty(), Type::Int(..=64)) => return Polynomial::LOST,
+            _ if !matches!(value.ty(), Type::Int(..=64) | Type::Pointer(0)) => {
+                return Polynomial::LOST;
+            }
             (Value::Int(_, number), _) => Some(number.into()),
             _ if let Some(input) = self.input(value) => Some(input),
-            (_, Some(it)) if self.fuel > 0 => self.computed(it),
+            (_, Some(it)) => self.computed(it),
             _ => None,
         };
         let found = found.filter(|it| !it.is_lost).unwrap_or_else(|| self.opaque(value, false));
@@ -37,6 +39,13 @@ impl Bounds<'_> {
             None if self.within(std::slice::from_ref(&found), all, context) => found,
             None => self.opaque(value, signed),
         }
+    }
+
+    /// Whether these are sure to be the same as signed numbers and as unsigned ones, in a block.
+    pub fn are_natural(&mut self, block: BlockId, values: &[Value]) -> bool {
+        let (all, context) =
+            (Vec::from_iter(values.iter().map(|&it| self.value(it))), self.context(block, false));
+        self.within(&all, (0, interval(values[0].ty(), true).1), &context)
     }
 
     /// An atom of which only the type is known.
@@ -96,8 +105,7 @@ impl Bounds<'_> {
                 {
                     (offset, bits) = (by as u32 / 8, bits.min(all.checked_sub(by as u32)?));
                 }
-                (Op::ExtractValue, &[Value::Parameter(Type::Other(ty), _)], Type::Int(all))
-                    if ty.starts_with('[') =>
+                (Op::ExtractValue, &[array], Type::Int(all)) if matches!(array.ty(), Type::Other(it) if it.starts_with('[')) =>
                 {
                     offset += it.suffix.strip_prefix(", ")?.parse::<u32>().ok()? * all / 8;
                 }
@@ -138,8 +146,14 @@ impl Bounds<'_> {
             (Op::Call(_), []) => self.register(it.register()?)?,
             (Op::Phi, _) => self.phi(it)?,
             (Op::Freeze | Op::Trunc, &[a]) => self.value(a),
-            (Op::Sub, &[a, b]) if let Some(by) = divisor(function, a, b) => {
+            (Op::Sub, &[a, b])
+                if let Some((op, by)) = divisor(function, a, b)
+                    && (op == Op::UDiv || self.are_natural(block, &[a, by])) =>
+            {
                 self.divided(value, a, by, &context)?.1
+            }
+            (Op::GetElementPtr(of), &[a, b]) if b.ty() == Type::I64 => {
+                self.value(a) + self.value(b) * of.bytes()?
             }
             (Op::Add, &[a, b]) => self.value(a) + self.value(b),
             (Op::Sub, &[a, b]) => self.value(a) - self.value(b),
@@ -151,13 +165,19 @@ impl Bounds<'_> {
                 test,
                 [if op == Op::ZExt { 1 } else { -1 }, 0].map(|one| it.ty.int(one)),
             ),
+            (Op::Select, &[_, only, other] | &[_, other, only]) if is_undefined(other) => {
+                self.value(only)
+            }
             (Op::Select, &[test, yes, no]) => self.selected(value, test, [yes, no]),
             (Op::ZExt | Op::SExt, &[a]) => {
                 self.exact(a, op == Op::SExt || it.has(Flag::NNeg), &context)
             }
-            (Op::UDiv, &[a, b]) => self.divided(value, a, b, &context)?.0,
-            (Op::URem, &[a, b]) => self.divided(value, a, b, &context)?.1,
-            (Op::LShr, &[a, Value::Int(_, by @ 0..63)]) => {
+            (Op::SDiv | Op::SRem | Op::AShr, &[a, b]) if !self.are_natural(block, &[a, b]) => {
+                return None;
+            }
+            (Op::UDiv | Op::SDiv, &[a, b]) => self.divided(value, a, b, &context)?.0,
+            (Op::URem | Op::SRem, &[a, b]) => self.divided(value, a, b, &context)?.1,
+            (Op::LShr | Op::AShr, &[a, Value::Int(_, by @ 0..63)]) => {
                 self.divided(value, a, power(by), &context)?.0
             }
             // The mask is one run of ones, so the result is the difference of two remainders.
@@ -219,7 +239,11 @@ impl Bounds<'_> {
         by: Value,
         context: &[Fact],
     ) -> Option<(Polynomial, Polynomial)> {
-        let key = [a, by].map(|it| self.exact(it, false, context));
+        let mut key = [a, by].map(|it| self.exact(it, false, context));
+        // The search needs to see that a divisor is not negative.
+        if key[1].last().is_none() && !self.condition.is_natural(&key[1]) {
+            key[1] = self.condition.max(key[1].clone(), 1.into());
+        }
         let ([a, by], all) = (key.clone(), interval(value.ty(), false));
         if by.constant() == Some(1) || key.iter().all(|it| it.last().is_none()) {
             let quotient = self.condition.quotient(a.clone(), by.clone());
@@ -238,10 +262,18 @@ impl Bounds<'_> {
     }
 }
 
-/// The `d` for which `b` is `a / d * d`, as LLVM writes a remainder beside its quotient.
-fn divisor(function: &Function, a: Value, b: Value) -> Option<Value> {
+/// The division and the `d` for which `b` is `a / d * d`, as LLVM writes a remainder beside its quotient.
+fn divisor(function: &Function, a: Value, b: Value) -> Option<(Op, Value)> {
     let [left, right] = function.operands(b, Op::Mul)?;
-    let is_divisor =
-        |&(quotient, by): &(Value, Value)| function.operands(quotient, Op::UDiv) == Some([a, by]);
-    [(left, right), (right, left)].into_iter().find(is_divisor).map(|it| it.1)
+    [(left, right), (right, left)].into_iter().find_map(|(quotient, by)| {
+        let op = [Op::UDiv, Op::SDiv]
+            .into_iter()
+            .find(|&op| function.operands(quotient, op) == Some([a, by]))?;
+        Some((op, by))
+    })
+}
+
+/// Whether it is what an `Option` holds when it is `None`, which no program depends on.
+pub(super) fn is_undefined(value: Value) -> bool {
+    matches!(value, Value::Constant(_, "undef" | "poison"))
 }

@@ -3,11 +3,15 @@
 //! Only what leads to an address, a test, a division or a float is looked at. Other numbers, such as a hash, may
 //! well be large, and would then keep every launch from the compact form.
 
+mod addresses;
+mod trips;
+
 use std::collections::{HashMap, HashSet};
 
-use super::offsets::{Address, Start, Term};
-use crate::compile::analysis::{Bounds, Comparison, Flow, Loop, is_barrier, users};
+use super::offsets::Start;
+use crate::compile::analysis::{Bounds, Flow, Loop, users};
 use crate::compile::ir::*;
+pub use addresses::WIDE_PRODUCT;
 
 pub struct Narrow<'a, 'b, 'f> {
     flow: &'a Flow<'a>,
@@ -19,11 +23,6 @@ pub struct Narrow<'a, 'b, 'f> {
     /// The pointers that loops step, by their headers.
     pointers: Vec<(BlockId, Start, Value)>,
 }
-
-pub const WIDE_PRODUCT: &str = "mul.wide.s32 $0, $1, $2;";
-
-/// LLVM would not unroll a longer loop, so its trips are not worth a division.
-const MOST_TO_COUNT: usize = 64;
 
 /// Which widening an operation's operands must survive, if its low half is to depend on theirs alone.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,6 +42,7 @@ fn needs(it: &Instruction) -> Option<Needs> {
         (Op::Shl, _) if is_short => Needs::Nothing,
         (Op::LShr, _) if is_short => Needs::Unsigned,
         (Op::UDiv | Op::URem, _) | (_, Some("usub.sat")) => Needs::Unsigned,
+        (Op::AShr, _) if is_short => Needs::Signed,
         (_, Some("smin" | "smax")) => Needs::Signed,
         (_, Some("umin" | "umax")) => Needs::Either,
         _ => return None,
@@ -76,6 +76,7 @@ impl<'a, 'b, 'f> Narrow<'a, 'b, 'f> {
                         this.code.change(it.id).operands[0] = this.half(it.operands[0]);
                     }
                 }
+                (Op::SDiv | Op::SRem, _) => this.signed_division(it),
                 (Op::ICmp(predicate), _) => this.comparison(it, predicate),
                 (_, needs) => needs.into_iter().for_each(|needs| this.operation(it, needs)),
             }
@@ -157,6 +158,20 @@ impl<'a, 'b, 'f> Narrow<'a, 'b, 'f> {
         }
     }
 
+    /// Without signs, it takes fewer instructions.
+    fn signed_division(&mut self, it: &Instruction) {
+        if matches!(it.ty, Type::I32 | Type::I64)
+            && self.bounds.are_natural(self.flow.block_of[it.id], &it.operands)
+        {
+            let unsigned = Instruction {
+                op: if it.op == Op::SDiv { Op::UDiv } else { Op::URem },
+                ..it.clone()
+            };
+            self.code.change(it.id).op = unsigned.op;
+            needs(&unsigned).into_iter().for_each(|needs| self.operation(&unsigned, needs));
+        }
+    }
+
     fn operation(&mut self, it: &Instruction, needs: Needs) {
         let (value, block) = (it.value(), self.flow.block_of[it.id]);
         let tested = if needs == Needs::Nothing { &[value][..] } else { &it.operands };
@@ -193,122 +208,6 @@ impl<'a, 'b, 'f> Narrow<'a, 'b, 'f> {
         self.code.replace(it.id, wide);
         self.halves.insert(value, narrow);
     }
-
-    fn address(&mut self, it: &Instruction) {
-        let Some(Address { start, offset, constants }) = Address::of(it, self.flow, self.bounds)
-        else {
-            return;
-        };
-        let (op, looped) = (start.op, self.bounds.loop_of(self.flow.block_of[it.id]));
-        let mut pointer = match looped.filter(|_| !start.step.is_empty()) {
-            Some(looped) => self.stepped(looped, start),
-            None => self.at(it).moved(start.base, op, &start.offset),
-        };
-        pointer = self.at(it).moved(pointer, op, &offset);
-        for (op, by) in constants {
-            pointer = self.code.op(op, it.ty, &[pointer, by]);
-        }
-        self.code.replace(it.id, pointer);
-    }
-
-    fn at(&mut self, it: &Instruction) -> &mut Self {
-        self.code.at(it);
-        self
-    }
-
-    fn sum(&mut self, terms: &[Term]) -> Option<Value> {
-        let mut total = None;
-        for Term { times, factors } in terms {
-            let mut factors = Vec::from_iter(factors.iter().map(|&it| self.half(it)));
-            factors.push(Type::I32.int(*times));
-            let term = factors
-                .into_iter()
-                .reduce(|a, b| self.code.flagged(Op::Mul, &[Flag::Nsw], &[a, b]));
-            total = total
-                .into_iter()
-                .chain(term)
-                .reduce(|a, b| self.code.flagged(Op::Add, &[Flag::Nsw], &[a, b]));
-        }
-        total
-    }
-
-    fn moved(&mut self, pointer: Value, op: Op, by: &[Term]) -> Value {
-        let by = self.sum(by).map(|it| self.code.op(Op::SExt, Type::I64, &[it]));
-        by.map_or(pointer, |by| self.code.op(op, pointer.ty(), &[pointer, by]))
-    }
-
-    /// A pointer that each iteration moves on.
-    fn stepped(&mut self, looped: &Loop, start: Start) -> Value {
-        if let Some(known) = self.pointers.iter().find(|it| it.0 == looped.header && it.1 == start)
-        {
-            return known.2;
-        }
-        let Loop { function, preheader, header, latch, .. } = *looped;
-        let first = self.at(function.end(preheader)).moved(start.base, start.op, &start.offset);
-        let count = self.sum(&start.step).unwrap_or(Type::I32.int(0));
-        let size = self.code.bytes(start.op, Type::I64.int(1));
-        let step = if start.step.iter().all(|it| it.factors.is_empty()) {
-            let count = self.code.op(Op::SExt, Type::I64, &[count]);
-            self.code.binary(Op::Mul, count, size)
-        } else {
-            // ptxas makes one instruction of this and the sum, but `llc` writes it only within a block.
-            let size = self.code.op(Op::Trunc, Type::I32, &[size]);
-            self.code.assembly(WIDE_PRODUCT, "=l,r,r", Type::I64, &[count, size])
-        };
-        function.block(header).take(1).for_each(|it| _ = self.at(it));
-        let phi = self.code.phi(&[(first, preheader), (first, latch)]).clone();
-        let next = self.code.at(function.end(latch)).op(
-            Op::GetElementPtr(Type::Int(8)),
-            first.ty(),
-            &[phi.value(), step],
-        );
-        self.code.change(phi.id).operands[1] = next;
-        self.pointers.push((header, start, phi.value()));
-        phi.value()
-    }
-
-    /// Makes a loop whose step is no constant count its trips down, so that LLVM can unroll it.
-    fn count_trips(&mut self, looped: &Loop) -> Option<()> {
-        let Loop { function, preheader, header, latch, .. } = *looped;
-        let exit = looped.exit(latch).filter(|_| looped.instructions().count() <= MOST_TO_COUNT)?;
-        let forms = Comparison::of(function, exit.condition, exit.stays)?.forms();
-        let test = forms.into_iter().find(|it| {
-            it.predicate.unsigned() == Predicate::Ult && looped.is_invariant(it.right)
-        })?;
-        let counter =
-            looped.counters().into_iter().find(|it| [it.now, it.next].contains(&test.left))?;
-        let is_strided =
-            !counter.step.is_constant() && matches!(counter.step.ty(), Type::I32 | Type::I64);
-        (is_strided && !looped.instructions().any(is_barrier)).then_some(())?;
-        let [start, step, end, tested] =
-            [counter.start, counter.step, test.right, test.left].map(|it| self.bounds.value(it));
-        let distance = &end - &start + &step;
-        let all = [&step - 1, step, start, end, tested];
-        let fits = self.bounds.fit(latch, &[&distance - 1, distance], true)
-            && [true, false].iter().all(|&it| self.bounds.fit(latch, &all, it));
-        fits.then_some(())?;
-
-        self.at(function.end(preheader)).code.location = None;
-        let [start, step, end] = [counter.start, counter.step, test.right].map(|it| self.half(it));
-        let (code, one) = (&mut *self.code, Type::I32.int(1));
-        let mut distance = code.binary(Op::Sub, end, start);
-        if test.left == counter.now {
-            distance = code.binary(Op::Add, distance, step);
-        }
-        distance = code.binary(Op::Sub, distance, one);
-        distance = code.intrinsic("smax", distance, Type::I32.int(0));
-        // The step is known to be positive only if the latch is reached.
-        let step = code.intrinsic("umax", step, one);
-        let repeats = code.binary(Op::UDiv, distance, step);
-        let repeats = code.freeze(repeats);
-        function.block(header).take(1).for_each(|it| _ = code.at(it));
-        let left = code.phi(&[(repeats, preheader), (repeats, latch)]).clone();
-        let next = code.at(function.end(latch)).binary(Op::Sub, left.value(), one);
-        code.change(left.id).operands[1] = next;
-        let predicate = if exit.stays { Predicate::Ne } else { Predicate::Eq };
-        code.end(latch).operands[0] = code.compare(predicate, left.value(), Type::I32.int(0));
-        Some(())
-    }
 }
 
 /// The addresses, the tests, divisions and conversions to floats that are still used, and the arithmetic that leads to them.
@@ -338,7 +237,13 @@ fn wanted(flow: &Flow, dropped: &[Id]) -> HashSet<Id> {
         used.contains(&it.id)
             && matches!(
                 it.op,
-                Op::GetElementPtr(_) | Op::ICmp(_) | Op::UDiv | Op::URem | Op::UiToFp
+                Op::GetElementPtr(_)
+                    | Op::ICmp(_)
+                    | Op::UDiv
+                    | Op::URem
+                    | Op::SDiv
+                    | Op::SRem
+                    | Op::UiToFp
             )
     };
     let roots = Vec::from_iter(function.all().filter(is_root));

@@ -71,7 +71,9 @@ impl Address {
         let plus = sum.extract_if(.., |it| it.factors.is_empty()).map(|it| it.times).sum::<i128>();
         let mut step = Vec::from_iter(sum.extract_if(.., |it| it.factors.contains(&ITERATION)));
         step.iter_mut().for_each(|it| _ = it.factors.remove(0));
-        let in_loop = !step.is_empty() || sum.iter().any(|it| it.factors.iter().any(changes));
+        let in_loop = !step.is_empty()
+            || changes(&base)
+            || sum.iter().any(|it| it.factors.iter().any(changes));
         let is_later = |it: &mut Term| match in_loop {
             true => it.factors.iter().any(changes),
             false => it.factors.iter().all(|&it| bounds.value(it).last().is_none()),
@@ -83,7 +85,7 @@ impl Address {
         let is_plain = matches!(&[&sum[..], &later].concat()[..], [Term { times: 1, factors }] if factors.len() == 1);
         let before = stepped.filter(|_| !step.is_empty()).map_or(block, |it| it.preheader);
         let fits = is_steady
-            && !(is_plain && plus == 0 && step.is_empty())
+            && !(is_plain && plus == 0 && step.is_empty() && (!changes(&base) || sum.is_empty()))
             && [(&sum, before), (&step, before), (&later, block)].into_iter().all(
                 |(sum, block)| {
                     let steps = partial_results(sum, bounds);

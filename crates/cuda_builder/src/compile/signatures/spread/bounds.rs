@@ -64,6 +64,7 @@ impl Walk {
     fn value(&self, value: Value) -> Known {
         match value {
             Value::Int(ty, number) if ty != Type::BOOL => Known::number(number as f64),
+            Value::Constant(_, "null") => Known::number(0.0),
             Value::Parameter(Type::Int(_), parameter) => {
                 Known::Linear(Linear { parameter, factor: 1.0, ..Linear::default() })
             }

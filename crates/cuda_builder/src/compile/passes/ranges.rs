@@ -1,0 +1,105 @@
+//! Gives loops over `start..end` the form that C's would have.
+
+use crate::compile::analysis::{Comparison, Flow, Loop, users};
+use crate::compile::ir::{Predicate::*, *};
+
+/// In a nest of loops, LLVM may leave `Range::next` as it is written. One `phi` then holds the next value, and
+/// goes up by `next < end`, and another holds the value before that. Here they become one counter.
+pub fn one_counter(code: &mut Editor) {
+    let (function, flow) = (code.function, Flow::of(code.function));
+    for looped in Loop::all(&flow) {
+        let Some(exit) = looped.exit(looped.latch).filter(|it| it.stays) else { continue };
+        for ahead in looped.phis() {
+            let Some((start, next)) = looped.ends(ahead) else { continue };
+            let step =
+                function.addend(next, ahead.value()).and_then(|it| function.operands(it, Op::ZExt));
+            if step != Some([exit.condition]) {
+                continue;
+            }
+            let (one, at) =
+                (ahead.ty.int(1), ahead.blocks.iter().position(|&it| it == looped.latch));
+            let next = code.at(function.end(looped.latch)).binary(Op::Add, ahead.value(), one);
+            code.change(ahead.id).operands[at.unwrap_or_default()] = next;
+            let follows = |&(first, next): &(Value, Value)| {
+                let is_one_less =
+                    first.int().zip(start.int()).is_some_and(|(first, start)| first + 1 == start);
+                next == ahead.value() && (is_one_less || function.addend(start, first) == Some(one))
+            };
+            for behind in looped.phis().filter(|it| looped.ends(it).as_ref().is_some_and(follows)) {
+                function
+                    .block(looped.header)
+                    .filter(|it| it.op != Op::Phi)
+                    .take(1)
+                    .for_each(|it| _ = code.at(it));
+                let before = code.binary(Op::Sub, ahead.value(), one);
+                code.replace(behind.id, before);
+            }
+        }
+    }
+}
+
+/// Ends `for k in 0..n { if k <= i { .. } }` where its test starts to fail, since it does nothing after that.
+pub fn stop_at_guards(code: &mut Editor) {
+    let (flow, users) = (Flow::of(code.function), users(code.function));
+    Loop::all(&flow).iter().for_each(|looped| _ = stop_at_guard(looped, &users, code));
+}
+
+fn stop_at_guard(looped: &Loop, users: &[Vec<&Instruction>], code: &mut Editor) -> Option<()> {
+    let Loop { flow, function, preheader, header, latch, .. } = *looped;
+    let ((counter, end, signed), (test, yes, no)) = (looped.range()?, flow.branch(header)?);
+    let works = no == latch;
+    ((yes == latch) != works && looped.has(yes) && looped.has(no)).then_some(())?;
+    let forms = Comparison::of(function, test, works)?.forms();
+    let guard =
+        forms.into_iter().find(|it| it.left == counter.now && looped.is_invariant(it.right))?;
+    let (is_upper, inward) = guard.limit()?;
+    // From a start that is not negative, a counter that keeps its sign is the same number either way.
+    let is_alike =
+        signed == guard.predicate.is_signed() || (signed && counter.start.int() >= Some(0));
+
+    // A skipped iteration has no effect, and changes nothing that is used after the loop.
+    let is_pure = |it: &Instruction| match it.op {
+        Op::Store | Op::AtomicRmw(_) | Op::CmpXchg | Op::Fence => false,
+        Op::Call(Callee::Assembly(..)) => it.attributes.contains(&"memory(none)"),
+        Op::Call(_) => {
+            matches!(it.intrinsic(), Some("umin" | "umax" | "smin" | "smax" | "usub.sat"))
+        }
+        _ => !it.has(Flag::Volatile) && !it.has(Flag::Atomic),
+    };
+    let is_kept = |it: &Instruction| {
+        let skipped = it.incoming().find(|way| it.op == Op::Phi && way.1 == header);
+        skipped
+            .and_then(|way| looped.ends(looped.source(way.0)?))
+            .is_some_and(|ends| ends.1 == it.value())
+    };
+    let is_local =
+        |it: &Instruction| users[it.id.0].iter().all(|user| looped.has(flow.block_of[user.id]));
+    let mut skipping = function.block(header).chain(function.block(latch));
+    (is_upper && is_alike && skipping.all(|it| is_pure(it) && (is_local(it) || is_kept(it))))
+        .then_some(())?;
+
+    code.at(function.end(preheader)).location = None;
+    let [add, least] =
+        if guard.predicate.is_signed() { ["sadd.sat", "smin"] } else { ["uadd.sat", "umin"] };
+    let limit = code.intrinsic(add, guard.right, end.ty().int(inward + 1));
+    // A negative end would seem a large one to an unsigned test.
+    let end = if signed == guard.predicate.is_signed() {
+        end
+    } else {
+        code.intrinsic("smax", end, end.ty().int(0))
+    };
+    let (end, starts) = (
+        code.intrinsic(least, end, limit),
+        code.compare(guard.predicate, counter.start, guard.right),
+    );
+    code.end(header).operands[0] = code.binary(Op::Xor, starts, Type::BOOL.int(!works));
+    let (below, stays) =
+        (if guard.predicate.is_signed() { Slt } else { Ult }, looped.exit(latch)?.stays);
+    let more = code.at(function.end(latch)).compare(
+        if stays { below } else { below.negated() },
+        counter.next,
+        end,
+    );
+    code.end(latch).operands[0] = more;
+    Some(())
+}
