@@ -126,8 +126,40 @@ define ptx_kernel void @"gather$compact"(ptr noalias readonly %0, i64 %1) #3 {
 9:
   ret void
 }
+define ptx_kernel void @"range_from_memory$compact"(ptr noalias readonly %0, i64 %1) #5 {
+2:
+  %3 = load i32, ptr %0
+  %4 = zext i32 %3 to i64
+  %5 = icmp ne i32 %3, 0
+  br i1 %5, label %6, label %18
+6:
+  %7 = sub i64 %4, 1
+  %8 = icmp ult i64 %7, %1
+  br i1 %8, label %20, label %19
+9:
+  %10 = phi i32 [ 0, %20 ], [ %14, %13 ]
+  %11 = zext i32 %10 to i64
+  %12 = icmp ult i64 %11, %1
+  br i1 true, label %13, label %17
+13:
+  %14 = add nsw i32 %10, 1
+  %15 = zext i32 %14 to i64
+  %16 = icmp ult i32 %14, %3
+  br i1 %16, label %9, label %18
+17:
+  call void @"__cuda_builder.panic."()
+  unreachable
+18:
+  ret void
+19:
+  call void @"__cuda_builder.panic."()
+  unreachable
+20:
+  br label %9
+}
 attributes #0 = { noreturn }
 attributes #1 = { "wants-compact"="safe" "launch-condition"="max -1*bx -1*p3.0.8; any p3.0.8+-1*p3.0.8*p2.0.8+p1.0.8+s0 -1*p2.0.8; any 2147483647+-1*p3.0.8; any 2147483647+-1*p2.0.8; any 2147483648+-1*bx+p3.0.8+-1*p3.0.8*p2.0.8" }
 attributes #2 = { nounwind willreturn memory(none) }
 attributes #3 = { "wants-compact"="safe" "launch-condition"="any -1+p1.0.8; any 4294967295+-1*p1.0.8" }
 attributes #4 = { "passes-zeros" }
+attributes #5 = { "wants-compact"="safe" "launch-condition"="max -4294967294 1+-1*p1.0.8; any 2147483646+s0" }

@@ -35,4 +35,4 @@ define ptx_kernel void @"k$compact"(ptr %0, i32 %1, i1 %2) {
 attributes #0 = { noreturn }
 attributes #1 = { "passes-zeros" }
 
-!0 = distinct !{!0, !{!"llvm.loop.unroll.count", i32 4}, !{!"llvm.loop.unroll.followup_unrolled", !{!"llvm.loop.unroll.count", i32 2}}}
+!0 = distinct !{!0, !{!"llvm.loop.unroll.count", i32 8}, !{!"llvm.loop.unroll.followup_remainder", !{!"llvm.loop.unroll.count", i32 4}}}

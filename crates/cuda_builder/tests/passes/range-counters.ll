@@ -14,3 +14,18 @@ done:
 }
 
 ; AFTER
+define void @"f"(ptr %0, i64 %1) {
+2:
+  br label %3
+3:
+  %4 = phi i64 [ 1, %2 ], [ %9, %3 ]
+  %5 = sub i64 %4, 1
+  store volatile i64 %5, ptr %0
+  %6 = icmp ult i64 %4, %1
+  %7 = zext i1 %6 to i64
+  %8 = add nuw i64 %4, %7
+  %9 = add i64 %4, 1
+  br i1 %6, label %3, label %10
+10:
+  ret void
+}
