@@ -83,7 +83,8 @@ impl Address {
         let is_steady =
             step.iter().flat_map(|it| &it.factors).all(|it| *it != ITERATION && !changes(it));
         let is_plain = matches!(&[&sum[..], &later].concat()[..], [Term { times: 1, factors }] if factors.len() == 1);
-        let before = stepped.filter(|_| !step.is_empty()).map_or(block, |it| it.preheader);
+        let before =
+            looped.filter(|_| !step.is_empty() || changes(&base)).map_or(block, |it| it.preheader);
         let fits = is_steady
             && !(is_plain && plus == 0 && step.is_empty() && (!changes(&base) || sum.is_empty()))
             && [(&sum, before), (&step, before), (&later, block)].into_iter().all(

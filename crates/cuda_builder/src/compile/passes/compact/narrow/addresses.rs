@@ -19,16 +19,16 @@ impl Narrow<'_, '_, '_> {
         let mut pointer = match looped.filter(|_| !start.step.is_empty()) {
             Some(looped) => self.stepped(looped, start),
             // LLVM would work the bytes out before the loop, and then take two instructions to add them.
-            None if looped.is_some_and(|it| !it.is_invariant(start.base))
-                && !start.offset.is_empty() =>
+            None if let Some(looped) =
+                looped.filter(|it| !it.is_invariant(start.base) && !start.offset.is_empty()) =>
             {
-                let bytes = self.at(it).bytes(op, &start.offset);
-                self.code.op(BY_BYTES, it.ty, &[start.base, bytes])
+                let bytes = self.at(looped.function.end(looped.preheader)).bytes(op, &start.offset);
+                self.code.at(it).op(BY_BYTES, it.ty, &[start.base, bytes])
             }
             None => self.at(it).moved(start.base, op, &start.offset),
         };
         pointer = self.at(it).moved(pointer, op, &offset);
-        for (op, by) in constants {
+        for (op, by) in constants.into_iter().filter(|it| it.1.int() != Some(0)) {
             pointer = self.code.op(op, it.ty, &[pointer, by]);
         }
         self.code.replace(it.id, pointer);
