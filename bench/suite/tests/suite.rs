@@ -71,3 +71,15 @@ fn the_baselines_pass_the_same_checks_and_a_wrong_one_stops_no_other() {
     assert_eq!(["jacobi_2d", "adamw"].map(|it| line(&said, it).ends_with(" times")), [false, true]);
     assert!(!said.contains("Geometric mean"), "{said}");
 }
+
+#[test]
+#[cfg_attr(no_ptx, ignore = "needs the kernel compiler: run `cargo xtask test`")]
+fn every_launch_runs_its_kernels_compact_form() {
+    let profile = tempfile::NamedTempFile::new().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_suite"));
+    command.env("GPU_BACKEND", "sim").env("CUDA_SIM_PROFILE", profile.path());
+    assert!(command.output().unwrap().status.success());
+    let profile = fs::read_to_string(profile.path()).unwrap();
+    assert!(profile.matches("\"is_compact\": true").count() >= kernels().len());
+    assert!(!profile.contains("\"is_compact\": false"));
+}

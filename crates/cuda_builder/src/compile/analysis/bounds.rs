@@ -196,16 +196,17 @@ impl<'a> Bounds<'a> {
 
     /// A bound below `goal`. If that has a large constant, a rough one will do, and many are then the same.
     fn margin(&mut self, goal: &Polynomial, context: &[Fact]) -> Polynomial {
-        let constant = goal.part(|it| it.0.is_empty());
         if self.condition.is_natural(goal) {
             return 0.into();
-        } else if goal.is_limit() {
-            let rough = &constant - self.magnitude(&(goal - &constant));
-            if self.condition.is_plausible(&rough) {
-                return rough;
-            }
+        } else if !goal.is_limit() {
+            return self.least(goal, context);
         }
-        self.least(goal, context)
+        let constant = goal.part(|it| it.0.is_empty());
+        let mut least = &constant - self.magnitude(&(goal - &constant));
+        if !self.condition.holds_when_small(&least) {
+            least = self.least(goal, context);
+        }
+        if self.condition.holds_when_small(&least) { least } else { Polynomial::LOST }
     }
 
     /// Requires that none is negative, unless one would be so in any ordinary launch.

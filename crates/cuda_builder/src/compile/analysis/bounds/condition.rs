@@ -10,10 +10,11 @@ use super::polynomial::{Atom, Polynomial};
 /// The least and the greatest that a number can be.
 pub type Interval = (i128, i128);
 
-/// Made-up launches, by which bounds are compared. Their inputs are small, but for one or two in most.
-const SAMPLES: usize = 36;
-/// The first in which all are small.
-const SMALL: usize = 13 + 17;
+/// Made-up launches, by which bounds are compared. In the first, all inputs are small but for one or two. From
+/// `LONG` on, the grid and most slices are long. From `SMALL` on, all inputs are small.
+const SAMPLES: usize = SMALL + 6;
+const LONG: usize = 13 + 17;
+const SMALL: usize = LONG + 18;
 type Samples = [i128; SAMPLES];
 /// Intervals and samples are cut off here.
 const FAR: i128 = 1 << 120;
@@ -49,13 +50,16 @@ impl Condition {
         atom.into()
     }
 
-    pub fn input(&mut self, name: String, interval: Interval) -> Polynomial {
+    pub fn input(&mut self, name: String, interval: Interval, is_length: bool) -> Polynomial {
         let (number, is_parameter) = (self.inputs, name.starts_with('p'));
         self.inputs += usize::from(!self.known.contains_key(&Fixed::Input(name.clone())));
-        let sample = |at: usize| match is_parameter && [number % 13, 13 + number % 17].contains(&at)
-        {
-            true => interval.1.min(1 << 40),
-            false => interval.1.min(4 + ((at + 3) * (2 * number + 1) % 37 % 16) as i128),
+        let sample = |at: usize| {
+            let dice = ((at + 3) * (2 * number + 1) % 37 % 16) as i128;
+            interval.1.min(match at {
+                ..LONG if is_parameter && [number % 13, 13 + number % 17].contains(&at) => 1 << 40,
+                LONG..SMALL if is_length && (at % 2 == 0 || dice % 4 != 0) => (4 + dice) << 22,
+                _ => 4 + dice,
+            })
         };
         self.fixed(Fixed::Input(name), interval, std::array::from_fn(sample))
     }
@@ -154,16 +158,14 @@ impl Condition {
         self.interval(value).0 >= 0
     }
 
-    /// Whether it is at least 0 in some sample. If not, to require that would refuse most launches. A limit on
-    /// sizes must hold in all those whose inputs are small.
+    /// Whether it is at least 0 in some sample. If not, to require that would refuse most launches.
     pub fn is_plausible(&self, value: &Polynomial) -> bool {
-        let holds = self.samples(value).map(|it| it >= 0);
-        !value.is_lost
-            && if value.is_limit() {
-                !holds[SMALL..].contains(&false)
-            } else {
-                holds.contains(&true)
-            }
+        !value.is_lost && self.samples(value).iter().any(|&it| it >= 0)
+    }
+
+    /// Whether it is at least 0 in every sample whose inputs are small, as a limit on sizes must be.
+    pub fn holds_when_small(&self, value: &Polynomial) -> bool {
+        !value.is_lost && self.samples(value)[SMALL..].iter().all(|&it| it >= 0)
     }
 
     /// Requires that one of these is not negative.

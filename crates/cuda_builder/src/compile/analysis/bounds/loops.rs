@@ -163,7 +163,7 @@ impl<'a> Bounds<'a> {
             let (fact, latch) = (fact.clone(), self.loops.iter().find(|it| it.header == header));
             let context = self.edge(latch.map_or(header, |it| it.latch), header);
             let next = next.map_or(Polynomial::from(atom) + 1, |it| self.value(it));
-            let margin = self.least(&fact.with(atom, &next), &context);
+            let margin = self.margin(&fact.with(atom, &next), &context);
             wrong.extend((!self.require(vec![margin], &context)).then_some(about));
             at += 1;
         }

@@ -115,8 +115,11 @@ impl Bounds<'_> {
         }
         let Value::Parameter(ty, number) = at else { return None };
         let name = format!("p{number}.{offset}.{}", bits.div_ceil(8));
+        let is_length = ty == Type::I64
+            && number > 0
+            && matches!(function.parameters[number - 1].0, Type::Pointer(_));
         let is_whole = bits % 8 == 0 || ty == Type::BOOL;
-        is_whole.then(|| self.condition.input(name, interval(Type::Int(bits), false)))
+        is_whole.then(|| self.condition.input(name, interval(Type::Int(bits), false), is_length))
     }
 
     fn register(&mut self, name: Text) -> Option<Polynomial> {
@@ -124,9 +127,9 @@ impl Bounds<'_> {
         let sizes = self.flow.function.attribute("nvvm.reqntid").filter(|_| kind.ends_with("tid"));
         let size = match (kind, sizes.map(|it| it.split(',').nth("xyz".find(axis)?))) {
             (_, Some(threads)) => threads.unwrap_or("1").parse::<i128>().ok()?.into(),
-            ("tid" | "ntid", _) => self.condition.input(format!("b{axis}"), (1, 1024)),
+            ("tid" | "ntid", _) => self.condition.input(format!("b{axis}"), (1, 1024), false),
             ("ctaid" | "nctaid", _) => {
-                self.condition.input(format!("g{axis}"), (1, i32::MAX.into()))
+                self.condition.input(format!("g{axis}"), (1, i32::MAX.into()), true)
             }
             _ => return None,
         };
