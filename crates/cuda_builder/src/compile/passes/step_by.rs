@@ -69,6 +69,12 @@ fn divided_up(function: &Function, sum: Value) -> Option<(Value, Value)> {
     [(left, right), (right, left)].into_iter().find_map(|(quotient, extra)| {
         let [inexact] = function.operands(extra, Op::ZExt)?;
         let [remainder, zero] = function.operands(inexact, Op::ICmp(Ne))?;
+        // LLVM may write `a % b != 0` as `a != a / b * b`.
+        if let Some([a, b]) = function.operands(quotient, Op::UDiv)
+            && (remainder, function.operands(zero, Op::Mul)) == (a, Some([quotient, b]))
+        {
+            return Some((a, b));
+        }
         zero.int().filter(|&it| it == 0)?;
         if let Some([a, Value::Int(ty, shift @ 0..=16)]) = function.operands(quotient, Op::LShr) {
             let (masked, step) = (function.operands(remainder, Op::And)?, 1 << shift);
