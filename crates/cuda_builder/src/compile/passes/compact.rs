@@ -7,12 +7,16 @@ mod hoist;
 mod narrow;
 mod offsets;
 
+use crate::compile::Options;
 use crate::compile::analysis::{Bounds, Flow, loads, parts, reads_input};
 use crate::compile::ir::*;
+use crate::error::Result;
 use narrow::{Narrow, WIDE_PRODUCT};
 
 /// Ends the name of a compact form.
 const SUFFIX: &str = "$compact";
+/// A second form of a longer kernel would slow its rebuilds by over a quarter.
+const MOST_BLOCKS: usize = 400;
 /// The attribute of a kernel that is to have one. Its value is `safe` or `raw`.
 pub const WANTED: &str = "wants-compact";
 /// The attribute that holds a compact form's condition.
@@ -40,15 +44,18 @@ pub fn choose(function: &mut Function, compact: bool) {
     });
 }
 
-pub fn add_forms(module: &mut Module) {
-    for at in 0..module.functions.len() {
-        if module.functions[at].attribute(WANTED).is_some() {
+/// A build with debug checks is for editing, so it gets none.
+pub fn add_forms(module: &mut Module, options: Options) -> Result<()> {
+    for at in (0..module.functions.len()).filter(|_| !options.debug_checks) {
+        let kernel = &module.functions[at];
+        if kernel.attribute(WANTED).is_some() && kernel.blocks.len() <= MOST_BLOCKS {
             let mut copy = module.copy_of(at);
             copy.name = intern(&format!("{}{SUFFIX}", copy.name));
             choose(&mut copy, true);
             module.functions.push(copy);
         }
     }
+    Ok(())
 }
 
 /// Makes each call of `by_form` that is left give the general form's value.

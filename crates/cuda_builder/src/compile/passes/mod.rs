@@ -92,7 +92,7 @@ pub const OPTIMISED: &[Pass] = &[
     for_speed("clamps", Run::Instruction(integers::clamp)),
     for_speed("inclusive-ranges", Run::Function(inclusive::simplify)),
     for_speed("range-counters", Run::Function(ranges::one_counter)),
-    for_speed("compact-forms", Run::Module(compact::add_forms)),
+    for_speed("compact-forms", Run::WithOptions(compact::add_forms)),
     for_speed("general-forms", Run::Module(compact::choose_general)),
     for_speed("tile-hints", Run::Function(barriers::answer_hints)),
     for_speed("step-by", Run::Function(step_by::simplify)),
