@@ -5,7 +5,7 @@
 //! A [`Function`] is ordinary Rust, made from a seed or written by hand. A [`Suite`] compiles many
 //! of them twice: with rustc and no optimiser for the host, and with `cuda_builder` for the
 //! simulator. Each then runs on both, with edge values as arguments, and must leave the same bits
-//! in memory or panic on both.
+//! in memory or panic on both. A [`SafeSuite`] does the same for [`SafeKernel`]s, on small grids.
 //!
 //! # Invariants
 //!
@@ -18,11 +18,13 @@ mod device;
 mod function;
 mod generate;
 mod project;
+mod safe;
 mod suite;
 mod types;
 
 pub use case::Outcome;
 pub use function::Function;
+pub use safe::{Report, SafeKernel, SafeSuite};
 pub use suite::{Difference, Suite};
 pub use types::Type;
 

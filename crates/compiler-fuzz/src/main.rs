@@ -10,7 +10,7 @@ use std::{panic, thread};
 
 use anyhow::{Context, Result, anyhow};
 use clap::Parser;
-use compiler_fuzz::{Function, Suite};
+use compiler_fuzz::{Function, SafeKernel, SafeSuite, Suite};
 use cuda_builder::{CudaBuilder, NvvmArch};
 
 /// The most functions that share a module.
@@ -22,7 +22,7 @@ const MOST_BUILD_FAILURES: u64 = 5;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask fuzz")]
 struct Args {
-    /// Stop after this many functions [default: 1000, unless --minutes is given]
+    /// Stop after this many seeds [default: 1000, unless --minutes is given]
     #[arg(long, value_name = "N")]
     functions: Option<u64>,
     /// Start no more modules after this long
@@ -31,6 +31,9 @@ struct Args {
     /// The first function's seed; the others' follow it [default: a random one]
     #[arg(long)]
     seed: Option<u32>,
+    /// Check only each seed's function `fN`, or only its safe kernel `kN`
+    #[arg(long, value_name = "KIND", value_parser = ["functions", "kernels"])]
+    only: Option<String>,
     /// The architecture to compile for
     #[arg(long, default_value = "75", value_parser = ["75", "80", "90", "100", "120"])]
     arch: String,
@@ -75,7 +78,8 @@ fn run(args: &Args) -> Result<bool> {
     let first = u64::from(args.seed.unwrap_or_else(|| fastrand::u32(..)));
     let wanted = args.functions.unwrap_or(if args.minutes.is_some() { u64::MAX } else { 1000 });
     let limit = args.minutes.map_or(Duration::MAX, |minutes| Duration::from_mins(minutes.into()));
-    let (fuzzer, start) = (Fuzzer { arch, builds, ..Fuzzer::default() }, Instant::now());
+    let (fuzzer, start) =
+        (Fuzzer { arch, builds, only: args.only.as_deref(), ..Fuzzer::default() }, Instant::now());
     let taken = AtomicU64::new(0);
     let work = |target: PathBuf| {
         while start.elapsed() < limit && !fuzzer.has_given_up() {
@@ -86,7 +90,7 @@ fn run(args: &Args) -> Result<bool> {
             fuzzer.check(&target, first + from..first + wanted.min(from + BATCH));
             let (done, seconds) = (fuzzer.done.load(Relaxed), start.elapsed().as_secs());
             let failures = fuzzer.failures();
-            eprintln!("{done} functions from seed {first} in {seconds} s: {failures} failures");
+            eprintln!("{done} seeds from {first} in {seconds} s: {failures} failures");
         }
     };
     thread::scope(|scope| {
@@ -95,11 +99,15 @@ fn run(args: &Args) -> Result<bool> {
             scope.spawn(|| work(folder));
         }
     });
+    let [general, compact] = &fuzzer.launches;
+    eprintln!(
+        "safe kernels ran {compact:?} times in the compact form, and {general:?} in the general"
+    );
     if fuzzer.has_given_up() {
         eprintln!("error: stopped early, since {MOST_BUILD_FAILURES} builds have failed");
     }
     if fuzzer.failures() > 0 {
-        eprintln!("help: `cargo xtask fuzz --seed N --functions 1` runs `fN` alone");
+        eprintln!("help: `cargo xtask fuzz --seed N --functions 1` runs `fN` and `kN` alone");
     }
     Ok(fuzzer.failures() == 0)
 }
@@ -110,6 +118,9 @@ struct Fuzzer<'a> {
     arch: NvvmArch,
     /// The pass that each build leaves out.
     builds: Vec<Option<&'a str>>,
+    only: Option<&'a str>,
+    /// Those of safe kernels' general forms, and of their compact ones.
+    launches: [AtomicU64; 2],
     done: AtomicU64,
     differences: AtomicU64,
     build_failures: AtomicU64,
@@ -153,7 +164,12 @@ impl Fuzzer<'_> {
 
     /// Describes each function that differs from the host in some build.
     fn compare(&self, target: &Path, seeds: Range<u64>) -> Result<Vec<String>> {
-        let suite = Suite::new(target, "run", seeds.map(Function::generate).collect())?;
+        let functions =
+            || Suite::new(target, "run", seeds.clone().map(Function::generate).collect());
+        let kernels =
+            || SafeSuite::new(target, "safe", seeds.clone().map(SafeKernel::generate).collect());
+        let functions = (self.only != Some("kernels")).then(functions).transpose()?;
+        let kernels = (self.only != Some("functions")).then(kernels).transpose()?;
         let mut found = Vec::new();
         for pass in &self.builds {
             let build = pass.map_or("with all passes".into(), |it| format!("without `{it}`"));
@@ -161,9 +177,19 @@ impl Fuzzer<'_> {
                 Some(pass) => builder.arch(self.arch).without_pass(pass).expect("it was checked"),
                 None => builder.arch(self.arch),
             };
-            let differences = suite.compile(configure).and_then(|ptx| suite.differences(&ptx));
-            let differences = differences.context(build.clone())?;
-            found.extend(differences.iter().map(|it| format!("{build}, {it}")));
+            if let Some(suite) = &functions {
+                let differences = suite.compile(configure).and_then(|ptx| suite.differences(&ptx));
+                let differences = differences.context(build.clone())?;
+                found.extend(differences.iter().map(|it| format!("{build}, {it}")));
+            }
+            if let Some(suite) = &kernels {
+                let report = suite.compile(configure).and_then(|ptx| suite.check(&ptx));
+                let report = report.context(build.clone())?;
+                found.extend(report.differences.iter().map(|it| format!("{build}, {it}")));
+                for (total, [finished, failed]) in self.launches.iter().zip(report.launches) {
+                    total.fetch_add(finished + failed, Relaxed);
+                }
+            }
         }
         Ok(found)
     }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use cuda_builder::CudaBuilder;
 use toml::toml;
 
 use crate::Function;
@@ -19,35 +20,13 @@ const KERNELS: &str = "#![no_std]\n#![feature(asm_experimental_arch)]\nextern cr
 const LINTS: &str = "#![allow(warnings, arithmetic_overflow, unconditional_panic)]\n";
 
 pub(crate) struct Project {
-    pub dir: PathBuf,
+    dir: PathBuf,
     /// Keeps other processes out of the folder.
     _lock: File,
 }
 
 impl Project {
-    /// Writes `target/fuzz/<name>`. Its kernels build in `target`, sharing what is built there.
     pub fn write(target: &Path, name: &str, functions: &[Function]) -> Result<Self> {
-        let dir = target.join("fuzz").join(name);
-        let context = || format!("cannot write in {}", dir.display());
-        fs::create_dir_all(dir.join(".cargo")).with_context(context)?;
-        let lock = File::create(dir.join(".lock")).with_context(context)?;
-        lock.lock().with_context(context)?;
-
-        let crates = Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("no crates folder")?;
-        let macros = crates.join("cuda_std_macros").display().to_string();
-        let manifest = toml! {
-            [workspace]
-            [package]
-            name = "fuzz-kernels"
-            edition = "2024"
-            [lib]
-            path = "kernels.rs"
-            [dependencies]
-            cuda_std = "=0.2.2"
-            [patch.crates-io]
-            cuda_std_macros = { path = macros }
-        };
-        let config = toml! { build = { target-dir = (target.display().to_string()) } };
         let exports: BTreeSet<&str> =
             functions.iter().flat_map(|it| &it.exports).map(String::as_str).collect();
         let modules: String = functions.iter().map(|it| format!("\n{it}")).collect();
@@ -57,29 +36,67 @@ impl Project {
         let callers: String = functions.iter().map(|it| it.caller() + ",\n").collect();
         let table =
             format!("const FUNCTIONS: &[fn([u128; 4], &[u128], *mut u8)] = &[\n{callers}];");
+        let for_host = format!("{source}{LOCKSTEP}{HOST}{table}");
+        Self::with_sources(target, name, &format!("{KERNELS}{for_gpu}"), &for_host)
+    }
+
+    /// Writes `target/fuzz/<name>`. Its kernels build in `target`, sharing what is built there.
+    pub fn with_sources(target: &Path, name: &str, for_gpu: &str, for_host: &str) -> Result<Self> {
+        let dir = target.join("fuzz").join(name);
+        let context = || format!("cannot write in {}", dir.display());
+        fs::create_dir_all(dir.join(".cargo")).with_context(context)?;
+        let lock = File::create(dir.join(".lock")).with_context(context)?;
+        lock.lock().with_context(context)?;
+
+        let crates = Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("no crates folder")?;
+        let [macros, library] =
+            ["cuda_std_macros", "gpu-kernel"].map(|it| crates.join(it).display().to_string());
+        let manifest = toml! {
+            [workspace]
+            [package]
+            name = "fuzz-kernels"
+            edition = "2024"
+            [lib]
+            path = "kernels.rs"
+            [dependencies]
+            cuda_std = "=0.2.2"
+            gpu-kernel = { path = library }
+            [patch.crates-io]
+            cuda_std_macros = { path = macros }
+        };
+        let config = toml! { build = { target-dir = (target.display().to_string()) } };
         let versions = fs::read_to_string(crates.with_file_name("Cargo.lock"))?;
         for (file, text) in [
             ("Cargo.toml", manifest.to_string()),
             ("Cargo.lock", versions),
             (".cargo/config.toml", config.to_string()),
-            ("kernels.rs", format!("{LINTS}{KERNELS}{for_gpu}")),
-            ("host.rs", format!("{LINTS}{source}{LOCKSTEP}{HOST}{table}")),
+            ("kernels.rs", format!("{LINTS}{for_gpu}")),
+            ("host.rs", format!("{LINTS}{for_host}")),
         ] {
             fs::write(dir.join(file), text).with_context(context)?;
         }
         Ok(Self { dir, _lock: lock })
     }
 
-    /// Builds and runs the host's program. With no optimiser, it shares no bug with the GPU's.
-    pub fn run_on_host(&self, cases: &[u8]) -> Result<Vec<u8>> {
+    pub fn compile(&self, configure: impl FnOnce(CudaBuilder) -> CudaBuilder) -> Result<String> {
+        let builder = CudaBuilder::new(&self.dir).copy_to(self.dir.join("fuzz.ptx"));
+        Ok(fs::read_to_string(configure(builder).build()?)?)
+    }
+
+    /// With no optimiser, the host's program shares no bug with the GPU's.
+    pub fn build_for_host(&self) -> Result<PathBuf> {
         let program = self.dir.join(format!("host{}", env::consts::EXE_SUFFIX));
         let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
         rustc.args(["--edition=2024", "-Copt-level=0", "-Cdebug-assertions=off"]);
         rustc.arg("-Ccodegen-units=1");
         run(rustc.arg(self.dir.join("host.rs")).arg("-o").arg(&program))?;
+        Ok(program)
+    }
+
+    pub fn run_on_host(&self, cases: &[u8]) -> Result<Vec<u8>> {
         let (input, output) = (self.dir.join("cases.bin"), self.dir.join("outcomes.bin"));
         fs::write(&input, cases)?;
-        run(Command::new(program).arg(input).arg(&output))?;
+        run(Command::new(self.build_for_host()?).arg(input).arg(&output))?;
         Ok(fs::read(output)?)
     }
 }

@@ -71,9 +71,7 @@ impl Suite {
 
     /// Compiles the kernels to PTX, with the options that `configure` sets.
     pub fn compile(&self, configure: impl FnOnce(CudaBuilder) -> CudaBuilder) -> Result<String> {
-        let builder =
-            CudaBuilder::new(&self.project.dir).copy_to(self.project.dir.join("fuzz.ptx"));
-        Ok(std::fs::read_to_string(configure(builder).build()?)?)
+        self.project.compile(configure)
     }
 
     /// The first run of each function on which `ptx` disagrees with the host.
