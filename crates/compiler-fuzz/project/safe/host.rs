@@ -34,8 +34,10 @@ struct Out<P>(*mut u64, fn((usize, usize)) -> P);
 
 impl<P> Out<P> {
     fn mine(self) -> Option<(P, &'static mut u64)> {
-        let (x, y, [width, height, ..]) = unsafe { (index(), PLACE[1] * SHAPE[5] + PLACE[3], SHAPE) };
-        (x < width && y < height).then(|| (self.1((x, y)), unsafe { &mut *self.0.add(y * width + x) }))
+        let (x, y, [width, height, ..]) =
+            unsafe { (index(), PLACE[1] * SHAPE[5] + PLACE[3], SHAPE) };
+        (x < width && y < height)
+            .then(|| (self.1((x, y)), unsafe { &mut *self.0.add(y * width + x) }))
     }
 }
 
@@ -82,7 +84,9 @@ impl Block<'_> {
 
     async fn sync(self) {
         let mut is_over = false;
-        let poll = |_: &mut Context| if mem::replace(&mut is_over, true) { Poll::Ready(()) } else { Poll::Pending };
+        let poll = |_: &mut Context| {
+            if mem::replace(&mut is_over, true) { Poll::Ready(()) } else { Poll::Pending }
+        };
         std::future::poll_fn(poll).await
     }
 
@@ -129,10 +133,13 @@ type Arguments<'a> = (
 type Kernel = for<'a> fn(Arguments<'a>) -> Pin<Box<dyn Future<Output = ()> + 'a>>;
 
 unsafe fn run(kernel: Kernel, launch: &Numbers, memory: *const u8) -> [u64; 2] {
-    let [a, b, c, d, f, p, q, r, n, x, y, z, w, hits, rows, columns, ..] = launch.map(|it| it as usize);
+    let [a, b, c, d, f, p, q, r, n, x, y, z, w, hits, rows, columns, ..] =
+        launch.map(|it| it as usize);
     (SHAPE, FUEL, LINES) = (array::from_fn(|at| launch[SIZES + at] as usize), 4000, 0);
-    let scalars = (a, b, c as u32, d as i32, f == 1, Sizes { p: p as u32, q: q as u16, r: r as u8, n });
-    let (hits, mut out) = (Vec::from_iter((0..hits).map(|_| AtomicU32::new(0))), vec![0; SHAPE[0] * SHAPE[1]]);
+    let scalars =
+        (a, b, c as u32, d as i32, f == 1, Sizes { p: p as u32, q: q as u16, r: r as u8, n });
+    let (hits, mut out) =
+        (Vec::from_iter((0..hits).map(|_| AtomicU32::new(0))), vec![0; SHAPE[0] * SHAPE[1]]);
     let from = starts(launch).map(|it| memory.add(it));
     let words = |at: usize, len| slice::from_raw_parts(from[at].cast(), len);
     let (x, z) = (slice::from_raw_parts(from[0], x), slice::from_raw_parts(from[2].cast(), z));
@@ -147,7 +154,8 @@ unsafe fn run(kernel: Kernel, launch: &Numbers, memory: *const u8) -> [u64; 2] {
                 PLACE = [block % SHAPE[2], block / SHAPE[2], *at % SHAPE[4], *at / SHAPE[4]];
                 let poll = || thread.as_mut().poll(&mut Context::from_waker(Waker::noop()));
                 (FUEL > 0 && (LINES == 0 || launch[ALL_LINES] == 1))
-                    && panic::catch_unwind(panic::AssertUnwindSafe(poll)).is_ok_and(|it| it.is_pending())
+                    && panic::catch_unwind(panic::AssertUnwindSafe(poll))
+                        .is_ok_and(|it| it.is_pending())
             });
         }
     }
@@ -157,7 +165,8 @@ unsafe fn run(kernel: Kernel, launch: &Numbers, memory: *const u8) -> [u64; 2] {
 
 fn main() {
     // A panic inside `core` could be from any line.
-    let lines = |at: &panic::Location| if at.file() == file!() { 1 << (at.line() % 64) } else { !0 };
+    let lines =
+        |at: &panic::Location| if at.file() == file!() { 1 << (at.line() % 64) } else { !0 };
     panic::set_hook(Box::new(move |it| unsafe { LINES |= lines(it.location().unwrap()) }));
     let (memory, mut bytes) = (inputs(), [0; 8 + size_of::<Numbers>()]);
     while std::io::stdin().read_exact(&mut bytes).is_ok() {

@@ -3,6 +3,7 @@
 mod assembly;
 mod generated;
 mod known;
+mod safe;
 
 use std::path::Path;
 
