@@ -29,7 +29,8 @@ impl SafeKernel {
         let mut rng = Rng::with_seed(seed);
         let block = seed.is_multiple_of(8).then(|| pick(&mut rng, &[[40, 1], [64, 1], [8, 5]]));
         let is_2d = block.is_some() || rng.bool();
-        let body = expand(if block.is_some() { "block kernel" } else { "kernel" }, &mut rng);
+        let rule = if matches!(seed % 16, 5 | 6) { "range kernel" } else { "kernel" };
+        let body = expand(if block.is_some() { "block kernel" } else { rule }, &mut rng);
         let place = if is_2d { "(i, j)" } else { "i" };
         let j = if is_2d { "" } else { "let j = i / 2;\n" };
         let body = body.replace("PLACE", place).replacen("let (k,", &format!("{j}let (k,"), 1);

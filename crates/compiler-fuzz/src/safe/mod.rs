@@ -55,6 +55,7 @@ pub struct SafeSuite {
     project: Project,
     host: PathBuf,
     kernels: Vec<SafeKernel>,
+    for_gpu: String,
 }
 
 impl SafeSuite {
@@ -66,7 +67,7 @@ impl SafeSuite {
         let for_host = format!("{FOR_BOTH}{}{}", all(SafeKernel::for_host), FOR_HOST.concat());
         let for_host = format!("{for_host}const KERNELS: &[Kernel] = &[\n{table}];");
         let project = Project::with_sources(target, name, &for_gpu, &for_host)?;
-        Ok(Self { host: project.build_for_host()?, project, kernels })
+        Ok(Self { host: project.build_for_host()?, project, kernels, for_gpu })
     }
 
     /// Compiles the kernels to PTX, with the options that `configure` sets.
@@ -77,23 +78,26 @@ impl SafeSuite {
     /// Launches each kernel of `ptx` many times. The launches depend only on its name and its PTX.
     pub fn check(&self, ptx: &str) -> Result<Report> {
         let host = Command::new(&self.host).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let mut checker = Checker { device: Device::load(ptx)?, host, report: Report::default() };
+        let (device, source) = (Device::load(ptx)?, Vec::from_iter(self.for_gpu.lines()));
+        let mut checker = Checker { device, host, source, report: Report::default() };
         let checked = self.kernels.iter().enumerate().try_for_each(|it| checker.search(it));
         checker.host.wait()?;
         checked.map(|()| checker.report)
     }
 }
 
-struct Checker {
+struct Checker<'a> {
     device: Device,
     host: Child,
+    /// The GPU's, from its second line on.
+    source: Vec<&'a str>,
     report: Report,
 }
 
 /// A kernel, and its number in the suite.
 type Numbered<'a> = (usize, &'a SafeKernel);
 
-impl Checker {
+impl Checker<'_> {
     fn search(&mut self, kernel @ (_, SafeKernel { name, body, .. }): Numbered) -> Result<()> {
         let mut rng = Rng::with_seed(digest(name.bytes().map(u64::from)));
         let words = Vec::from_iter(body.split(|it: char| !it.is_alphanumeric()));
@@ -137,6 +141,13 @@ impl Checker {
         Ok(answer.map(u64::from_le_bytes))
     }
 
+    /// A compact form may make such a line's check before the loop, and so before those of earlier lines.
+    fn indexes_in_loop(&self, line: u32) -> bool {
+        let lines = self.source.iter().take(line as usize - 1).rev();
+        let mut lines = lines.take_while(|it| !it.starts_with("#[kernel]"));
+        lines.next().is_some_and(|it| it.contains('[')) && lines.any(|it| *it == "tick();")
+    }
+
     fn compare(&mut self, kernel: Numbered, mut launch: Numbers) -> Result<Option<String>> {
         launch[ALL_LINES] = 1;
         let (name, answer @ [lines, results]) = (&kernel.1.name, self.on_host(kernel, &launch)?);
@@ -153,6 +164,7 @@ impl Checker {
             Err(it) => match &it.party.site.source {
                 _ if lines == 0 => format!("only the kernel panics: {it}"),
                 Some((_, line)) if lines >> (line % 64) & 1 == 1 => return Ok(None),
+                Some((_, line)) if is_compact && self.indexes_in_loop(*line) => return Ok(None),
                 _ => format!("no thread of the host's fails at this line: {it}"),
             },
         };
