@@ -7,12 +7,10 @@
 // No twin: vector_add, count_bins_*, count_digits_*, reduce_tiles_*, scan_tiles_*, select_tiles_*, sort_pass_*
 //
 // Our `exp` is a polynomial, since the PTX ISA lets `ex2.approx` use up its whole 2-ulp bound.
-// Known miss, at most 1.5: softmax "sum" against nvcc
-// Known miss, at most 1.4: softmax "output" against nvcc
+// Known miss, at most 1.46: softmax "sum" against nvcc
+// Known miss, at most 1.36: softmax "output" against nvcc
 // Each index that comes from memory is checked.
-// Known miss, at most 2.81: spmv "entries" against nvcc
-// The index has 64 bits.
-// Known miss, at most 1.63: dot "terms" against nvcc
+// Known miss, at most 1.34: spmv "entries" against nvcc
 
 #include <cmath>
 #include <cstddef>

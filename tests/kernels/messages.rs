@@ -53,8 +53,7 @@ fn assert_says(printed: &str, part: &str) {
 fn each_panic_has_the_hosts_message() {
     for case in (0..3).flat_map(|seed| (0..WAYS).map(move |way| 100 * seed + way)) {
         let expected = match case % 100 {
-            // The compiler has moved these checks to before their loops, or found that they must fail.
-            5 | 31 => "the len is 3 but the index is 3 or more\n".to_owned(),
+            // The compiler has found that this check must fail.
             32 => "the len is 8 but the index is 8 or more\n".to_owned(),
             _ => on_host(case),
         };

@@ -1,10 +1,8 @@
 // The same loops as a CUDA C++ user would write them: `int` indices, and no bounds checks. They are
 // only counted, never run. docs/machine-code.md has the form of the comments.
 
-// Known miss, at most 2.23: filter "taps" against nvcc
-// Known miss, at most 1.55: running_total "terms" against nvcc
-// Known miss, at most 1.51: bin "values" against nvcc
-// Known miss, at most 1.31: column_sums "terms" against nvcc
+// Known miss, at most 1.37: bin "values" against nvcc
+// Known miss, at most 1.3: column_sums "terms" against nvcc
 
 #include <cfloat>
 

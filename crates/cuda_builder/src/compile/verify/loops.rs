@@ -139,7 +139,16 @@ impl Run<'_> {
             Value::Constant(_, "null") => Some(0),
             _ => value.id().and_then(|id| self.values[id]).or(self.chosen.get(&value).copied()),
         };
-        mask(value.ty()) & known.unwrap_or_else(|| self.made_up(value))
+        // The test asks about each part of an invariant condition, so the whole must follow from those.
+        let is_logic = |it: &&Instruction| {
+            it.ty == Type::BOOL
+                && matches!(it.op, Op::Select | Op::And | Op::Or | Op::Xor | Op::Freeze)
+        };
+        let joined = || {
+            let it = self.function.source(value).filter(is_logic)?;
+            self.compute(it, &Vec::from_iter(it.operands.iter().map(|&it| self.get(it))))
+        };
+        mask(value.ty()) & known.or_else(joined).unwrap_or_else(|| self.made_up(value))
     }
 
     /// A number that is the same for one `key` throughout a trial.
