@@ -3,7 +3,7 @@
 use std::panic::catch_unwind;
 
 use fastrand::Rng;
-use fixture_kernels::messages::{attempt, peek, say};
+use fixture_kernels::messages::{attempt, peek, say, sums};
 use gpu::launch;
 
 use crate::fixture::{Gpu, in_subprocess, on_simulator, ptx};
@@ -58,6 +58,40 @@ fn each_panic_has_the_hosts_message() {
             _ => on_host(case),
         };
         assert_says(&finding(ptx("messages"), case), &expected);
+    }
+}
+
+#[test]
+fn a_check_names_its_line_and_its_index_in_whichever_form_it_is_made() {
+    let good = Vec::from_iter((0..20).map(|k| k % 3));
+    let with =
+        |at: usize, id: i32| Vec::from_iter((0..20).map(|k| if k == at { id } else { good[k] }));
+    let cases = [
+        (vec![0, 9], good.clone(), "launch", "the len is 2 but the index is 2".to_owned()),
+        (vec![0, 9, 25], good.clone(), "range", "the len is 20 but the index is 20".to_owned()),
+        (vec![0, 9, 20], with(14, 3), "data", "the len is 3 but the index is 3".to_owned()),
+        (
+            vec![0, 9, 20],
+            with(5, -2),
+            "data",
+            format!("the len is 3 but the index is {}", usize::MAX - 1),
+        ),
+    ];
+    for (case, (.., line, message)) in cases.iter().enumerate() {
+        let printed = in_subprocess(&[], case, |case| {
+            let (gpu, (ends, ids, ..)) = (Gpu::with("messages"), &cases[case]);
+            let (values, mut out) = (gpu.put(&[1, 10, 100]), gpu.put(&[0; 2]));
+            launch!(gpu.stream, sums(&gpu.put(&[0, 9, 20]), &gpu.put(&good), &values, &mut out))
+                .unwrap();
+            assert_eq!(gpu.get(&out), [333, 344]);
+            launch!(gpu.stream, sums(&gpu.put(ends), &gpu.put(ids), &values, &mut out)).unwrap();
+            println!("failed: {}", gpu.stream.synchronize().is_err());
+        });
+        assert_says(
+            &printed,
+            &format!("in kernel `sums`\n  --> {}\n", place(&format!("fails: {line}"))),
+        );
+        assert_says(&printed, &format!("{message}\n"));
     }
 }
 

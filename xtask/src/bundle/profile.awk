@@ -11,7 +11,10 @@ FNR == NR { row[++rows] = $0; next }
     }
     value = field[column["Metric Value"]]
     gsub(/,/, "", value)
-    if (value ~ /^[0-9]/) measured[field[column["Kernel Name"]], field[column["Metric Name"]]] += value
+    # The profile counts both forms of a kernel under its name.
+    kernel = field[column["Kernel Name"]]
+    sub(/[$]compact$/, "", kernel)
+    if (value ~ /^[0-9]/) measured[kernel, field[column["Metric Name"]]] += value
 }
 
 END {

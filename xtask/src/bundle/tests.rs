@@ -13,7 +13,7 @@ echo "host $* on $GPU_BACKEND"
 /// Two launches of one kernel, with the same value for each metric.
 const NCU: &str = r#"
 echo '"ID","Kernel Name","Block Size","Metric Name","Metric Value"'
-for metric in $(echo "$5,$5" | tr , ' '); do echo '"0","k","(1, 1, 1)","'$metric'","1,000"'; done"#;
+for metric in $(echo "$5,$5" | tr , ' '); do echo '"0","k$compact","(1, 1, 1)","'$metric'","1,000"'; done"#;
 const PROFILE: &str = r#"{"kernels": [{"name": "k", "shared_wavefronts": 7,
     "global_load_requests": 2000, "global_load_sectors": 2000,
     "global_store_requests": 2000, "global_store_sectors": 2000}]}"#;

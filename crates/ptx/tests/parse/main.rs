@@ -1,5 +1,6 @@
 //! The parser's tests.
 
+mod conditions;
 mod declarations;
 mod errors;
 mod fuzz;

@@ -80,3 +80,15 @@ pub fn peek(image: View<u32, 2>, y: usize, x: usize, out: Out<u32>) {
         *out = image[[y, x]]; // fails: view
     }
 }
+
+/// An index that the launch can bound, a range from memory, and a signed index from memory.
+#[kernel]
+pub fn sums(ends: &[u32], ids: &[i32], values: &[u32], out: Out<u32>) {
+    if let Some((i, out)) = out.mine() {
+        let range = ends[i] as usize..ends[i + 1] as usize; // fails: launch
+        for k in range {
+            let id = ids[k]; // fails: range
+            *out += values[id as usize]; // fails: data
+        }
+    }
+}

@@ -23,7 +23,7 @@ fn simplify_loop(looped: &Loop, code: &mut Editor) -> Option<()> {
             .and(constant_start(looped, first.left))
             .and_then(|start| {
                 // Between constants, LLVM asks only whether the end has been reached.
-                let predicate = second.predicate.is_signed().then_some(Slt).unwrap_or(Ult);
+                let predicate = if second.predicate.is_signed() { Slt } else { Ult };
                 let is_rising =
                     Some(start) <= first.right.int() && (start >= 0 || predicate == Slt);
                 (first.predicate == Ne && is_rising).then_some(Comparison { predicate, ..first })

@@ -57,7 +57,9 @@ impl Condition {
             let dice = ((at + 3) * (2 * number + 1) % 37 % 16) as i128;
             interval.1.min(match at {
                 ..LONG if is_parameter && [number % 13, 13 + number % 17].contains(&at) => 1 << 40,
-                LONG..SMALL if is_length && (at % 2 == 0 || dice % 4 != 0) => (4 + dice) << 22,
+                LONG..SMALL if is_length && (at.is_multiple_of(2) || dice % 4 != 0) => {
+                    (4 + dice) << 22
+                }
                 _ => 4 + dice,
             })
         };
