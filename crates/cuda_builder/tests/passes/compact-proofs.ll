@@ -77,7 +77,7 @@ define ptx_kernel void @"column_sum$compact"(ptr noalias readonly %0, i64 %1, i6
   %11 = icmp ult i32 %9, %6
   %12 = icmp ne i32 %8, 0
   %13 = and i1 %11, %12
-  br i1 %13, label %14, label %40
+  br i1 %13, label %14, label %39
 14:
   %15 = mul nsw i32 %9, 1
   %16 = sext i32 %15 to i64
@@ -89,27 +89,26 @@ define ptx_kernel void @"column_sum$compact"(ptr noalias readonly %0, i64 %1, i6
   %22 = call i64 asm "mul.wide.s32 $0, $1, $2;", "=l,r,r"(i32 %18, i32 %21) #2
   br label %23
 23:
-  %24 = phi i32 [ 0, %14 ], [ %35, %32 ]
-  %25 = phi ptr [ %17, %14 ], [ %38, %32 ]
+  %24 = phi i32 [ 0, %14 ], [ %34, %32 ]
+  %25 = phi ptr [ %17, %14 ], [ %37, %32 ]
   %26 = zext i32 %24 to i64
   %27 = mul nsw i32 %24, %6
   %28 = zext i32 %27 to i64
   %29 = add nsw i32 %27, %9
   %30 = zext i32 %29 to i64
   %31 = icmp ult i64 %30, %1
-  br i1 true, label %32, label %39
+  br i1 true, label %32, label %38
 32:
-  %33 = getelementptr float, ptr %25, i64 0
-  %34 = load volatile float, ptr %33
-  %35 = add nsw i32 %24, 1
-  %36 = zext i32 %35 to i64
-  %37 = icmp ne i32 %35, %8
-  %38 = getelementptr i8, ptr %25, i64 %22
-  br i1 %37, label %23, label %40
-39:
+  %33 = load volatile float, ptr %25
+  %34 = add nsw i32 %24, 1
+  %35 = zext i32 %34 to i64
+  %36 = icmp ne i32 %34, %8
+  %37 = getelementptr i8, ptr %25, i64 %22
+  br i1 %36, label %23, label %39
+38:
   call void @"__cuda_builder.panic."()
   unreachable
-40:
+39:
   ret void
 }
 define ptx_kernel void @"gather$compact"(ptr noalias readonly %0, i64 %1) #3 {
