@@ -15,12 +15,12 @@ use crate::files::digest;
 /// The optimiser. It leaves loops in the form that our passes expect.
 const OPTIMISE: &str = "default<O3>,function(loop-simplify,lcssa)";
 /// Until then, it unrolls only the loops that it can unroll completely.
-const WAIT_TO_UNROLL: [&str; 3] = [
-    "-unroll-runtime=false",
-    "-unroll-allow-partial=false",
-    // It would turn a loop's checks into tests of its trip count, which our passes cannot follow.
-    "-indvars-predicate-loops=false",
-];
+const WAIT_TO_UNROLL: [&str; 3] =
+    ["-unroll-runtime=false", "-unroll-allow-partial=false", CHECK_EACH_INDEX];
+
+/// LLVM would turn a loop's checks into tests of its trip count. Our passes cannot follow those, and a
+/// panic would name the loop's last index, not the first that fails.
+const CHECK_EACH_INDEX: &str = "-indvars-predicate-loops=false";
 
 /// SimplifyCFG too leads threads round a block whose branch it can foresee. If that is a loop's
 /// header, the loop becomes two, and so do its barriers.
@@ -35,7 +35,7 @@ const FINISH: &str = "function(instcombine<no-verify-fixpoint>,simplifycfg,early
     loop-mssa(licm),loop-unroll<O3>,loop-unroll<no-partial;no-runtime;no-peeling;no-upperbound>,\
     loop(indvars),sroa,instcombine<no-verify-fixpoint>),\
     function(instsimplify,simplifycfg),globaldce";
-const UNROLL: [&str; 6] = [
+const UNROLL: [&str; 7] = [
     // As nvcc does: four iterations at a time, even of a loop that has an `exp` or a `break` in it.
     "-unroll-partial-threshold=200",
     "-unroll-max-count=4",
@@ -46,6 +46,7 @@ const UNROLL: [&str; 6] = [
     // bits. The loop keeps its 32-bit test.
     "-replexitval=cheap",
     "-disable-lftr",
+    CHECK_EACH_INDEX,
 ];
 
 /// LLVM sees how shared memory is aligned only once it knows the address space. `llc` can then join

@@ -35,6 +35,8 @@ pub struct Address {
     pub offset: Vec<Term>,
     /// Each with its own unit, as a field's has.
     pub constants: Vec<(Op, Value)>,
+    /// Whether it is sure to point into an argument.
+    pub is_global: bool,
 }
 
 struct Expander<'a, 'b> {
@@ -98,6 +100,7 @@ impl Address {
             start: Start { base, op: it.op, offset: sum, step },
             offset: later,
             constants,
+            is_global,
         })
     }
 }

@@ -11,7 +11,8 @@ pub const WIDE_PRODUCT: &str = "mul.wide.s32 $0, $1, $2;";
 
 impl Narrow<'_, '_, '_> {
     pub(super) fn address(&mut self, it: &Instruction) {
-        let Some(Address { start, offset, constants }) = Address::of(it, self.flow, self.bounds)
+        let Some(Address { start, offset, constants, is_global }) =
+            Address::of(it, self.flow, self.bounds)
         else {
             return;
         };
@@ -19,8 +20,10 @@ impl Narrow<'_, '_, '_> {
         let mut pointer = match looped.filter(|_| !start.step.is_empty()) {
             Some(looped) => self.stepped(looped, start),
             // LLVM would work the bytes out before the loop, and then take two instructions to add them.
-            None if let Some(looped) =
-                looped.filter(|it| !it.is_invariant(start.base) && !start.offset.is_empty()) =>
+            // The assembly hides a tile's alignment, though, without which its loads are not joined.
+            None if is_global
+                && let Some(looped) = looped
+                    .filter(|it| !it.is_invariant(start.base) && !start.offset.is_empty()) =>
             {
                 let bytes = self.at(looped.function.end(looped.preheader)).bytes(op, &start.offset);
                 self.code.at(it).op(BY_BYTES, it.ty, &[start.base, bytes])
