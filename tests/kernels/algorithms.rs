@@ -1,35 +1,33 @@
 //! The device-wide algorithms, against Rust's own.
 
 use std::collections::HashMap;
-use std::{env, fs, iter};
+use std::{fs, iter};
 
 use fastrand::Rng;
 use fixture_kernels::algorithms::*;
 use gpu::{Plain, launch};
 use gpu_algorithm_kernels::philox;
-use gpu_algorithms::{
-    exclusive_scan, histogram, inclusive_scan, map, reduce, select, sort, sort_by_key, sort_pairs,
-    zip,
-};
+use gpu_algorithms::*;
 
 use crate::fixture::{Gpu, assert_refused, in_subprocess, on_simulator};
 
 /// Lengths round a warp and round each size of tile, and some random ones.
 fn lengths(random: &mut Rng) -> Vec<usize> {
-    let edges = [32, 2048, 4096, 8192].into_iter().flat_map(|edge| [edge - 1, edge, edge + 1]);
+    let edges =
+        [32, 2048, 4096, 5632, 6144].into_iter().flat_map(|edge| [edge - 1, edge, edge + 1]);
     let others = [0, 1, random.usize(..500), random.usize(..20_000), random.usize(70_000..90_000)];
     edges.chain(others).collect()
 }
 
-fn many<T>(len: usize, value: impl FnMut() -> T) -> Vec<T> {
+pub fn many<T>(len: usize, value: impl FnMut() -> T) -> Vec<T> {
     iter::repeat_with(value).take(len).collect()
 }
 
-fn affine(random: &mut Rng) -> Affine {
+pub fn affine(random: &mut Rng) -> Affine {
     Affine { times: random.u32(..) | 1, plus: random.u32(..), tag: random.u32(..) }
 }
 
-fn bits<T: Plain>(values: &[T]) -> &[u8] {
+pub fn bits<T: Plain>(values: &[T]) -> &[u8] {
     bytemuck::cast_slice(values)
 }
 
@@ -51,10 +49,22 @@ fn check_scans<T: Plain>(
     assert!(bits(&gpu.get(&output)) == bits(&sums[..len]), "exclusive, of {len}");
 }
 
-fn total<T: Plain>(gpu: &Gpu, values: &[T], identity: T, op: impl Fn(T, T) -> T + Copy) -> T {
+pub fn total<T: Plain>(gpu: &Gpu, values: &[T], identity: T, op: impl Fn(T, T) -> T + Copy) -> T {
     let mut total = gpu.room(1);
     reduce(&gpu.stream, &gpu.put(values), &mut total, identity, op).unwrap();
     gpu.get(&total)[0]
+}
+
+/// The sum that a reduction promises.
+pub fn pairwise(values: &[f32]) -> f32 {
+    match values {
+        [] => 0.0,
+        [value] => 0.0 + value,
+        _ => {
+            let (left, right) = values.split_at(values.len().next_power_of_two() / 2);
+            pairwise(left) + pairwise(right)
+        }
+    }
 }
 
 /// The algorithms on `u32`, and a scan and a reduction of floats whose sums are exact.
@@ -128,7 +138,7 @@ fn sorts_are_stable_and_order_every_float() {
     let (gpu, mut random) = (Gpu::with("algorithms"), Rng::with_seed(3));
     let odd =
         [0.0, -0.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN, -f32::NAN, 1e-40, -1e-40, 1.0];
-    for len in [0, 1, 33, 2559, 2560, 4097, 8192, random.usize(17_000..20_000)] {
+    for len in [0, 1, 33, 1536, 1537, 2816, 4607, 4609, random.usize(17_000..20_000)] {
         let mut float =
             || if random.bool() { odd[random.usize(..odd.len())] } else { random.f32() - 0.5 };
         let keys = many(len, &mut float);
@@ -212,62 +222,86 @@ fn they_match_on_millions_of_elements() {
 }
 
 #[test]
-fn float_sums_repeat_bit_for_bit_in_any_order_of_blocks() {
-    let runs = ["0", "1", "2"].map(|seed| {
-        in_subprocess(&[("CUDA_SIM_SEED", seed)], 300_000, |len| {
+fn float_sums_repeat_bit_for_bit_on_any_device_and_in_any_order_of_blocks() {
+    let devices = [("0", "sm_75", "1"), ("1", "sm_86", "3"), ("2", "sm_90", "132")];
+    let runs = devices.map(|(seed, arch, multiprocessors)| {
+        let variables = [
+            ("CUDA_SIM_SEED", seed),
+            ("CUDA_SIM_ARCH", arch),
+            ("CUDA_SIM_MULTIPROCESSORS", multiprocessors),
+        ];
+        let printed = in_subprocess(&variables, 300_000, |len| {
             let (gpu, mut random) = (Gpu::with("algorithms"), Rng::with_seed(7));
             let values = many(len, || random.f32());
             let mut sums = gpu.room(len);
             inclusive_scan(&gpu.stream, &gpu.put(&values), &mut sums, 0.0, add).unwrap();
             let hash = |hash: u32, sum: &f32| hash.wrapping_mul(31).wrapping_add(sum.to_bits());
-            let sum = total(&gpu, &values, 0.0, add);
-            println!("sums: {sum:?} {}", gpu.get(&sums).iter().fold(0, hash));
+            assert_eq!(total(&gpu, &values, 0.0, add), pairwise(&values));
+            println!("sums: {}", gpu.get(&sums).iter().fold(0, hash));
             check_words(&gpu, &mut random, 20_000);
-        })
+        });
+        printed.lines().find(|line| line.contains("sums: ")).unwrap().to_owned()
     });
-    assert!(runs[0].contains("sums: ") && runs.iter().all(|run| *run == runs[0]), "{runs:?}");
+    assert!(runs.iter().all(|run| *run == runs[0]), "{runs:?}");
 }
 
-/// Bytes of global memory moved for each byte of input, and instructions for each element, by kernel.
+/// By kernel: the bytes of global memory that it moves for each byte of input, and its instructions for
+/// each element.
 fn profile(len: usize) -> HashMap<String, [f64; 2]> {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("profile.json");
     let path = file.to_str().unwrap();
-    let variables =
-        [("GPU_BACKEND", "sim"), ("CUDA_SIM_CHECKS", "bounds"), ("CUDA_SIM_PROFILE", path)];
+    let memory = (64 * len).to_string();
+    let variables = [
+        ("GPU_BACKEND", "sim"),
+        ("CUDA_SIM_CHECKS", "bounds"),
+        ("CUDA_SIM_PROFILE", path),
+        ("CUDA_SIM_MEMORY", &memory),
+    ];
     in_subprocess(&variables, len, |len| {
         let (gpu, mut random) = (Gpu::with("algorithms"), Rng::with_seed(8));
-        let (values, mut sums) = (vec![1.0; len], gpu.room(len));
-        total(&gpu, &values, 0.0, add);
-        inclusive_scan(&gpu.stream, &gpu.put(&values), &mut sums, 0.0, add).unwrap();
-        sort(&gpu.stream, &mut gpu.put(&many(len, || random.u32(..)))).unwrap();
-        gpu.stream.synchronize().unwrap();
+        let (stream, mut words) = (&gpu.stream, gpu.put(&many(len, || random.u32(..))));
+        let (values, mut sums) = (gpu.put(&many(len, || random.f32())), gpu.room(len));
+        let (mut kept, mut count, mut sum) = (gpu.room(len), gpu.room(1), gpu.room(1));
+        reduce(stream, &values, &mut sum, 0.0, add).unwrap();
+        reduce_axis(stream, values.view([len]).unwrap(), 0, &mut sum, 0.0, add).unwrap();
+        inclusive_scan(stream, &values, &mut sums, 0.0, add).unwrap();
+        map(stream, &words, &mut kept, u32::swap_bytes).unwrap();
+        select(stream, &words, &mut kept, &mut count, below(1 << 31)).unwrap();
+        histogram(stream, &words, &mut gpu.room(100), modulo(100)).unwrap();
+        top_k(stream, &values, &mut gpu.room(len / 64), &mut gpu.room(len / 64)).unwrap();
+        sort(stream, &mut words).unwrap();
+        let (keys, runs) = (gpu.put(&vec![0_u8; len]), gpu.put(&vec![[1, 0]; len]));
+        let (run_keys, totals) = (&mut gpu.room(len), &mut gpu.room(len));
+        reduce_by_key(stream, &keys, &runs, run_keys, totals, &mut count, [1, 0], join).unwrap();
+        stream.synchronize().unwrap();
     });
     let profile: serde_json::Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
-    let costs = profile["kernels"].as_array().unwrap().iter().map(|kernel| {
+    let mut costs = HashMap::<String, [f64; 2]>::new();
+    for kernel in profile["kernels"].as_array().unwrap() {
         let each = |count: &str| kernel[count].as_f64().unwrap() / len as f64;
-        let moved = 8.0 * (each("global_load_sectors") + each("global_store_sectors"));
         let name = kernel["name"].as_str().unwrap().rsplit_once('_').unwrap().0;
-        (name.to_owned(), [moved, each("thread_instructions")])
-    });
-    costs.collect()
+        let cost = costs.entry(name.to_owned()).or_default();
+        cost[0] += 8.0 * (each("global_load_sectors") + each("global_store_sectors"));
+        cost[1] += each("thread_instructions");
+    }
+    costs
 }
 
-/// `ALGORITHM_PROFILE_LEN` chooses the smaller of the two lengths.
+/// Each run has 64 bytes of device memory for an element, of which the test's own arrays take 34.
 #[test]
 fn they_move_little_more_than_they_must_and_grow_linearly() {
-    let len = env::var("ALGORITHM_PROFILE_LEN").map_or(1 << 16, |len| len.parse().unwrap());
-    let (small, large) = (profile(len), profile(10 * len));
-    println!("{len}: {small:.3?}\nten times that: {large:.3?}");
+    let (small, large) = (profile(1 << 16), profile(10 << 16));
+    println!("2¹⁶: {small:.3?}\nten times that: {large:.3?}");
     for costs in [&small, &large] {
         assert!((1.0..=1.05).contains(&costs["reduce_tiles"][0]), "{costs:?}");
         assert!((2.0..=2.1).contains(&costs["scan_tiles"][0]), "{costs:?}");
-        // One pass reads the keys to count them, and four read and write them.
-        let moved = (costs["count_digits"][0] + costs["sort_pass"][0]) / 9.0;
-        assert!((1.0..=1.15).contains(&moved), "{costs:?}");
+        assert!((1.45..=1.7).contains(&costs["select_tiles"][0]), "{costs:?}");
     }
-    for (name, [_, instructions]) in &large {
-        assert!(*instructions <= 1.05 * small[name][1], "{name}: {small:?} {large:?}");
+    for (name, [moved, instructions]) in &large {
+        let [small_moved, small_instructions] = small[name];
+        let is_linear = *moved <= 1.1 * small_moved && *instructions <= 1.05 * small_instructions;
+        assert!(is_linear, "{name}: {small:?} {large:?}");
     }
 }
 

@@ -12,7 +12,9 @@ mod reference;
 #[cfg(any(not(no_ptx), clippy))]
 #[path = "."]
 mod on_device {
+    mod algorithm_speed;
     mod algorithms;
+    mod arrays;
     mod assemble;
     mod atomics;
     mod float;

@@ -4,93 +4,133 @@
 //! once, and its *prefix*, the total of all tiles up to it, when it knows that. A tile looks back to
 //! the nearest prefix, and adds the totals after it one by one from the left. So the result has the
 //! same bits whichever prefix it finds, and a float scan repeats.
+//!
+//! Each 32 bits of a published value share one *link* with their kind, so no fence is needed.
 
-use core::mem::MaybeUninit;
-use core::sync::atomic::{AtomicU32, Ordering};
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use cuda_std::{address_space, thread};
-use gpu_kernel::Plain;
+use cuda_std::atomic::intrinsics::{atomic_load_relaxed_64_device, atomic_store_relaxed_64_device};
+use cuda_std::thread;
+use gpu_kernel::{Plain, shared};
 
-use crate::warp::{self, LANES};
+use crate::tile::Tiling;
+use crate::warp::{self, LANES, from_words, to_words, unrolled, word_count};
 
-/// A launch's *links* are zeroed words: this many for `next_tile`, and then those of each tile.
-pub const LINKS_HEADER: usize = 8;
+/// The links before those of the first tile. They keep the count of tiles in a cache line of its own.
+pub const HEADER: usize = 16;
 
-const NOTHING: u32 = 0;
 const TOTAL: u32 = 1;
 const PREFIX: u32 = 2;
 
-/// Hands out tiles in the order in which blocks start, so that none waits for one that cannot run.
-///
-/// # Safety
-/// The whole block calls this together, once in a kernel. `links` starts with a zeroed word.
-#[inline(always)]
-pub unsafe fn next_tile(links: *mut u32) -> usize {
-    #[address_space(shared)]
-    static mut TILE: MaybeUninit<u32> = MaybeUninit::uninit();
-    let tile = (&raw mut TILE).cast::<u32>();
-    // SAFETY: the counter is only used atomically, and a barrier parts the write from the reads.
-    unsafe {
-        if thread::thread_idx_x() == 0 {
-            *tile = AtomicU32::from_ptr(links).fetch_add(1, Ordering::Relaxed);
-        }
-        thread::sync_threads();
-        *tile as usize
-    }
+/// How many links a launch needs, if its tiles pass on an `S`.
+pub const fn link_count<S>(tiles: usize) -> usize {
+    HEADER + tiles * word_count::<S>()
 }
 
-/// Publishes this tile's `total`, and gives the combined totals of all tiles before it.
-///
-/// # Safety
-/// One whole warp of each block calls this together, once, with its tile from [`next_tile`]. For each
-/// tile, `links` has a word after its header, and `sums` has two elements.
-#[inline(always)]
-pub unsafe fn look_back<S: Plain>(
-    (links, sums): (*mut u32, *mut S),
-    tile: usize,
-    total: S,
-    identity: S,
-    op: impl Fn(S, S) -> S,
-) -> S {
-    let lane = warp::lane();
-    // SAFETY: a sum is written once, before its state says so, and read only after.
-    unsafe {
-        let state = |tile: usize| AtomicU32::from_ptr(links.add(LINKS_HEADER + tile));
-        let sum = |tile: usize, kind: u32| sums.add(2 * tile + usize::from(kind == PREFIX));
-        let publish = |kind: u32, value: S| {
-            if lane == 0 {
-                *sum(tile, kind) = value;
-                state(tile).store(kind, Ordering::Release);
-            }
-        };
-        if tile == 0 {
-            publish(PREFIX, total);
-            return identity;
-        }
-        publish(TOTAL, total);
+/// A block's tile, and its way to the others.
+#[derive(Clone, Copy)]
+pub struct Chain {
+    pub tile: usize,
+    /// Whether the array ends in this tile.
+    pub is_last: bool,
+    pub links: *mut u64,
+    /// The nanoseconds to wait before a link is read again.
+    pub pause: u32,
+}
 
-        // The first tile always gives a prefix, so this ends.
-        let mut end = tile;
-        let nearest = loop {
-            let mut seen = NOTHING;
-            while lane < end && seen == NOTHING {
-                seen = state(end - 1 - lane).load(Ordering::Acquire);
+impl Chain {
+    /// Hands out tiles in the order in which blocks start, so that none waits for one that cannot run.
+    /// It gives none past the array's end, but an empty array has one.
+    ///
+    /// # Safety
+    /// The whole block calls this together, once in a kernel. `links` were zeroed for this launch.
+    #[inline(always)]
+    pub unsafe fn join(links: *mut u64, pause: u32, tiling: Tiling, len: usize) -> Option<Self> {
+        let slot = shared::<u32, 0>();
+        // SAFETY: the counter is only used atomically, and a barrier parts the write from the reads.
+        let tile = unsafe {
+            if thread::thread_idx_x() == 0 {
+                *slot = AtomicU32::from_ptr(links.cast()).fetch_add(1, Relaxed);
             }
-            match warp::ballot(seen == PREFIX) {
-                0 => end -= LANES,
-                lanes => break end - 1 - lanes.trailing_zeros() as usize,
-            }
+            thread::sync_threads();
+            *slot as usize
         };
-        warp::sync();
+        let start = tile * tiling.tile_len();
+        let is_last = start + tiling.tile_len() >= len;
+        (tile == 0 || start < len).then_some(Self { tile, is_last, links, pause })
+    }
 
-        let mut before = *sum(nearest, PREFIX);
-        for start in (nearest + 1..tile).step_by(LANES) {
-            let mine = if start + lane < tile { *sum(start + lane, TOTAL) } else { identity };
-            for source in 0..LANES.min(tile - start) {
-                before = op(before, warp::from_lane(mine, source));
+    /// Publishes this tile's `total`, and gives the combined totals of all tiles before it.
+    ///
+    /// # Safety
+    /// One whole warp of each block calls this together, once. There are [`link_count`] links.
+    #[inline(always)]
+    pub unsafe fn look_back<S: Plain>(self, total: S, identity: S, op: impl Fn(S, S) -> S) -> S {
+        let lane = warp::lane();
+        // SAFETY: the whole warp stays together, and reads only the links of earlier tiles.
+        unsafe {
+            self.publish(TOTAL, total);
+            // The warp reads the 32 tiles before `end`. It goes back to a prefix, and then forward.
+            let (mut end, mut before, mut has_prefix) = (self.tile as isize, identity, false);
+            loop {
+                let (kind, value) = match usize::try_from(end - (LANES - lane) as isize) {
+                    Ok(tile) => self.wait_for(tile),
+                    Err(_) => (PREFIX, identity),
+                };
+                let nearest = warp::ballot(kind == PREFIX).checked_ilog2();
+                if nearest.is_some() {
+                    (before, has_prefix) = (identity, true);
+                } else if !has_prefix {
+                    end -= LANES as isize;
+                    continue;
+                }
+                let first = nearest.unwrap_or(0) as usize;
+                let value = if lane < first { identity } else { value };
+                for group in first / 8..LANES / 8 {
+                    cuda_std::unroll!(1);
+                    unrolled(8, |i| before = op(before, warp::from_lane(value, 8 * group + i)));
+                }
+                if end == self.tile as isize {
+                    break;
+                }
+                end += LANES as isize;
             }
+            self.publish(PREFIX, op(before, total));
+            before
         }
-        publish(PREFIX, op(before, total));
-        before
+    }
+
+    #[inline(always)]
+    unsafe fn publish<S: Plain>(self, kind: u32, value: S) {
+        if warp::lane() == 0 {
+            // SAFETY: these are this tile's links, which are only used atomically.
+            unrolled(word_count::<S>(), |i| unsafe {
+                let link = u64::from(kind) << 32 | u64::from(to_words(value)[i]);
+                atomic_store_relaxed_64_device(
+                    self.links.add(link_count::<S>(self.tile) + i),
+                    link,
+                );
+            });
+        }
+    }
+
+    /// What a tile has published, once all its links are of one kind.
+    #[inline(always)]
+    unsafe fn wait_for<S: Plain>(self, tile: usize) -> (u32, S) {
+        loop {
+            let mut kind = TOTAL | PREFIX;
+            let value = from_words(|i| {
+                // SAFETY: these are that tile's links, which are only used atomically.
+                let link = unsafe {
+                    atomic_load_relaxed_64_device(self.links.add(link_count::<S>(tile) + i))
+                };
+                kind &= (link >> 32) as u32;
+                link as u32
+            });
+            if kind != 0 {
+                return (kind, value);
+            }
+            thread::nanosleep(self.pause);
+        }
     }
 }

@@ -12,14 +12,25 @@ pub trait Key: Plain + sealed::Sealed {
 
 /// The sort stays inside its arrays only if a key's digits are the same each time that it asks.
 mod sealed {
-    pub trait Sealed {}
+    pub trait Sealed: Sized {
+        /// The first key and the last.
+        const ENDS: [Self; 2];
+    }
 }
 
 macro_rules! keys {
     ($($unsigned:ty, $signed:ty $(, $float:ty)?;)*) => {$(
-        impl sealed::Sealed for $unsigned {}
-        impl sealed::Sealed for $signed {}
-        $(impl sealed::Sealed for $float {})?
+        impl sealed::Sealed for $unsigned {
+            const ENDS: [Self; 2] = [Self::MIN, Self::MAX];
+        }
+
+        impl sealed::Sealed for $signed {
+            const ENDS: [Self; 2] = [Self::MIN, Self::MAX];
+        }
+
+        $(impl sealed::Sealed for $float {
+            const ENDS: [Self; 2] = [Self::from_bits(!0), Self::from_bits(!0 >> 1)];
+        })?
 
         impl Key for $unsigned {
             #[inline]

@@ -11,7 +11,7 @@
 //! }
 //!
 //! gpu_kernel::instances! {
-//!     algorithms::reduce::<f32, _>(add);
+//!     algorithms::reduce(add);
 //!     algorithms::sort::<f32>();
 //! }
 //! ```
@@ -23,12 +23,16 @@
 #![no_std]
 
 mod chain;
+mod count;
 mod elementwise;
 mod key;
 mod radix;
 mod random;
+mod reduce;
 mod scan;
+mod select;
 mod tile;
+mod top;
 mod warp;
 
 pub use key::Key;
@@ -36,62 +40,142 @@ pub use random::{Philox, philox};
 
 use gpu_kernel::{Plain, uses};
 
-/// The largest element that the algorithms other than `map`, `zip` and `histogram` take, in bytes.
+/// The largest element that can be combined or sorted, in bytes.
 pub const MAX_ELEMENT: usize = 64;
 
 /// What `gpu-algorithms` launches.
 #[doc(hidden)]
 pub mod kernels {
-    pub use crate::chain::LINKS_HEADER;
+    use gpu_kernel::Plain;
+
+    pub use crate::chain::link_count;
+    pub use crate::count::count_bins;
     pub use crate::elementwise::*;
     pub use crate::radix::*;
+    pub use crate::reduce::*;
     pub use crate::scan::*;
-    pub use crate::tile::{TILE_THREADS, tile_len};
+    pub use crate::select::{select_tiles, select_tiling};
+    pub use crate::tile::{THREADS, Tiling};
+    pub use crate::top::*;
+    pub use crate::warp::LANES;
+
+    /// Lets a function of one input serve in a kernel that takes two.
+    pub fn of_first<T, U>(f: impl Fn(T) -> U + Copy) -> impl Fn(T, T) -> U + Copy {
+        move |element, _| f(element)
+    }
+
+    /// Lets a function of two inputs serve in a kernel that also gives their index.
+    pub fn of_both<A, B, U>(f: impl Fn(A, B) -> U + Copy) -> impl Fn(A, B, usize) -> U + Copy {
+        move |a, b, _| f(a, b)
+    }
+
+    /// The element as it is.
+    pub fn itself<T>(element: T, _: T, _: usize) -> T {
+        element
+    }
+
+    /// Whether the flag is other than zero.
+    pub fn is_flagged<T, Flag: Plain + PartialEq>(_: T, flag: Flag) -> bool {
+        flag != Flag::zeroed()
+    }
+}
+
+use kernels::*;
+
+/// Compiles what lets arrays of `T` be views whose elements lie apart.
+fn views<T: Plain>() {
+    uses! { copy_view::<T>(_, _) }
 }
 
 /// Compiles `map` with this function.
 pub fn map<T: Plain, U: Plain, F: Fn(T) -> U + Copy>(f: F) {
-    uses! { kernels::map_elements::<T, U, F>(_, _, f) }
+    zip(of_first(f));
 }
 
 /// Compiles `zip` with this function.
 pub fn zip<A: Plain, B: Plain, U: Plain, F: Fn(A, B) -> U + Copy>(f: F) {
-    uses! { kernels::zip_elements::<A, B, U, F>(_, _, _, f) }
+    uses! { map_elements(_, _, _, _, f); views::<A>(); views::<B>(); views::<U>() }
+}
+
+/// Compiles `gather` for these elements and indices.
+pub fn gather<T: Plain, I: Plain + TryInto<usize>>() {
+    uses! { gather_elements::<T, I>(_, _, _, _, _); views::<T>(); views::<I>() }
 }
 
 /// Compiles `reduce` with this operation.
-pub fn reduce<T: Plain, F: Fn(T, T) -> T + Copy>(op: F) {
-    uses! { kernels::reduce_tiles::<T, F>(_, _, _, op) }
+pub fn reduce<T: Plain, Op: Fn(T, T) -> T + Copy>(op: Op) {
+    uses! { reduce_tiles(_, _, _, _, _, _, itself::<T>, op); views::<T>() }
+}
+
+/// Compiles `map_reduce` with this function and operation.
+pub fn map_reduce<T: Plain, U: Plain>(f: impl Fn(T) -> U + Copy, op: impl Fn(U, U) -> U + Copy) {
+    zip_reduce(of_first(f), op);
+}
+
+/// Compiles `zip_reduce` with this function and operation.
+pub fn zip_reduce<A: Plain, B: Plain, U: Plain>(
+    f: impl Fn(A, B) -> U + Copy,
+    op: impl Fn(U, U) -> U + Copy,
+) {
+    uses! { reduce_tiles(_, _, _, _, _, _, of_both(f), op); reduce(op); views::<A>(); views::<B>() }
+}
+
+/// Compiles `reduce_axis` with this operation.
+pub fn reduce_axis<T: Plain, Op: Fn(T, T) -> T + Copy>(op: Op) {
+    uses! { reduce_lines(_, _, _, _, _, op); views::<T>() }
+}
+
+/// Compiles `reduce_by_key` for these keys, with this operation.
+pub fn reduce_by_key<K: Plain + PartialEq, V: Plain>(op: impl Fn(V, V) -> V + Copy) {
+    uses! { reduce_runs::<K, V, _>(_, _, _, _, _, _, _, _, _, op); views::<K>(); views::<V>() }
+}
+
+/// Compiles `arg_max` for these keys.
+pub fn arg_max<K: Key>() {
+    uses! {
+        reduce_tiles(_, _, _, _, _, _, ranked::<K>(_), higher);
+        reduce_tiles(_, _, _, _, _, _, itself::<Ranked>, higher);
+        views::<K>()
+    }
+}
+
+/// Compiles `arg_min` for these keys.
+pub fn arg_min<K: Key>() {
+    arg_max::<K>();
 }
 
 /// Compiles `inclusive_scan` and `exclusive_scan` with this operation.
-pub fn scan<T: Plain, F: Fn(T, T) -> T + Copy>(op: F) {
-    uses! { kernels::scan_tiles::<T, F>(_, _, _, _, _, _, op) }
+pub fn scan<T: Plain, Op: Fn(T, T) -> T + Copy>(op: Op) {
+    uses! { scan_tiles(_, _, _, _, _, _, _, op); views::<T>() }
 }
 
 /// Compiles `select` with this test.
 pub fn select<T: Plain, F: Fn(T) -> bool + Copy>(keep: F) {
-    uses! { kernels::select_tiles::<T, F>(_, _, _, _, _, keep) }
+    uses! { select_tiles(_, _, _, _, _, _, _, of_first(keep)); views::<T>() }
+}
+
+/// Compiles `select_flagged` for these elements and flags.
+pub fn select_flagged<T: Plain, Flag: Plain + PartialEq>() {
+    uses! { select_tiles(_, _, _, _, _, _, _, is_flagged::<T, Flag>); views::<T>(); views::<Flag>() }
 }
 
 /// Compiles `histogram` with this choice of bin.
 pub fn histogram<T: Plain, F: Fn(T) -> usize + Copy>(bin: F) {
-    uses! { kernels::count_bins::<T, F>(_, _, bin) }
+    uses! { count_bins(_, _, _, _, bin); views::<T>(); views::<u32>() }
 }
 
 /// Compiles `sort` for these keys.
 pub fn sort<K: Key>() {
-    uses! {
-        kernels::count_digits::<K>(_, _);
-        kernels::sort_pass::<K>(_, _, _, _, _)
-    }
+    uses! { count_digits::<K>(_, _, _); sort_pass::<K>(_, _, _, _, _, _); views::<K>() }
 }
 
 /// Compiles `sort_pairs` for these keys and values.
 pub fn sort_pairs<K: Key, V: Plain>() {
     uses! {
-        kernels::count_digits::<K>(_, _);
-        kernels::sort_pairs_pass::<K, V>(_, _, _, _, _, _, _)
+        count_digits::<K>(_, _, _);
+        sort_pairs_pass::<K, V>(_, _, _, _, _, _, _, _);
+        views::<K>();
+        views::<V>()
     }
 }
 
@@ -99,4 +183,15 @@ pub fn sort_pairs<K: Key, V: Plain>() {
 pub fn sort_by_key<T: Plain, K: Key, F: Fn(T) -> K + Copy>(key: F) {
     map(key);
     sort_pairs::<K, T>();
+}
+
+/// Compiles `top_k` for these keys.
+pub fn top_k<K: Key>() {
+    uses! {
+        count_top::<K>(_, _, _, _, _);
+        raise_floor::<K>(_, _, _, _);
+        select_top::<K>(_, _, _, _, _, _, _, _, _);
+        gather::<K, u32>();
+        sort_pairs::<K, u32>()
+    }
 }

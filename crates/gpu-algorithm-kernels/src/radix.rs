@@ -1,354 +1,277 @@
 //! A stable radix sort: one launch counts every digit, and then one launch for each byte of the key,
 //! lowest first, moves the elements. This is the Onesweep design of Adinets and Merrill (2022).
 //!
-//! In a pass, a block ranks its tile by the digit, and learns from the tiles before it where each
-//! digit's *run* goes. It sorts the tile in shared memory, so that it can write each run in one piece.
+//! In a pass, a block counts its tile's digits and publishes those counts at once. It sorts the tile in
+//! shared memory, and by then the tiles before it can say where each digit's *run* goes. Each thread
+//! does that bookkeeping for one digit.
 
-use core::mem::MaybeUninit;
-use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use cuda_std::atomic::intrinsics::{atomic_load_relaxed_32_device, atomic_store_relaxed_32_device};
+use cuda_std::thread;
+use gpu_kernel::{Plain, kernel, shared};
 
-use cuda_std::{address_space, kernel, thread};
-use gpu_kernel::Plain;
-
-use crate::MAX_ELEMENT;
-use crate::chain::{LINKS_HEADER, next_tile};
-use crate::key::Key;
-use crate::tile::unrolled;
-use crate::warp::{self, LANES};
+use crate::chain::{Chain, HEADER};
+use crate::count::{add, for_each, through_shared};
+use crate::tile::{Items, Part, THREADS, Tiling, WARPS, across_warps, counted, widest};
+use crate::warp::{self, LANES, unrolled};
+use crate::{Key, MAX_ELEMENT};
 
 /// The values of a digit.
-pub const DIGITS: usize = 256;
+pub const DIGITS: usize = THREADS;
 
-/// The threads in a block.
-pub const SORT_THREADS: usize = 512;
+/// The most elements: a tile publishes a count and two flags in one word.
+pub const MAX_SORTED: usize = TOTAL as usize - 1;
 
-/// The most elements: a link keeps a count and two flags in one word.
-pub const MAX_SORTED: usize = HAS_TOTAL as usize - 1;
+const TOTAL: u32 = 1 << 30;
+const PREFIX: u32 = 1 << 31;
 
-const HAS_TOTAL: u32 = 1 << 30;
-const HAS_PREFIX: u32 = 1 << 31;
+/// With this many, two blocks fit in the 64 KiB of shared memory that sm_75 has.
+const ROWS: usize = 22;
 
-const WARPS: usize = SORT_THREADS / LANES;
-const MAX_ITEMS: usize = 16;
-
-/// The elements in a tile, for keys `T` and values `V`.
-pub const fn sort_tile_len<T, V>() -> usize {
-    SORT_THREADS * items::<T, V>()
+/// The tiling of a pass. `V` is `()` if there are no values.
+pub const fn sort_tiling<K, V>() -> Tiling {
+    assert!(size_of::<V>() <= MAX_ELEMENT, "an element may take at most 64 bytes");
+    Tiling::stripes(widest::<K, V>(), if size_of::<V>() == 0 { ROWS } else { 18 })
 }
 
-/// The elements that a thread holds.
-const fn items<T, V>() -> usize {
-    let widest = if size_of::<T>() > size_of::<V>() { size_of::<T>() } else { size_of::<V>() };
-    assert!(widest <= MAX_ELEMENT, "an element may take at most 64 bytes");
-    if widest <= 4 { MAX_ITEMS } else { MAX_ELEMENT / widest }
+/// How many links a pass needs. Each holds the words of two digits.
+pub const fn sort_link_count(tiles: usize) -> usize {
+    HEADER + tiles * DIGITS / 2
+}
+
+/// Which byte a pass sorts by, and in which order.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Pass {
+    /// The byte of each key that is its digit.
+    pub byte: u32,
+    /// Not 0 if the largest key comes first.
+    pub descending: u32,
+    /// As for [`Chain`].
+    pub pause: u32,
 }
 
 /// Adds to `counts[byte * DIGITS + digit]` how many keys have that digit in that byte.
 ///
 /// # Safety
-/// `counts` has `DIGITS` elements for each byte of `K`. The launch is 1D.
-#[kernel]
-pub unsafe fn count_digits<K: Key>(keys: &[K], counts: *mut u32) {
-    #[address_space(shared)]
-    static mut COUNTS: MaybeUninit<[AtomicU32; 8 * DIGITS]> = MaybeUninit::uninit();
-    // SAFETY: all threads use the counts atomically, and each is set before the first barrier.
-    let shared = unsafe { &*(&raw const COUNTS).cast::<[AtomicU32; 8 * DIGITS]>() };
-    let (t, threads) = (thread::thread_idx_x() as usize, thread::block_dim_x() as usize);
-    let my_bins = || (t..size_of::<K>() * DIGITS).step_by(threads);
-    my_bins().for_each(|bin| shared[bin].store(0, Relaxed));
-    thread::sync_threads();
-    for i in gpu_kernel::stride(keys.len()) {
-        let bytes = keys[i].ordered().to_le_bytes();
-        unrolled(size_of::<K>(), |byte| {
-            shared[byte * DIGITS + usize::from(bytes[byte])].fetch_add(1, Relaxed);
+/// `counts` has `DIGITS` elements for each byte of `K`.
+#[kernel(block_size = THREADS)]
+pub unsafe fn count_digits<K: Key>(keys: &[K], count: &[u32], counts: *mut u32) {
+    // SAFETY: the whole block is here, and each digit of each byte has a count.
+    unsafe {
+        through_shared::<{ 8 * DIGITS }>(counts, size_of::<K>() * DIGITS, |counts| {
+            for_each(counted(keys, count), |key| {
+                unrolled(size_of::<K>(), |byte| {
+                    add(counts, byte * DIGITS + digit(key, byte as u32), 1)
+                });
+            });
         });
-    }
-    thread::sync_threads();
-    for (bin, count) in my_bins().map(|bin| (bin, shared[bin].load(Relaxed))) {
-        if count > 0 {
-            // SAFETY: the bin exists, and all threads use it atomically.
-            unsafe { AtomicU32::from_ptr(counts.add(bin)) }.fetch_add(count, Relaxed);
-        }
     }
 }
 
-/// Copies `keys` to `to` in the order of this byte, keeping the order of equals.
+/// Copies `keys` to `to` in the order of one byte, keeping the order of equals.
 ///
 /// # Safety
-/// There is a block of [`SORT_THREADS`] for each tile. `to` is as long as `keys`, of which there are
-/// at most [`MAX_SORTED`], and `counts` are theirs for this byte.
-/// `links` is zeroed, with [`DIGITS`] words for each tile after its header.
-#[kernel(max_threads = 512)]
+/// There is a block for each tile. `to` is as long as `keys`, of which there are at most
+/// [`MAX_SORTED`], and `counts` are their [`DIGITS`] counts for this byte. The links are zeroed.
+#[kernel(block_size = THREADS, min_blocks = 4)]
 pub unsafe fn sort_pass<K: Key>(
     keys: &[K],
+    count: &[u32],
     to: *mut K,
     counts: &[u32],
-    links: *mut u32,
-    byte: u32,
+    links: *mut u64,
+    pass: Pass,
 ) {
+    let tiling = const { sort_tiling::<K, ()>() };
     // SAFETY: the caller's promise.
-    unsafe { Ranked::new(keys, to, counts, links, byte, items::<K, K>()) };
+    unsafe { move_keys(tiling, counted(keys, count), to, counts, links, pass) };
 }
 
 /// The same, and moves each value with its key.
 ///
 /// # Safety
 /// As for [`sort_pass`], and both arrays of values are as long as the keys.
-#[kernel(max_threads = 512)]
+#[kernel(block_size = THREADS, min_blocks = 3)]
+#[expect(clippy::too_many_arguments)]
 pub unsafe fn sort_pairs_pass<K: Key, V: Plain>(
     keys: &[K],
+    count: &[u32],
     to: *mut K,
     values: &[V],
     values_to: *mut V,
     counts: &[u32],
-    links: *mut u32,
-    byte: u32,
+    links: *mut u64,
+    pass: Pass,
 ) {
-    // SAFETY: the caller's promise, and the barrier ends the keys' use of shared memory.
+    let (tiling, keys) = (const { sort_tiling::<K, V>() }, counted(keys, count));
+    // SAFETY: the caller's promise, and the first barrier ends the keys' use of shared memory.
     unsafe {
-        let ranked = Ranked::new(keys, to, counts, links, byte, items::<K, V>());
-        let values = ranked.tile.load(values);
+        let Some(moves) = move_keys(tiling, keys, to, counts, links, pass) else { return };
+        let (values, sorted) = (moves.part.load(values.as_ptr(), V::zeroed()), sorted::<V>());
         thread::sync_threads();
-        ranked.write(&values, values_to);
-    }
-}
-
-#[repr(C, align(64))]
-struct Shared {
-    /// The sorted tile. Before that, for each warp and digit, a `u16` count.
-    buffer: [u8; SORT_THREADS * MAX_ELEMENT],
-    /// The digit of each element of the sorted tile.
-    digits: [u8; SORT_THREADS * MAX_ITEMS],
-    /// For each digit, its run's start in the sorted tile.
-    starts: [u32; DIGITS],
-    /// For each digit, its run's start in the output, less its start in the sorted tile.
-    shifts: [u32; DIGITS],
-    by_warp: [u32; DIGITS / LANES],
-}
-
-#[inline(always)]
-fn shared() -> *mut Shared {
-    #[address_space(shared)]
-    static mut SHARED: MaybeUninit<Shared> = MaybeUninit::uninit();
-    (&raw mut SHARED).cast()
-}
-
-/// A block's run of the input. Each warp has a run of that, and its lanes take the elements in turn.
-#[derive(Clone, Copy)]
-struct SortTile {
-    index: usize,
-    /// Less than a whole tile only in the last.
-    len: usize,
-    items: usize,
-}
-
-impl SortTile {
-    /// The place in the tile of this thread's element `item`.
-    #[inline(always)]
-    fn place(self, item: usize) -> usize {
-        (warp::index() * self.items + item) * LANES + warp::lane()
-    }
-
-    /// # Safety
-    /// The tile is inside `array`.
-    #[inline(always)]
-    unsafe fn load<T: Plain>(self, array: &[T]) -> [T; MAX_ITEMS] {
-        let (mut loaded, start) =
-            ([T::zeroed(); MAX_ITEMS], self.index * self.items * SORT_THREADS);
-        unrolled(self.items, |item| {
-            if self.place(item) < self.len {
-                // SAFETY: the element is in the tile.
-                loaded[item] = unsafe { *array.get_unchecked(start + self.place(item)) };
+        unrolled(tiling.rows, |item| *sorted.add(moves.ranks[item] as usize) = values[item]);
+        thread::sync_threads();
+        unrolled(tiling.rows, |row| {
+            let slot = (row * THREADS) as u32 + thread::thread_idx_x();
+            if slot < moves.len {
+                *values_to.add(moves.places[row] as usize) = *sorted.add(slot as usize);
             }
         });
-        loaded
     }
 }
 
-/// A tile, and where each of this thread's elements is once the tile is sorted.
-struct Ranked {
-    tile: SortTile,
-    ranks: [u32; MAX_ITEMS],
+/// Where a tile's keys went.
+struct Moves {
+    part: Part,
+    /// The keys in the tile.
+    len: u32,
+    /// The slot of each of this thread's items in the sorted tile.
+    ranks: Items<u32>,
+    /// The place in the output of each of its slots.
+    places: Items<u32>,
 }
 
-impl Ranked {
-    /// Takes the next tile, ranks it, and writes its keys.
-    ///
-    /// # Safety
-    /// As for [`sort_pass`], and the whole block calls this together, once.
-    #[inline(always)]
-    unsafe fn new<K: Key>(
-        from: &[K],
-        to: *mut K,
-        counts: &[u32],
-        links: *mut u32,
-        byte: u32,
-        items: usize,
-    ) -> Self {
-        let (t, shared) = (thread::thread_idx_x() as usize, shared());
-        // SAFETY: between two barriers, each count belongs to one warp or to one digit's thread. The
-        // ranks are a permutation of the tile.
-        unsafe {
-            let by_warp = (&raw mut (*shared).buffer).cast::<[u16; DIGITS]>();
-            let mine = by_warp.add(warp::index());
-            unrolled(DIGITS / LANES, |i| (*mine)[i * LANES + warp::lane()] = 0);
-            let index = next_tile(links);
-            let len = (from.len() - index * items * SORT_THREADS).min(items * SORT_THREADS);
-            let tile = SortTile { index, len, items };
-            let elements = tile.load(from);
-
-            // Each holds a rank above a digit. What is past the end gets the last digit, and so the
-            // last ranks.
-            let mut ranks = [0_u32; MAX_ITEMS];
-            unrolled(items, |item| {
-                let digit = (elements[item].ordered() >> (8 * byte)) as u8;
-                let digit = if tile.place(item) < len { digit } else { u8::MAX };
-                ranks[item] = rank_in_warp(mine, digit) << 8 | u32::from(digit);
-            });
-            thread::sync_threads();
-
-            let mut total = 0;
-            if t < DIGITS {
-                unrolled(WARPS, |warp| {
-                    total += u32::from((&raw mut (*by_warp.add(warp))[t]).replace(total as u16));
-                });
-                if index > 0 {
-                    link(links, index, t).store(HAS_TOTAL | total, Relaxed);
-                }
-            }
-            let start = sum_over_lower_digits(total);
-            if t < DIGITS {
-                (*shared).starts[t] = start;
-            }
-            thread::sync_threads();
-            unrolled(items, |item| {
-                let digit = usize::from(ranks[item] as u8);
-                let rank = (*shared).starts[digit] + u32::from((*mine)[digit]) + (ranks[item] >> 8);
-                *(&raw mut (*shared).digits).cast::<u8>().add(rank as usize) = digit as u8;
-                ranks[item] = rank;
-            });
-
-            let before = if index == 0 {
-                sum_over_lower_digits(if t < DIGITS { counts[t] } else { 0 })
-            } else if t < DIGITS {
-                look_back(links, index, t)
-            } else {
-                0
-            };
-            if t < DIGITS {
-                link(links, index, t).store(HAS_PREFIX | (before + total), Relaxed);
-                (*shared).shifts[t] = before.wrapping_sub(start);
-            }
-            thread::sync_threads();
-            let ranked = Self { tile, ranks };
-            ranked.write(&elements, to);
-            ranked
-        }
-    }
-
-    /// Sorts the block's `elements` in shared memory, and writes each run to its place in `to`.
-    ///
-    /// # Safety
-    /// The whole block calls this together, while nothing else uses the shared buffer.
-    #[inline(always)]
-    unsafe fn write<T: Plain>(&self, elements: &[T; MAX_ITEMS], to: *mut T) {
-        let (SortTile { len, items, .. }, shared) = (self.tile, shared());
-        // SAFETY: the ranks differ, and the buffer has room for a tile. The counts are those of
-        // the keys, so the runs of all tiles fill the output and do not overlap.
-        unsafe {
-            let sorted = (&raw mut (*shared).buffer).cast::<T>();
-            let digits = (&raw const (*shared).digits).cast::<u8>();
-            unrolled(items, |item| *sorted.add(self.ranks[item] as usize) = elements[item]);
-            thread::sync_threads();
-
-            let mut next = (warp::index() * items * LANES) as u32;
-            let end = (next + (items * LANES) as u32).min(len as u32);
-            let in_a_sector = (32 / size_of::<T>().next_power_of_two()).clamp(1, 8) as u32;
-            while next < end {
-                let i = (next + warp::lane() as u32).min(end - 1);
-                let place = (*shared).shifts[usize::from(*digits.add(i as usize))].wrapping_add(i);
-                // A 32-byte sector that the last lane would leave half written waits for the next iteration.
-                let sector = (warp::from_lane(place, LANES - 1) + 1) / in_a_sector;
-                let waits = next + (LANES as u32) < end && place / in_a_sector == sector;
-                let writes = next + (warp::lane() as u32) < end && !waits;
-                if writes {
-                    *to.add(place as usize) = *sorted.add(i as usize);
-                }
-                next += warp::ballot(writes).count_ones();
-            }
-        }
-    }
+/// The sorted tile.
+#[inline(always)]
+fn sorted<T>() -> *mut T {
+    #[repr(C, align(64))]
+    struct Buffer([[u32; ROWS]; THREADS]);
+    shared::<Buffer, 0>().cast()
 }
 
-/// How many elements of this warp's have had this digit so far, in this lane or before it.
+#[inline(always)]
+fn digit<K: Key>(key: K, byte: u32) -> usize {
+    let bits = key.ordered();
+    let word = if size_of::<K>() > 4 && byte >= 4 { (bits >> 32) as u32 } else { bits as u32 };
+    usize::from((word >> (byte % 4 * 8)) as u8)
+}
+
+/// Takes the next tile, if there is one, sorts it, and writes its keys.
 ///
 /// # Safety
-/// The whole warp calls this together, and nothing else uses `counts`.
+/// As for [`sort_pass`], and the whole block calls this together, once.
 #[inline(always)]
-unsafe fn rank_in_warp(counts: *mut [u16; DIGITS], digit: u8) -> u32 {
-    // SAFETY: one lane writes each count, and the warp meets between that and the reads.
+unsafe fn move_keys<K: Key>(
+    tiling: Tiling,
+    keys: &[K],
+    to: *mut K,
+    counts: &[u32],
+    links: *mut u64,
+    Pass { byte, descending, pause }: Pass,
+) -> Option<Moves> {
+    // For each warp and digit: its count, and later its next slot in the sorted tile.
+    let by_warp = shared::<[[u32; DIGITS]; WARPS], 1>();
+    // For each digit: its run's start in the output, less its start in the sorted tile.
+    let shifts = shared::<[u32; DIGITS], 1>();
+    let t = thread::thread_idx_x() as usize % DIGITS;
+    let (mine, last) = if descending == 0 { (t, K::ENDS[1]) } else { (DIGITS - 1 - t, K::ENDS[0]) };
+    // SAFETY: between two barriers, each count belongs to one warp or to one digit's thread. The ranks
+    // are a permutation of the tile, in which the padding comes last. The counts are those of the keys,
+    // so the runs of all tiles fill the output and do not overlap.
+    unsafe {
+        unrolled(WARPS, |warp| (*by_warp)[warp][mine] = 0);
+        let chain = Chain::join(links, pause, tiling, keys.len())?;
+        let part = tiling.part(chain.tile * WARPS + warp::index(), keys.len());
+        let items = part.load(keys.as_ptr(), last);
+        let next = by_warp.cast::<u32>().add(warp::index() * DIGITS);
+        unrolled(tiling.rows, |item| add(next, digit(items[item], byte), 1));
+        thread::sync_threads();
+
+        let (mut total, mut earlier) = (0, [0; WARPS]);
+        unrolled(WARPS, |warp| (earlier[warp], total) = (total, total + (*by_warp)[warp][mine]));
+        if chain.tile > 0 {
+            atomic_store_relaxed_32_device(word(chain, chain.tile), TOTAL | total);
+        }
+        let start = sum_before(total);
+        unrolled(WARPS, |warp| (*by_warp)[warp][mine] = start + earlier[warp]);
+        thread::sync_threads();
+
+        let mut ranks = [0; _];
+        unrolled(tiling.rows, |item| {
+            ranks[item] = take_slot(next, digit(items[item], byte));
+            *sorted::<K>().add(ranks[item] as usize) = items[item];
+        });
+        let before = if chain.tile == 0 {
+            sum_before(*counts.get_unchecked(mine))
+        } else {
+            look_back(chain)
+        };
+        atomic_store_relaxed_32_device(word(chain, chain.tile), PREFIX | (before + total));
+        (*shifts)[mine] = before.wrapping_sub(start);
+        thread::sync_threads();
+
+        let len = (keys.len() - chain.tile * tiling.tile_len()).min(tiling.tile_len()) as u32;
+        let mut places = [0; _];
+        unrolled(tiling.rows, |row| {
+            let slot = row * THREADS + t;
+            let key = *sorted::<K>().add(slot);
+            places[row] = (*shifts)[digit(key, byte)].wrapping_add(slot as u32);
+            if (slot as u32) < len {
+                *to.add(places[row] as usize) = key;
+            }
+        });
+        Some(Moves { part, len, ranks, places })
+    }
+}
+
+/// Gives each lane the next slot for its digit, in the order of the lanes.
+///
+/// # Safety
+/// The whole warp calls this together, and nothing else uses the [`DIGITS`] elements of `next`.
+#[inline(always)]
+unsafe fn take_slot(next: *mut u32, digit: usize) -> u32 {
+    // SAFETY: one lane writes each element, and the warp meets between that and the reads.
     unsafe {
         let mut alike = u32::MAX;
         unrolled(8, |bit| {
-            let is_set = digit >> bit & 1 != 0;
+            let is_set = digit as u32 & 1 << bit != 0;
             alike &= warp::ballot(is_set) ^ if is_set { 0 } else { u32::MAX };
         });
-        let count = &raw mut (*counts)[usize::from(digit)];
-        let (earlier, below) =
-            (u32::from(*count), (alike & !(u32::MAX << warp::lane())).count_ones());
+        let slot = *next.add(digit) + warp::count_before(alike);
         warp::sync();
-        if below == 0 {
-            *count = (earlier + alike.count_ones()) as u16;
+        if alike & !1 << warp::lane() == 0 {
+            *next.add(digit) = slot + 1;
         }
         warp::sync();
-        earlier + below
+        slot
     }
 }
 
-/// In each of the first [`DIGITS`] threads, the sum of the values of the threads before it.
+/// The sum of the values of the threads before this one.
 ///
 /// # Safety
-/// The whole block calls this together, with a barrier between two calls.
+/// As for [`across_warps`].
 #[inline(always)]
-unsafe fn sum_over_lower_digits(value: u32) -> u32 {
-    // SAFETY: each warp has its own slot, and a barrier parts the writes from the reads.
-    unsafe {
-        let by_warp = &raw mut (*shared()).by_warp;
-        let so_far = warp::scan(value, u32::wrapping_add);
-        if warp::lane() == LANES - 1 && warp::index() < DIGITS / LANES {
-            (*by_warp)[warp::index()] = so_far;
-        }
-        thread::sync_threads();
-        let mut sum = so_far - value;
-        unrolled(DIGITS / LANES, |other| {
-            sum += if other < warp::index() { (*by_warp)[other] } else { 0 };
-        });
-        sum
-    }
-}
-
-/// # Safety
-/// `links` has such a tile, and is only used atomically.
-#[inline(always)]
-unsafe fn link<'a>(links: *mut u32, tile: usize, digit: usize) -> &'a AtomicU32 {
+unsafe fn sum_before(value: u32) -> u32 {
     // SAFETY: the caller's promise.
-    unsafe { AtomicU32::from_ptr(links.add(LINKS_HEADER + tile * DIGITS + digit)) }
+    unsafe {
+        let so_far = warp::scan(value, LANES, u32::wrapping_add);
+        across_warps(so_far, u32::wrapping_add, |_| 0) + so_far - value
+    }
 }
 
-/// Where this tile's run of `digit` starts in the output.
+/// The word in which a tile publishes the count of this thread's digit.
+#[inline(always)]
+fn word(chain: Chain, tile: usize) -> *mut u32 {
+    let first = chain.links.wrapping_add(sort_link_count(tile)).cast::<u32>();
+    first.wrapping_add(thread::thread_idx_x() as usize)
+}
+
+/// Where this tile's run of this thread's digit starts in the output.
 ///
 /// # Safety
-/// As for [`link`]. `tile` is from `next_tile`, and is not the first, which gives only a prefix.
+/// This is not the first tile, which publishes only a prefix.
 #[inline(always)]
-unsafe fn look_back(links: *mut u32, mut tile: usize, digit: usize) -> u32 {
-    let mut before = 0;
+unsafe fn look_back(chain: Chain) -> u32 {
+    let (mut before, mut tile) = (0, chain.tile - 1);
     loop {
-        // SAFETY: the caller's promise.
-        let seen = unsafe { link(links, tile - 1, digit) }.load(Relaxed);
-        before += seen % HAS_TOTAL;
-        if seen >= HAS_PREFIX {
-            return before;
+        // SAFETY: the word is an earlier tile's, and is only used atomically.
+        let seen = unsafe { atomic_load_relaxed_32_device(word(chain, tile)) };
+        before += seen % TOTAL;
+        match seen {
+            PREFIX.. => return before,
+            TOTAL.. => tile -= 1,
+            _ => thread::nanosleep(chain.pause),
         }
-        tile -= usize::from(seen >= HAS_TOTAL);
     }
 }

@@ -1,178 +1,242 @@
-//! How a block holds its part of an array, for reducing, scanning and selecting.
+//! How a warp holds its part of an array.
 //!
-//! A *tile* is a block's run of the array. Each warp has a run of the tile, cut into *rows*, and each
-//! lane has one *vector* of neighbouring elements in each row. So a warp reads a row in one coalesced
-//! access, and the elements' order is kept: an operation need not be commutative.
+//! A *tile* is a block's run of the array, and a *part* is a warp's run of that. A part is cut into
+//! *rows*, and each lane has one *vector* of neighbouring elements in each row. So a warp reads a row
+//! in one coalesced access, and the elements' order is kept: an operation need not be commutative. A
+//! thread's *items* are the elements of its vectors, row after row.
 
-use core::mem::MaybeUninit;
 use core::sync::atomic::{Ordering, compiler_fence};
 
-use cuda_std::{address_space, thread};
-use gpu_kernel::Plain;
+use cuda_std::thread;
+use gpu_kernel::{Plain, shared};
 
-use crate::MAX_ELEMENT;
-use crate::warp::{self, LANES};
+use crate::warp::{self, LANES, Words, from_words, to_words, unrolled, word_count};
 
 /// The threads in a block.
-pub const TILE_THREADS: usize = 256;
+pub const THREADS: usize = 256;
 
-pub const WARPS: usize = TILE_THREADS / LANES;
-pub const MAX_ROWS: usize = 8;
+pub const WARPS: usize = THREADS / LANES;
 
-/// The first [`width`] elements count.
-pub type Vector<T> = [T; 4];
+/// A thread's items, and room for more.
+pub type Items<T> = [T; 32];
 
-/// The elements in a vector, which one access can move if it is aligned.
-pub const fn width<T>() -> usize {
-    match size_of::<T>() {
-        1 | 2 | 4 => 4,
-        8 => 2,
-        _ => 1,
+/// The size of the larger of two types.
+pub const fn widest<A, B>() -> usize {
+    if size_of::<A>() > size_of::<B>() { size_of::<A>() } else { size_of::<B>() }
+}
+
+/// The first `count[0]` elements, or all of them if there is no count.
+#[inline(always)]
+pub fn counted<'a, T>(array: &'a [T], count: &[u32]) -> &'a [T] {
+    &array[..count.first().map_or(array.len(), |&count| array.len().min(count as usize))]
+}
+
+/// The shape of a kernel's parts.
+#[derive(Clone, Copy)]
+pub struct Tiling {
+    /// The rows in a part.
+    pub rows: usize,
+    /// The elements in a vector.
+    pub width: usize,
+}
+
+impl Tiling {
+    /// Vectors of about 16 bytes, for elements of this size. Wider elements get fewer `rows`.
+    pub const fn vectors(size: usize, rows: usize) -> Self {
+        match size.next_power_of_two() {
+            ..=4 => Self { rows, width: 4 },
+            8 => Self { rows, width: 2 },
+            size => Self { rows: rows.div_ceil(size / 16), width: 1 },
+        }
+    }
+
+    /// One element a lane in each row. Elements of over 4 bytes get fewer `rows`.
+    pub const fn stripes(size: usize, rows: usize) -> Self {
+        let rows = if size <= 4 { rows } else { 4 * rows / size };
+        Self { rows: if rows == 0 { 1 } else { rows }, width: 1 }
+    }
+
+    /// The elements that a thread holds.
+    pub const fn items(self) -> usize {
+        self.rows * self.width
+    }
+
+    /// The elements in a part.
+    pub const fn part_len(self) -> usize {
+        LANES * self.items()
+    }
+
+    /// The elements in a tile.
+    pub const fn tile_len(self) -> usize {
+        WARPS * self.part_len()
+    }
+
+    /// Part `number` of an array of `len` elements.
+    #[inline(always)]
+    pub fn part(self, number: usize, len: usize) -> Part {
+        let start = number * self.part_len();
+        let len = len.saturating_sub(start).min(self.part_len()) as u32;
+        Part { tiling: self, start, len }
     }
 }
 
-/// As many rows as fit in 32 of a thread's registers.
-pub const fn rows<T>() -> usize {
-    if size_of::<T>() <= 16 { MAX_ROWS } else { 128 / size_of::<T>() }
-}
-
-/// The elements in a tile.
-pub const fn tile_len<T>() -> usize {
-    TILE_THREADS * rows::<T>() * width::<T>()
-}
-
-/// This thread's part of one tile of an array.
+/// A warp's part of an array.
 #[derive(Clone, Copy)]
 pub struct Part {
-    /// The index of its first element in the array.
-    first: usize,
-    /// How many elements the array has from there on, up to a tile's length.
-    left: u32,
-    is_whole: bool,
+    tiling: Tiling,
+    start: usize,
+    /// Less than the tiling's length where the array ends.
+    len: u32,
 }
 
 impl Part {
+    /// The index in the array of one of this thread's items.
     #[inline(always)]
-    pub fn of<T>(tile: usize, len: usize) -> Self {
-        let vector = warp::index() * rows::<T>() * LANES + warp::lane();
-        let first = tile * tile_len::<T>() + vector * width::<T>();
-        let left = len.saturating_sub(first).min(tile_len::<T>()) as u32;
-        Self { first, left, is_whole: (tile + 1) * tile_len::<T>() <= len }
+    pub fn index(self, item: usize) -> usize {
+        self.start + self.place(item)
     }
 
-    /// Whether the array reaches to element `i` of this thread's vector in `row`.
+    /// Whether the array reaches to that item.
     #[inline(always)]
-    pub fn has<T>(self, row: usize, i: usize) -> bool {
-        ((row * LANES * width::<T>() + i) as u32) < self.left
+    pub fn has(self, item: usize) -> bool {
+        (self.place(item) as u32) < self.len
     }
 
-    /// This thread's vectors, with `padding` past the array's end.
+    #[inline(always)]
+    pub fn is_whole(self) -> bool {
+        self.len as usize == self.tiling.part_len()
+    }
+
+    /// Whether each vector of `array` can be moved in the widest accesses.
+    #[inline(always)]
+    pub fn is_vectored<T>(self, array: *const T) -> bool {
+        let access = self.access::<T>();
+        self.is_whole() && (access <= align_of::<T>() || array.addr().is_multiple_of(access))
+    }
+
+    /// This thread's share of the part, if lanes take one element at a time, in a loop.
+    #[inline(always)]
+    pub fn indices(self) -> impl Iterator<Item = usize> {
+        (warp::lane() as u32..self.len).step_by(LANES).map(move |at| self.start + at as usize)
+    }
+
+    /// This thread's items, with `padding` past the array's end.
     ///
     /// # Safety
     /// `array` has the length that this was made for.
     #[inline(always)]
-    pub unsafe fn load<T: Plain>(self, array: &[T], padding: T) -> [Vector<T>; MAX_ROWS] {
-        let mut vectors = [[padding; 4]; MAX_ROWS];
-        let start = array.as_ptr().wrapping_add(self.first);
-        // SAFETY: each element that is read is inside the array.
-        self.each_access(start, |row, i, whole| unsafe {
-            let from = start.add(row * LANES * width::<T>() + i);
-            match (whole, width::<T>() * size_of::<T>()) {
-                (true, 4) => vectors[row].as_mut_ptr().cast::<u32>().write_unaligned(*from.cast()),
-                (true, 8) => vectors[row].as_mut_ptr().cast::<u64>().write_unaligned(*from.cast()),
-                (true, _) => vectors[row].as_mut_ptr().cast::<Wide>().write_unaligned(*from.cast()),
-                (false, _) => vectors[row][i] = *from,
-            }
+    pub unsafe fn load<T: Plain>(self, array: *const T, padding: T) -> Items<T> {
+        let mut items = [padding; _];
+        // SAFETY: the elements are inside both arrays, and `array` is aligned for the access.
+        self.each_access(array, |item, whole| unsafe {
+            let (from, to) = (array.add(self.index(item)), &raw mut items[item]);
+            if whole { self.copy_vector::<T, true>(from, to) } else { *to = *from }
         });
-        vectors
+        items
     }
 
     /// # Safety
     /// `array` has the length that this was made for, and no other thread uses this part of it.
     #[inline(always)]
-    pub unsafe fn store<T: Plain>(self, array: *mut T, vectors: &[Vector<T>; MAX_ROWS]) {
-        let start = array.wrapping_add(self.first);
-        // SAFETY: each element that is written is inside the array.
-        self.each_access(start, |row, i, whole| unsafe {
-            let to = start.add(row * LANES * width::<T>() + i);
-            match (whole, width::<T>() * size_of::<T>()) {
-                (true, 4) => *to.cast() = vectors[row].as_ptr().cast::<u32>().read_unaligned(),
-                (true, 8) => *to.cast() = vectors[row].as_ptr().cast::<u64>().read_unaligned(),
-                (true, _) => *to.cast() = vectors[row].as_ptr().cast::<Wide>().read_unaligned(),
-                (false, _) => *to = vectors[row][i],
-            }
+    pub unsafe fn store<T: Plain>(self, array: *mut T, items: &Items<T>) {
+        // SAFETY: the elements are inside both arrays, and `array` is aligned for the access.
+        self.each_access(array, |item, whole| unsafe {
+            let (from, to) = (items.as_ptr().add(item), array.add(self.index(item)));
+            if whole { self.copy_vector::<T, false>(from, to) } else { *to = *from }
         });
     }
 
-    /// Calls `access` with the row and the first element of each access, and whether it is of a whole
-    /// aligned vector of 4, 8 or 16 bytes.
     #[inline(always)]
-    fn each_access<T>(self, start: *const T, mut access: impl FnMut(usize, usize, bool)) {
-        let bytes = width::<T>() * size_of::<T>();
-        if matches!(bytes, 4 | 8 | 16) && self.is_whole && start.addr().is_multiple_of(bytes) {
-            unrolled(rows::<T>(), |row| access(row, 0, true));
+    fn place(self, item: usize) -> usize {
+        let width = self.tiling.width;
+        (item / width * LANES + warp::lane()) * width + item % width
+    }
+
+    /// The bytes of the widest access that a vector can be cut into.
+    #[inline(always)]
+    fn access<T>(self) -> usize {
+        1 << ((self.tiling.width * size_of::<T>()) | 16).trailing_zeros()
+    }
+
+    /// Calls `access` with the first item of each access, and whether that is of a whole vector.
+    #[inline(always)]
+    fn each_access<T>(self, array: *const T, mut access: impl FnMut(usize, bool)) {
+        if self.is_vectored(array) {
+            unrolled(self.tiling.rows, |row| access(row * self.tiling.width, true));
             // Otherwise the optimiser splits the last vector, to share an access with the other path.
             return compiler_fence(Ordering::SeqCst);
         }
-        each_element::<T>(|row, i| {
-            if self.has::<T>(row, i) {
-                access(row, i, false);
+        unrolled(self.tiling.items(), |item| {
+            if self.has(item) {
+                access(item, false);
             }
         });
     }
-}
 
-#[derive(Clone, Copy)]
-#[repr(C, align(16))]
-struct Wide([u32; 4]);
+    /// # Safety
+    /// Both hold a vector. `from` is aligned for its accesses if this `LOADS`, and otherwise `to` is.
+    #[inline(always)]
+    unsafe fn copy_vector<T, const LOADS: bool>(self, from: *const T, to: *mut T) {
+        #[repr(C, align(16))]
+        struct Wide([u32; 4]);
 
-/// Calls `step` for each number below `count` with no loop, so that arrays stay in registers.
-#[inline(always)]
-pub fn unrolled(count: usize, mut step: impl FnMut(usize)) {
-    for i in 0..count {
-        cuda_std::unroll!();
-        step(i);
+        macro_rules! copy {
+            ($word:ty) => {
+                // SAFETY: the caller's promise.
+                unrolled(self.tiling.width * size_of::<T>() / size_of::<$word>(), |i| unsafe {
+                    let (from, to) = (from.cast::<$word>().add(i), to.cast::<$word>().add(i));
+                    match LOADS {
+                        true => to.write_unaligned(from.read()),
+                        false => to.write(from.read_unaligned()),
+                    }
+                })
+            };
+        }
+        match self.access::<T>() {
+            16 => copy!(Wide),
+            8 => copy!(u64),
+            4 => copy!(u32),
+            2 => copy!(u16),
+            _ => copy!(u8),
+        }
     }
-}
-
-/// Calls `step` with the row and the place in its vector of each of a thread's elements, in order.
-#[inline(always)]
-pub fn each_element<T>(mut step: impl FnMut(usize, usize)) {
-    unrolled(rows::<T>(), |row| unrolled(width::<T>(), |i| step(row, i)));
 }
 
 /// Gives each warp what `before` makes of the whole block's total, combined with the totals of the
 /// warps before it. The first warp alone calls `before`.
 ///
 /// # Safety
-/// The whole block calls this together, once in a kernel. A warp's `total` is that of its last lane.
+/// The whole block calls this together, with a barrier between two calls. A warp's `total` is that of
+/// its last lane.
 #[inline(always)]
 pub unsafe fn across_warps<S: Plain>(
     total: S,
-    identity: S,
     op: impl Fn(S, S) -> S + Copy,
     before: impl FnOnce(S) -> S,
 ) -> S {
-    #[repr(align(64))]
-    struct Slots(#[expect(dead_code)] [u8; MAX_ELEMENT * WARPS]);
-    #[address_space(shared)]
-    static mut SLOTS: MaybeUninit<Slots> = MaybeUninit::uninit();
-    let (slots, lane) = ((&raw mut SLOTS).cast::<S>(), warp::lane());
+    let (slots, lane) = (shared::<[Words; WARPS], 0>(), warp::lane());
     // SAFETY: a slot has one user between two barriers, and is written before it is read.
     unsafe {
+        let get = |slot: usize| from_words::<S>(|i| (*slots)[slot][i]);
+        let set = |slot: usize, value: S| {
+            unrolled(word_count::<S>(), |i| (*slots)[slot][i] = to_words(value)[i]);
+        };
         if lane == LANES - 1 {
-            *slots.add(warp::index()) = total;
+            set(warp::index(), total);
         }
         thread::sync_threads();
         if warp::index() == 0 {
-            let so_far = warp::scan(if lane < WARPS { *slots.add(lane) } else { identity }, op);
+            // The later lanes repeat the last slot, and combine nothing.
+            let only_slots = |left, right| if lane < WARPS { op(left, right) } else { right };
+            let so_far = warp::scan(get(lane.min(WARPS - 1)), WARPS, only_slots);
             let before = before(warp::from_lane(so_far, WARPS - 1));
             let earlier = warp::from_below(so_far, 1);
+            warp::sync();
             if lane < WARPS {
-                *slots.add(lane) = if lane == 0 { before } else { op(before, earlier) };
+                set(lane, if lane == 0 { before } else { op(before, earlier) });
             }
         }
         thread::sync_threads();
-        *slots.add(warp::index())
+        get(warp::index())
     }
 }

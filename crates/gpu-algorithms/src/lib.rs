@@ -1,7 +1,8 @@
 //! Device-wide algorithms on buffers and streams, with your own element types and closures.
 //! Users name this crate.
 //!
-//! Inputs are `&buffer` or a slice of one, and outputs are `&mut buffer` or a slice.
+//! An [`Input`] is `&buffer`, a slice or a view, and an [`Output`] is `&mut buffer`, a slice or a view.
+//! With [`counted`], a count that is on the device says how many of their elements a call takes.
 //!
 //! The closures run on the GPU, so they come from your kernel crate, which also lists the algorithms
 //! that it wants compiled: see [`gpu_algorithm_kernels`].
@@ -28,36 +29,19 @@
 //! - Any length will do, zero too. Lengths that do not match are an error before anything runs.
 //! - A reduction or a scan gives the same bits on every run and device.
 
+mod array;
+mod call;
 mod elementwise;
+mod reduce;
 mod scan;
+mod select;
 mod sort;
+mod tuning;
 
-pub use elementwise::{histogram, map, zip};
+pub use array::{Array, Input, Output, counted};
+pub use elementwise::{gather, histogram, map, zip};
 pub use gpu_algorithm_kernels::Key;
-pub use scan::{exclusive_scan, inclusive_scan, reduce, select};
+pub use reduce::{arg_max, arg_min, map_reduce, reduce, reduce_axis, zip_reduce};
+pub use scan::{exclusive_scan, inclusive_scan, reduce_by_key};
+pub use select::{select, select_flagged, top_k};
 pub use sort::{sort, sort_by_key, sort_pairs};
-
-use gpu::{Error, Result};
-
-#[track_caller]
-fn require_len(what: &str, len: usize, wanted: usize) -> Result<()> {
-    if len == wanted {
-        return Ok(());
-    }
-    Err(Error::invalid(format!("{what} has {len} elements, and needs {wanted}")))
-}
-
-#[track_caller]
-fn require_at_most(algorithm: &str, len: usize, most: usize) -> Result<()> {
-    if len <= most {
-        return Ok(());
-    }
-    Err(Error::invalid(format!("`{algorithm}` takes at most {most} elements, and was given {len}")))
-}
-
-/// Enough threads to fill the device, for a kernel that strides over `len` elements and has to merge
-/// each block's counts afterwards.
-fn counting_threads(stream: &gpu::Stream, len: usize) -> usize {
-    let device = stream.device().properties();
-    len.div_ceil(64).min(device.multiprocessors * device.threads_per_multiprocessor)
-}

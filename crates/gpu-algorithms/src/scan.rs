@@ -1,50 +1,21 @@
-//! Reducing, scanning and selecting.
+//! Running totals, and the totals of runs.
 
-use gpu::{DeviceBuffer, Plain, Result, Shape, Slice, SliceMut, Stream, launch};
-use gpu_algorithm_kernels::kernels::{self, LINKS_HEADER, TILE_THREADS, tile_len};
+use gpu::{Plain, Result, SliceMut, Stream, launch};
+use gpu_algorithm_kernels::kernels::{self, Runs, runs_tiling, scan_tiling};
 
-use crate::{require_at_most, require_len};
+use crate::array::{Input, Output};
+use crate::call::{Call, single};
+use crate::tuning::Tuning;
 
-/// Combines all of `input` into the one element of `total`.
+/// `output[i]` combines `input[..=i]`.
 ///
-/// `op` must be associative, and `identity` must leave any value as it is. The elements keep their
-/// order, so `op` need not be commutative. How they are grouped depends only on their number and size,
-/// so a float sum has the same bits on every run and every device.
-#[track_caller]
-pub fn reduce<'a, T: Plain, F: Fn(T, T) -> T + Copy>(
-    stream: &Stream,
-    input: impl Into<Slice<'a, T>>,
-    total: impl Into<SliceMut<'a, T>>,
-    identity: T,
-    op: F,
-) -> Result<()> {
-    let (input, mut total) = (input.into(), total.into());
-    require_len("the total", total.len(), 1)?;
-    stream.zero_unwritten(input)?;
-    let mut totals: Option<DeviceBuffer<T>> = None;
-    loop {
-        let input = totals.as_ref().map_or(input, Slice::from);
-        let tiles = tiles::<T>(input.len());
-        let shape = Shape::new(tiles, TILE_THREADS);
-        let mut next = if tiles == 1 { None } else { Some(stream.alloc_scratch(tiles)?) };
-        let output = next.as_mut().map_or((&mut total).into(), SliceMut::from);
-        // SAFETY: each tile has a block, and an element for its total.
-        unsafe {
-            launch!(stream, shape, kernels::reduce_tiles::<T, F>(input, output, identity, op))?
-        };
-        if next.is_none() {
-            return Ok(());
-        }
-        totals = next;
-    }
-}
-
-/// `output[i]` combines `input[..=i]`. The conditions and promises are those of [`reduce`].
+/// `identity` and `op` are as for [`reduce`](crate::reduce). How the elements are grouped depends only
+/// on their places and their size, so a float scan has the same bits on every run and every device.
 #[track_caller]
 pub fn inclusive_scan<'a, T: Plain, F: Fn(T, T) -> T + Copy>(
     stream: &Stream,
-    input: impl Into<Slice<'a, T>>,
-    output: impl Into<SliceMut<'a, T>>,
+    input: impl Into<Input<'a, T>>,
+    output: impl Into<Output<'a, T>>,
     identity: T,
     op: F,
 ) -> Result<()> {
@@ -55,8 +26,8 @@ pub fn inclusive_scan<'a, T: Plain, F: Fn(T, T) -> T + Copy>(
 #[track_caller]
 pub fn exclusive_scan<'a, T: Plain, F: Fn(T, T) -> T + Copy>(
     stream: &Stream,
-    input: impl Into<Slice<'a, T>>,
-    output: impl Into<SliceMut<'a, T>>,
+    input: impl Into<Input<'a, T>>,
+    output: impl Into<Output<'a, T>>,
     identity: T,
     op: F,
 ) -> Result<()> {
@@ -64,70 +35,82 @@ pub fn exclusive_scan<'a, T: Plain, F: Fn(T, T) -> T + Copy>(
 }
 
 #[track_caller]
-fn scan<T: Plain, F: Fn(T, T) -> T + Copy>(
-    stream: &Stream,
-    input: Slice<'_, T>,
-    output: SliceMut<'_, T>,
+fn scan<'a, T: Plain, F: Fn(T, T) -> T + Copy>(
+    stream: &'a Stream,
+    input: Input<'a, T>,
+    output: Output<'a, T>,
     inclusive: bool,
     identity: T,
     op: F,
 ) -> Result<()> {
-    require_len("the output", output.len(), input.len())?;
-    stream.zero_unwritten(input)?;
-    let (shape, mut links, mut sums) = chain::<T>(stream, tiles::<T>(input.len()))?;
-    let inclusive = u32::from(inclusive);
-    // SAFETY: the output is as long as the input, and the rest is as the kernel needs it.
+    let (call, tiling) =
+        (Call::new(stream, &input)?.and("the output", &output)?, scan_tiling::<T>());
+    let (input, mut output) = (call.read(input)?, call.write(output)?);
+    // SAFETY: the lengths are checked, and the blocks and the links are for this tiling.
     unsafe {
         launch!(
             stream,
-            shape,
+            call.blocks(tiling),
             kernels::scan_tiles::<T, F>(
-                input, output, &mut links, &mut sums, inclusive, identity, op
+                input.slice(),
+                call.count(),
+                output.slice_mut(),
+                &mut call.links::<T>(tiling)?,
+                Tuning::of(stream).pause,
+                u32::from(inclusive),
+                identity,
+                op
             )
-        )
+        )?;
     }
+    output.finish()
 }
 
-/// Copies the elements that `keep` accepts to the start of `output`, in order, and sets the one element
-/// of `count` to their number. `output` is as long as `input`, which has fewer than 2³² elements. The
-/// rest of it is left as it was.
+/// Combines the values of each run of equal keys. To group by key, call
+/// [`sort_pairs`](crate::sort_pairs) first.
+///
+/// Each run's first key goes to the start of `run_keys`, its total to the start of `totals`, and their
+/// number to the one element of `count`. The rest is left as it was. The four arrays are equally long,
+/// with fewer than 2³² elements. `identity` and `op` are as for [`inclusive_scan`].
 #[track_caller]
-pub fn select<'a, T: Plain, F: Fn(T) -> bool + Copy>(
+#[expect(clippy::too_many_arguments)]
+pub fn reduce_by_key<'a, K: Plain + PartialEq, V: Plain, F: Fn(V, V) -> V + Copy>(
     stream: &Stream,
-    input: impl Into<Slice<'a, T>>,
-    output: impl Into<SliceMut<'a, T>>,
+    keys: impl Into<Input<'a, K>>,
+    values: impl Into<Input<'a, V>>,
+    run_keys: impl Into<Output<'a, K>>,
+    totals: impl Into<Output<'a, V>>,
     count: impl Into<SliceMut<'a, u32>>,
-    keep: F,
+    identity: V,
+    op: F,
 ) -> Result<()> {
-    let (input, mut output, count) = (input.into(), output.into(), count.into());
-    require_at_most("select", input.len(), u32::MAX as usize)?;
-    require_len("the output", output.len(), input.len())?;
-    require_len("the count", count.len(), 1)?;
-    stream.zero_unwritten(input)?;
-    stream.zero_unwritten(&mut output)?;
-    let (shape, mut links, mut sums) = chain::<u32>(stream, tiles::<T>(input.len()))?;
-    // SAFETY: the lengths are checked, and the rest is as the kernel needs it.
+    let (keys, values, run_keys, totals) =
+        (keys.into(), values.into(), run_keys.into(), totals.into());
+    let (count, tiling) = (single("the count", count)?, runs_tiling::<K, V>());
+    let call = Call::new(stream, &keys)?.at_most("reduce_by_key", u32::MAX as usize)?;
+    let call = call.and("the array of values", &values)?;
+    let call = call.and("the output for keys", &run_keys)?.and("the output for totals", &totals)?;
+    let (keys, values) = (call.read(keys)?, call.read(values)?);
+    let (mut run_keys, mut totals) = (call.update(run_keys)?, call.update(totals)?);
+    // SAFETY: the lengths are checked, and the blocks and the links are for this tiling.
     unsafe {
         launch!(
             stream,
-            shape,
-            kernels::select_tiles::<T, F>(input, output, count, &mut links, &mut sums, keep)
-        )
+            call.blocks(tiling),
+            kernels::reduce_runs::<K, V, F>(
+                keys.slice(),
+                values.slice(),
+                call.count(),
+                run_keys.slice_mut(),
+                totals.slice_mut(),
+                count,
+                &mut call.links::<Runs<V>>(tiling)?,
+                Tuning::of(stream).pause,
+                identity,
+                op
+            )
+        )?;
     }
-}
-
-/// At least one, so that an empty input has its total or count written too.
-fn tiles<T>(len: usize) -> usize {
-    len.div_ceil(tile_len::<T>()).max(1)
-}
-
-/// A block for each tile, and the links and sums by which the blocks pass on a running total.
-#[track_caller]
-fn chain<S: Plain>(
-    stream: &Stream,
-    tiles: usize,
-) -> Result<(Shape, DeviceBuffer<u32>, DeviceBuffer<S>)> {
-    let mut links = stream.alloc_scratch(LINKS_HEADER + tiles)?;
-    stream.zero(&mut links)?;
-    Ok((Shape::new(tiles, TILE_THREADS), links, stream.alloc_scratch(2 * tiles)?))
+    run_keys.finish()?;
+    totals.finish()
 }

@@ -1,120 +1,133 @@
 //! The stable radix sort.
 
-use gpu::{DeviceBuffer, Plain, Result, Shape, Slice, SliceMut, Stream, launch};
+use gpu::{DeviceBuffer, Plain, Result, Slice, SliceMut, Stream, launch};
 use gpu_algorithm_kernels::Key;
 use gpu_algorithm_kernels::kernels::{
-    self, DIGITS, LINKS_HEADER, MAX_SORTED, SORT_THREADS, sort_tile_len,
+    self, DIGITS, MAX_SORTED, Pass, Tiling, sort_link_count, sort_tiling,
 };
 
-use crate::{counting_threads, map, require_at_most, require_len};
+use crate::array::{Array, Output};
+use crate::call::{Call, zeros};
+use crate::elementwise::map;
+use crate::tuning::{Tuning, counting};
 
 /// Sorts fewer than 2³⁰ numbers, smallest first. Floats are ordered as by `total_cmp`.
 #[track_caller]
-pub fn sort<'a, K: Key + Plain>(stream: &Stream, keys: impl Into<SliceMut<'a, K>>) -> Result<()> {
+pub fn sort<'a, K: Key>(stream: &Stream, keys: impl Into<Output<'a, K>>) -> Result<()> {
     let keys = keys.into();
-    let Some(mut sort) = Sort::start(stream, &keys, sort_tile_len::<K, K>())? else {
-        return Ok(());
-    };
-    let mut keys = Alternating::new(stream, keys)?;
+    let call = Call::new(stream, &keys)?.at_most("sort", MAX_SORTED)?;
+    let (mut keys, tiling) = (call.update(keys)?, sort_tiling::<K, ()>());
+    let mut sort = Sort::start(&call, keys.slice(), tiling, false)?;
+    let mut sides = Alternating::new::<K>(stream, keys.slice_mut())?;
     for byte in 0..size_of::<K>() {
-        let ((from, to), (shape, counts, links)) = (keys.alternate(), sort.pass(byte)?);
+        let ((from, to), (counts, links, pass)) = (sides.alternate(), sort.pass(byte)?);
         // SAFETY: the two arrays are equally long, and `Sort` made the rest for them.
         unsafe {
-            launch!(stream, shape, kernels::sort_pass::<K>(from, to, counts, links, byte as u32))?
-        };
+            launch!(
+                stream,
+                call.blocks(tiling),
+                kernels::sort_pass::<K>(from, call.count(), to, counts, links, pass)
+            )?;
+        }
     }
-    keys.finish(stream)
+    keys.finish()
 }
 
 /// Sorts the keys as [`sort`] does, and moves each value with its key. Equal keys keep their order.
 #[track_caller]
-pub fn sort_pairs<'a, K: Key + Plain, V: Plain>(
+pub fn sort_pairs<'a, K: Key, V: Plain>(
     stream: &Stream,
-    keys: impl Into<SliceMut<'a, K>>,
-    values: impl Into<SliceMut<'a, V>>,
+    keys: impl Into<Output<'a, K>>,
+    values: impl Into<Output<'a, V>>,
 ) -> Result<()> {
-    let (keys, values) = (keys.into(), values.into());
-    require_len("the array of values", values.len(), keys.len())?;
-    let Some(mut sort) = Sort::start(stream, &keys, sort_tile_len::<K, V>())? else {
-        return Ok(());
-    };
-    stream.zero_unwritten(&values)?;
-    let (mut keys, mut values) =
-        (Alternating::new(stream, keys)?, Alternating::new(stream, values)?);
-    for byte in 0..size_of::<K>() {
-        let ((from, to), (values, moved)) = (keys.alternate(), values.alternate());
-        let ((shape, counts, links), byte) = (sort.pass(byte)?, byte as u32);
-        // SAFETY: the four arrays are equally long, and `Sort` made the rest for them.
-        unsafe {
-            launch!(
-                stream,
-                shape,
-                kernels::sort_pairs_pass::<K, V>(from, to, values, moved, counts, links, byte)
-            )?;
-        }
-    }
-    keys.finish(stream)?;
-    values.finish(stream)
+    sort_pairs_in(stream, keys.into(), values.into(), false)
 }
 
 /// Sorts elements of any type by a number that `key` gives for each. Equals keep their order.
 #[track_caller]
-pub fn sort_by_key<'a, T: Plain, K: Key + Plain, F: Fn(T) -> K + Copy>(
+pub fn sort_by_key<'a, T: Plain, K: Key, F: Fn(T) -> K + Copy>(
     stream: &Stream,
-    elements: impl Into<SliceMut<'a, T>>,
+    elements: impl Into<Output<'a, T>>,
     key: F,
 ) -> Result<()> {
-    let mut elements = elements.into();
-    require_at_most("sort", elements.len(), MAX_SORTED)?;
-    let mut keys = stream.alloc_scratch(elements.len())?;
-    map(stream, &elements, &mut keys, key)?;
-    sort_pairs(stream, &mut keys, &mut elements)
+    let elements = elements.into();
+    let mut keys =
+        stream.alloc_scratch(Call::new(stream, &elements)?.at_most("sort", MAX_SORTED)?.len)?;
+    map(stream, Array { view: elements.view.view(), count: elements.count }, &mut keys, key)?;
+    sort_pairs(stream, &mut keys, elements)
+}
+
+/// [`sort_pairs`], in either order.
+#[track_caller]
+pub fn sort_pairs_in<'a, K: Key, V: Plain>(
+    stream: &'a Stream,
+    keys: Output<'a, K>,
+    values: Output<'a, V>,
+    is_descending: bool,
+) -> Result<()> {
+    let call = Call::new(stream, &keys)?.at_most("sort", MAX_SORTED)?;
+    let (call, tiling) = (call.and("the array of values", &values)?, sort_tiling::<K, V>());
+    let (mut keys, mut values) = (call.update(keys)?, call.update(values)?);
+    let mut sort = Sort::start(&call, keys.slice(), tiling, is_descending)?;
+    let mut key_sides = Alternating::new::<K>(stream, keys.slice_mut())?;
+    let mut value_sides = Alternating::new::<K>(stream, values.slice_mut())?;
+    for byte in 0..size_of::<K>() {
+        let ((from, to), (values, moved)) = (key_sides.alternate(), value_sides.alternate());
+        let (count, (counts, links, pass)) = (call.count(), sort.pass(byte)?);
+        // SAFETY: the four arrays are equally long, and `Sort` made the rest for them.
+        unsafe {
+            launch!(
+                stream,
+                call.blocks(tiling),
+                kernels::sort_pairs_pass::<K, V>(
+                    from, count, to, values, moved, counts, links, pass
+                )
+            )?;
+        }
+    }
+    keys.finish()?;
+    values.finish()
 }
 
 /// What the passes of one sort share.
 struct Sort<'s> {
     stream: &'s Stream,
-    tiles: usize,
     /// How many keys have each digit in each byte.
     counts: DeviceBuffer<u32>,
-    links: DeviceBuffer<u32>,
+    links: DeviceBuffer<u64>,
+    is_descending: bool,
 }
 
 impl<'s> Sort<'s> {
-    /// Counts the digits, if there are any.
+    /// Counts the digits.
     #[track_caller]
-    fn start<K: Key + Plain>(
-        stream: &'s Stream,
-        keys: &SliceMut<'_, K>,
-        tile_len: usize,
-    ) -> Result<Option<Self>> {
-        require_at_most("sort", keys.len(), MAX_SORTED)?;
-        if keys.is_empty() {
-            return Ok(None);
-        }
-        stream.zero_unwritten(keys)?;
-        let mut counts = stream.alloc_scratch(size_of::<K>() * DIGITS)?;
-        stream.zero(&mut counts)?;
-        let shape = Shape::tiled(counting_threads(stream, keys.len()), SORT_THREADS);
+    fn start<K: Key>(
+        call: &Call<'s>,
+        keys: Slice<'_, K>,
+        tiling: Tiling,
+        is_descending: bool,
+    ) -> Result<Self> {
+        let (stream, shape) = (call.stream, counting(call.stream, call.len));
+        let mut counts = zeros(stream, size_of::<K>() * DIGITS)?;
         // SAFETY: there is a count for each digit of each byte.
         unsafe {
-            launch!(stream, shape, kernels::count_digits::<K>(Slice::from(keys), &mut counts))?
+            launch!(stream, shape, kernels::count_digits::<K>(keys, call.count(), &mut counts))?
         };
-        let tiles = keys.len().div_ceil(tile_len);
-        let links = stream.alloc_scratch(LINKS_HEADER + tiles * DIGITS)?;
-        Ok(Some(Self { stream, tiles, counts, links }))
+        let links = stream.alloc_scratch(sort_link_count(call.blocks(tiling).grid()[0]))?;
+        Ok(Self { stream, counts, links, is_descending })
     }
 
-    /// The shape, the counts and the zeroed links for the pass over this byte.
+    /// The counts and the zeroed links for the pass over this byte.
     #[track_caller]
-    fn pass(&mut self, byte: usize) -> Result<(Shape, Slice<'_, u32>, &mut DeviceBuffer<u32>)> {
+    fn pass(&mut self, byte: usize) -> Result<(Slice<'_, u32>, &mut DeviceBuffer<u64>, Pass)> {
         self.stream.zero(&mut self.links)?;
+        let (descending, pause) = (self.is_descending.into(), Tuning::of(self.stream).pause);
         let counts = self.counts.slice(byte * DIGITS..(byte + 1) * DIGITS)?;
-        Ok((Shape::new(self.tiles, SORT_THREADS), counts, &mut self.links))
+        Ok((counts, &mut self.links, Pass { byte: byte as u32, descending, pause }))
     }
 }
 
-/// The user's array and a spare one, between which each pass copies.
+/// The user's array and a spare one, between which each pass copies. The last pass brings them home.
 struct Alternating<'a, T> {
     home: SliceMut<'a, T>,
     spare: DeviceBuffer<T>,
@@ -122,9 +135,14 @@ struct Alternating<'a, T> {
 }
 
 impl<'a, T: Plain> Alternating<'a, T> {
+    /// For a sort by a `K`.
     #[track_caller]
-    fn new(stream: &Stream, home: SliceMut<'a, T>) -> Result<Self> {
-        Ok(Self { spare: stream.alloc_scratch(home.len())?, home, is_away: false })
+    fn new<K>(stream: &Stream, home: SliceMut<'a, T>) -> Result<Self> {
+        let (mut spare, is_away) = (stream.alloc_scratch(home.len())?, size_of::<K>() % 2 == 1);
+        if is_away {
+            stream.copy(&home, &mut spare)?;
+        }
+        Ok(Self { home, spare, is_away })
     }
 
     /// The source and the destination of the next pass.
@@ -134,10 +152,5 @@ impl<'a, T: Plain> Alternating<'a, T> {
             true => ((&self.home).into(), (&mut self.spare).into()),
             false => ((&self.spare).into(), (&mut self.home).into()),
         }
-    }
-
-    #[track_caller]
-    fn finish(mut self, stream: &Stream) -> Result<()> {
-        if self.is_away { stream.copy(&self.spare, &mut self.home) } else { Ok(()) }
     }
 }

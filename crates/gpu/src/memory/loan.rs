@@ -1,7 +1,7 @@
 //! A buffer or a slice of any type, with whether it is written.
 
 use crate::memory::slice::Span;
-use crate::memory::{Buffer, Slice, SliceMut};
+use crate::memory::{Buffer, Slice, SliceMut, View, ViewMut};
 
 /// Memory for [`lend`](crate::Stream::lend) or [`zero_unwritten`](crate::Stream::zero_unwritten): to be
 /// read, from `&buffer`, or written, from `&mut buffer`.
@@ -29,4 +29,6 @@ loans! {
     [T] SliceMut<'a, T>, |it| it.span, true;
     [T] &'a SliceMut<'_, T>, |it| it.span, false;
     [T] &'a mut SliceMut<'_, T>, |it| it.span, true;
+    [T, const N: usize] View<'a, T, N>, |it| it.memory().1, false;
+    [T, const N: usize] &'a mut ViewMut<'_, T, N>, |it| it.memory().1, true;
 }

@@ -73,6 +73,11 @@ impl<'a, T: Copy> Slice<'a, T> {
         self.span.len == 0
     }
 
+    /// Whether two slices are the same memory.
+    pub fn ptr_eq(&self, other: &Self) -> bool {
+        (self.span.address, self.span.size) == (other.span.address, other.span.size)
+    }
+
     /// A range of these elements.
     #[track_caller]
     pub fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {

@@ -54,6 +54,11 @@ impl<'a, T, const N: usize, Access> View<'a, T, N, Access> {
         last(self.layout.shape)
     }
 
+    /// For each axis, the elements from one index to the next.
+    pub fn strides(&self) -> [isize; N] {
+        std::array::from_fn(|axis| self.layout.strides[4 - N + axis])
+    }
+
     /// The number of elements.
     pub fn len(&self) -> usize {
         self.layout.elements()
@@ -112,6 +117,23 @@ impl<'a, T, const N: usize, Access> View<'a, T, N, Access> {
         self.with(0, self.layout)
     }
 
+    /// The elements as a slice, if they lie one after another with the last index varying fastest.
+    pub fn as_slice(&self) -> Option<Slice<'_, T>>
+    where
+        T: Copy,
+    {
+        let Layout { shape, strides } = self.layout;
+        let packed = Layout::row_major(shape)?.strides;
+        let is_packed = (0..4).all(|axis| shape[axis] == 1 || strides[axis] == packed[axis]);
+        (is_packed || self.is_empty()).then(|| Slice::new(self.memory().1))
+    }
+
+    /// The same elements, with new first axes of length 1.
+    #[doc(hidden)]
+    pub fn with_four_axes(self) -> View<'a, T, 4, Access> {
+        self.with(0, self.layout)
+    }
+
     /// The address of the first element, and the range of memory that has them all.
     #[inline]
     pub(crate) fn memory(&self) -> (u64, Span<'a>) {
@@ -163,6 +185,14 @@ impl<T, const N: usize> ViewMut<'_, T, N> {
     /// Borrows it, so that a part can be taken and the whole used again.
     pub fn view_mut(&mut self) -> ViewMut<'_, T, N> {
         self.with(0, self.layout)
+    }
+
+    /// As [`as_slice`](Self::as_slice), for work that writes them.
+    pub fn as_slice_mut(&mut self) -> Option<SliceMut<'_, T>>
+    where
+        T: Copy,
+    {
+        self.as_slice().map(|slice| SliceMut::new(slice.span))
     }
 
     /// The elements before `index` along `axis`, and the rest. One launch can take both.

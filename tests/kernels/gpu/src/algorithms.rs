@@ -50,6 +50,15 @@ pub fn modulo(bins: u32) -> impl Fn(u32) -> usize + Copy {
     move |x| (x % bins) as usize
 }
 
+pub fn product(a: u32, b: u8) -> u64 {
+    u64::from(a) * u64::from(b)
+}
+
+/// It panics on 0, which is what pads a tile.
+pub fn reciprocal(x: u32) -> u32 {
+    u32::MAX / x
+}
+
 pub fn tag(affine: Affine) -> i8 {
     affine.tag as i8
 }
@@ -65,11 +74,23 @@ pub fn draw(seed: u64, out: Out<u32, Row>) {
 instances! {
     algorithms::map(scaled(_));
     algorithms::zip(u32::wrapping_sub);
+    algorithms::zip(add);
+    algorithms::map(u32::swap_bytes);
+    algorithms::gather::<u32, i64>();
     algorithms::reduce(add);
+    algorithms::map_reduce(reciprocal, u32::wrapping_add);
+    algorithms::zip_reduce(product, u64::wrapping_add);
+    algorithms::reduce_axis(add);
+    algorithms::reduce_axis(join);
+    algorithms::reduce_by_key::<u8, _>(join);
+    algorithms::arg_max::<f32>();
+    algorithms::arg_min::<i64>();
+    algorithms::top_k::<f32>();
+    algorithms::scan(u32::wrapping_add);
+    algorithms::select_flagged::<Affine, u8>();
     algorithms::reduce(then);
     algorithms::reduce(join);
     algorithms::scan(join);
-    algorithms::reduce(u64::wrapping_add);
     algorithms::scan(add);
     algorithms::scan(then);
     algorithms::scan(u8::wrapping_add);
