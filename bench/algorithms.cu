@@ -1,4 +1,4 @@
-// Times CUB's reduce, scan, select, histogram and sort of 2^26 elements, for `gallery sort --time`.
+// Times CUB's algorithms on 2^26 elements, for `--time` of `gallery sort` and `gallery algorithms`.
 //
 // Prints a line of JSON for each. It needs sm_80 or later.
 
@@ -14,19 +14,23 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
+#include <cub/device/device_segmented_reduce.cuh>
 #include <cub/device/device_select.cuh>
+#include <cub/device/device_transform.cuh>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
 
 #include "peers.cuh"
 
 namespace {
 
-constexpr int N = 1 << 26, BINS = 256, SAMPLES = 21;
+constexpr int N = 1 << 26, BINS = 256, SAMPLES = 21, ROW = 1024, RUN = 100;
 constexpr size_t BYTES = size_t(N) * 4;
 
 template <class T> T *to_device(const std::vector<T> &values) {
     T *copy;
-    CHECK(cudaMalloc(&copy, BYTES));
-    CHECK(cudaMemcpy(copy, values.data(), BYTES, cudaMemcpyHostToDevice));
+    CHECK(cudaMalloc(&copy, values.size() * sizeof(T)));
+    CHECK(cudaMemcpy(copy, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice));
     return copy;
 }
 
@@ -38,6 +42,24 @@ template <class T> std::vector<T> to_host(const T *values, size_t len) {
 
 struct IsHigh {
     __host__ __device__ bool operator()(float x) const { return x > 0.5f; }
+};
+
+struct Magnitude {
+    __device__ float operator()(float x) const { return fabsf(x); }
+};
+
+struct LookUp {
+    const float *table;
+    __device__ float operator()(unsigned i) const { return table[i]; }
+};
+
+struct Product {
+    const float *a, *b;
+    __device__ float operator()(int i) const { return a[i] * b[i]; }
+};
+
+struct RowStart {
+    __host__ __device__ int operator()(int row) const { return row * ROW; }
 };
 
 // Like each of CUB's algorithms, it only sets `size` when `scratch` is null.
@@ -65,6 +87,73 @@ void measure(const char *name, const Algorithm &run, const std::function<bool()>
     CHECK(cudaFree(scratch));
     if (!is_right()) quit(1, "%s gave a wrong result", name);
     report(name, "kernel", BYTES, times);
+}
+
+// The peers of `gallery algorithms`. Each check looks at the last result, which depends on all the work.
+void measure_others() {
+    std::mt19937 random(2);
+    std::vector<float> x(N), y(N);
+    std::vector<unsigned> host_keys(N), host_indices(N);
+    std::vector<unsigned char> host_flags(N);
+    for (int i = 0; i < N; i++) {
+        for (auto *array : {&x, &y}) (*array)[i] = float(random() >> 8) / (1 << 23) - 1;
+        host_keys[i] = i / RUN, host_indices[i] = random() % N, host_flags[i] = y[i] > 0;
+    }
+    const float *a = to_device(x), *b = to_device(y);
+    const unsigned *keys = to_device(host_keys), *indices = to_device(host_indices);
+    const unsigned char *flags = to_device(host_flags);
+    float *out = to_device(x);
+    unsigned *places = to_device(host_keys), *count = to_device(std::vector<unsigned>(1));
+    auto is_at = [&](int index, double wanted) {
+        return std::abs(to_host(out + index, 1)[0] - wanted) <= 1e-3 * (1 + std::abs(wanted));
+    };
+    auto sum_from = [&](int start) { return std::accumulate(x.begin() + start, x.end(), 0.0); };
+    const cuda::std::plus<float> add;
+    const thrust::counting_iterator<int> counter(0);
+
+    // A transform needs no scratch, and has nothing to say of its size.
+    auto transform = [&](auto inputs, auto f) {
+        return [=](void *scratch, size_t &size) {
+            size = 1;
+            return scratch ? cub::DeviceTransform::Transform(inputs, out, N, f) : cudaSuccess;
+        };
+    };
+    using cuda::std::make_tuple;
+    measure("map", transform(make_tuple(a), Magnitude()), [&] { return is_at(N - 1, std::abs(x.back())); });
+    measure("zip", transform(make_tuple(a, b), cuda::std::multiplies<float>()),
+            [&] { return is_at(N - 1, x.back() * y.back()); });
+    measure("gather", transform(make_tuple(indices), LookUp{a}), [&] { return is_at(N - 1, x[host_indices.back()]); });
+
+    auto dot = [&](void *scratch, size_t &size) {
+        return cub::DeviceReduce::TransformReduce(scratch, size, counter, out, N, add, Product{a, b}, 0.0f);
+    };
+    measure("zip_reduce", dot, [&] { return is_at(0, std::inner_product(x.begin(), x.end(), y.begin(), 0.0)); });
+    auto rows = [&](void *scratch, size_t &size) {
+        auto starts = thrust::make_transform_iterator(counter, RowStart());
+        return cub::DeviceSegmentedReduce::Sum(scratch, size, a, out, N / ROW, starts, starts + 1);
+    };
+    measure("reduce_axis", rows, [&] { return is_at(N / ROW - 1, sum_from(N - ROW)); });
+    auto by_key = [&](void *scratch, size_t &size) {
+        return cub::DeviceReduce::ReduceByKey(scratch, size, keys, places, a, out, count, add, N);
+    };
+    measure("reduce_by_key", by_key, [&] { return is_at(N / RUN, sum_from(N / RUN * RUN)); });
+
+    auto flagged = [&](void *scratch, size_t &size) {
+        return cub::DeviceSelect::Flagged(scratch, size, a, flags, out, count, N);
+    };
+    measure("select_flagged", flagged,
+            [&] { return to_host(count, 1)[0] == std::count(host_flags.begin(), host_flags.end(), 1); });
+
+    const float largest = *std::max_element(x.begin(), x.end());
+    auto arg_max = [&](void *scratch, size_t &size) {
+        return cub::DeviceReduce::ArgMax(scratch, size, a, out, count, N);
+    };
+    measure("arg_max", arg_max, [&] { return x[to_host(count, 1)[0]] == largest; });
+    // This CUB has no top-k, so its users sort.
+    auto top = [&](void *scratch, size_t &size) {
+        return cub::DeviceRadixSort::SortPairsDescending(scratch, size, a, out, indices, places, N);
+    };
+    measure("top_k", top, [&] { return to_host(out, 1)[0] == largest; });
 }
 
 } // namespace
@@ -130,4 +219,5 @@ int main(int argc, char **argv) {
         host_keys = to_host(sorted, N);
         return checksum() == before && std::is_sorted(host_keys.begin(), host_keys.end());
     });
+    measure_others();
 }

@@ -163,7 +163,7 @@ fn reductions() {
         });
         assert_eq!(
             gpu.get(&large),
-            [iter::zip(own, &b.values).map(|(&a, &b)| product(a, b)).sum()]
+            [iter::zip(own, &b.values).map(|(&a, &b)| product(a, b)).sum::<u64>()]
         );
 
         let (floats, mut sum) = (case.array(Rng::f32), gpu.room(1));
