@@ -269,7 +269,7 @@ fn profile(len: usize) -> HashMap<String, [f64; 2]> {
         map(stream, &words, &mut kept, u32::swap_bytes).unwrap();
         select(stream, &words, &mut kept, &mut count, below(1 << 31)).unwrap();
         histogram(stream, &words, &mut gpu.room(100), modulo(100)).unwrap();
-        top_k(stream, &values, &mut gpu.room(len / 64), &mut gpu.room(len / 64)).unwrap();
+        top_k(stream, &values, &mut gpu.room(len / 2), &mut gpu.room(len / 2)).unwrap();
         sort(stream, &mut words).unwrap();
         let (keys, runs) = (gpu.put(&vec![0_u8; len]), gpu.put(&vec![[1, 0]; len]));
         let (run_keys, totals) = (&mut gpu.room(len), &mut gpu.room(len));
@@ -288,7 +288,7 @@ fn profile(len: usize) -> HashMap<String, [f64; 2]> {
     costs
 }
 
-/// Each run has 64 bytes of device memory for an element, of which the test's own arrays take 34.
+/// Each run has 64 bytes of device memory for an element, of which the test's own arrays take 37.
 #[test]
 fn they_move_little_more_than_they_must_and_grow_linearly() {
     let (small, large) = (profile(1 << 16), profile(10 << 16));

@@ -90,7 +90,12 @@ pub fn in_subprocess(variables: &[(&str, &str)], case: usize, body: impl FnOnce(
     }
     let mut command = Command::new(env::current_exe().unwrap());
     command.args([std::thread::current().name().unwrap(), "--exact", "--nocapture"]);
-    let output = command.env(CASE, case.to_string()).envs(variables.to_vec()).output().unwrap();
+    let output = command
+        .arg("--include-ignored")
+        .env(CASE, case.to_string())
+        .envs(variables.to_vec())
+        .output()
+        .unwrap();
     let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success(), "case {case}: {printed}");
     printed

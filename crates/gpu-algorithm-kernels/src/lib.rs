@@ -21,6 +21,7 @@
 //! - How a reduction or a scan groups its elements depends only on their number and size.
 
 #![no_std]
+#![cfg_attr(target_os = "cuda", feature(asm_experimental_arch))]
 
 mod chain;
 mod count;

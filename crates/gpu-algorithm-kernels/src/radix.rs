@@ -73,7 +73,7 @@ pub unsafe fn count_digits<K: Key>(keys: &[K], count: &[u32], counts: *mut u32) 
 /// # Safety
 /// There is a block for each tile. `to` is as long as `keys`, of which there are at most
 /// [`MAX_SORTED`], and `counts` are their [`DIGITS`] counts for this byte. The links are zeroed.
-#[kernel(block_size = THREADS, min_blocks = 4)]
+#[kernel(block_size = THREADS, min_blocks = 3)]
 pub unsafe fn sort_pass<K: Key>(
     keys: &[K],
     count: &[u32],
@@ -222,11 +222,7 @@ unsafe fn move_keys<K: Key>(
 unsafe fn take_slot(next: *mut u32, digit: usize) -> u32 {
     // SAFETY: one lane writes each element, and the warp meets between that and the reads.
     unsafe {
-        let mut alike = u32::MAX;
-        unrolled(8, |bit| {
-            let is_set = digit as u32 & 1 << bit != 0;
-            alike &= warp::ballot(is_set) ^ if is_set { 0 } else { u32::MAX };
-        });
+        let alike = warp::match_byte(digit as u32);
         let slot = *next.add(digit) + warp::count_before(alike);
         warp::sync();
         if alike & !1 << warp::lane() == 0 {

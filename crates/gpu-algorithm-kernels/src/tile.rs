@@ -93,13 +93,13 @@ impl Part {
     /// The index in the array of one of this thread's items.
     #[inline(always)]
     pub fn index(self, item: usize) -> usize {
-        self.start + self.place(item)
+        self.start + self.first() + self.offset(item)
     }
 
     /// Whether the array reaches to that item.
     #[inline(always)]
     pub fn has(self, item: usize) -> bool {
-        (self.place(item) as u32) < self.len
+        (self.offset(item) as i32) < self.len as i32 - self.first() as i32
     }
 
     #[inline(always)]
@@ -129,7 +129,8 @@ impl Part {
         let mut items = [padding; _];
         // SAFETY: the elements are inside both arrays, and `array` is aligned for the access.
         self.each_access(array, |item, whole| unsafe {
-            let (from, to) = (array.add(self.index(item)), &raw mut items[item]);
+            let (from, to) =
+                (array.add(self.index(0)).add(self.offset(item)), &raw mut items[item]);
             if whole { self.copy_vector::<T, true>(from, to) } else { *to = *from }
         });
         items
@@ -141,15 +142,23 @@ impl Part {
     pub unsafe fn store<T: Plain>(self, array: *mut T, items: &Items<T>) {
         // SAFETY: the elements are inside both arrays, and `array` is aligned for the access.
         self.each_access(array, |item, whole| unsafe {
-            let (from, to) = (items.as_ptr().add(item), array.add(self.index(item)));
+            let (from, to) =
+                (items.as_ptr().add(item), array.add(self.index(0)).add(self.offset(item)));
             if whole { self.copy_vector::<T, false>(from, to) } else { *to = *from }
         });
     }
 
+    /// Where this thread's first item is in the part.
     #[inline(always)]
-    fn place(self, item: usize) -> usize {
+    fn first(self) -> usize {
+        warp::lane() * self.tiling.width
+    }
+
+    /// How far an item is from the first.
+    #[inline(always)]
+    fn offset(self, item: usize) -> usize {
         let width = self.tiling.width;
-        (item / width * LANES + warp::lane()) * width + item % width
+        item / width * LANES * width + item % width
     }
 
     /// The bytes of the widest access that a vector can be cut into.

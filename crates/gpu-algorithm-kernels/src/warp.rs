@@ -2,7 +2,7 @@
 //!
 //! Every unsafe function here is so for one reason: all 32 lanes must call it together.
 
-use cuda_std::{thread, warp};
+use cuda_std::{gpu_only, thread, warp};
 use gpu_kernel::Plain;
 
 use crate::MAX_ELEMENT;
@@ -74,6 +74,32 @@ pub fn count_before(lanes: u32) -> u32 {
 pub unsafe fn ballot(vote: bool) -> u32 {
     // SAFETY: the whole warp is here.
     unsafe { warp::warp_vote_ballot(u32::MAX, vote) }
+}
+
+/// A bit for each lane whose `value` has the same lowest byte as this one's.
+///
+/// Eight votes are quicker than a `match` of many different values. As assembly they take three machine
+/// instructions each, where LLVM's form of them takes six.
+#[gpu_only]
+#[inline(always)]
+pub unsafe fn match_byte(value: u32) -> u32 {
+    macro_rules! votes {
+        ($alike:ident, $($bit:literal)*) => {
+            core::arch::asm!(
+                "{{ .reg .pred set; .reg .b32 lanes;",
+                $(concat!(
+                    "and.b32 lanes, {1}, ", $bit, "; setp.ne.u32 set, lanes, 0; ",
+                    "vote.sync.ballot.b32 lanes, set, -1; @!set not.b32 lanes, lanes; and.b32 {0}, {0}, lanes;"
+                ),)*
+                "}}",
+                inout(reg32) $alike, in(reg32) value, options(nostack, nomem),
+            )
+        };
+    }
+    let mut alike = u32::MAX;
+    // SAFETY: the whole warp is here.
+    unsafe { votes!(alike, 1 2 4 8 16 32 64 128) };
+    alike
 }
 
 /// Orders the lanes' earlier accesses to memory before their later ones.
