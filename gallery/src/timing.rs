@@ -49,8 +49,9 @@ pub fn run(args: &Args, program: &Program, fused: bool) -> Result<()> {
     let read = |path| read(path).with_context(|| format!("cannot read {path:?}"));
     let peers = args.peers.as_deref().map(read).transpose()?.unwrap_or_default();
     let ours = Modules::ours(fused)?;
-    // The algorithms have peers, and no baselines.
-    let folder = args.twins.as_deref().filter(|_| !matches!(program, Program::Sort));
+    // The algorithms have peers, and no baselines. GPT-2 has neither.
+    let folder =
+        args.twins.as_deref().filter(|_| !matches!(program, Program::Sort | Program::Gpt2(_)));
     let baselines = folder.map(|folder| Modules::baselines(folder, fused)).transpose()?;
 
     gpu::prefer_bounds_checks();

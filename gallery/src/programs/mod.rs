@@ -4,6 +4,7 @@ mod add;
 mod blur;
 mod cg;
 mod gemm;
+mod gpt2;
 mod heat;
 mod histogram;
 mod matmul;
@@ -62,6 +63,8 @@ pub enum Program {
     Heat,
     /// Solve a sparse system by conjugate gradients, in a graph
     Cg,
+    /// Run GPT-2 from its published files, and generate tokens
+    Gpt2(gpt2::Args),
 }
 
 impl Program {
@@ -77,6 +80,7 @@ impl Program {
             Self::Sort => sort::run(run),
             Self::Heat => heat::run(run),
             Self::Cg => cg::run(run),
+            Self::Gpt2(args) => gpt2::run(run, args),
             Self::Gemm { size } => gemm::run(
                 run,
                 match size.as_deref() {
