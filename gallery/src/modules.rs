@@ -13,8 +13,8 @@ macro_rules! built {
 
 pub struct Modules {
     pub main: String,
-    /// It needs sm_80, so only the program that uses it loads it.
-    pub tensor: String,
+    /// It needs sm_80, so only the program that uses it loads it. It has no baselines.
+    pub tensor: Option<&'static str>,
 }
 
 impl Modules {
@@ -25,14 +25,14 @@ impl Modules {
             "--fused needs the kernel compiler: run `cargo xtask setup`"
         );
         let main = if fused { built!("fused.ptx") } else { built!("kernels.ptx") };
-        Ok(Self { main: main.to_owned(), tensor: built!("tensor.ptx").to_owned() })
+        Ok(Self { main: main.to_owned(), tensor: Some(built!("tensor.ptx")) })
     }
 
     /// nvcc's PTX for the C++ baselines, from `folder`.
     pub fn baselines(folder: &Path, fused: bool) -> Result<Self> {
         let main = read(&folder.join(if fused { "twins-fused.ptx" } else { "twins.ptx" }))?;
         let main = gpu_bench::launchable(main, &Self::ours(fused)?.main);
-        Ok(Self { main, tensor: read(&folder.join("twins-tensor.ptx"))? })
+        Ok(Self { main, tensor: None })
     }
 }
 

@@ -25,6 +25,7 @@
 mod chain;
 mod elementwise;
 mod key;
+mod matmul;
 mod radix;
 mod random;
 mod scan;
@@ -32,6 +33,7 @@ mod tile;
 mod warp;
 
 pub use key::Key;
+pub use matmul::{Factor, matmul, matmul_into, matmul_kernels, matmul_with};
 pub use random::{Philox, philox};
 
 use gpu_kernel::{Plain, uses};

@@ -29,11 +29,13 @@
 //! - A reduction or a scan gives the same bits on every run and device.
 
 mod elementwise;
+mod matmul;
 mod scan;
 mod sort;
 
 pub use elementwise::{histogram, map, zip};
 pub use gpu_algorithm_kernels::Key;
+pub use matmul::{Factor, matmul, matmul_with};
 pub use scan::{exclusive_scan, inclusive_scan, reduce, select};
 pub use sort::{sort, sort_by_key, sort_pairs};
 

@@ -5,9 +5,13 @@ use plain_data::Plain;
 
 use crate::address::{alignment, assume_aligned};
 use crate::layout::last;
-use crate::rule::{Patch, WarpPatch};
-use crate::tensor::{Fragment, Sums};
+use crate::rule::{Axes, Patch, WarpPatch};
+use crate::tensor::{Fragment, Sums, group_and_member};
 use crate::{Out, part};
+
+// The host may pass one matrix for a batch, since a layout's missing axes have a length of 1.
+impl<const R: usize, const C: usize> Axes<2> for Patch<R, C, 3> {}
+impl<const R: usize, const C: usize> Axes<2> for WarpPatch<R, C, 3> {}
 
 /// What `mine` gives for a [`Patch`] or a [`WarpPatch`]. At the output's edge, some or all of a patch is
 /// outside it, and its methods leave those elements out.
@@ -146,5 +150,23 @@ impl<T, const R: usize, const C: usize, const N: usize> OwnPatch<'_, T, WarpPatc
         sums.store(|y, x, sum| unsafe {
             self.change(row + y, column + x, |index, it| update(index, it, sum));
         });
+    }
+
+    /// Calls `update(i, index, element)` for this lane's elements of the 8 rows from `row` of the patch
+    /// on. They are all in one row, two in every 8 columns, and `i` counts them from the left.
+    ///
+    /// # Panics
+    /// If `row` is not a multiple of 8, or is past the patch.
+    #[inline(always)]
+    #[track_caller]
+    pub fn update_band(&mut self, row: usize, mut update: impl FnMut(usize, [usize; N], &mut T)) {
+        assert!(row.is_multiple_of(8) && row < R, "a band starts at a multiple of 8 in a patch");
+        let (group, member) = group_and_member();
+        for i in 0..C / 4 {
+            unroll!();
+            let column = i / 2 * 8 + 2 * member + i % 2;
+            // SAFETY: these are the elements that `update` gives this lane.
+            unsafe { self.change(row + group, column, |index, it| update(i, index, it)) };
+        }
     }
 }

@@ -95,7 +95,7 @@ fn lane() -> usize {
 
 /// The lane's group of four, and its place in that group.
 #[inline(always)]
-fn group_and_member() -> (usize, usize) {
+pub(crate) fn group_and_member() -> (usize, usize) {
     let lane = lane();
     (lane / 4, lane % 4)
 }
@@ -148,6 +148,29 @@ where
     }
 }
 
+impl<T: Factor> A<T, 16, 16>
+where
+    Self: Fragment,
+{
+    /// As [`load_shared`](Self::load_shared), where shared memory holds the transpose. `address` is
+    /// given the transpose's row and column.
+    ///
+    /// # Safety
+    /// As for that.
+    #[inline(always)]
+    pub unsafe fn load_shared_transposed(address: impl FnOnce(usize, usize) -> *const T) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { load_matrices_transposed(across_then_down(address)) }, PhantomData)
+    }
+}
+
+/// This lane's address for loading 16 rows of 16 as four squares, the upper two first.
+#[inline(always)]
+fn across_then_down<T>(address: impl FnOnce(usize, usize) -> *const T) -> u32 {
+    let lane = lane();
+    crate::address::shared_address(address(lane / 16 * 8 + lane % 8, lane / 8 % 2 * 8))
+}
+
 impl<T: Factor, const K: usize, const N: usize> B<T, K, N>
 where
     Self: Fragment,
@@ -178,6 +201,28 @@ where
         // SAFETY: the caller's promise.
         let [a, b, c, d] = unsafe { load_matrices_transposed(address) };
         [Self([a, b, 0, 0], PhantomData), Self([c, d, 0, 0], PhantomData)]
+    }
+
+    /// As [`load_shared_pair`](Self::load_shared_pair), where shared memory holds the transpose.
+    /// `address` is given the transpose's row and column.
+    ///
+    /// # Safety
+    /// As for [`A::load_shared`].
+    #[inline(always)]
+    pub unsafe fn load_shared_pair_transposed(
+        address: impl FnOnce(usize, usize) -> *const T,
+    ) -> [Self; 2] {
+        // SAFETY: the caller's promise.
+        let [a, b, c, d] = unsafe { load_matrices(across_then_down(address)) };
+        [Self([a, b, 0, 0], PhantomData), Self([c, d, 0, 0], PhantomData)]
+    }
+}
+
+impl<T: Copy> Sums<T, 16, 8> {
+    /// This lane's share: two neighbours in one of the first 8 rows, and the two that are 8 rows below.
+    #[inline(always)]
+    pub fn values(&self) -> [T; 4] {
+        self.0
     }
 }
 
