@@ -92,12 +92,14 @@ pub unsafe fn multiply<T: Plain>(
         if threads.has_work {
             for term in 0..DEPTH {
                 unroll!();
-                for (i, sum) in sums.as_flattened_mut().iter_mut().enumerate() {
+                // SAFETY: the barrier has completed both slabs.
+                let (a, b) = unsafe { (&(*a_slab).0[term], &(*b_slab).0[term]) };
+                for (i, sums) in sums.iter_mut().enumerate() {
                     unroll!();
-                    let (row, column) = (row + i / 32 * 32 + i / 8 % 4, column + i % 8);
-                    // SAFETY: the barrier has completed both slabs.
-                    let (a, b) = unsafe { ((*a_slab).0[term][row], (*b_slab).0[term][column]) };
-                    *sum = add_product(a, b, *sum);
+                    for (j, sum) in sums.iter_mut().enumerate() {
+                        unroll!();
+                        *sum = add_product(a[row + i / 4 * 32 + i % 4], b[column + j], *sum);
+                    }
                 }
             }
         }
