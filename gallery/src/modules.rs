@@ -13,10 +13,10 @@ macro_rules! built {
 
 pub struct Modules {
     pub main: String,
-    /// It needs sm_80, so only the program that uses it loads it.
-    pub tensor: String,
-    /// It is large, so only its program loads it. It has no fused build and no baselines.
-    pub gpt2: &'static str,
+    /// It needs sm_80, so only the program that uses it loads it. It has no baselines.
+    pub tensor: Option<&'static str>,
+    /// It is large, so only its program loads it. It has no baselines, and no fused build.
+    pub gpt2: Option<&'static str>,
 }
 
 impl Modules {
@@ -27,19 +27,15 @@ impl Modules {
             "--fused needs the kernel compiler: run `cargo xtask setup`"
         );
         let main = if fused { built!("fused.ptx") } else { built!("kernels.ptx") };
-        Ok(Self {
-            main: main.to_owned(),
-            tensor: built!("tensor.ptx").to_owned(),
-            gpt2: built!("gpt2.ptx"),
-        })
+        let (tensor, gpt2) = (Some(built!("tensor.ptx")), Some(built!("gpt2.ptx")));
+        Ok(Self { main: main.to_owned(), tensor, gpt2 })
     }
 
     /// nvcc's PTX for the C++ baselines, from `folder`.
     pub fn baselines(folder: &Path, fused: bool) -> Result<Self> {
         let main = read(&folder.join(if fused { "twins-fused.ptx" } else { "twins.ptx" }))?;
-        let ours = Self::ours(fused)?;
-        let main = gpu_bench::launchable(main, &ours.main);
-        Ok(Self { main, tensor: read(&folder.join("twins-tensor.ptx"))?, ..ours })
+        let main = gpu_bench::launchable(main, &Self::ours(fused)?.main);
+        Ok(Self { main, tensor: None, gpt2: None })
     }
 }
 

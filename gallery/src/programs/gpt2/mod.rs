@@ -34,7 +34,8 @@ pub struct Args {
 }
 
 pub fn run(run: &Run, args: &Args) -> Result<String> {
-    run.stream.device().load(&run.modules.gpt2)?;
+    let Some(ptx) = run.modules.gpt2 else { return Ok("GPT-2 has no C++ baselines.".to_owned()) };
+    run.stream.device().load(ptx)?;
     let Some((folder, tokens)) = args.model.as_ref().zip(args.tokens.as_ref()) else {
         return check(run);
     };

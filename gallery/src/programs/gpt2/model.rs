@@ -163,7 +163,7 @@ fn linear(
     x: &Tensor,
     Affine(weight, bias): &Affine,
     y: &mut Tensor,
-    epilogue: impl Fn(f32, f32, f32) -> f32 + Copy + 'static,
+    epilogue: impl Fn(f32, f32, f32) -> f32 + Copy,
 ) -> gpu::Result<()> {
     let (k, n) = (x.len() / rows, bias.len());
     let (x, y) = (x.view([rows, k])?, y.view_mut([rows, n])?);
