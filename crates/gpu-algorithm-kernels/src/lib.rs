@@ -27,6 +27,7 @@ mod chain;
 mod count;
 mod elementwise;
 mod key;
+mod matmul;
 mod radix;
 mod random;
 mod reduce;
@@ -37,6 +38,7 @@ mod top;
 mod warp;
 
 pub use key::Key;
+pub use matmul::{Factor, matmul, matmul_into, matmul_kernels, matmul_with};
 pub use random::{Philox, philox};
 
 use gpu_kernel::{Plain, uses};
