@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times cuBLAS, through PyTorch, for `gallery matmul --time --peers`.
 
-It multiplies two 4096x4096 f16 matrices with f32 accumulation, and prints one line of JSON.
+It multiplies two 4096x4096 matrices, of f32 without TF32 and of f16 with f32 sums, and prints a line of
+JSON for each.
 Exit status: 0 done, 1 failed, 3 no PyTorch or no GPU.
 """
 
@@ -17,10 +18,11 @@ def leave(status, message):
     sys.exit(status)
 
 
-def measure(torch):
+def measure(torch, dtype):
+    torch.backends.cuda.matmul.allow_tf32 = False
     torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
     torch.manual_seed(1)
-    a, b = ((torch.rand(SIDE, SIDE, device="cuda") * 2 - 1).half() for _ in range(2))
+    a, b = ((torch.rand(SIDE, SIDE, device="cuda") * 2 - 1).to(dtype) for _ in range(2))
     c = torch.empty_like(a)
     start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
 
@@ -47,9 +49,11 @@ def main():
         leave(3, f"no PyTorch: {error}")
     if not torch.cuda.is_available():
         leave(3, f"no GPU that PyTorch {torch.__version__} can use")
-    ms = sorted(measure(torch))
-    peer = {"name": "tensor_matmul", "kind": "kernel", "array_bytes": 2 * SIDE * SIDE}
-    print(json.dumps({**peer, "median_ms": ms[SAMPLES // 2], "min_ms": ms[0], "max_ms": ms[-1]}))
+    for name, dtype, size in [("f32_product", torch.float32, 4), ("f16_product", torch.float16, 2)]:
+        ms = sorted(measure(torch, dtype))
+        peer = {"name": name, "kind": "kernel", "array_bytes": size * SIDE * SIDE}
+        times = {"median_ms": ms[SAMPLES // 2], "min_ms": ms[0], "max_ms": ms[-1]}
+        print(json.dumps({**peer, **times}))
 
 
 if __name__ == "__main__":

@@ -22,7 +22,8 @@ fn main() -> Result<(), CudaBuilderError> {
     };
     let mut table = String::new();
     for name in features.map(|rest| rest.trim_end_matches("\")]")) {
-        let arch = if name == "tensor" { NvvmArch::Compute80 } else { NvvmArch::default() };
+        let has_tensor_cores = ["tensor", "matmul_halves"].contains(&name);
+        let arch = if has_tensor_cores { NvvmArch::Compute80 } else { NvvmArch::default() };
         compile(only(name).arch(arch), &format!("{name}.ptx"))?;
         table += &format!("({name:?}, include_str!(\"{name}.ptx\")),");
     }

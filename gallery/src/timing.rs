@@ -18,8 +18,9 @@ use crate::run::Run;
 const BASELINE_TARGET: f64 = 0.95;
 
 /// For each kernel that a library has too: the library, and the share of its speed to reach.
-const PEERS: [(&str, &str, f64); 6] = [
-    ("tensor_matmul", "cuBLAS", 0.8),
+const PEERS: [(&str, &str, f64); 7] = [
+    ("f32_product", "cuBLAS", 0.8),
+    ("f16_product", "cuBLAS", 0.8),
     ("reduce", "CUB", 0.95),
     ("scan", "CUB", 0.95),
     ("select", "CUB", 0.95),
@@ -33,7 +34,7 @@ pub struct Args {
     /// Time each kernel. On a GPU, the program takes a larger problem
     #[arg(long, global = true)]
     pub time: bool,
-    /// A folder with nvcc's PTX for the C++ baselines: twins.ptx, twins-fused.ptx and twins-tensor.ptx
+    /// A folder with nvcc's PTX for the C++ baselines: twins.ptx and twins-fused.ptx
     #[arg(long, global = true, requires = "time", value_name = "DIR")]
     twins: Option<PathBuf>,
     /// What the programs in bench/ printed on this machine, to compare with
@@ -90,8 +91,12 @@ pub fn run(args: &Args, program: &Program, fused: bool) -> Result<()> {
         beside("C++", baselines.as_deref().unwrap_or_default(), Some(BASELINE_TARGET));
         if let Some((_, library, target)) = PEERS.into_iter().find(|peer| peer.0 == ours.name) {
             // Later GPUs have tensor-core instructions that only cuBLAS uses.
-            let applies = library == "CUB" || device.properties().compute_capability.0 == 8;
-            beside(library, &peers, applies.then_some(target));
+            let target = match (&*ours.name, device.properties().compute_capability.0) {
+                ("f16_product", 9) => Some(0.55),
+                ("f16_product", 10..) => None,
+                _ => Some(target),
+            };
+            beside(library, &peers, target);
         }
         println!();
     }

@@ -112,19 +112,20 @@ fn bad_input_is_an_error() {
 }
 
 #[test]
-fn the_tensor_product_is_right_on_odd_sizes_with_no_bank_conflict() {
+fn the_librarys_products_are_right_on_odd_sizes_with_no_bank_conflict() {
     let folder = tempfile::tempdir().unwrap();
-    for (seed, size) in (0..).zip(["1 1 1", "129 33 7", "17 131 257"]) {
+    for (seed, size) in (0..).zip(["1 1 1", "129 33 7", "17 136 264"]) {
         let args = format!("matmul --size {size}");
         assert!(gallery(folder.path(), seed, &args).unwrap().contains("tensor cores: the"));
     }
     let profile = fs::read_to_string(folder.path().join("profile.json")).unwrap();
     let profile: serde_json::Value = serde_json::from_str(&profile).unwrap();
-    let kernels = profile["kernels"].as_array().unwrap();
-    let kernel = kernels.iter().find(|kernel| kernel["name"] == "tensor_matmul").unwrap();
-    // Each request moves 16 bytes for each of 32 lanes, which is four passes through the banks.
-    let requests = kernel["shared_requests"].as_u64().unwrap();
-    assert!(requests > 0 && kernel["shared_wavefronts"] == 4 * requests, "{kernel}");
+    for kernel in profile["kernels"].as_array().unwrap() {
+        let instructions = kernel["shapes"][0]["instructions"].as_array().unwrap();
+        let shared = Vec::from_iter(instructions.iter().filter_map(|it| it.get("shared")));
+        let is_free = shared.iter().all(|it| it["wavefronts"] == it["least_wavefronts"]);
+        assert!(!shared.is_empty() && is_free, "{}", kernel["name"]);
+    }
 }
 
 #[test]
@@ -159,8 +160,8 @@ fn the_profile_advises_the_plain_product_and_leaves_the_others_alone() {
     let (profile, bin) =
         (chores::profile::read(folder.path()).unwrap(), chores::setup::cuda_bin().unwrap());
     let mut kernels = predict::Prediction::new(&profile, gpu, &bin).unwrap().kernels;
-    // This size is too small for the tensor cores' kernel.
-    kernels.retain(|kernel| kernel.name != "tensor_matmul");
+    // This size is too small for the library's kernels.
+    kernels.retain(|kernel| !kernel.rust_name.starts_with("gpu_algorithm_kernels"));
     let advice = kernels
         .iter()
         .flat_map(|kernel| kernel.advice.iter().map(|it| (&*kernel.rust_name, it.problem)));
@@ -186,13 +187,10 @@ fn predicted_times_stand_beside_the_work_that_they_are_for() {
 fn the_baselines_pass_the_same_checks_and_a_wrong_one_stops_no_other() {
     let folder = tempfile::tempdir().unwrap();
     let (dir, main) = (folder.path(), include_str!("../kernels/twins.cu"));
-    let tensor = include_str!("../tensor-kernels/twins.cu");
-    for (name, source) in [("twins.cu", main), ("twins-tensor.cu", tensor)] {
-        fs::write(dir.join(name), source).unwrap();
-        let mut nvcc = Command::new(Path::new(&env::var_os("CUDA_BIN").unwrap()).join("nvcc"));
-        nvcc.current_dir(dir).args(["-O3", "-ptx", "-arch=sm_80", "-fmad=true", name]);
-        assert!(nvcc.status().unwrap().success());
-    }
+    fs::write(dir.join("twins.cu"), main).unwrap();
+    let mut nvcc = Command::new(Path::new(&env::var_os("CUDA_BIN").unwrap()).join("nvcc"));
+    nvcc.current_dir(dir).args(["-O3", "-ptx", "-arch=sm_80", "-fmad=true", "twins.cu"]);
+    assert!(nvcc.status().unwrap().success());
     fs::copy(dir.join("twins.ptx"), dir.join("twins-fused.ptx")).unwrap();
     let times = r#""kind": "kernel", "array_bytes": 4, "min_ms": 1, "median_ms": 2, "max_ms": 3"#;
     let peers = ALGORITHMS.map(|name| format!("{{\"name\": \"{name}\", {times}}}\n"));
@@ -200,8 +198,7 @@ fn the_baselines_pass_the_same_checks_and_a_wrong_one_stops_no_other() {
     let time = |args: &str| gallery(dir, 0, &format!("{args} --time --twins . --peers peers"));
     let both = |name| time(name).unwrap() + &time(&format!("{name} --fused")).unwrap();
     let said = PROGRAMS.map(both).concat();
-    let source = [main, tensor].concat();
-    let kernels = source.split("__global__ void ").skip(1).map(|it| it.split('(').next().unwrap());
+    let kernels = main.split("__global__ void ").skip(1).map(|it| it.split('(').next().unwrap());
     let count = |said: &str, name: &str, mark: &str| {
         said.lines().filter(|line| line.starts_with(name) && line.contains(mark)).count()
     };

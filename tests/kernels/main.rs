@@ -18,6 +18,7 @@ mod on_device {
     mod float;
     mod generic;
     mod language;
+    mod matmul;
     mod memory;
     mod messages;
     mod names;

@@ -6,19 +6,19 @@ use gpu::{Shape, launch};
 use crate::fixture::{Gpu, in_subprocess, run};
 
 /// On a GPU before sm_80 there is nothing to test, and this says so.
-fn with_tensor_cores() -> Option<Gpu> {
+pub fn with_tensor_cores(module: &str) -> Option<Gpu> {
     let capability = gpu::Device::open(0).unwrap().properties().compute_capability;
     if capability.0 < 8 {
         let note = "NOT RUN: a test that needs sm_80\n";
         std::io::Write::write_all(&mut std::io::stderr(), note.as_bytes()).unwrap();
         return None;
     }
-    Some(Gpu::with("tensor"))
+    Some(Gpu::with(module))
 }
 
 #[test]
 fn each_kind_of_fragment_multiplies() {
-    let Some(gpu) = with_tensor_cores() else { return };
+    let Some(gpu) = with_tensor_cores("tensor") else { return };
     let mut random = fastrand::Rng::with_seed(1);
     macro_rules! check {
         ($($kernel:ident $m:literal $k:literal $values:expr;)*) => {$(
@@ -46,7 +46,7 @@ fn each_kind_of_fragment_multiplies() {
 fn sums_are_cut_as_the_devices_architecture_cuts_them() {
     for arch in ["sm_80", "sm_90", "sm_120"] {
         in_subprocess(&[("CUDA_SIM_ARCH", arch)], 0, |_| {
-            let Some(gpu) = with_tensor_cores() else { return };
+            let Some(gpu) = with_tensor_cores("tensor") else { return };
             // Row `r` adds `r % 5` quarters of an ulp to 1. Only sm_90 and later keep quarters, and
             // none rounds the total up.
             let keeps_quarters = gpu.device.properties().compute_capability.0 >= 9;
@@ -68,7 +68,7 @@ fn sums_are_cut_as_the_devices_architecture_cuts_them() {
 
 #[test]
 fn an_async_copy_with_no_source_writes_zeros() {
-    let Some(gpu) = with_tensor_cores() else { return };
+    let Some(gpu) = with_tensor_cores("tensor") else { return };
     macro_rules! check {
         ($($type:ty)*) => {$(
             let (input, mut out) = (gpu.put(&Vec::from_iter(1..=20 as $type)), gpu.put(&[7; 32]));
@@ -81,7 +81,7 @@ fn an_async_copy_with_no_source_writes_zeros() {
 
 #[test]
 fn a_grid_barrier_orders_all_blocks() {
-    let Some(gpu) = with_tensor_cores() else { return };
+    let Some(gpu) = with_tensor_cores("tensor") else { return };
     let mut expected = Vec::from_iter(0..7 * 64);
     let mut values = gpu.put(&expected);
     run!(gpu, Shape::new(7, 64).cooperative(), rotate_blocks(&mut values, 3));
@@ -92,7 +92,7 @@ fn a_grid_barrier_orders_all_blocks() {
 #[test]
 fn a_grid_barrier_panics_in_an_ordinary_launch() {
     in_subprocess(&[], 0, |_| {
-        let Some(gpu) = with_tensor_cores() else { return };
+        let Some(gpu) = with_tensor_cores("tensor") else { return };
         let mut values = gpu.put(&[0; 64]);
         // SAFETY: each thread has an element.
         unsafe { launch!(gpu.stream, Shape::new(2, 32), rotate_blocks(&mut values, 1)) }.unwrap();
@@ -102,7 +102,7 @@ fn a_grid_barrier_panics_in_an_ordinary_launch() {
 
 #[test]
 fn a_safe_kernel_multiplies_on_tensor_cores_at_any_size() {
-    let Some(gpu) = with_tensor_cores() else { return };
+    let Some(gpu) = with_tensor_cores("tensor") else { return };
     let mut random = fastrand::Rng::with_seed(22);
     for [m, k, n] in [[1, 1, 1], [16, 16, 16], [37, 50, 41], [65, 3, 9], [5, 0, 7]] {
         let mut matrix = |len| Vec::from_iter((0..len).map(|_| gpu::f16::from(random.i8(-9..9))));

@@ -2,10 +2,16 @@
 
 use gpu::{Error, Plain, Result, Stream, View, ViewMut, launch};
 pub use gpu_algorithm_kernels::Factor;
-use gpu_algorithm_kernels::matmul_kernels::{self as kernels, Axes, ByThreads, ByWarps};
+use gpu_algorithm_kernels::matmul_kernels::{
+    self as kernels, Axes, ByThreads, ByWarps, COLUMNS, PARTS,
+};
 
 /// A product of more rows and columns than this is made in tiles.
 const FEW: usize = 8;
+/// If a product of few rows has fewer blocks than this, its sums are cut into spans of at least so many terms.
+/// Neither depends on the device, since the results must not.
+const ENOUGH_BLOCKS: usize = 512;
+const SHORTEST_SPAN: usize = 2048;
 
 /// `c = a × b`, for views of two axes, or of three for a batch. They may have any strides, so a
 /// transpose or a broadcast needs no copy.
@@ -19,7 +25,8 @@ pub fn matmul<T: Factor, U: Factor<Sum = T::Sum>, const N: usize>(
     c: ViewMut<'_, U, N>,
 ) -> Result<()>
 where
-    ByWarps: Axes<N>,
+    ByWarps<32>: Axes<N>,
+    ByWarps<64>: Axes<N>,
     ByThreads: Axes<N>,
 {
     let [a, b] = factors(a, b, c.shape())?;
@@ -40,7 +47,8 @@ pub fn matmul_with<T: Factor, U: Plain, const N: usize, const M: usize>(
     epilogue: impl Fn(T::Sum, T, U) -> U + Copy,
 ) -> Result<()>
 where
-    ByWarps: Axes<N>,
+    ByWarps<32>: Axes<N>,
+    ByWarps<64>: Axes<N>,
     ByThreads: Axes<N>,
 {
     let ([a, b], shape) = (factors(a, b, c.shape())?, c.shape());
@@ -83,14 +91,22 @@ fn multiply<T: Factor, U: Plain, F: Fn(T::Sum, T, U) -> U + Copy, const N: usize
     epilogue: F,
 ) -> Result<()>
 where
-    ByWarps: Axes<N>,
+    ByWarps<32>: Axes<N>,
+    ByWarps<64>: Axes<N>,
     ByThreads: Axes<N>,
 {
     let ([_, m, k], [.., n]) = (a.shape(), b.shape());
     // Each of a few rows ends with a sum across a block, which short rows do not repay.
     let is_thin = m.min(n) == 1 || (m.min(n) <= FEW && k >= 32 * m.min(n));
     if !is_thin {
-        return launch!(stream, kernels::matmul_tiles::<T, U, F>(a, b, bias, c, epilogue));
+        return match T::WARP_COLUMNS {
+            64 => {
+                launch!(stream, kernels::matmul_tiles::<T, U, F, 64, 64>(a, b, bias, c, epilogue))
+            }
+            _ => {
+                launch!(stream, kernels::matmul_tiles::<T, U, F, 128, 32>(a, b, bias, c, epilogue))
+            }
+        };
     }
     if n < m {
         // The transpose of a product is the product of the transposes, in the other order.
@@ -100,5 +116,19 @@ where
         order.swap(N - 2, N - 1);
         c = c.permuted_axes(order)?;
     }
-    launch!(stream, kernels::matmul_rows::<T, U, F>(a, b, bias, c, epilogue))
+    let [count, _, n] = b.shape();
+    let blocks = count.saturating_mul(n.div_ceil(COLUMNS)).max(1);
+    let spans = (ENOUGH_BLOCKS / blocks).min(k / SHORTEST_SPAN).max(1);
+    let shape = [count, if spans > 1 { spans * PARTS } else { 0 }, n];
+    let mut totals = stream.alloc_scratch::<T::Sum>(shape.iter().product())?;
+    if spans > 1 {
+        let (sums, keep) = (totals.view_mut(shape)?, kernels::rounded::<T, T::Sum>);
+        let (none, len) = (stream.alloc_scratch::<T::Sum>(0)?, k.div_ceil(spans));
+        let none = none.view([count, 0, n])?;
+        launch!(stream, kernels::matmul_rows::<T, T::Sum, _>(a, b, a, sums, keep, len, none))?;
+    }
+    launch!(
+        stream,
+        kernels::matmul_rows::<T, U, F>(a, b, bias, c, epilogue, k, totals.view(shape)?)
+    )
 }

@@ -8,6 +8,18 @@ use core::arch::asm;
 
 use cuda_std::gpu_only;
 
+use crate::View;
+use crate::layout::padded;
+
+impl<T, const N: usize> View<'_, T, N> {
+    /// Where an element is, for raw code to copy from. The index is not checked: past the end of an axis,
+    /// the addresses go on in the same steps.
+    #[inline(always)]
+    pub fn address(&self, index: [usize; N]) -> *const T {
+        self.first.wrapping_offset(self.layout.offset(padded(index, 0)))
+    }
+}
+
 /// Starts to copy a `T` of 4, 8 or 16 bytes. With no source, it writes zeros.
 ///
 /// # Safety

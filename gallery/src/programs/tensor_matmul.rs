@@ -19,9 +19,9 @@ pub fn run(run: &Run, size @ [_, k, n]: [usize; 3]) -> Result<String> {
         ));
     };
     device.load(ptx)?;
-    product::<f32>(run, "matmul_f32", size, 1e-4)?;
-    product::<f16>(run, "matmul_f16", size, 1e-3)?;
-    product::<f32>(run, "matmul_vector", [1, k, n], 1e-4)?;
+    product::<f32>(run, "f32_product", size, 1e-4)?;
+    product::<f16>(run, "f16_product", size, 1e-3)?;
+    product::<f32>(run, "vector_product", [1, k, n], 1e-4)?;
     Ok("From the library, in f32, with a vector, and in f16 on tensor cores: the products match \
         the CPU's."
         .to_owned())

@@ -31,13 +31,9 @@ pub fn place(dir: &Path) -> Result<()> {
     fs::copy(&run::executable(&artifacts, "bin", "gallery")?, dir.join("gallery"))?;
 
     fs::create_dir_all(dir.join("twins"))?;
-    for (name, kernels, arch, options) in [
-        ("twins.ptx", "kernels", "sm_75", ""),
-        ("twins-fused.ptx", "kernels", "sm_75", "fma_contraction"),
-        ("twins-tensor.ptx", "tensor-kernels", "sm_80", ""),
-    ] {
-        let source = root().join("gallery").join(kernels).join("twins.cu");
-        let ptx = compile_baselines(&setup::cuda_bin()?, &source, arch, options)?;
+    let source = root().join("gallery/kernels/twins.cu");
+    for (name, options) in [("twins.ptx", ""), ("twins-fused.ptx", "fma_contraction")] {
+        let ptx = compile_baselines(&setup::cuda_bin()?, &source, "sm_75", options)?;
         fs::write(dir.join("twins").join(name), ptx)?;
     }
 

@@ -27,6 +27,13 @@ const PROGRAMS: [&str; 11] = [
     "cg",
 ];
 
+/// What `gallery matmul` calls the work of these instances, whose names in the PTX do not say their types.
+const PRODUCTS: [(&str, &str); 3] = [
+    ("matmul_tiles<f32", "f32_product"),
+    ("matmul_tiles<half", "f16_product"),
+    ("matmul_rows<f32", "vector_product"),
+];
+
 /// Writes `predicted/PROGRAM` and `predicted/PROGRAM-fused`, for the `gallery` that is in `dir`.
 pub fn place(dir: &Path, gpus: &[Gpu]) -> Result<()> {
     fs::create_dir_all(dir.join("predicted"))?;
@@ -53,7 +60,9 @@ fn lines(program: &mut Command, gpus: &[Gpu]) -> Result<String> {
     // The tensor cores' kernel is for sm_80, and the gallery leaves it out on an older GPU.
     for &gpu in gpus.iter().filter(|gpu| gpu.arch.number >= profile.least_arch()) {
         for kernel in Prediction::new(&profile, gpu, &bin)?.kernels {
-            writeln!(lines, "{} {} {:e}", gpu.name, kernel.name, kernel.seconds)?;
+            let product = PRODUCTS.iter().find(|it| kernel.rust_name.contains(it.0));
+            let name = product.map_or(&*kernel.name, |it| it.1);
+            writeln!(lines, "{} {name} {:e}", gpu.name, kernel.seconds)?;
         }
     }
     Ok(lines)

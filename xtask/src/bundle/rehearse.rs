@@ -23,7 +23,7 @@ pub fn rehearse(away: &Path) -> Result<()> {
     if let Some((_, rest)) = report.split_once("For the rest: run.sh --only ") {
         report += &run_script(away, &["--only", rest.trim()])?;
     }
-    for kernel in ["sort", "vector_add", "layer_norm", "tensor_matmul", "cg"] {
+    for kernel in ["sort", "vector_add", "layer_norm", "f16_product", "cg"] {
         let is_predicted = |line: &str| line.starts_with(kernel) && line.contains("  predicted ");
         ensure!(report.lines().any(is_predicted), "the report has no predicted time for {kernel}");
     }

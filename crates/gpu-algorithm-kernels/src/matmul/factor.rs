@@ -11,7 +11,11 @@ use super::{fused, tensor};
 /// What `matmul` multiplies: `f32`, `f64`, or on tensor cores `f16` and `bf16`, which need sm_80.
 pub trait Factor: Plain + Sync + sealed::Sealed {
     /// The type in which products are added: `f64` for `f64`, and otherwise `f32`.
-    type Sum: Plain + Default + Add<Output = Self::Sum>;
+    type Sum: Factor<Sum = Self::Sum> + Default + Add<Output = Self::Sum>;
+
+    /// The columns of a warp's patch. Tensor cores need more, or they would wait for shared memory.
+    #[doc(hidden)]
+    const WARP_COLUMNS: usize = if size_of::<Self>() == 2 { 64 } else { 32 };
 
     /// The nearest value to a sum.
     fn round(sum: Self::Sum) -> Self;
@@ -22,9 +26,12 @@ pub trait Factor: Plain + Sync + sealed::Sealed {
 
     /// # Safety
     /// The whole block calls this together, once, with the same factors and a corner that is in them.
-    /// Their lines have one length.
+    /// Their lines have one length, and the block has a warp for each patch of 128 by 128 elements.
     #[doc(hidden)]
-    unsafe fn multiply(factors: [View<Self, 2>; 2], threads: Threads) -> LaneSums<Self::Sum>;
+    unsafe fn multiply<const X: usize>(
+        factors: [View<Self, 2>; 2],
+        threads: Threads<X>,
+    ) -> LaneSums<Self::Sum>;
 }
 
 mod sealed {
@@ -48,7 +55,10 @@ macro_rules! factors {
             }
 
             #[inline(always)]
-            unsafe fn multiply(factors: [View<Self, 2>; 2], threads: Threads) -> LaneSums<$sum> {
+            unsafe fn multiply<const X: usize>(
+                factors: [View<Self, 2>; 2],
+                threads: Threads<X>,
+            ) -> LaneSums<$sum> {
                 // SAFETY: the caller's promise.
                 unsafe { $multiply(factors, threads $(, $add)?) }
             }

@@ -7,57 +7,68 @@
 use cuda_std::unroll;
 use gpu_kernel::{Plain, View, shared};
 
-use super::slab::{LaneSums, Threads, has_whole_rows};
+use super::slab::{Cursor, LaneSums, Threads, has_whole_rows};
 
 /// The terms in a slab.
 const DEPTH: usize = 8;
 
-/// For each term, a slot for each line. Four spare slots put a line's terms in different banks.
-#[repr(C, align(16))]
-struct Slab<T>([[T; 128 + 4]; DEPTH]);
+/// The slots for each term: one for each line, and four that put a line's terms in different banks.
+const PITCH: usize = 128 + 4;
 
-/// One thread's share of moving a factor: one term of four lines that are 32 apart.
-struct Mover<'a, T> {
-    factor: View<'a, T, 2>,
-    lines: [usize; 4],
-    term: usize,
+#[repr(C, align(16))]
+struct Slab<T>([T; DEPTH * PITCH]);
+
+/// One thread's share of moving a factor.
+struct Mover<T> {
+    cursor: Cursor<T>,
+    /// The slot of its first value, and its values of the next slab.
     slot: usize,
+    values: [T; 4],
 }
 
-impl<'a, T: Plain> Mover<'a, T> {
-    /// Among each 32 slots, `line` gives the line that a slot holds.
+impl<T: Plain> Mover<T> {
+    /// Loads the first slab. Among each 32 slots, `line` gives the line that a slot holds.
+    ///
+    /// Only that slab lacks terms, and it begins with zeros for those, so the main loop tests none.
+    ///
+    /// # Safety
+    /// The factor has lines.
     #[inline(always)]
-    fn new(factor: View<'a, T, 2>, first: usize, thread: usize, line: fn(usize) -> usize) -> Self {
+    unsafe fn new(
+        factor: View<T, 2>,
+        first: usize,
+        thread: usize,
+        line: impl Fn(usize) -> usize,
+    ) -> Self {
         let (slot, term) = match has_whole_rows(factor) {
             true => (thread / DEPTH, thread % DEPTH),
             false => (thread % 32, thread / 32),
         };
-        // Past the edge any line will do, since nothing keeps its sums.
-        let line = |i: usize| (first + 32 * i + line(slot)).min(factor.shape()[0] - 1);
-        Self { factor, lines: [line(0), line(1), line(2), line(3)], term, slot }
+        let [lines, terms] = factor.shape();
+        let start = term.wrapping_sub(terms.wrapping_neg() % DEPTH);
+        let cursor = Cursor::new(factor, [first + line(slot), start], lines - 1, DEPTH);
+        // SAFETY: the caller's promise, and the test.
+        let values = if start < terms { unsafe { cursor.read() } } else { [T::zeroed(); 4] };
+        Self { cursor, slot: term * PITCH + slot, values }
     }
 
-    /// Its values of the slab that begins with term `start`, or zeros past the last term.
+    /// # Safety
+    /// The factor has another slab.
     #[inline(always)]
-    fn load(&self, start: usize) -> [T; 4] {
-        let term = start + self.term;
-        if term >= self.factor.shape()[1] {
-            return [T::zeroed(); 4];
-        }
-        // SAFETY: the factor has this term, and `new` chose among its lines.
-        let value =
-            |i: usize| unsafe { *self.factor.get([self.lines[i], term]).unwrap_unchecked() };
-        [value(0), value(1), value(2), value(3)]
+    unsafe fn load_next(&mut self) {
+        self.cursor.advance();
+        // SAFETY: the caller's promise.
+        self.values = unsafe { self.cursor.read() };
     }
 
     /// # Safety
     /// No thread is reading the slab.
     #[inline(always)]
-    unsafe fn store(&self, values: [T; 4], slab: *mut Slab<T>) {
-        for (i, value) in values.into_iter().enumerate() {
+    unsafe fn store(&self, slab: *mut Slab<T>) {
+        for (i, value) in self.values.into_iter().enumerate() {
             unroll!();
-            // SAFETY: the caller's promise, and no other thread has this slot of this term.
-            unsafe { (*slab).0[self.term][self.slot + 32 * i] = value };
+            // SAFETY: the caller's promise, and no other thread has this slot.
+            unsafe { (*slab).0[self.slot + 32 * i] = value };
         }
     }
 }
@@ -65,38 +76,47 @@ impl<'a, T: Plain> Mover<'a, T> {
 /// # Safety
 /// As for `Factor::multiply`.
 #[inline(always)]
-pub unsafe fn multiply<T: Plain>(
+pub unsafe fn multiply<T: Plain, const X: usize>(
     [a, b]: [View<T, 2>; 2],
-    threads: Threads,
+    threads: Threads<X>,
     add_product: impl Fn(T, T, T) -> T,
 ) -> LaneSums<T> {
     let ([top, left], thread) = (threads.corner, threads.block.thread());
+    let has_work = threads.has_work([a, b]);
+    let steps = a.shape()[1].div_ceil(DEPTH);
     // The lines that a lane multiplies lie apart, and these give them neighbouring slots.
-    let a = Mover::new(a, top, thread, |slot| slot / 4 + slot % 4 * 8);
-    let b = Mover::new(b, left, thread, |slot| slot / 8 * 2 + slot / 2 % 4 * 8 + slot % 2);
+    let a_line = |slot: usize| slot / 4 + slot % 4 * 8;
+    let b_line = |slot: usize| slot / 8 * 2 + slot / 2 % 4 * 8 + slot % 2;
+    // SAFETY: the corner is in both factors.
+    let (mut a, mut b) =
+        unsafe { (Mover::new(a, top, thread, a_line), Mover::new(b, left, thread, b_line)) };
     let [row, column] = threads.warp_corner();
     let (row, column) = (row + thread % 32 / 4 * 4, column + thread % 4 * 8);
 
-    let (mut sums, mut next) = ([[T::zeroed(); 8]; 8], (a.load(0), b.load(0)));
-    for step in 0..a.factor.shape()[1].div_ceil(DEPTH) {
+    let mut sums = [[T::zeroed(); 16]; 8];
+    for step in 0..steps {
         unroll!(1);
         // SAFETY: the last reads of this place were two steps ago, before the last barrier.
         let [a_slab, b_slab] = unsafe {
             let slabs = &raw mut (*shared::<[[Slab<T>; 2]; 2], 0>())[step % 2];
-            a.store(next.0, &raw mut (*slabs)[0]);
-            b.store(next.1, &raw mut (*slabs)[1]);
-            threads.block.sync();
+            a.store(&raw mut (*slabs)[0]);
+            b.store(&raw mut (*slabs)[1]);
+            if step + 1 < steps {
+                a.load_next();
+                b.load_next();
+            }
             [&raw const (*slabs)[0], &raw const (*slabs)[1]]
         };
-        next = (a.load((step + 1) * DEPTH), b.load((step + 1) * DEPTH));
-        if threads.has_work {
+        threads.block.sync();
+        if has_work {
             for term in 0..DEPTH {
                 unroll!();
                 // SAFETY: the barrier has completed both slabs.
-                let (a, b) = unsafe { (&(*a_slab).0[term], &(*b_slab).0[term]) };
+                let (a, b) =
+                    unsafe { (&(&(*a_slab).0)[term * PITCH..], &(&(*b_slab).0)[term * PITCH..]) };
                 for (i, sums) in sums.iter_mut().enumerate() {
                     unroll!();
-                    for (j, sum) in sums.iter_mut().enumerate() {
+                    for (j, sum) in sums[..8].iter_mut().enumerate() {
                         unroll!();
                         *sum = add_product(a[row + i / 4 * 32 + i % 4], b[column + j], *sum);
                     }

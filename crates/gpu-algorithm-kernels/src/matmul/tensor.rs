@@ -7,7 +7,7 @@ use cuda_std::unroll;
 use gpu_kernel::tensor::{A, B, Factor, Fragment, Sums};
 use gpu_kernel::{Plain, View, async_copy, shared};
 
-use super::slab::{LaneSums, Threads, address, has_whole_rows};
+use super::slab::{Cursor, LaneSums, Threads, has_whole_rows, stride};
 
 /// The side of a square, and so the terms in a slab.
 const SIDE: usize = 32;
@@ -18,108 +18,117 @@ const STAGES: u32 = 3;
 #[repr(C, align(128))]
 struct Slab<T>([T; 4 * SIDE * SIDE]);
 
-/// Where an element of a slab is, by its row among those of all four squares. A row's chunks are
-/// shuffled, so that the same chunk of eight rows lies in different banks.
+/// Where an element of a slab is, counting rows from row `top`, which is a multiple of 8. A row's chunks
+/// are shuffled, so that the same chunk of eight rows lies in different banks.
 #[inline(always)]
-fn place<T>(slab: *mut Slab<T>, row: usize, column: usize) -> *mut T {
-    slab.cast::<T>().wrapping_add(row * SIDE + (column ^ (row / 2 % 4 * CHUNK)))
+fn place<T>(slab: *mut Slab<T>, top: usize, row: usize, column: usize) -> *mut T {
+    let within = row * SIDE + (column ^ (row / 2 % 4 * CHUNK));
+    slab.cast::<T>().wrapping_add(within).wrapping_add(top * SIDE)
 }
 
-/// A factor, turned so that the elements of a row are next to each other, if any are.
+/// One thread's share of moving a factor: a chunk of each square.
 struct Mover<'a, T> {
-    matrix: View<'a, T, 2>,
-    rows_are_lines: bool,
+    factor: View<'a, T, 2>,
     first_line: usize,
-    /// Whether its rows are whole, and start at multiples of 16 bytes.
-    is_aligned: bool,
+    rows_are_lines: bool,
+    /// Whether each chunk of a slab that has all its terms is 16 aligned bytes of the factor.
+    has_chunks: bool,
+    chunks: Cursor<T>,
 }
 
 impl<'a, T: Plain> Mover<'a, T> {
     #[inline(always)]
-    fn new(factor: View<'a, T, 2>, first_line: usize) -> Self {
-        let rows_are_lines = has_whole_rows(factor);
-        let matrix = if rows_are_lines { factor } else { factor.t() };
-        let starts = address(matrix, [0, 0]) | address(matrix, [1, 0]);
-        let is_aligned = has_whole_rows(matrix) && starts.is_multiple_of(16);
-        Self { matrix, rows_are_lines, first_line, is_aligned }
+    fn new(factor: View<'a, T, 2>, first_line: usize, thread: usize) -> Self {
+        let (rows_are_lines, lines) = (has_whole_rows(factor), factor.shape()[0]);
+        let (row, column) = (thread / 4, thread % 4 * CHUNK);
+        let (line, term, last, pitch) = match rows_are_lines {
+            true => (row, column, lines - 1, stride(factor, [1, 0])),
+            false => (column, row, (lines - 1) / CHUNK * CHUNK, stride(factor, [0, 1])),
+        };
+        let is_whole = lines.is_multiple_of(CHUNK) || first_line + 128 <= lines;
+        let has_chunks = (rows_are_lines || (is_whole && has_whole_rows(factor.t())))
+            && (factor.address([0, 0]).addr() | pitch as usize).is_multiple_of(16);
+        let chunks = Cursor::new(factor, [first_line + line, term], last, SIDE);
+        Self { factor, first_line, rows_are_lines, has_chunks, chunks }
     }
 
-    /// The index in the matrix of an element of the slab that begins with term `start`.
-    #[inline(always)]
-    fn index(&self, start: usize, row: usize, column: usize) -> [usize; 2] {
-        let (line, row) = (self.first_line + row / SIDE * SIDE, row % SIDE);
-        if self.rows_are_lines {
-            [line + row, start + column]
-        } else {
-            [start + row, line + column]
-        }
-    }
-
-    /// Starts to fill a slab, with zeros past the matrix's edges.
+    /// Starts to copy the next slab.
     ///
     /// # Safety
-    /// Nothing uses the slab until each thread has waited for its copies, and then for the others.
+    /// It has chunks, and the factor has all those terms. Nothing uses the slab until each thread has
+    /// waited for its copies, and then for the others.
     #[inline(always)]
-    unsafe fn fetch(&self, start: usize, thread: usize, slab: *mut Slab<T>) {
-        let ([_, width], [_, last]) = (self.matrix.shape(), self.index(start, 127, SIDE - 1));
-        if self.is_aligned && (width.is_multiple_of(CHUNK) || last < width) {
-            for half in 0..2 {
-                unroll!();
-                let (row, column) = (64 * half + thread / 4, thread % 4 * CHUNK);
-                let from = self.matrix.get(self.index(start, row, column));
-                let from = from.map(|first| core::ptr::from_ref(first).cast());
-                // SAFETY: the caller's promise. The chunk is aligned, is all in the matrix or all
-                // outside, and is this thread's.
-                unsafe { async_copy::start::<[T; CHUNK]>(place(slab, row, column).cast(), from) };
-            }
-            return;
+    unsafe fn start_copy(&mut self, thread: usize, slab: *mut Slab<T>) {
+        for (square, chunk) in self.chunks.places.into_iter().enumerate() {
+            unroll!();
+            let to =
+                place(slab, SIDE * square, thread / 4, thread % 4 * CHUNK).cast::<[T; CHUNK]>();
+            // SAFETY: the caller's promise, and the chunk is this thread's.
+            unsafe { async_copy::start(to, Some(chunk.cast())) };
         }
-        for square in 0..4 {
-            unroll!(1);
-            let (row, column) = (|i: usize| SIDE * square + 8 * i + thread / SIDE, thread % SIDE);
-            let value = |i| self.matrix.get(self.index(start, row(i), column)).copied();
-            for (i, value) in [value(0), value(1), value(2), value(3)].into_iter().enumerate() {
-                unroll!();
-                // SAFETY: the caller's promise, and the element is this thread's.
-                unsafe { *place(slab, row(i), column) = value.unwrap_or(T::zeroed()) };
-            }
-        }
+        self.chunks.advance();
+    }
+
+    /// One element of each square of the slab that begins with term `start`, or zero past an edge.
+    #[inline(always)]
+    fn elements(&self, start: usize, row: usize, column: usize) -> [T; 4] {
+        let (line, term) = if self.rows_are_lines { (row, column) } else { (column, row) };
+        let index = |square: usize| [self.first_line + SIDE * square + line, start + term];
+        let value = |square| self.factor.get(index(square)).copied().unwrap_or(T::zeroed());
+        [value(0), value(1), value(2), value(3)]
     }
 }
 
 /// # Safety
 /// As for `Factor::multiply`. `T` has two bytes.
 #[inline(always)]
-pub unsafe fn multiply<T: Plain + Factor<Sum = f32>>(
+pub unsafe fn multiply<T: Plain + Factor<Sum = f32>, const X: usize>(
     [a, b]: [View<T, 2>; 2],
-    threads: Threads,
+    threads: Threads<X>,
 ) -> LaneSums<f32>
 where
     A<T, 16, 16>: Fragment,
     B<T, 16, 8>: Fragment,
 {
     let ([top, left], thread) = (threads.corner, threads.block.thread());
-    let (steps, a, b) = (a.shape()[1].div_ceil(SIDE), Mover::new(a, top), Mover::new(b, left));
+    let has_work = threads.has_work([a, b]);
+    let (terms, mut a, mut b) =
+        (a.shape()[1], Mover::new(a, top, thread), Mover::new(b, left, thread));
+    let (steps, copied) =
+        (terms.div_ceil(SIDE), if a.has_chunks && b.has_chunks { terms / SIDE } else { 0 });
     let slabs = |stage: u32| {
         let first = shared::<[[Slab<T>; 2]; STAGES as usize], 0>().cast::<Slab<T>>();
         [first.wrapping_add(2 * stage as usize), first.wrapping_add(2 * stage as usize + 1)]
     };
-    let (mut sums, mut stage) = ([[Sums::zero(); 4]; 4], 0);
+    let (mut sums, mut stage) = ([[Sums::zero(); 8]; 4], 0);
     // Each step fetches one slab, and multiplies the one that was fetched two steps before.
     for step in 0..steps + 2 {
         unroll!(1);
         async_copy::wait::<1>();
         threads.block.sync();
-        if step < steps {
-            // SAFETY: this stage was multiplied in the last step, before the barrier.
-            unsafe {
-                a.fetch(step * SIDE, thread, slabs(stage)[0]);
-                b.fetch(step * SIDE, thread, slabs(stage)[1]);
+        let [a_slab, b_slab] = slabs(stage);
+        // SAFETY: this stage was multiplied in the last step, before the barrier. Each thread writes
+        // its own chunks or elements.
+        unsafe {
+            if step < copied {
+                a.start_copy(thread, a_slab);
+                b.start_copy(thread, b_slab);
+            } else if step < steps {
+                for row in (thread / SIDE..SIDE).step_by(X * 2 / SIDE) {
+                    unroll!(1);
+                    let (start, column) = (step * SIDE, thread % SIDE);
+                    let values = [a.elements(start, row, column), b.elements(start, row, column)];
+                    for square in 0..4 {
+                        unroll!();
+                        *place(a_slab, SIDE * square, row, column) = values[0][square];
+                        *place(b_slab, SIDE * square, row, column) = values[1][square];
+                    }
+                }
             }
         }
         async_copy::commit();
         stage = if stage == STAGES - 1 { 0 } else { stage + 1 };
-        if step >= 2 && threads.has_work {
+        if step >= 2 && has_work {
             let (sums, slabs, corner) = (&mut sums, slabs(stage), threads.warp_corner());
             // SAFETY: the warp is whole, and the wait and the barrier have completed these slabs.
             unsafe {
@@ -132,12 +141,14 @@ where
             }
         }
     }
-    let mut all = [[0.0; 8]; 8];
-    for (i, sums) in sums.as_flattened().iter().enumerate() {
+    let mut all = [[0.0; 16]; 8];
+    for (i, sums) in sums.iter().enumerate() {
         unroll!();
-        let (row, column) = (i / 4 * 2, i % 4 * 2);
-        [all[row][column], all[row][column + 1], all[row + 1][column], all[row + 1][column + 1]] =
-            sums.values();
+        for (j, sums) in sums.iter().enumerate() {
+            unroll!();
+            let (y, x) = (2 * i, 2 * j);
+            [all[y][x], all[y][x + 1], all[y + 1][x], all[y + 1][x + 1]] = sums.values();
+        }
     }
     all
 }
@@ -148,7 +159,7 @@ where
 /// The whole warp calls this together, and the slabs are complete.
 #[inline(always)]
 unsafe fn add_slabs<T: Factor<Sum = f32>, const A_LINES: bool, const B_LINES: bool>(
-    sums: &mut [[Sums<f32, 16, 8>; 4]; 4],
+    sums: &mut [[Sums<f32, 16, 8>; 8]; 4],
     [a, b]: [*mut Slab<T>; 2],
     [top, left]: [usize; 2],
 ) where
@@ -157,23 +168,23 @@ unsafe fn add_slabs<T: Factor<Sum = f32>, const A_LINES: bool, const B_LINES: bo
 {
     for term in [0, 16] {
         unroll!();
-        let at = |slab: *mut Slab<T>, rows_are_lines: bool, line: usize| {
+        let at = |slab: *mut Slab<T>, rows_are_lines: bool, first: usize, line: usize| {
             let turned = (line / SIDE * SIDE + term, line % SIDE);
             let (top, left) = if rows_are_lines { (line, term) } else { turned };
-            move |row: usize, column: usize| place(slab, top + row, left + column).cast_const()
+            move |row, column: usize| place(slab, first + top, row, left + column).cast_const()
         };
         // SAFETY: the caller's promise.
         unsafe {
             let pair = |line| match B_LINES {
-                true => B::load_shared_pair_transposed(at(b, true, line)),
-                false => B::load_shared_pair(at(b, false, line)),
+                true => B::load_shared_pair_transposed(at(b, true, left, line)),
+                false => B::load_shared_pair(at(b, false, left, line)),
             };
-            let b = [pair(left), pair(left + 16)];
+            let b = [pair(0), pair(16), pair(32), pair(48)];
             for (i, sums) in sums.iter_mut().enumerate() {
                 unroll!();
                 let a = match A_LINES {
-                    true => A::<T, 16, 16>::load_shared(at(a, true, top + 16 * i)),
-                    false => A::load_shared_transposed(at(a, false, top + 16 * i)),
+                    true => A::<T, 16, 16>::load_shared(at(a, true, top, 16 * i)),
+                    false => A::load_shared_transposed(at(a, false, top, 16 * i)),
                 };
                 for (sums, b) in sums.iter_mut().zip(b.as_flattened()) {
                     unroll!();

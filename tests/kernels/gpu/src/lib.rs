@@ -27,6 +27,10 @@ pub mod generic;
 pub mod halves;
 #[cfg(feature = "language")]
 pub mod language;
+#[cfg(feature = "matmul")]
+pub mod matmul;
+#[cfg(feature = "matmul_halves")]
+pub mod matmul_halves;
 #[cfg(feature = "memory")]
 pub mod memory;
 #[cfg(feature = "messages")]
