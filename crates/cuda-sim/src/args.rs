@@ -10,9 +10,18 @@ use crate::handle::Handle;
 /// A value, or the driver code to return.
 pub(crate) type Status<T = ()> = Result<T, u32>;
 
+pub(crate) fn fail_if(condition: bool, code: u32) -> Status {
+    if condition { Err(code) } else { Ok(()) }
+}
+
 /// `CUDA_ERROR_INVALID_VALUE` unless `condition` holds.
 pub(crate) fn valid(condition: bool) -> Status {
-    if condition { Ok(()) } else { Err(CUDA_ERROR_INVALID_VALUE) }
+    fail_if(!condition, CUDA_ERROR_INVALID_VALUE)
+}
+
+/// Checks some flags, or a value of an enumeration that counts from 0.
+pub(crate) fn at_most<T: Default + PartialOrd>(last: T, value: T) -> Status {
+    valid((T::default()..=last).contains(&value))
 }
 
 /// A parameter type of a function in `api`, made from the table's raw type `R`.
@@ -62,6 +71,11 @@ impl<T> FromRaw<*mut T> for Option<Out<T>> {
     unsafe fn from_raw(raw: *mut T) -> Status<Self> {
         Ok(NonNull::new(raw).map(Out))
     }
+}
+
+/// [`Out::set`], for a place whose type is yet to be inferred.
+pub(crate) fn give<T>(out: Out<T>, value: T) -> Status {
+    out.set(value)
 }
 
 impl<T> Out<T> {

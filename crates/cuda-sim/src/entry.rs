@@ -1,5 +1,8 @@
 //! The driver's functions, generated from the table of entry points.
 //!
+//! Each is served by its row in `short`, or else by the function of its name in `api`. One that has
+//! neither is refused.
+//!
 //! # Safety
 //! Each has the contract that `cuda.h` gives it.
 
@@ -8,28 +11,36 @@
 use std::ptr::{null, null_mut};
 
 use driver_api::types::*;
+use ptx_vm::MemoryKind;
 
-use crate::api::all;
-use crate::args::FromRaw;
+use crate::args::{FromRaw, Status, array, at_most, give, valid};
 use crate::call::Call;
 use crate::handle::Handle;
-use crate::unsupported::serve;
-use crate::variants::dispatch;
-use crate::work::Work;
+use crate::jit::{Options, image_at, image_in_file};
+use crate::objects::Graph;
+use crate::short::dispatch;
+use crate::work::{HostFunction, Work};
 
 const NULL: Handle = Handle::NULL;
 
 macro_rules! entries {
     ($($name:ident($($arg:ident: $type:ty),*) $($suffix:ident)?;)*) => {$(
         #[doc = concat!("The simulator's `", stringify!($name), "`.")]
-        #[allow(unused_variables, unused_unsafe, unused_parens)]
+        #[allow(dead_code, unused_imports, unused_unsafe, unused_variables)]
         pub unsafe extern "C" fn $name($($arg: $type),*) -> u32 {
-            Call::run(stringify!($name), &mut |call| serve!($name, call, {
+            fn $name(call: &mut Call, $(_: $type),*) -> Status {
+                Err(crate::refuse(&format!("`{}`", call.name)))
+            }
+            let arguments = ($($arg,)*);
+            Call::run(stringify!($name), &mut |call| {
+                // This hides the refusal, if `api` has the function.
+                use crate::api::all::*;
+                let ($($arg,)*) = arguments;
                 // SAFETY: our caller keeps the function's contract.
                 unsafe {
-                    dispatch!($name, call, ($($arg),*), { all::$name(call, $(FromRaw::from_raw($arg)?),*) })
+                    dispatch!($name, call, arguments, { $name(call, $(FromRaw::from_raw($arg)?),*) })
                 }
-            }))
+            })
         }
     )*};
 }

@@ -21,6 +21,10 @@ pub fn refuse(what: &str) -> u32 {
     CUDA_ERROR_NOT_SUPPORTED
 }
 
+pub(crate) fn refuse_if(condition: bool, what: &str) -> Result<(), u32> {
+    if condition { Err(refuse(what)) } else { Ok(()) }
+}
+
 const MISSING_EVENT: &str =
     "nothing orders them: record an event after one, and make the other's stream wait for it";
 const EARLY_FREE: &str =

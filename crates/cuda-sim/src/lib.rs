@@ -27,7 +27,6 @@ mod handle;
 mod settings;
 mod threads;
 mod transfer;
-mod unsupported;
 
 // Work, its order, and what can be wrong with it.
 mod args;
@@ -53,7 +52,7 @@ mod run;
 // Its functions.
 mod api;
 pub mod entry;
-mod variants;
+mod short;
 
 pub use call::with_per_thread_stream;
 pub use finding::refuse;

@@ -105,11 +105,11 @@ impl Call {
             } else if stamped {
                 self.schedule.set_timing(queue, true);
             }
-            if let Work::Host(function) = job.task.work {
+            if let Work::Host(function) = &job.task.work {
                 // It can tell the program that the work before it is done, as a wait would.
                 self.schedule.observe(&job.clock_before(queue));
                 self.guard_managed_memory();
-                self.start_host_function(queue, function);
+                self.start_host_function(queue, function.clone());
             } else {
                 let code = match catch(|| self.execute(queue, &job)) {
                     Ok(()) => None,
@@ -141,7 +141,7 @@ impl Call {
         let started =
             thread::Builder::new().name("cuda-sim host function".into()).spawn(move || {
                 IN_HOST_FUNCTION.set(true);
-                function.call(status);
+                function.0(status);
                 let mut call = Call::enter("cuLaunchHostFunc", settings);
                 call.schedule.finish(queue);
                 call.host_functions_ended += 1;

@@ -63,21 +63,23 @@ pub(crate) struct KernelRun {
     pub launch: Launch,
 }
 
-/// A function of the program's, with its data's address.
-#[derive(Clone, Copy)]
-pub(crate) struct HostFunction(Callee, usize);
-
-#[derive(Clone, Copy)]
-enum Callee {
-    Plain(unsafe extern "C" fn(*mut c_void)),
-    WithStatus(unsafe extern "C" fn(CUstream, u32, *mut c_void), Handle),
-}
+/// A function of the program's, with its data. It is given the status of the work before it.
+#[derive(Clone)]
+pub(crate) struct HostFunction(pub Arc<dyn Fn(u32) + Send + Sync>);
 
 impl HostFunction {
+    /// It cannot be told of a fault, so it is not called after one.
+    ///
     /// # Safety
     /// `function` may be called with `data`, on any thread.
     pub unsafe fn plain(function: CUhostFn, data: *mut c_void) -> Status<Self> {
-        Ok(Self(Callee::Plain(function.ok_or(CUDA_ERROR_INVALID_VALUE)?), data as usize))
+        let (function, data) = (function.ok_or(CUDA_ERROR_INVALID_VALUE)?, data as usize);
+        Ok(Self(Arc::new(move |status| {
+            if status == CUDA_SUCCESS {
+                // SAFETY: the caller's promise.
+                unsafe { function(data as *mut c_void) }
+            }
+        })))
     }
 
     /// # Safety
@@ -90,20 +92,9 @@ impl HostFunction {
         type Raw = Option<unsafe extern "C" fn(CUstream, u32, *mut c_void)>;
         // SAFETY: the two differ only in the status, an enum that is passed as this integer.
         let function = unsafe { std::mem::transmute::<CUstreamCallback, Raw>(function) };
-        let function = function.ok_or(CUDA_ERROR_INVALID_VALUE)?;
-        Ok(Self(Callee::WithStatus(function, stream), data as usize))
-    }
-
-    /// After a fault, only a function that can be told of it is called.
-    pub fn call(self, status: u32) {
-        let data = self.1 as *mut c_void;
-        // SAFETY: the constructor's promise.
-        unsafe {
-            match self.0 {
-                Callee::Plain(function) if status == CUDA_SUCCESS => function(data),
-                Callee::Plain(_) => {}
-                Callee::WithStatus(function, stream) => function(stream.raw(), status, data),
-            }
-        }
+        let (function, data) = (function.ok_or(CUDA_ERROR_INVALID_VALUE)?, data as usize);
+        // SAFETY: the caller's promise.
+        let call = move |status| unsafe { function(stream.raw(), status, data as *mut c_void) };
+        Ok(Self(Arc::new(call)))
     }
 }

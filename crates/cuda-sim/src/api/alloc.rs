@@ -11,7 +11,7 @@ use crate::races::{Use, User, whole};
 
 impl Call {
     /// Frees at once. As on a GPU, that waits for the context's work, unless a pool owns the memory.
-    fn free(&mut self, address: u64, kinds: &[MemoryKind]) -> Status {
+    pub fn free(&mut self, address: u64, kinds: &[MemoryKind]) -> Status {
         self.current()?;
         self.allowed_during_capture()?;
         if address == 0 {
@@ -76,10 +76,6 @@ pub fn cuMemAllocPitch_v2(
     pitch.set(row)
 }
 
-pub fn cuMemFree_v2(call: &mut Call, address: CUdeviceptr) -> Status {
-    call.free(address, &[MemoryKind::Device, MemoryKind::Managed])
-}
-
 pub fn cuMemHostAlloc(
     call: &mut Call,
     pointer: Out<*mut c_void>,
@@ -107,9 +103,7 @@ pub unsafe fn cuMemHostRegister_v2(
     call.allowed_during_capture()?;
     let start = NonNull::new(pointer.cast()).ok_or(CUDA_ERROR_INVALID_VALUE)?;
     valid(size > 0 && flags < 16 && super::copy::could_be_host(pointer as u64, size as u64))?;
-    if flags >= 4 {
-        return Err(refuse("registering I/O memory or read-only memory"));
-    }
+    refuse_if(flags >= 4, "registering I/O memory or read-only memory")?;
     // SAFETY: the caller keeps the range valid until it is unregistered.
     let registered = unsafe { call.memory.register(start, size as u64) };
     let extent = registered.ok_or(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED)?.extent();
@@ -119,8 +113,6 @@ pub unsafe fn cuMemHostRegister_v2(
 pub fn cuMemHostUnregister(call: &mut Call, pointer: *mut c_void) -> Status {
     call.current()?;
     valid(!pointer.is_null())?;
-    if call.memory.get(pointer as u64).is_none() {
-        return Err(CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
-    }
+    fail_if(call.memory.get(pointer as u64).is_none(), CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED)?;
     call.free(pointer as u64, &[MemoryKind::Registered])
 }

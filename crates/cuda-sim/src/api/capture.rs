@@ -50,9 +50,7 @@ impl Call {
 
     pub fn capture_tips(&mut self, capture: Handle, stream: Handle) -> Status<&mut Vec<usize>> {
         let capture = self.captures.get_mut(capture)?;
-        if capture.spoiled {
-            return Err(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
-        }
+        fail_if(capture.spoiled, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED)?;
         Ok(capture.tips.entry(stream).or_default())
     }
 
@@ -90,12 +88,8 @@ pub fn cuStreamBeginCapture_v2(
     valid((GLOBAL..=RELAXED).contains(&mode))?;
     let origin = call.stream(stream)?;
     let state = *call.streams.get(origin)?;
-    if state.name.is_legacy() {
-        return Err(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
-    }
-    if call.capture_of(origin).is_some() {
-        return Err(CUDA_ERROR_ILLEGAL_STATE);
-    }
+    fail_if(state.name.is_legacy(), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED)?;
+    fail_if(call.capture_of(origin).is_some(), CUDA_ERROR_ILLEGAL_STATE)?;
     call.captures.add(Capture {
         context: state.context,
         origin,
@@ -123,9 +117,7 @@ pub fn cuStreamEndCapture(call: &mut Call, stream: Handle, graph: Option<Out<CUg
         return Err(CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD);
     }
     let capture = call.captures.remove(handle)?;
-    if capture.spoiled {
-        return Err(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
-    }
+    fail_if(capture.spoiled, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED)?;
     if !capture.graph.all_lead_to(&capture.tips[&stream]) {
         return Err(CUDA_ERROR_STREAM_CAPTURE_UNJOINED);
     }

@@ -40,6 +40,11 @@ impl Call {
         self.live_context(handle).map(|_| handle)
     }
 
+    pub fn context_or_current(&mut self, handle: Handle) -> Status<&Context> {
+        let handle = self.or_current(handle)?;
+        self.contexts.get(handle)
+    }
+
     /// Waits for all of a context's work, as the calls that free something do.
     pub fn drain(&mut self, context: Handle) -> Status {
         let work = self.work_of(context);
@@ -141,19 +146,20 @@ pub fn cuDevicePrimaryCtxGetState(
     active.set(call.contexts.get(device.primary).is_ok().into())
 }
 
-pub fn cuCtxCreate_v2(
+pub fn new_context(
     call: &mut Call,
-    context: Out<CUcontext>,
+    affinities: c_int,
     flags: c_uint,
     device: CUdevice,
-) -> Status {
+) -> Status<CUcontext> {
+    refuse_if(affinities != 0, "a context with an execution affinity")?;
     let device = call.device(device)?;
     check_flags(flags)?;
     call.healthy()?;
     let handle = Handle::fresh();
     call.create_context(handle, device, flags);
     call.thread().contexts.push(handle);
-    context.set(handle.raw())
+    Ok(handle.raw())
 }
 
 pub fn cuCtxCreate_v3(
@@ -164,10 +170,7 @@ pub fn cuCtxCreate_v3(
     flags: c_uint,
     device: CUdevice,
 ) -> Status {
-    if affinities != 0 {
-        return Err(refuse("a context with an execution affinity"));
-    }
-    cuCtxCreate_v2(call, context, flags, device)
+    context.set(new_context(call, affinities, flags, device)?)
 }
 
 pub unsafe fn cuCtxCreate_v4(
@@ -179,19 +182,16 @@ pub unsafe fn cuCtxCreate_v4(
 ) -> Status {
     // SAFETY: the parameters are valid or null.
     let params = unsafe { params.as_ref() };
-    if params.is_some_and(|params| !params.graphics.is_null()) {
-        return Err(refuse("a context shared with a graphics API"));
-    }
+    let has_graphics = params.is_some_and(|params| !params.graphics.is_null());
+    refuse_if(has_graphics, "a context shared with a graphics API")?;
     let affinities = params.map_or(0, |params| params.affinity_count);
-    cuCtxCreate_v3(call, context, Handle::NULL, affinities, flags, device)
+    context.set(new_context(call, affinities, flags, device)?)
 }
 
 pub fn cuCtxDestroy_v2(call: &mut Call, context: Handle) -> Status {
     valid(context != Handle::NULL)?;
     call.live_context(context)?;
-    if call.is_primary(context) {
-        return Err(CUDA_ERROR_INVALID_CONTEXT);
-    }
+    fail_if(call.is_primary(context), CUDA_ERROR_INVALID_CONTEXT)?;
     call.thread().contexts.pop_if(|current| *current == context);
     call.destroy_context(context)
 }
@@ -219,26 +219,6 @@ pub fn cuCtxSetCurrent(call: &mut Call, context: Handle) -> Status {
     Ok(())
 }
 
-pub fn cuCtxGetCurrent(call: &mut Call, context: Out<CUcontext>) -> Status {
-    context.set(call.thread().contexts.last().unwrap_or(&Handle::NULL).raw())
-}
-
-pub fn cuCtxGetDevice_v2(call: &mut Call, device: Out<CUdevice>, context: Handle) -> Status {
-    let context = call.or_current(context)?;
-    device.set(call.contexts.get(context)?.device as CUdevice)
-}
-
-pub fn cuCtxGetId(call: &mut Call, context: Handle, id: Out<c_ulonglong>) -> Status {
-    let context = call.or_current(context)?;
-    // A primary context keeps its handle when it is made anew, but not its legacy stream.
-    id.set(call.contexts.get(context)?.legacy_stream.number())
-}
-
-pub fn cuCtxGetApiVersion(call: &mut Call, context: Handle, version: Out<c_uint>) -> Status {
-    call.or_current(context)?;
-    version.set(3020)
-}
-
 pub fn cuCtxSynchronize_v2(call: &mut Call, context: Handle) -> Status {
     let context = call.or_current(context)?;
     call.spoil_captures(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, |capture| {
@@ -248,21 +228,13 @@ pub fn cuCtxSynchronize_v2(call: &mut Call, context: Handle) -> Status {
     call.synchronize(&work)
 }
 
-pub fn cuCtxGetFlags(call: &mut Call, flags: Out<c_uint>) -> Status {
-    flags.set(call.context()?.flags)
-}
-
 pub fn cuCtxSetFlags(call: &mut Call, flags: c_uint) -> Status {
     check_flags(flags)?;
     call.context().map(|context| context.flags = flags)
 }
 
-fn limit(call: &mut Call, limit: CUlimit) -> Status<&mut usize> {
+pub fn limit(call: &mut Call, limit: CUlimit) -> Status<&mut usize> {
     call.context()?.limits.get_mut(limit as usize).ok_or(CUDA_ERROR_INVALID_VALUE)
-}
-
-pub fn cuCtxGetLimit(call: &mut Call, value: Out<usize>, which: CUlimit) -> Status {
-    value.set(*limit(call, which)?)
 }
 
 pub fn cuCtxSetLimit(call: &mut Call, which: CUlimit, value: usize) -> Status {
@@ -282,24 +254,14 @@ pub fn cuCtxSetLimit(call: &mut Call, which: CUlimit, value: usize) -> Status {
     limit(call, which).map(|limit| *limit = value)
 }
 
-pub fn cuCtxGetCacheConfig(call: &mut Call, config: Out<CUfunc_cache>) -> Status {
-    config.set(call.context()?.cache_config)
-}
-
 pub fn cuCtxSetCacheConfig(call: &mut Call, config: CUfunc_cache) -> Status {
-    valid((0..=3).contains(&config))?;
+    at_most(3, config)?;
     call.context().map(|context| context.cache_config = config)
-}
-
-/// Banks are four bytes wide, whatever was asked for.
-pub fn cuCtxGetSharedMemConfig(call: &mut Call, config: Out<CUsharedconfig>) -> Status {
-    call.current()?;
-    config.set(1)
 }
 
 pub fn cuCtxSetSharedMemConfig(call: &mut Call, config: CUsharedconfig) -> Status {
     call.current()?;
-    valid((0..=2).contains(&config))
+    at_most(2, config)
 }
 
 pub fn cuCtxGetStreamPriorityRange(

@@ -2,6 +2,8 @@
 
 use super::prelude::*;
 
+pub const DEVICE_NAME: &str = "Simulated CUDA device";
+
 impl Call {
     /// The index of a device that exists.
     pub fn device(&self, device: CUdevice) -> Status<usize> {
@@ -12,21 +14,11 @@ impl Call {
 
 pub fn cuInit(call: &mut Call, flags: c_uint) -> Status {
     valid(flags == 0)?;
-    if call.devices.is_empty() {
-        return Err(CUDA_ERROR_NO_DEVICE);
-    }
+    fail_if(call.devices.is_empty(), CUDA_ERROR_NO_DEVICE)?;
     if !std::mem::replace(&mut call.initialised, true) && call.all_checks {
         crate::leaks::warn_at_exit();
     }
     Ok(())
-}
-
-pub fn cuDriverGetVersion(call: &mut Call, version: Out<c_int>) -> Status {
-    version.set(call.settings.driver_version as c_int)
-}
-
-pub fn cuDeviceGetCount(call: &mut Call, count: Out<c_int>) -> Status {
-    count.set(call.devices.len() as c_int)
 }
 
 pub fn cuDeviceGet(call: &mut Call, device: Out<CUdevice>, ordinal: c_int) -> Status {
@@ -34,33 +26,15 @@ pub fn cuDeviceGet(call: &mut Call, device: Out<CUdevice>, ordinal: c_int) -> St
     device.set(ordinal)
 }
 
-unsafe fn give_text(out: Out<c_char>, room: c_int, text: &str) -> Status {
+pub unsafe fn give_text(out: Out<c_char>, room: c_int, text: &str) -> Status {
     valid(room > 0)?;
     // SAFETY: the caller's buffer has `room` bytes.
     unsafe { out.set_text(text, room as usize) };
     Ok(())
 }
 
-pub unsafe fn cuDeviceGetName(
-    call: &mut Call,
-    name: Out<c_char>,
-    room: c_int,
-    device: CUdevice,
-) -> Status {
-    call.device(device)?;
-    // SAFETY: the caller's buffer has `room` bytes.
-    unsafe { give_text(name, room, "Simulated CUDA device") }
-}
-
-pub unsafe fn cuDeviceGetPCIBusId(
-    call: &mut Call,
-    id: Out<c_char>,
-    room: c_int,
-    device: CUdevice,
-) -> Status {
-    let bus = call.device(device)? + 1;
-    // SAFETY: the caller's buffer has `room` bytes.
-    unsafe { give_text(id, room, &format!("0000:{bus:02X}:00.0")) }
+pub fn pci_bus_id(device: usize) -> String {
+    format!("0000:{:02X}:00.0", device + 1)
 }
 
 /// The form is `[domain:]bus:device[.function]`, in hexadecimal.
@@ -92,11 +66,6 @@ pub fn cuDeviceGetUuid(call: &mut Call, uuid: Out<CUuuid>, device: CUdevice) -> 
     uuid.set(CUuuid { bytes: bytes.map(|byte| byte as c_char) })
 }
 
-pub fn cuDeviceTotalMem_v2(call: &mut Call, bytes: Out<usize>, device: CUdevice) -> Status {
-    call.device(device)?;
-    bytes.set(call.settings.memory as usize)
-}
-
 pub fn cuDeviceComputeCapability(
     call: &mut Call,
     major: Out<c_int>,
@@ -106,9 +75,4 @@ pub fn cuDeviceComputeCapability(
     call.device(device)?;
     major.set(call.settings.arch.number as c_int / 10)?;
     minor.set(call.settings.arch.number as c_int % 10)
-}
-
-/// With no profiler attached, the real driver does nothing either.
-pub fn cuProfilerStart(call: &mut Call) -> Status {
-    call.current().map(drop)
 }

@@ -14,7 +14,7 @@ const INTERPROCESS: c_uint = 4;
 
 impl Call {
     /// The work that the event's last record stands for.
-    fn recorded_work(&mut self, event: Handle) -> Status<Clock> {
+    pub fn recorded_work(&mut self, event: Handle) -> Status<Clock> {
         let record = self.events.get(event)?.last.clone();
         self.healthy()?;
         match record {
@@ -47,9 +47,7 @@ pub fn cuEventRecordWithFlags(
     check_not_external(flags)?;
     let stream = call.stream(stream)?;
     let &Event { context, timed, .. } = call.events.get(event)?;
-    if context != call.streams.get(stream)?.context {
-        return Err(CUDA_ERROR_INVALID_HANDLE);
-    }
+    fail_if(context != call.streams.get(stream)?.context, CUDA_ERROR_INVALID_HANDLE)?;
     let record = if let Some(capture) = call.capture_of(stream) {
         Record::Captured { capture, nodes: call.capture_tips(capture, stream)?.clone() }
     } else {
@@ -66,7 +64,7 @@ pub fn cuEventRecordWithFlags(
 
 fn check_not_external(flags: c_uint) -> Status {
     valid(flags <= 1)?;
-    if flags == 0 { Ok(()) } else { Err(refuse("an event that crosses the edge of a graph")) }
+    refuse_if(flags != 0, "an event that crosses the edge of a graph")
 }
 
 pub fn cuStreamWaitEvent(call: &mut Call, stream: Handle, event: Handle, flags: c_uint) -> Status {
@@ -82,16 +80,6 @@ pub fn cuStreamWaitEvent(call: &mut Call, stream: Handle, event: Handle, flags: 
     }
 }
 
-pub fn cuEventSynchronize(call: &mut Call, event: Handle) -> Status {
-    let work = call.recorded_work(event)?;
-    call.synchronize(&work)
-}
-
-pub fn cuEventQuery(call: &mut Call, event: Handle) -> Status {
-    let work = call.recorded_work(event)?;
-    call.poll(&work)
-}
-
 pub fn cuEventElapsedTime(
     call: &mut Call,
     milliseconds: Out<f32>,
@@ -100,9 +88,7 @@ pub fn cuEventElapsedTime(
 ) -> Status {
     call.healthy()?;
     let (first, second) = (call.events.get(start)?, call.events.get(end)?);
-    if first.context != second.context {
-        return Err(CUDA_ERROR_INVALID_HANDLE);
-    }
+    fail_if(first.context != second.context, CUDA_ERROR_INVALID_HANDLE)?;
     let timed_load = second.last_load.clone().filter(|(at, _)| *at > first.recorded_at);
     let mut work = Clock::default();
     let mut time = |event| match call.events.get(event)? {

@@ -81,30 +81,7 @@ pub fn cuFuncSetAttribute(
     Ok(())
 }
 
-/// A preference, which a GPU may ignore too.
-pub fn cuFuncSetCacheConfig(call: &mut Call, function: Handle, config: CUfunc_cache) -> Status {
-    call.function(function)?;
-    valid((0..=3).contains(&config))
-}
-
-pub fn cuFuncSetSharedMemConfig(
-    call: &mut Call,
-    function: Handle,
-    config: CUsharedconfig,
-) -> Status {
-    call.function(function)?;
-    valid((0..=2).contains(&config))
-}
-
-pub fn cuFuncGetModule(call: &mut Call, module: Out<CUmodule>, function: Handle) -> Status {
-    module.set(call.function(function)?.module.raw())
-}
-
-pub fn cuFuncGetName(call: &mut Call, name: Out<*const c_char>, function: Handle) -> Status {
-    name.set(call.function(function)?.name.as_ptr())
-}
-
-pub(super) fn parameter(
+pub fn parameter(
     kernel: &Kernel,
     index: usize,
     offset: Out<usize>,
@@ -113,16 +90,6 @@ pub(super) fn parameter(
     let param = kernel.params().get(index).ok_or(CUDA_ERROR_INVALID_VALUE)?;
     Out::offer(size, param.size)?;
     offset.set(param.offset)
-}
-
-pub fn cuFuncGetParamInfo(
-    call: &mut Call,
-    function: Handle,
-    index: usize,
-    offset: Out<usize>,
-    size: Option<Out<usize>>,
-) -> Status {
-    parameter(&call.function(function)?.kernel, index, offset, size)
 }
 
 pub fn cuOccupancyMaxActiveBlocksPerMultiprocessor(

@@ -16,15 +16,18 @@ impl Call {
         });
         found.ok_or(CUDA_ERROR_INVALID_VALUE)
     }
-}
 
-pub fn cuGraphCreate(call: &mut Call, graph: Out<CUgraph>, flags: c_uint) -> Status {
-    valid(flags == 0)?;
-    graph.set(call.graphs.add(Graph::default()).raw())
-}
+    /// The nodes that `node` depends on.
+    pub fn before(&mut self, node: Handle) -> Status<impl Iterator<Item = &Node>> {
+        let (nodes, index) = self.node(node).map(|(nodes, index)| (&*nodes, index))?;
+        Ok(nodes[index].after.iter().map(|&from| &nodes[from]))
+    }
 
-pub fn cuGraphDestroy(call: &mut Call, graph: Handle) -> Status {
-    valid(call.graphs.remove(graph).is_ok())
+    /// The nodes that depend on `node`.
+    pub fn after(&mut self, node: Handle) -> Status<impl Iterator<Item = &Node>> {
+        let (nodes, index) = self.node(node)?;
+        Ok(nodes.iter().filter(move |to| to.after.contains(&index)))
+    }
 }
 
 pub fn cuGraphClone(call: &mut Call, clone: Out<CUgraph>, original: Handle) -> Status {
@@ -44,9 +47,8 @@ pub unsafe fn cuGraphAddDependencies_v2(
     count: usize,
 ) -> Status {
     // SAFETY: `data` is null or has `count` entries.
-    if unsafe { array(data, count) }.is_ok_and(|data| data.iter().any(|edge| *edge != [0; 8])) {
-        return Err(refuse("a graph edge of a special type"));
-    }
+    let data = unsafe { array(data, count) }.unwrap_or_default();
+    refuse_if(data.iter().any(|edge| *edge != [0; 8]), "a graph edge of a special type")?;
     let graph = call.graph(graph)?;
     // SAFETY: both arrays have `count` nodes.
     let (from, to) = unsafe { (graph.find_all(from, count)?, graph.find_all(to, count)?) };
@@ -73,7 +75,7 @@ unsafe fn list<T: Copy>(out: Option<Out<T>>, room: usize, mut values: Vec<T>, bl
 ///
 /// # Safety
 /// If `out` is there, `count` holds its length, which is also that of `data`.
-unsafe fn list_nodes<'a>(
+pub unsafe fn list_nodes<'a>(
     nodes: impl Iterator<Item = &'a Node>,
     out: Option<Out<CUgraphNode>>,
     data: Option<Out<CUgraphEdgeData>>,
@@ -85,51 +87,6 @@ unsafe fn list_nodes<'a>(
         list(data, room, Vec::new(), [0; 8]);
         list(out, room, nodes.map(|node| node.handle.raw()).collect(), Handle::NULL.raw())
     })
-}
-
-pub unsafe fn cuGraphGetNodes(
-    call: &mut Call,
-    graph: Handle,
-    nodes: Option<Out<CUgraphNode>>,
-    count: Out<usize>,
-) -> Status {
-    // SAFETY: the same contract.
-    unsafe { list_nodes(call.graph(graph)?.nodes.iter(), nodes, None, count) }
-}
-
-pub unsafe fn cuGraphGetRootNodes(
-    call: &mut Call,
-    graph: Handle,
-    nodes: Option<Out<CUgraphNode>>,
-    count: Out<usize>,
-) -> Status {
-    let roots = call.graph(graph)?.nodes.iter().filter(|node| node.after.is_empty());
-    // SAFETY: the same contract.
-    unsafe { list_nodes(roots, nodes, None, count) }
-}
-
-pub unsafe fn cuGraphNodeGetDependencies_v2(
-    call: &mut Call,
-    node: Handle,
-    out: Option<Out<CUgraphNode>>,
-    data: Option<Out<CUgraphEdgeData>>,
-    count: Out<usize>,
-) -> Status {
-    let (nodes, index) = call.node(node)?;
-    // SAFETY: the same contract.
-    unsafe { list_nodes(nodes[index].after.iter().map(|&from| &nodes[from]), out, data, count) }
-}
-
-pub unsafe fn cuGraphNodeGetDependentNodes_v2(
-    call: &mut Call,
-    node: Handle,
-    out: Option<Out<CUgraphNode>>,
-    data: Option<Out<CUgraphEdgeData>>,
-    count: Out<usize>,
-) -> Status {
-    let (nodes, index) = call.node(node)?;
-    // SAFETY: the same contract.
-    unsafe { list_nodes(nodes.iter().filter(|to| to.after.contains(&index)), out, data, count) }
 }
 
 pub unsafe fn cuGraphGetEdges_v2(

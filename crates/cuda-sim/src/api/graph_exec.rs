@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::prelude::*;
 use crate::clock::Clock;
-use crate::objects::{Executable, Graph, PlannedNode};
+use crate::objects::{Executable, Graph, Node};
 
 /// Sorts the nodes and splits them into branches. `None` if they have a cycle.
-fn plan(graph: &Graph) -> Option<Vec<PlannedNode>> {
+fn plan(graph: &Graph) -> Option<Vec<Node>> {
     let nodes = &graph.nodes;
     let mut followers = vec![Vec::new(); nodes.len()];
     for (index, node) in nodes.iter().enumerate() {
@@ -16,15 +16,14 @@ fn plan(graph: &Graph) -> Option<Vec<PlannedNode>> {
     let mut waiting: Vec<_> = nodes.iter().map(|node| node.after.len()).collect();
     let mut ready: Vec<_> = (0..nodes.len()).filter(|&node| waiting[node] == 0).collect();
     let mut item_of = vec![0; nodes.len()];
-    let (mut planned, mut ends) = (Vec::<PlannedNode>::new(), Vec::new());
+    let (mut planned, mut ends) = (Vec::<Node>::new(), Vec::new());
     while let Some(node) = ready.pop() {
         let after: Vec<_> = nodes[node].after.iter().map(|&earlier| item_of[earlier]).collect();
         let continued = after.iter().find(|&&item| ends[planned[item].branch] == item);
         let branch = continued.map_or(ends.len(), |&item| planned[item].branch);
         ends.resize(ends.len().max(branch + 1), 0);
         (ends[branch], item_of[node]) = (planned.len(), planned.len());
-        let (handle, task) = (nodes[node].handle, nodes[node].task.clone());
-        planned.push(PlannedNode { node: handle, task, after, branch });
+        planned.push(Node { after, branch, ..nodes[node].clone() });
         for &follower in &followers[node] {
             waiting[follower] -= 1;
             ready.extend((waiting[follower] == 0).then_some(follower));
@@ -54,9 +53,7 @@ pub fn cuGraphInstantiateWithFlags(
     const FROM_DEVICE: c_ulonglong = 4;
     let context = call.current()?;
     valid(flags < 16)?;
-    if flags & FROM_DEVICE != 0 {
-        return Err(refuse("launching a graph from a kernel"));
-    }
+    refuse_if(flags & FROM_DEVICE != 0, "launching a graph from a kernel")?;
     let planned = plan(call.graph(graph)?).ok_or(CUDA_ERROR_INVALID_VALUE)?;
     let branches = planned.iter().map(|item| item.branch + 1).max().unwrap_or(0);
     let queues = (0..branches).map(|_| call.schedule.open_queue()).collect();
@@ -100,7 +97,7 @@ pub fn cuGraphExecUpdate(
     let (why, node) = update(call, executable, graph)?;
     Out::offer(bad_node, node.raw())?;
     Out::offer(result, why)?;
-    if why == 0 { Ok(()) } else { Err(CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE) }
+    fail_if(why != 0, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE)
 }
 
 pub fn cuGraphExecUpdate_v2(
@@ -112,7 +109,7 @@ pub fn cuGraphExecUpdate_v2(
     let (result, node) = update(call, executable, graph)?;
     let (node, from) = (node.raw(), Handle::NULL.raw());
     info.set(CUgraphExecUpdateResultInfo { result, node, from })?;
-    if result == 0 { Ok(()) } else { Err(CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE) }
+    fail_if(result != 0, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE)
 }
 
 /// Takes the work of a graph with the same shape. Otherwise gives the reason, and the node at fault.
@@ -130,9 +127,9 @@ fn update(
     }
     for (old, new) in planned.iter().zip(&new) {
         if old.after != new.after {
-            return Ok((TOPOLOGY_CHANGED, new.node));
+            return Ok((TOPOLOGY_CHANGED, new.handle));
         } else if !old.task.is_like(&new.task) {
-            return Ok((NODE_TYPE_CHANGED, new.node));
+            return Ok((NODE_TYPE_CHANGED, new.handle));
         }
     }
     planned.iter_mut().zip(new).for_each(|(old, new)| old.task = new.task);
@@ -144,11 +141,6 @@ pub fn cuGraphExecDestroy(call: &mut Call, executable: Handle) -> Status {
     call.remove_executable(executable)?;
     call.after_closing();
     call.healthy()
-}
-
-pub fn cuGraphUpload(call: &mut Call, executable: Handle, stream: Handle) -> Status {
-    call.stream(stream)?;
-    call.executable(executable).map(drop)
 }
 
 pub fn cuGraphLaunch(call: &mut Call, handle: Handle, stream: Handle) -> Status {

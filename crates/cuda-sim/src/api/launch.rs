@@ -158,9 +158,7 @@ pub unsafe fn launch(
     let params = CUDA_KERNEL_NODE_PARAMS { function, grid, block, shared, params, extra };
     // SAFETY: the caller's promise.
     let run = unsafe { call.prepare_launch(&params, cooperative) }?;
-    if call.stream_state(stream)?.context != run.context {
-        return Err(CUDA_ERROR_INVALID_HANDLE);
-    }
+    fail_if(call.stream_state(stream)?.context != run.context, CUDA_ERROR_INVALID_HANDLE)?;
     call.submit(stream, Work::Kernel(run)).map(drop)
 }
 

@@ -3,14 +3,18 @@
 use std::collections::BTreeMap;
 use std::ffi::CString;
 
-use super::function::{cuFuncGetAttribute, parameter};
-use super::module::cuModuleGetGlobal_v2;
+use super::function::cuFuncGetAttribute;
 use super::prelude::*;
 use crate::jit::{self, Options};
 use crate::objects::{Library, LibraryKernel};
 
 impl Call {
-    fn load_library(&mut self, library: Out<CUlibrary>, image: &[u8], options: Options) -> Status {
+    pub fn load_library(
+        &mut self,
+        library: Out<CUlibrary>,
+        image: &[u8],
+        options: Options,
+    ) -> Status {
         self.healthy()?;
         // A trial load finds its errors now, and its kernels, with no context.
         let loaded = jit::parse(image, self.settings).and_then(|source| {
@@ -29,7 +33,9 @@ impl Call {
         library.set(handle.raw())
     }
 
-    fn library_module(&mut self, handle: Handle, context: Handle) -> Status<Handle> {
+    /// The library's module in the current context.
+    pub fn library_module(&mut self, handle: Handle) -> Status<Handle> {
+        let context = self.current()?;
         let library = self.libraries.get(handle)?;
         if let Some(&module) =
             library.modules.get(&context).filter(|&&it| self.modules.get(it).is_ok())
@@ -44,44 +50,17 @@ impl Call {
 
     /// A library kernel's function in the current context, with the attributes set for its device.
     pub fn kernel_function(&mut self, handle: Handle) -> Status<Handle> {
-        let (context, device) = (self.current()?, self.context()?.device);
+        let device = self.context()?.device;
         let kernel = self.library_kernels.get(handle)?;
         let (library, name, attributes) =
             (kernel.library, kernel.name.clone(), kernel.attributes.clone());
-        let module = self.library_module(library, context)?;
+        let module = self.library_module(library)?;
         let function = self.module_function(module, &name)?;
         let for_device = attributes.into_iter().filter(|((of, _), _)| *of == device);
         self.functions.get_mut(function)?.inherited =
             for_device.map(|((_, which), value)| (which, value)).collect();
         Ok(function)
     }
-}
-
-pub unsafe fn cuLibraryLoadData(
-    call: &mut Call,
-    library: Out<CUlibrary>,
-    image: *const c_void,
-    options: *mut CUjit_option,
-    values: *mut *mut c_void,
-    count: c_uint,
-) -> Status {
-    // SAFETY: the caller gives an image, and `count` options.
-    unsafe {
-        call.load_library(library, jit::image_at(image)?, Options::read(count, options, values)?)
-    }
-}
-
-pub unsafe fn cuLibraryLoadFromFile(
-    call: &mut Call,
-    library: Out<CUlibrary>,
-    path: &CStr,
-    options: *mut CUjit_option,
-    values: *mut *mut c_void,
-    count: c_uint,
-) -> Status {
-    // SAFETY: the caller gives `count` options.
-    let options = unsafe { Options::read(count, options, values) }?;
-    call.load_library(library, &jit::image_in_file(path)?, options)
 }
 
 pub fn cuLibraryUnload(call: &mut Call, handle: Handle) -> Status {
@@ -102,27 +81,6 @@ pub fn cuLibraryGetKernel(
     call.libraries.get(library)?;
     let mut found = call.library_kernels.handles(|it| it.library == library && *it.name == *name);
     kernel.set(found.pop().ok_or(CUDA_ERROR_NOT_FOUND)?.raw())
-}
-
-pub fn cuLibraryGetModule(call: &mut Call, module: Out<CUmodule>, library: Handle) -> Status {
-    let context = call.current()?;
-    module.set(call.library_module(library, context)?.raw())
-}
-
-pub fn cuLibraryGetGlobal(
-    call: &mut Call,
-    address: Option<Out<CUdeviceptr>>,
-    size: Option<Out<usize>>,
-    library: Handle,
-    name: &CStr,
-) -> Status {
-    let context = call.current()?;
-    let module = call.library_module(library, context)?;
-    cuModuleGetGlobal_v2(call, address, size, module, name)
-}
-
-pub fn cuKernelGetFunction(call: &mut Call, function: Out<CUfunction>, kernel: Handle) -> Status {
-    function.set(call.kernel_function(kernel)?.raw())
 }
 
 pub fn cuKernelGetAttribute(
@@ -151,18 +109,4 @@ pub fn cuKernelSetAttribute(
     super::function::check_attribute(&kernel.kernel, arch, which, value)?;
     kernel.attributes.insert((device, which), value);
     Ok(())
-}
-
-pub fn cuKernelGetName(call: &mut Call, name: Out<*const c_char>, kernel: Handle) -> Status {
-    name.set(call.library_kernels.get(kernel)?.name.as_ptr())
-}
-
-pub fn cuKernelGetParamInfo(
-    call: &mut Call,
-    kernel: Handle,
-    index: usize,
-    offset: Out<usize>,
-    size: Option<Out<usize>>,
-) -> Status {
-    parameter(&call.library_kernels.get(kernel)?.kernel, index, offset, size)
 }

@@ -8,12 +8,11 @@ const PTX: CUjitInputType = 1;
 const FATBIN: CUjitInputType = 2;
 
 impl Call {
-    fn add_to_link(&mut self, link: Handle, kind: CUjitInputType, image: &[u8]) -> Status {
+    pub fn add_to_link(&mut self, link: Handle, kind: CUjitInputType, image: &[u8]) -> Status {
         let settings = self.settings;
         let link = self.links.get_mut(link)?;
-        if !matches!(kind, PTX | FATBIN) || !link.image.is_empty() {
-            return Err(refuse("linking anything but a single piece of PTX"));
-        }
+        let is_single = matches!(kind, PTX | FATBIN) && link.image.is_empty();
+        refuse_if(!is_single, "linking anything but a single piece of PTX")?;
         link.options.report(jit::parse(image, settings))?;
         link.image = [image, &[0]].concat();
         Ok(())
@@ -33,26 +32,6 @@ pub unsafe fn cuLinkCreate_v2(
     link.set(call.links.add(Link { options, image: Vec::new() }).raw())
 }
 
-pub unsafe fn cuLinkAddData_v2(
-    call: &mut Call,
-    link: Handle,
-    kind: CUjitInputType,
-    data: *mut c_void,
-    size: usize,
-) -> Status {
-    // SAFETY: the caller gives `size` bytes.
-    call.add_to_link(link, kind, unsafe { array(data.cast(), size) }?)
-}
-
-pub fn cuLinkAddFile_v2(
-    call: &mut Call,
-    link: Handle,
-    kind: CUjitInputType,
-    path: &CStr,
-) -> Status {
-    call.add_to_link(link, kind, &jit::image_in_file(path)?)
-}
-
 pub fn cuLinkComplete(
     call: &mut Call,
     link: Handle,
@@ -63,8 +42,4 @@ pub fn cuLinkComplete(
     valid(!linked.is_empty())?;
     Out::offer(size, linked.len())?;
     image.set(linked.as_mut_ptr().cast())
-}
-
-pub fn cuLinkDestroy(call: &mut Call, link: Handle) -> Status {
-    call.links.remove(link).map(drop)
 }

@@ -5,7 +5,7 @@ use ptx_vm::MemoryKind;
 use super::prelude::*;
 use crate::objects::Attachment;
 
-const CPU: CUdevice = -1;
+pub const CPU: CUdevice = -1;
 /// The values of `CUmemAttach_flags`.
 const GLOBAL: c_uint = 1;
 const HOST: c_uint = 2;
@@ -22,7 +22,7 @@ impl Call {
             return Ok(());
         }
         self.device(device)?;
-        if self.settings.concurrent_managed { Ok(()) } else { Err(CUDA_ERROR_INVALID_DEVICE) }
+        fail_if(!self.settings.concurrent_managed, CUDA_ERROR_INVALID_DEVICE)
     }
 
     fn attach(&mut self, address: u64, flags: c_uint, queue: usize) {
@@ -37,7 +37,7 @@ impl Call {
     }
 }
 
-fn processor(location: CUmemLocation) -> Status<CUdevice> {
+pub fn processor(location: CUmemLocation) -> Status<CUdevice> {
     valid((1..=4).contains(&location.kind))?;
     Ok(if location.kind == 1 { location.id } else { CPU })
 }
@@ -69,20 +69,8 @@ pub fn cuMemPrefetchAsync(
     call.submit(stream, Work::Nothing).map(drop)
 }
 
-pub fn cuMemPrefetchAsync_v2(
-    call: &mut Call,
-    address: CUdeviceptr,
-    size: usize,
-    location: CUmemLocation,
-    flags: c_uint,
-    stream: Handle,
-) -> Status {
-    valid(flags == 0)?;
-    cuMemPrefetchAsync(call, address, size, processor(location)?, stream)
-}
-
 /// Whether a piece of advice is about a processor. The others ignore that argument.
-fn names_processor(advice: CUmem_advise) -> bool {
+pub fn names_processor(advice: CUmem_advise) -> bool {
     matches!(advice, 3 | 5 | 6)
 }
 
@@ -97,17 +85,6 @@ pub fn cuMemAdvise(
     valid((1..=6).contains(&advice))?;
     call.check_managed(address, size)?;
     if names_processor(advice) { call.check_processor(device) } else { Ok(()) }
-}
-
-pub fn cuMemAdvise_v2(
-    call: &mut Call,
-    address: CUdeviceptr,
-    size: usize,
-    advice: CUmem_advise,
-    location: CUmemLocation,
-) -> Status {
-    let device = if names_processor(advice) { processor(location)? } else { CPU };
-    cuMemAdvise(call, address, size, advice, device)
 }
 
 pub fn cuStreamAttachMemAsync(

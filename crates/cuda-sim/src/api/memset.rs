@@ -37,11 +37,11 @@ pub fn memset<T: Into<u32>>(
     pitch: usize,
     value: T,
     [count, height]: [usize; 2],
-    stream: Option<CUstream>,
+    stream: Option<Handle>,
 ) -> Status {
     let pattern = &value.into().to_le_bytes()[..size_of::<T>()];
     let fill = call.prepare_fill(address, pitch, pattern, count, height)?;
-    let resolved = call.stream(stream.map_or(Handle::NULL, Handle::from))?;
+    let resolved = call.stream(stream.unwrap_or(Handle::NULL))?;
     let Some(fill) = fill else { return Ok(()) };
     let visible = call.memory.get(address).is_some_and(|it| it.extent().kind.is_host_visible());
     let done = call.submit(resolved, Work::Fill(fill))?;

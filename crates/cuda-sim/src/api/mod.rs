@@ -1,11 +1,11 @@
 //! The driver functions that the simulator serves, a file for each family.
 //!
 //! Each takes the table's arguments in order, as types that `args` can make from them. One that
-//! keeps a raw pointer is `unsafe`, and has the contract that `cuda.h` gives it. `variants` lists the
-//! entry points that share another's function.
+//! keeps a raw pointer is `unsafe`, and has the contract that `cuda.h` gives it. Those that take
+//! only one expression are rows of `short`.
 
 #![allow(non_snake_case, clippy::too_many_arguments)]
-// A function that no entry point reaches is misspelt, or still listed as unsupported.
+// A function that no entry point reaches is misspelt.
 #![deny(dead_code)]
 
 mod alloc;
@@ -46,9 +46,9 @@ mod prelude {
     pub(crate) use driver_api::codes::*;
     pub(crate) use driver_api::types::*;
 
-    pub(crate) use crate::args::{Out, Status, array, valid};
+    pub(crate) use crate::args::{Out, Status, array, at_most, fail_if, valid};
     pub(crate) use crate::call::Call;
-    pub(crate) use crate::finding::refuse;
+    pub(crate) use crate::finding::{refuse, refuse_if};
     pub(crate) use crate::handle::Handle;
     pub(crate) use crate::work::Work;
 }

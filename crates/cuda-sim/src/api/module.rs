@@ -67,7 +67,7 @@ impl Call {
         Ok(module)
     }
 
-    fn load_image(&mut self, module: Out<CUmodule>, image: &[u8], options: Options) -> Status {
+    pub fn load_image(&mut self, module: Out<CUmodule>, image: &[u8], options: Options) -> Status {
         let context = self.current()?;
         let loaded =
             jit::parse(image, self.settings).and_then(|source| self.load_module(context, &source));
@@ -92,20 +92,6 @@ impl Call {
 pub fn cuModuleLoad(call: &mut Call, module: Out<CUmodule>, path: &CStr) -> Status {
     call.current()?;
     call.load_image(module, &jit::image_in_file(path)?, Options::NONE)
-}
-
-pub unsafe fn cuModuleLoadDataEx(
-    call: &mut Call,
-    module: Out<CUmodule>,
-    image: *const c_void,
-    count: c_uint,
-    options: *mut CUjit_option,
-    values: *mut *mut c_void,
-) -> Status {
-    // SAFETY: the caller gives an image, and `count` options.
-    let (image, options) =
-        unsafe { (jit::image_at(image)?, Options::read(count, options, values)?) };
-    call.load_image(module, image, options)
 }
 
 /// Waits for the context's work, which may be using the module.
@@ -143,10 +129,6 @@ pub fn cuModuleGetGlobal_v2(
     Out::offer(size, extent.size as usize)
 }
 
-pub fn cuModuleGetFunctionCount(call: &mut Call, count: Out<c_uint>, module: Handle) -> Status {
-    count.set(call.modules.get(module)?.functions.len() as c_uint)
-}
-
 pub unsafe fn cuModuleEnumerateFunctions(
     call: &mut Call,
     functions: Out<CUfunction>,
@@ -158,16 +140,4 @@ pub unsafe fn cuModuleEnumerateFunctions(
     // SAFETY: the caller's array has `room` places.
     unsafe { functions.set_all(&some) };
     Ok(())
-}
-
-pub fn cuFuncLoad(call: &mut Call, function: Handle) -> Status {
-    call.function(function).map(drop)
-}
-
-pub fn cuFuncIsLoaded(call: &mut Call, state: Out<c_int>, function: Handle) -> Status {
-    state.set((call.functions.get(function)?.loaded || !call.settings.lazy_loading).into())
-}
-
-pub fn cuModuleGetLoadingMode(call: &mut Call, mode: Out<c_int>) -> Status {
-    mode.set(if call.settings.lazy_loading { 2 } else { 1 })
 }

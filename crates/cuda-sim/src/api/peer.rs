@@ -9,7 +9,7 @@ const NO_ACCESS: CUmemAccess_flags = 0;
 const READ_WRITE: CUmemAccess_flags = 3;
 
 impl Call {
-    fn can_reach(&self, device: usize, peer: usize) -> bool {
+    pub fn can_reach(&self, device: usize, peer: usize) -> bool {
         self.settings.peer_access && device != peer
     }
 
@@ -17,15 +17,6 @@ impl Call {
         valid(location.kind == 1)?;
         self.device(location.id)
     }
-}
-
-pub fn cuDeviceCanAccessPeer(
-    call: &mut Call,
-    can: Out<c_int>,
-    device: CUdevice,
-    peer: CUdevice,
-) -> Status {
-    can.set(call.can_reach(call.device(device)?, call.device(peer)?).into())
 }
 
 pub fn cuDeviceGetP2PAttribute(
@@ -36,9 +27,7 @@ pub fn cuDeviceGetP2PAttribute(
     to: CUdevice,
 ) -> Status {
     let (from, to) = (call.device(from)?, call.device(to)?);
-    if from == to {
-        return Err(CUDA_ERROR_INVALID_DEVICE);
-    }
+    fail_if(from == to, CUDA_ERROR_INVALID_DEVICE)?;
     valid((1..=5).contains(&attribute))?;
     // 2 is access. The link's rank is 0, and it has neither native atomics nor arrays.
     value.set((attribute == 2 && call.can_reach(from, to)).into())
@@ -47,28 +36,18 @@ pub fn cuDeviceGetP2PAttribute(
 pub fn cuCtxEnablePeerAccess(call: &mut Call, peer: Handle, flags: c_uint) -> Status {
     let (device, other) = (call.context()?.device, call.live_context(peer)?.device);
     valid(flags == 0)?;
-    if !call.can_reach(device, other) {
-        return Err(CUDA_ERROR_PEER_ACCESS_UNSUPPORTED);
-    }
+    fail_if(!call.can_reach(device, other), CUDA_ERROR_PEER_ACCESS_UNSUPPORTED)?;
     let peers = &mut call.context()?.peers;
-    if peers.contains(&peer) {
-        Err(CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED)
-    } else if peers.len() == MAX_PEERS {
-        Err(CUDA_ERROR_TOO_MANY_PEERS)
-    } else {
-        peers.insert(peer);
-        Ok(())
-    }
+    fail_if(peers.contains(&peer), CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED)?;
+    fail_if(peers.len() == MAX_PEERS, CUDA_ERROR_TOO_MANY_PEERS)?;
+    peers.insert(peer);
+    Ok(())
 }
 
 /// A kernel that is still queued loses the access too.
 pub fn cuCtxDisablePeerAccess(call: &mut Call, peer: Handle) -> Status {
     call.live_context(peer)?;
-    if call.context()?.peers.remove(&peer) {
-        Ok(())
-    } else {
-        Err(CUDA_ERROR_PEER_ACCESS_NOT_ENABLED)
-    }
+    fail_if(!call.context()?.peers.remove(&peer), CUDA_ERROR_PEER_ACCESS_NOT_ENABLED)
 }
 
 /// Peer access between contexts does not cover a pool's memory, which needs this.

@@ -6,7 +6,7 @@
 use ptx_vm::MemoryKind;
 
 use super::prelude::*;
-use crate::objects::Pool;
+use crate::objects::{Device, Pool};
 use crate::state::Sim;
 
 /// How much memory queued frees may hold before an allocation runs them.
@@ -32,7 +32,17 @@ impl Sim {
 
 impl Call {
     fn has_pools(&self) -> Status {
-        if self.settings.memory_pools { Ok(()) } else { Err(CUDA_ERROR_NOT_SUPPORTED) }
+        fail_if(!self.settings.memory_pools, CUDA_ERROR_NOT_SUPPORTED)
+    }
+
+    pub fn device_with_pools(&self, device: CUdevice) -> Status<&Device> {
+        self.has_pools()?;
+        Ok(&self.devices[self.device(device)?])
+    }
+
+    /// The pool that a stream allocates from, unless it is told another.
+    pub fn pool_of(&mut self, stream: Handle) -> Status<Handle> {
+        self.device_of(stream).map(|device| self.devices[device].current_pool)
     }
 
     fn stream_for_memory(&mut self, stream: Handle) -> Status<Handle> {
@@ -45,17 +55,6 @@ impl Call {
             None => self.allowed_during_capture().map(|()| stream),
         }
     }
-}
-
-pub fn cuMemAllocAsync(
-    call: &mut Call,
-    address: Out<CUdeviceptr>,
-    size: usize,
-    stream: Handle,
-) -> Status {
-    let context = call.stream_state(stream)?.context;
-    let pool = call.devices[call.contexts.get(context)?.device].current_pool;
-    cuMemAllocFromPoolAsync(call, address, size, pool, stream)
 }
 
 pub fn cuMemAllocFromPoolAsync(
@@ -108,20 +107,6 @@ pub fn cuMemFreeAsync(call: &mut Call, address: CUdeviceptr, stream: Handle) -> 
     Ok(())
 }
 
-pub fn cuDeviceGetDefaultMemPool(
-    call: &mut Call,
-    pool: Out<CUmemoryPool>,
-    device: CUdevice,
-) -> Status {
-    call.has_pools()?;
-    pool.set(call.devices[call.device(device)?].default_pool.raw())
-}
-
-pub fn cuDeviceGetMemPool(call: &mut Call, pool: Out<CUmemoryPool>, device: CUdevice) -> Status {
-    call.has_pools()?;
-    pool.set(call.devices[call.device(device)?].current_pool.raw())
-}
-
 pub fn cuDeviceSetMemPool(call: &mut Call, device: CUdevice, pool: Handle) -> Status {
     let device = call.device(device)?;
     valid(call.pool(pool)?.device == device)?;
@@ -137,9 +122,8 @@ pub fn cuMemPoolCreate(
     call.has_pools()?;
     valid(properties.kind != 0 && properties.location.kind != 0)?;
     let plain = (properties.kind, properties.location.kind, properties.handle_types) == (1, 1, 0);
-    if !plain || properties.rest != [0; 9] {
-        return Err(refuse("a pool that is shared, limited in size or not on a device"));
-    }
+    let is_limited = properties.rest != [0; 9];
+    refuse_if(!plain || is_limited, "a pool that is shared, limited in size or not on a device")?;
     let device = call.device(properties.location.id)?;
     pool.set(call.pools.add(Pool::new(device)).raw())
 }

@@ -66,6 +66,11 @@ impl Call {
         self.streams.get(handle).copied()
     }
 
+    pub fn device_of(&mut self, stream: Handle) -> Status<usize> {
+        let context = self.stream_state(stream)?.context;
+        Ok(self.contexts.get(context)?.device)
+    }
+
     /// All that the stream's next operation comes after.
     pub fn frontier(&mut self, handle: Handle) -> Status<Clock> {
         let stream = *self.streams.get(handle)?;
@@ -134,7 +139,7 @@ impl Call {
     }
 
     /// What a wait for the stream, or a query of it, is about.
-    fn pending(&mut self, stream: Handle) -> Status<Clock> {
+    pub fn pending(&mut self, stream: Handle) -> Status<Clock> {
         let stream = self.uncaptured_stream(stream)?;
         self.allowed_during_capture()?;
         self.frontier(stream)
@@ -160,24 +165,6 @@ pub fn cuStreamDestroy_v2(call: &mut Call, stream: Handle) -> Status {
     call.healthy()
 }
 
-pub fn cuStreamSynchronize(call: &mut Call, stream: Handle) -> Status {
-    let work = call.pending(stream)?;
-    call.synchronize(&work)
-}
-
-pub fn cuStreamQuery(call: &mut Call, stream: Handle) -> Status {
-    let work = call.pending(stream)?;
-    call.poll(&work)
-}
-
-pub fn cuStreamGetFlags(call: &mut Call, stream: Handle, flags: Out<c_uint>) -> Status {
-    flags.set(call.stream_state(stream)?.flags)
-}
-
-pub fn cuStreamGetPriority(call: &mut Call, stream: Handle, priority: Out<c_int>) -> Status {
-    priority.set(call.stream_state(stream)?.priority)
-}
-
 pub fn cuStreamGetCtx_v2(
     call: &mut Call,
     stream: Handle,
@@ -186,26 +173,6 @@ pub fn cuStreamGetCtx_v2(
 ) -> Status {
     Out::offer(context, call.stream_state(stream)?.context.raw())?;
     Out::offer(green, Handle::NULL.raw())
-}
-
-pub fn cuStreamGetId(call: &mut Call, stream: Handle, id: Out<c_ulonglong>) -> Status {
-    id.set(call.stream(stream)?.number())
-}
-
-pub fn cuStreamGetDevice(call: &mut Call, stream: Handle, device: Out<CUdevice>) -> Status {
-    let context = call.stream_state(stream)?.context;
-    device.set(call.contexts.get(context)?.device as CUdevice)
-}
-
-pub unsafe fn cuLaunchHostFunc(
-    call: &mut Call,
-    stream: Handle,
-    function: CUhostFn,
-    data: *mut c_void,
-) -> Status {
-    // SAFETY: the caller's function takes `data`, on any thread.
-    let function = unsafe { HostFunction::plain(function, data) }?;
-    call.submit(stream, Work::Host(function)).map(drop)
 }
 
 pub unsafe fn cuStreamAddCallback(

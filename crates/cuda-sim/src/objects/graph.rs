@@ -16,17 +16,25 @@ pub(crate) struct Graph {
     pub nodes: Vec<Node>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Node {
-    /// Handles rise with the index, so a node can be found by bisection.
+    /// In a graph, handles rise with the index, so a node can be found by bisection.
     pub handle: Handle,
     pub task: Task,
+    /// The indexes of the nodes that it depends on.
     pub after: Vec<usize>,
+    /// In an executable graph, nodes with the same branch form a chain.
+    pub branch: usize,
 }
 
 impl Graph {
     pub fn add(&mut self, task: Task, after: Vec<usize>) -> usize {
-        self.nodes.push(Node { handle: Handle::fresh(), task, after });
+        self.nodes.push(Node { handle: Handle::fresh(), task, after, branch: 0 });
         self.nodes.len() - 1
+    }
+
+    pub fn roots(&self) -> impl Iterator<Item = &Node> {
+        self.nodes.iter().filter(|node| node.after.is_empty())
     }
 
     /// Whether every node is one of `ends` or comes before one.
@@ -69,7 +77,7 @@ pub(crate) struct Capture {
 pub(crate) struct Executable {
     pub context: Handle,
     /// In an order where each node's dependencies come before it.
-    pub planned: Arc<[PlannedNode]>,
+    pub planned: Arc<[Node]>,
     pub queues: Vec<usize>,
     /// The launches so far, which the next comes after.
     pub launched: Clock,
@@ -78,17 +86,7 @@ pub(crate) struct Executable {
 impl Executable {
     /// What later launches will do for a node of the graph that it was made from.
     pub fn task_of(&mut self, node: Handle) -> Status<&mut Task> {
-        let item = Arc::make_mut(&mut self.planned).iter_mut().find(|item| item.node == node);
+        let item = Arc::make_mut(&mut self.planned).iter_mut().find(|item| item.handle == node);
         item.map(|item| &mut item.task).ok_or(CUDA_ERROR_INVALID_VALUE)
     }
-}
-
-#[derive(Clone)]
-pub(crate) struct PlannedNode {
-    pub node: Handle,
-    pub task: Task,
-    /// Indices of earlier nodes.
-    pub after: Vec<usize>,
-    /// Nodes with the same branch form a chain.
-    pub branch: usize,
 }

@@ -12,7 +12,7 @@ use driver_api::types::{CUfunction_attribute, c_int, c_uint};
 use ptx_vm::{Extent, Kernel, Program};
 
 pub(crate) use function::{Function, MAX_DYNAMIC_SHARED};
-pub(crate) use graph::{Capture, Executable, Graph, Node, PlannedNode};
+pub(crate) use graph::{Capture, Executable, Graph, Node};
 
 use crate::call_site::CallSite;
 use crate::clock::Clock;
