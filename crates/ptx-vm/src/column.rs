@@ -4,9 +4,7 @@
 //! on two rules that the executor keeps: a column is used only while its [`Columns`] lives (to
 //! the end of the launch), and only with lanes of the block that it was sized for.
 
-use std::alloc::{Layout, alloc_zeroed, dealloc};
 use std::ops::Range;
-use std::ptr::NonNull;
 
 /// How many lanes a vectorised loop takes at a time.
 pub(crate) const CHUNK: usize = 16;
@@ -20,34 +18,21 @@ pub(crate) fn vectorised<R>(f: impl FnOnce() -> R) -> R {
     )
 }
 
-/// Proof of whether the CPU has AVX.
-#[derive(Clone, Copy)]
-pub(crate) struct Vectors {
-    has_avx: bool,
-}
-
-impl Vectors {
-    #[inline(always)]
-    pub(crate) fn has_avx(self) -> bool {
-        self.has_avx
-    }
-}
-
-/// As [`vectorised`], and tells `f` what it was compiled for.
+/// As [`vectorised`], and tells `f` whether it was compiled for AVX.
 #[inline(always)]
-pub(crate) fn with_vectors<R>(f: impl FnOnce(Vectors) -> R) -> R {
+pub(crate) fn with_vectors<R>(f: impl FnOnce(bool) -> R) -> R {
     #[cfg(target_arch = "x86_64")]
     {
         #[target_feature(enable = "avx2,fma")]
-        fn avx2<R>(f: impl FnOnce(Vectors) -> R) -> R {
-            f(Vectors { has_avx: true })
+        fn avx2<R>(f: impl FnOnce(bool) -> R) -> R {
+            f(true)
         }
         if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
             // SAFETY: the CPU has both features.
             return unsafe { avx2(f) };
         }
     }
-    f(Vectors { has_avx: false })
+    f(false)
 }
 
 /// What a column can be read as. Every bit pattern is valid, and `()` stands for no input.
@@ -92,8 +77,8 @@ elements! {
 
 /// Storage for some columns. Pages that are never touched cost nothing.
 pub(crate) struct Columns {
-    allocation: NonNull<u8>,
-    layout: Layout,
+    /// It is used only through `start`.
+    words: Vec<u64>,
     start: *mut u8,
     stride: usize,
 }
@@ -108,25 +93,15 @@ impl Columns {
     pub(crate) fn new(count: usize, lanes: usize) -> Columns {
         let stride = Columns::stride(lanes);
         // Aligning by hand keeps the allocator's lazy zeroing, which large alignments lose.
-        let layout = Layout::array::<u64>(count * stride / 8 + 8).expect("sizes are limited");
-        // SAFETY: the layout is not empty.
-        let allocation = NonNull::new(unsafe { alloc_zeroed(layout) })
-            .unwrap_or_else(|| std::alloc::handle_alloc_error(layout));
-        let start = allocation.as_ptr().map_addr(|address| address.next_multiple_of(64));
-        Columns { allocation, layout, start, stride }
+        let mut words = vec![0; count * stride / 8 + 8];
+        let start = words.as_mut_ptr().map_addr(|address| address.next_multiple_of(64)).cast();
+        Columns { words, start, stride }
     }
 
     #[inline(always)]
     pub(crate) fn get(&self, index: usize, wide: bool) -> Column {
-        assert!((index + 1) * self.stride < self.layout.size());
+        assert!((index + 1) * self.stride < 8 * self.words.len());
         Column { start: self.start.wrapping_add(index * self.stride), mask: u32::MAX, wide }
-    }
-}
-
-impl Drop for Columns {
-    fn drop(&mut self) {
-        // SAFETY: `new` allocated it with this layout.
-        unsafe { dealloc(self.allocation.as_ptr(), self.layout) };
     }
 }
 
@@ -161,23 +136,17 @@ impl Column {
         self.start.cast::<T>().wrapping_add(index & self.mask as usize)
     }
 
-    /// Where a lane's value is, in a column that does not repeat.
-    #[inline(always)]
-    fn pointer<T: Element>(self, lane: usize) -> *mut T {
-        self.start.cast::<T>().wrapping_add(lane)
-    }
-
     /// The first lane's value, in a column that does not repeat.
     #[inline(always)]
     pub(crate) fn start<T: Element>(self) -> *mut T {
-        self.pointer(0)
+        self.start.cast()
     }
 
     /// Writes a chunk from any lane on.
     #[inline(always)]
     pub(crate) fn set_lanes<T: Element>(self, lane: usize, values: [T; CHUNK]) {
         // SAFETY: see the module's rules; a column has room for a chunk after its last lane.
-        unsafe { self.pointer::<T>(lane).cast::<[T; CHUNK]>().write(values) }
+        unsafe { self.start::<T>().add(lane).cast::<[T; CHUNK]>().write(values) }
     }
 
     #[inline(always)]
@@ -202,7 +171,10 @@ impl Column {
     pub(crate) fn set(self, lane: usize, value: u64) {
         // SAFETY: as in `chunk`.
         unsafe {
-            if self.wide { *self.pointer(lane) = value } else { *self.pointer(lane) = value as u32 }
+            match self.wide {
+                true => *self.start::<u64>().add(lane) = value,
+                false => *self.start::<u32>().add(lane) = value as u32,
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::code::{Callee, Code, Entry, Param, Sites};
+use crate::code::{Callee, Code, Entry, Field, Sites};
 use crate::decode::{Global, Symbols, builtin, decode};
 use crate::{Finding, FindingKind, Launch, LoadError, Memory, Outcome, Party, Report, Site, exec};
 
@@ -39,8 +39,8 @@ impl Program {
         }
         let known_stacks = code.known_stacks();
         for (index, source) in module.functions.iter().enumerate() {
-            if source.is_kernel && matches!(code.callees[index], Callee::Defined(_)) {
-                let entry = Entry::new(&code, index, source, &pointers, known_stacks[index]);
+            if let (true, Callee::Defined(function)) = (source.is_kernel, &code.callees[index]) {
+                let entry = Entry::new(&code, function, source, &pointers, known_stacks[index]);
                 program.kernels.push(Kernel { entry: Arc::new(entry) });
             }
         }
@@ -73,16 +73,24 @@ impl Program {
 
 fn decode_all(symbols: &mut Symbols) -> Result<Code, LoadError> {
     let mut sites = Sites::new(symbols.module);
-    let decode = |function: &ptx::Function| match (&function.body, function.alias_of) {
-        (Some(body), _) => {
-            decode(symbols, function, body, &mut sites).map(Box::new).map(Callee::Defined)
-        }
-        (None, Some(target)) => Ok(Callee::Alias(target)),
-        (None, None) => Ok(builtin(&function.name).map_or(Callee::Missing, Callee::Builtin)),
+    let decode = |function: &ptx::Function| match &function.body {
+        Some(body) => Ok(Callee::Defined(decode(symbols, function, body, &mut sites)?.into())),
+        None => Ok(builtin(&function.name).map_or(Callee::Missing, Callee::Builtin)),
     };
-    let callees = symbols.module.functions.iter().map(decode).collect::<Result<_, _>>()?;
+    let mut callees = symbols.module.functions.iter().map(decode).collect::<Result<Vec<_>, _>>()?;
+    for (index, function) in symbols.module.functions.iter().enumerate() {
+        callees[index] = callees[function.alias_of.unwrap_or(index)].clone();
+    }
     let text = symbols.module.text.clone();
     Ok(Code { text, callees, shared: std::mem::take(&mut symbols.shared), sites })
+}
+
+impl std::ops::Deref for Kernel {
+    type Target = Entry;
+
+    fn deref(&self) -> &Entry {
+        &self.entry
+    }
 }
 
 impl Kernel {
@@ -93,12 +101,12 @@ impl Kernel {
 
     /// The name of its entry, by which a driver looks it up.
     pub fn symbol(&self) -> &str {
-        &self.entry.function().name
+        &self.function.name
     }
 
     /// Where each argument goes.
-    pub fn params(&self) -> &[Param] {
-        &self.entry.params
+    pub fn params(&self) -> &[Field] {
+        &self.function.params
     }
 
     /// The bytes that all arguments take, with the padding between them.
@@ -106,41 +114,21 @@ impl Kernel {
         self.params().last().map_or(0, |last| last.offset + last.size)
     }
 
-    /// The bytes of static shared memory that a block needs.
-    pub fn shared_size(&self) -> u32 {
-        self.entry.shared_size
-    }
-
     /// The bytes of local memory that the kernel itself declares.
     pub fn local_size(&self) -> u32 {
-        self.entry.function().local_size
+        self.function.local_size as u32
     }
 
-    /// The most threads in a block, if `.maxntid` says.
-    pub fn max_threads(&self) -> Option<u32> {
-        self.entry.max_threads
-    }
-
-    /// The registers that a thread may take, if `.maxnreg` says.
-    pub fn registers(&self) -> Option<u32> {
-        self.entry.registers
-    }
-
-    /// The most threads in a block that has room for their [registers](Kernel::registers).
+    /// The most threads in a block that has room for their [registers](Entry::registers).
     pub fn threads_that_fit(&self) -> u32 {
         // A multiprocessor has four files of 16,384 registers, and a thread takes eight at a time.
         let warps_in_a_file = |count: u32| 16_384 / (32 * count.next_multiple_of(8));
-        self.registers().map_or(1024, |count| (4 * 32 * warps_in_a_file(count)).min(1024))
+        self.registers.map_or(1024, |count| (4 * 32 * warps_in_a_file(count)).min(1024))
     }
 
     /// Whether it may call this function of the driver's, such as `malloc` or `vprintf`.
     pub fn calls(&self, name: &str) -> bool {
         builtin(name).is_some_and(|builtin| self.entry.builtins.contains(&builtin))
-    }
-
-    /// The only block size allowed, if `.reqntid` says.
-    pub fn required_block(&self) -> Option<[u32; 3]> {
-        self.entry.required_block
     }
 
     /// The place that a [`Touch`](crate::Touch) of this kernel names.

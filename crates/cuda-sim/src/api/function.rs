@@ -40,7 +40,7 @@ pub fn cuFuncGetAttribute(
     let function = call.function(handle)?;
     value.set(match which {
         0 => function.max_threads().min(function.kernel.threads_that_fit()) as c_int,
-        1 => function.kernel.shared_size() as c_int,
+        1 => function.kernel.shared_size as c_int,
         2 => constants as c_int,
         3 => function.kernel.local_size() as c_int,
         4 => function.registers() as c_int,
@@ -59,7 +59,7 @@ pub(super) fn check_attribute(
     which: CUfunction_attribute,
     value: c_int,
 ) -> Status {
-    let room = arch.shared_per_block.saturating_sub(kernel.shared_size());
+    let room = arch.shared_per_block.saturating_sub(kernel.shared_size);
     match which {
         MAX_DYNAMIC_SHARED => valid((0..=room as c_int).contains(&value)),
         CARVEOUT => valid((-1..=100).contains(&value)),
@@ -142,7 +142,7 @@ pub fn cuOccupancyAvailableDynamicSMemPerBlock(
     let function = call.function(function)?;
     valid(blocks > 0 && threads > 0)?;
     valid(function.resident_blocks(arch, threads as u32, 0) >= blocks as u32)?;
-    let fixed = function.kernel.shared_size() + arch.reserved_shared();
+    let fixed = function.kernel.shared_size + arch.reserved_shared();
     let share = arch.shared_per_multiprocessor / blocks as u32 - fixed;
     bytes.set(share.min(function.max_dynamic_shared()) as usize)
 }

@@ -28,8 +28,7 @@ fn shape_problem(
         }
     }
     let (threads, most) = (block.iter().product::<u32>(), function.max_threads());
-    if let Some([x, y, z]) = function.kernel.required_block().filter(|&required| required != block)
-    {
+    if let Some([x, y, z]) = function.kernel.required_block.filter(|&required| required != block) {
         return Some(format!("this kernel needs blocks of ({x},{y},{z})"));
     }
     if threads > most {

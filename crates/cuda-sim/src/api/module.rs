@@ -15,7 +15,7 @@ fn variable_bytes(program: &Program) -> u64 {
 fn excess(kernel: &Kernel, source: &ptx::Module) -> Option<String> {
     /// The bytes of parameters before PTX ISA 8.1.
     const OLD_PARAMS: usize = 4352;
-    let (name, params, shared) = (kernel.name(), kernel.params_size(), kernel.shared_size());
+    let (name, params, shared) = (kernel.name(), kernel.params_size(), kernel.shared_size);
     if params > OLD_PARAMS && source.version < (8, 1) {
         Some(format!(
             "kernel `{name}` has {params} bytes of parameters; more than {OLD_PARAMS} need .version 8.1"

@@ -36,17 +36,17 @@ impl Function {
 
     pub fn max_threads(&self) -> u32 {
         let threads = |block: [u32; 3]| block.into_iter().fold(1, u32::saturating_mul);
-        let required = self.kernel.required_block().map(threads);
-        required.or(self.kernel.max_threads()).map_or(MAX_THREADS, |most| most.min(MAX_THREADS))
+        let required = self.kernel.required_block.map(threads);
+        required.or(self.kernel.max_threads).map_or(MAX_THREADS, |most| most.min(MAX_THREADS))
     }
 
     /// Nothing allocates registers here, so it is what `.maxnreg` says, or too few to limit anything.
     pub fn registers(&self) -> u32 {
-        self.kernel.registers().unwrap_or(32).clamp(1, 255)
+        self.kernel.registers.unwrap_or(32).clamp(1, 255)
     }
 
     pub fn max_dynamic_shared(&self) -> u32 {
-        let default = DEFAULT_SHARED.saturating_sub(self.kernel.shared_size());
+        let default = DEFAULT_SHARED.saturating_sub(self.kernel.shared_size);
         self.attribute(MAX_DYNAMIC_SHARED).map_or(default, |bytes| bytes as u32)
     }
 
@@ -56,7 +56,7 @@ impl Function {
         if threads > most || dynamic_shared > self.max_dynamic_shared() as usize {
             return 0;
         }
-        let shared = self.kernel.shared_size() + dynamic_shared as u32 + arch.reserved_shared();
+        let shared = self.kernel.shared_size + dynamic_shared as u32 + arch.reserved_shared();
         let by_shared = arch.shared_per_multiprocessor.checked_div(shared).unwrap_or(u32::MAX);
         let by_threads = arch.threads_per_multiprocessor / threads.next_multiple_of(32);
         let warp_registers = (32 * self.registers()).next_multiple_of(256);

@@ -64,6 +64,7 @@ impl GridChecks {
 }
 
 /// What is known of one block.
+#[derive(Default)]
 pub(crate) struct BlockChecks {
     pub order: Order,
     /// The accesses to shared memory since the last barrier.
@@ -134,15 +135,7 @@ type Verdict = Result<(), (usize, u64, Problem)>;
 impl BlockChecks {
     pub(crate) fn new(shared_size: u64, acquires: bool) -> BlockChecks {
         let (shadow, written) = (Shadow::new(shared_size), Written::new(shared_size));
-        BlockChecks {
-            order: Order::default(),
-            shadow,
-            written,
-            is_changing: false,
-            put_off: Vec::new(),
-            acquires,
-            observed: HashSet::new(),
-        }
+        BlockChecks { shadow, written, acquires, ..BlockChecks::default() }
     }
 
     /// `given` is the shared memory that starts with a value.

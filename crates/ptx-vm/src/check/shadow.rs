@@ -41,6 +41,7 @@ struct Record {
     next: u32,
 }
 
+#[derive(Default)]
 pub(super) struct Shadow {
     /// For each line, its first record. Record 0 ends a list.
     heads: Vec<u32>,

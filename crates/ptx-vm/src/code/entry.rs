@@ -7,43 +7,36 @@ use std::sync::Arc;
 
 use super::{Builtin, Callee, Code, Function, address};
 
-/// Where a kernel's argument goes in [`Launch::params`](crate::Launch::params).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Param {
-    /// In bytes.
-    pub offset: usize,
-    /// In bytes.
-    pub size: usize,
-}
-
-/// A kernel, with what is known of it and all that it may call.
-pub(crate) struct Entry {
-    pub code: Arc<Code>,
-    /// Which of the module's functions it is.
-    pub index: usize,
-    pub params: Vec<Param>,
-    /// The static shared variables in use.
-    pub shared: Vec<usize>,
+/// What is known of a [`Kernel`](crate::Kernel) and all that it may call.
+pub struct Entry {
+    /// The bytes of static shared memory that a block needs.
     pub shared_size: u32,
-    /// As in [`Uses`](crate::code::Uses).
-    pub acquires: bool,
-    pub sees_order: bool,
-    /// Whether a GPU's driver can work out the stack that it needs.
-    pub has_known_stack: bool,
-    /// The driver's functions that it may call.
-    pub builtins: Vec<Builtin>,
-    /// The first thing that it may reach and the simulator lacks.
-    pub unsupported: Option<(u32, String)>,
+    /// The registers that a thread may take, if `.maxnreg` says.
     pub registers: Option<u32>,
+    /// The most threads in a block, if `.maxntid` says.
     pub max_threads: Option<u32>,
+    /// The only block size allowed, if `.reqntid` says.
     pub required_block: Option<[u32; 3]>,
+    pub(crate) code: Arc<Code>,
+    pub(crate) function: Arc<Function>,
+    /// The static shared variables in use.
+    pub(crate) shared: Vec<usize>,
+    /// As in [`Uses`](crate::code::Uses).
+    pub(crate) acquires: bool,
+    pub(crate) sees_order: bool,
+    /// Whether a GPU's driver can work out the stack that it needs.
+    pub(crate) has_known_stack: bool,
+    /// The driver's functions that it may call.
+    pub(crate) builtins: Vec<Builtin>,
+    /// The first thing that it may reach and the simulator lacks.
+    pub(crate) unsupported: Option<(u32, String)>,
 }
 
 impl Entry {
     /// `pointers` are the functions that an indirect call can reach.
     pub(crate) fn new(
         code: &Arc<Code>,
-        index: usize,
+        function: &Arc<Function>,
         source: &ptx::Function,
         pointers: &[usize],
         has_known_stack: bool,
@@ -55,8 +48,7 @@ impl Entry {
         };
         let mut entry = Entry {
             code: code.clone(),
-            index,
-            params: Vec::new(),
+            function: function.clone(),
             shared: Vec::new(),
             shared_size: 0,
             acquires: false,
@@ -72,29 +64,24 @@ impl Entry {
                 .map(|sizes: [u32; 3]| sizes.into_iter().fold(1, u32::saturating_mul)),
             required_block: sizes("reqntid"),
         };
-        let params = entry.function().params.iter();
-        entry.params = params
-            .map(|field| Param { offset: field.offset as usize, size: field.size as usize })
-            .collect();
-
-        let (mut stack, mut seen, mut pointers) = (vec![index], HashSet::new(), pointers);
+        let kernel = Callee::Defined(function.clone());
+        let (mut stack, mut seen, mut pointers) = (vec![&kernel], HashSet::new(), pointers);
         while let Some(next) = stack.pop() {
-            if let Some((next, Callee::Defined(function))) = code.callee(next)
-                && seen.insert(next)
-            {
-                let uses = &function.uses;
-                stack.extend(&uses.functions);
-                if uses.indirect_calls {
-                    stack.extend(std::mem::take(&mut pointers));
+            match next {
+                Callee::Defined(function) if seen.insert(Arc::as_ptr(function)) => {
+                    let uses = &function.uses;
+                    let indirect =
+                        if uses.indirect_calls { std::mem::take(&mut pointers) } else { &[] };
+                    stack
+                        .extend(uses.functions.iter().chain(indirect).map(|&it| &code.callees[it]));
+                    entry.shared.extend(uses.shared.iter().filter(|&&variable| variable != 0));
+                    entry.unsupported =
+                        entry.unsupported.take().or_else(|| uses.unsupported.clone());
+                    entry.acquires |= uses.acquires;
+                    entry.sees_order |= uses.sees_order;
                 }
-                entry.shared.extend(uses.shared.iter().filter(|&&variable| variable != 0));
-                entry.unsupported = entry.unsupported.take().or_else(|| uses.unsupported.clone());
-                entry.acquires |= uses.acquires;
-                entry.sees_order |= uses.sees_order;
-            } else if let Some((_, &Callee::Builtin(builtin))) = code.callee(next)
-                && !entry.builtins.contains(&builtin)
-            {
-                entry.builtins.push(builtin);
+                Callee::Builtin(builtin) => entry.builtins.push(*builtin),
+                _ => {}
             }
         }
         entry.shared.sort_unstable();
@@ -106,17 +93,10 @@ impl Entry {
         entry.shared_size = size.min(i32::MAX as usize) as u32;
         entry
     }
-
-    pub(crate) fn function(&self) -> &Function {
-        match &self.code.callees[self.index] {
-            Callee::Defined(function) => function,
-            _ => unreachable!("entries are made only for kernels with a body"),
-        }
-    }
 }
 
 impl fmt::Debug for Entry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.function().name)
+        f.write_str(&self.function.name)
     }
 }

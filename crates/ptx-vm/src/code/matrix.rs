@@ -5,38 +5,17 @@
 //! elements along it: a register's worth of A or B, or two of C. Tiles go down a matrix and then
 //! across. That is the PTX ISA's layout for `mma`, and it leaves the one for `wmma` open.
 
+use ptx::Type;
+
 use super::Transfer;
 
 /// The first staging column that has a result. Those before it have A, B and C.
 pub(crate) const STAGED_RESULTS: u8 = 24;
 pub(crate) const STAGED_COLUMNS: usize = 32;
 
-/// The type of a matrix's elements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Number {
-    F16,
-    Bf16,
-    Tf32,
-    F32,
-    F64,
-    S8,
-    U8,
-    S32,
-}
-
-impl Number {
-    pub(crate) fn size(self) -> usize {
-        match self {
-            Number::S8 | Number::U8 => 1,
-            Number::F16 | Number::Bf16 => 2,
-            Number::Tf32 | Number::F32 | Number::S32 => 4,
-            Number::F64 => 8,
-        }
-    }
-
-    pub(crate) fn in_a_register(self) -> usize {
-        (4 / self.size()).max(1)
-    }
+/// How many of a matrix's elements of this type a register holds.
+pub(crate) fn in_a_register(ty: Type) -> usize {
+    (4 / ty.size()).max(1)
 }
 
 /// `D = A × B + C`.
@@ -47,7 +26,7 @@ pub(crate) struct Mma {
     /// How many of those along K one machine instruction takes.
     pub tiles_at_once: u8,
     /// Of D, A, B and C.
-    pub numbers: [Number; 4],
+    pub numbers: [Type; 4],
     /// Whether an integer sum stops at the ends of its range.
     pub saturates: bool,
 }

@@ -14,12 +14,12 @@ mod transfer;
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 pub(crate) use alu::{Alu, Orderings, Rule};
 pub(crate) use arithmetic::Arithmetic;
-pub(crate) use entry::Entry;
-pub use entry::Param;
-pub(crate) use matrix::{MatrixMove, Mma, Number, STAGED_COLUMNS, STAGED_RESULTS};
+pub use entry::Entry;
+pub(crate) use matrix::{MatrixMove, Mma, STAGED_COLUMNS, STAGED_RESULTS, in_a_register};
 pub(crate) use message::{Piece, Placeholder, Shown};
 pub(crate) use sites::Sites;
 pub(crate) use transfer::{Addressing, Apply, Class, Transfer, Update};
@@ -27,7 +27,7 @@ pub(crate) use transfer::{Addressing, Apply, Class, Transfer, Update};
 /// A whole module's code.
 pub(crate) struct Code {
     /// The PTX, for a profile.
-    pub text: std::sync::Arc<str>,
+    pub text: Arc<str>,
     /// Indexed like the PTX module's functions.
     pub callees: Vec<Callee>,
     /// Every shared variable, indexed as its address says. The first is dynamic shared memory, and
@@ -36,10 +36,11 @@ pub(crate) struct Code {
     pub sites: Sites,
 }
 
+/// What calling a function runs. An alias shares its target's.
+#[derive(Clone)]
 pub(crate) enum Callee {
-    Defined(Box<Function>),
+    Defined(Arc<Function>),
     Builtin(Builtin),
-    Alias(usize),
     /// Declared and never defined. Using it fails the load.
     Missing,
 }
@@ -82,9 +83,9 @@ pub(crate) struct Function {
     /// Registers that may be read before they are written, and what they then hold.
     pub undefined: Vec<(Slot, u64)>,
     /// The bytes of its `.local` variables.
-    pub local_size: u32,
+    pub local_size: usize,
     /// The bytes of its parameters, its results, and those of the calls that it makes.
-    pub param_size: u32,
+    pub param_size: usize,
     pub params: Vec<Field>,
     pub results: Vec<Field>,
     pub uses: Uses,
@@ -112,11 +113,13 @@ pub(crate) struct Uses {
     pub unsupported: Option<(u32, String)>,
 }
 
-/// Part of a parameter area.
+/// Part of a parameter area, such as a kernel's argument in [`Launch::params`](crate::Launch::params).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Field {
-    pub offset: u32,
-    pub size: u32,
+pub struct Field {
+    /// In bytes.
+    pub offset: usize,
+    /// In bytes.
+    pub size: usize,
 }
 
 /// A register or a constant. Values of up to 32 bits are kept zero-extended in narrow slots,
@@ -328,7 +331,7 @@ impl Code {
         let count = self.callees.len();
         let (mut unknown_callees, mut callers) = (vec![0; count], vec![Vec::new(); count]);
         for (index, unknown) in unknown_callees.iter_mut().enumerate() {
-            if let Some((_, Callee::Defined(function))) = self.callee(index) {
+            if let Callee::Defined(function) = &self.callees[index] {
                 let uses = &function.uses;
                 *unknown = uses.calls.len() + usize::from(uses.indirect_calls || uses.grows_stack);
                 uses.calls.iter().for_each(|&callee| callers[callee].push(index));
@@ -342,13 +345,5 @@ impl Code {
             }
         }
         unknown_callees.into_iter().map(|unknown| unknown == 0).collect()
-    }
-
-    /// What calling this function runs.
-    pub(crate) fn callee(&self, index: usize) -> Option<(usize, &Callee)> {
-        match self.callees.get(index)? {
-            Callee::Alias(target) => Some((*target, self.callees.get(*target)?)),
-            callee => Some((index, callee)),
-        }
     }
 }

@@ -11,9 +11,9 @@ use crate::code::{Builtin, Call, Class, Field, Kind, Slot};
 
 /// Where each element of a parameter lies, if it could be in registers: one, or a vector's.
 fn elements(variable: &Variable, field: Field) -> Option<Vec<Field>> {
-    let size = variable.ty.size() as u32;
+    let size = variable.ty.size();
     let fits = size <= 8 && (field.size == size || variable.space == Space::Reg);
-    let offsets = (field.offset..field.offset + field.size).step_by(size as usize);
+    let offsets = (field.offset..field.offset + field.size).step_by(size);
     fits.then(|| offsets.map(|offset| Field { offset, size }).collect())
 }
 
@@ -178,7 +178,7 @@ impl<'a> Decoder<'a> {
     ) -> Result<(Field, Vec<(&'a Operand, Field)>)> {
         if let &Operand::Symbol(symbol, 0) = operand
             && let Home::Frame { params: true, field } = self.home_of(symbol)?
-            && field.size as usize == formal.layout.size
+            && field.size == formal.layout.size
         {
             return Ok((field, Vec::new()));
         }

@@ -2,13 +2,12 @@
 //! [fragment](crate::code::Mma).
 
 use ptx::Operand;
-use ptx::Type::{B8, B16, B32, B64, U32, U64};
+use ptx::Type::{self, B8, B16, B32, B64, Bf16, F16, F32, F64, S8, S32, Tf32, U8, U32, U64};
 
 use super::matrix::{Dimensions, NUMBERS, register_type};
 use super::memory::param_transfer;
 use super::{Decoder, Result, integer};
-use crate::code::Number::{self, Bf16, F16, F32, F64, S8, S32, Tf32, U8};
-use crate::code::{Addressing, Alu, Class, Kind, Slot, Special, Transfer};
+use crate::code::{Addressing, Alu, Class, Kind, Slot, Special, Transfer, in_a_register};
 
 const SHAPES: [(&str, Dimensions); 5] = [
     ("m16n16k16", [16, 16, 16]),
@@ -33,7 +32,7 @@ enum Matrix {
 #[derive(Clone, Copy)]
 struct Fragment {
     matrix: Matrix,
-    number: Number,
+    number: Type,
     /// Its rows and columns.
     size: [usize; 2],
 }
@@ -41,7 +40,7 @@ struct Fragment {
 impl Fragment {
     /// The row and the column of a lane's element number `index`.
     fn position(self, lane: usize, index: usize) -> [usize; 2] {
-        let side_by_side = if self.matrix == Matrix::Sum { 2 } else { self.number.in_a_register() };
+        let side_by_side = if self.matrix == Matrix::Sum { 2 } else { in_a_register(self.number) };
         let (tile, length) = (index / side_by_side, 4 * side_by_side);
         let (group, along) = (lane / 4, lane % 4 * side_by_side + index % side_by_side);
         let ([height, width], [row, column]) = match self.matrix {
@@ -53,11 +52,11 @@ impl Fragment {
     }
 
     fn registers(self) -> usize {
-        self.size[0] * self.size[1] / 32 / self.number.in_a_register()
+        self.size[0] * self.size[1] / 32 / in_a_register(self.number)
     }
 }
 
-fn fits(number: Number, matrix: Matrix, k: usize) -> bool {
+fn fits(number: Type, matrix: Matrix, k: usize) -> bool {
     match matrix {
         Matrix::Sum => matches!((number, k), (F16 | F32 | S32, 16) | (F32, 8) | (F64, 4)),
         _ => matches!((number, k), (F16 | Bf16 | S8 | U8, 16) | (Tf32, 8) | (F64, 4)),
@@ -81,7 +80,7 @@ impl Decoder<'_> {
         ];
         let (matrix, size) =
             self.require(if class.writes() { &matrices[3..] } else { &matrices[..3] })?;
-        let number = self.require(&NUMBERS)?;
+        let number = self.ty(&NUMBERS)?;
         if !fits(number, matrix, k) {
             return Err(self.malformed("its shape does not go with its type"));
         }
@@ -91,7 +90,7 @@ impl Decoder<'_> {
     fn wmma_product(&mut self, shape: Dimensions) -> Result {
         // The loads have already put the factors in one layout.
         self.require(&LAYOUTS)?;
-        let named: Vec<_> = std::iter::from_fn(|| self.pick(&NUMBERS)).collect();
+        let named: Vec<_> = std::iter::from_fn(|| self.ty(&NUMBERS).ok()).collect();
         let numbers = match named[..] {
             [d, c] => [d, F16, F16, c],
             [d, a, b, c] if a == b && a != F16 => [d, a, b, c],
@@ -118,7 +117,7 @@ impl Decoder<'_> {
         let registers = self.elements(registers, if is_padded { F16_REGISTERS } else { needed })?;
 
         // A register's elements are moved together if they are neighbours in memory.
-        let parts = if by_rows == (matrix == Matrix::B) { number.in_a_register() } else { 1 };
+        let parts = if by_rows == (matrix == Matrix::B) { in_a_register(number) } else { 1 };
         let part = [ty, B16, B8][parts.ilog2() as usize];
         let addressing =
             if self.take("global") { Addressing::Global } else { self.shared_or_generic() };
@@ -147,7 +146,7 @@ impl Decoder<'_> {
         let start = self.compute(integer::add(true), U64, &[base, own]);
         for (register, operand) in registers.iter().enumerate() {
             let mut places = Vec::new();
-            for index in (0..parts).map(|part| register % needed * number.in_a_register() + part) {
+            for index in (0..parts).map(|part| register % needed * in_a_register(number) + part) {
                 let position = fragment.position(0, index);
                 let alu = Alu::scalar(move |[stride, ..]| distance(position, stride));
                 let further = self.compute(alu, U64, &[stride]);

@@ -1,24 +1,16 @@
 //! `mma`, `ldmatrix` and `stmatrix`, and what `wmma` shares with them.
 
 use ptx::Operand;
-use ptx::Type::{self, B16, B32};
+use ptx::Type::{self, B16, B32, Bf16, F16, F32, F64, S8, S32, Tf32, U8};
 
 use super::memory::param_transfer;
 use super::{Decoder, Result};
-use crate::code::Number::{self, Bf16, F16, F32, F64, S8, S32, Tf32, U8};
 use crate::code::address::SHARED_WINDOW;
-use crate::code::{Addressing, Class, Kind, MatrixMove, Mma, STAGED_RESULTS, Transfer};
+use crate::code::{
+    Addressing, Class, Kind, MatrixMove, Mma, STAGED_RESULTS, Transfer, in_a_register,
+};
 
-pub(super) const NUMBERS: [(&str, Number); 8] = [
-    ("f16", F16),
-    ("bf16", Bf16),
-    ("tf32", Tf32),
-    ("f32", F32),
-    ("f64", F64),
-    ("s8", S8),
-    ("u8", U8),
-    ("s32", S32),
-];
+pub(super) const NUMBERS: [Type; 8] = [F16, Bf16, Tf32, F32, F64, S8, U8, S32];
 
 /// M, N and K.
 pub(super) type Dimensions = [usize; 3];
@@ -33,7 +25,7 @@ const SHAPES: [(&str, Dimensions); 6] = [
 ];
 
 /// The type of the registers that hold such elements.
-pub(super) fn register_type(number: Number) -> Type {
+pub(super) fn register_type(number: Type) -> Type {
     if number == F64 { Type::B64 } else { B32 }
 }
 
@@ -59,7 +51,7 @@ impl<'a> Decoder<'a> {
         let shape = self.require(&SHAPES)?;
         let mut numbers = [F32; 4];
         for number in &mut numbers {
-            *number = self.require(&NUMBERS)?;
+            *number = self.ty(&NUMBERS)?;
         }
         match (numbers[1], shape) {
             (F16, [8, 8, 4]) => return Err(self.unsupported("this shape, which is for sm_70, is")),
@@ -81,7 +73,7 @@ impl<'a> Decoder<'a> {
     pub(super) fn product(
         &mut self,
         [m, n, k]: Dimensions,
-        numbers: [Number; 4],
+        numbers: [Type; 4],
         written: Option<usize>,
     ) -> Result {
         let is_valid = match numbers {
@@ -98,7 +90,7 @@ impl<'a> Decoder<'a> {
         }
         let saturates = numbers[0] == S32 && self.take("satfinite");
         let elements = [m * n, m * k, k * n, m * n];
-        let needed = |index: usize| elements[index] / 32 / numbers[index].in_a_register();
+        let needed = |index: usize| elements[index] / 32 / in_a_register(numbers[index]);
         let operands: &[Operand; 4] = self.operands()?;
         let ty = register_type(numbers[0]);
 
@@ -113,7 +105,7 @@ impl<'a> Decoder<'a> {
         for (first, some) in (0..).step_by(5).zip(inputs.chunks(5)) {
             self.emit(Kind::Stage { first, count: some.len() as u8 }, &[], some);
         }
-        let tiles = [m / 8, n / 8, k / 4 / numbers[1].in_a_register()].map(|count| count as u8);
+        let tiles = [m / 8, n / 8, k / 4 / in_a_register(numbers[1])].map(|count| count as u8);
         // NVIDIA's assembler splits a `wmma` of `tf32` in two along K, on every architecture.
         let is_split = self.instruction.opcode == "wmma" && numbers[1] == Tf32;
         let tiles_at_once = if is_split { 1 } else { tiles[2] };

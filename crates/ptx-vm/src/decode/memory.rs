@@ -120,13 +120,13 @@ impl Decoder<'_> {
     }
 
     /// The place among the kernel's arguments that an operand names, if it is a valid one.
-    fn argument(&self, operand: &Operand, size: u64) -> Option<u32> {
+    fn argument(&self, operand: &Operand, size: usize) -> Option<usize> {
         let Operand::Address(ptx::Address { base, offset }) = *operand else { return None };
         let Base::Symbol(ptx::Symbol::Param(index)) = base else { return None };
-        let (field, offset) = (self.function.params[index], u64::try_from(offset).ok()?);
-        let at = u64::from(field.offset) + offset;
-        let valid = offset + size <= field.size.into() && at.is_multiple_of(size);
-        (self.source.is_kernel && valid).then_some(at as u32)
+        let (field, offset) = (self.function.params[index], usize::try_from(offset).ok()?);
+        let at = field.offset + offset;
+        let valid = offset + size <= field.size && at.is_multiple_of(size);
+        (self.source.is_kernel && valid).then_some(at)
     }
 
     pub(super) fn load(&mut self) -> Result {
@@ -137,9 +137,10 @@ impl Decoder<'_> {
         let results = elements.iter().map(|element| self.widening_result(element, ty));
         let results = results.collect::<Result<Vec<_>>>()?;
         let slots: Vec<_> = results.iter().map(|result| result.slot).collect();
-        match self.argument(from, transfer.size()).filter(|_| space == Some(Space::Param)) {
+        match self.argument(from, transfer.size() as usize).filter(|_| space == Some(Space::Param))
+        {
             Some(start) => {
-                let size = ty.size() as u32;
+                let size = ty.size();
                 for (index, slot) in (0..).zip(slots) {
                     let field = Field { offset: start + index * size, size };
                     self.emit(Kind::Argument(field), &[slot], &[]);

@@ -260,12 +260,12 @@ impl<'a> Decoder<'a> {
             if local { &mut self.function.local_size } else { &mut self.function.param_size };
         // Calls copy parameters in whole 16-byte units.
         let align = if local { layout.align } else { layout.align.max(16) };
-        let offset = u64::from(*used).next_multiple_of(align as u64);
-        if offset + layout.size as u64 > address::MAX_LOCAL {
+        let (offset, size) = (used.next_multiple_of(align), layout.size);
+        *used = offset + size;
+        if *used as u64 > address::MAX_LOCAL {
             return Err(self.malformed("it needs more than 512 KiB of local memory"));
         }
-        *used = offset as u32 + layout.size as u32;
-        Ok(Field { offset: offset as u32, size: layout.size as u32 })
+        Ok(Field { offset, size })
     }
 
     fn emit(&mut self, kind: Kind, results: &[Slot], inputs: &[Slot]) {

@@ -211,9 +211,9 @@ impl<'a> Decoder<'a> {
     pub(super) fn address_of(&mut self, place: &Home, offset: i64, ty: Type) -> Slot {
         let start = match *place {
             Home::Fixed(_, address) => address,
-            Home::Argument(field) => Area::Arguments.address() + u64::from(field.offset),
+            Home::Argument(field) => Area::Arguments.address() + field.offset as u64,
             Home::Frame { params, field } => {
-                let offset = u64::from(field.offset).wrapping_add_signed(offset);
+                let offset = (field.offset as u64).wrapping_add_signed(offset);
                 let result = self.temporary(ty);
                 self.emit(Kind::FrameAddress { params, offset }, &[result], &[]);
                 return result;

@@ -12,7 +12,7 @@ impl Decoder<'_> {
         if self.body.instructions.iter().any(|instruction| opcodes.contains(&&*instruction.opcode))
         {
             (self.stack_top, self.function.uses.grows_stack) = (self.temporary(U64), true);
-            let offset = self.function.local_size.into();
+            let offset = self.function.local_size as u64;
             self.emit(Kind::FrameAddress { params: false, offset }, &[self.stack_top], &[]);
         }
     }

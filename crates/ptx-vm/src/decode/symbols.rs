@@ -12,7 +12,7 @@ use crate::memory::CONSTANT_LIMIT;
 use crate::{Allocation, LoadError, LoadErrorKind, Memory, MemoryKind};
 
 /// The most bytes of arguments that any GPU takes.
-const MAX_ARGUMENTS: u64 = 32764;
+const MAX_ARGUMENTS: usize = 32764;
 
 /// A module's `.global` or `.const` variable.
 #[derive(Clone, Debug)]
@@ -60,15 +60,15 @@ pub(crate) fn builtin(name: &str) -> Option<Builtin> {
 
 /// Where a kernel's arguments go.
 pub(crate) fn lay_out_arguments(kernel: &ptx::Function) -> Result<Vec<Field>> {
-    let mut end = 0_u64;
+    let mut end = 0_usize;
     let place = |param: &Variable| {
-        let offset = end.next_multiple_of(param.layout.align as u64);
-        end = offset + param.layout.size as u64;
+        let offset = end.next_multiple_of(param.layout.align);
+        end = offset + param.layout.size;
         if end > MAX_ARGUMENTS {
             let text = "a kernel's parameters take at most 32764 bytes";
             return Err(error(LoadErrorKind::Malformed, param, text));
         }
-        Ok(Field { offset: offset as u32, size: param.layout.size as u32 })
+        Ok(Field { offset, size: param.layout.size })
     };
     kernel.params.iter().map(place).collect()
 }
@@ -97,15 +97,11 @@ impl<'a> Symbols<'a> {
     pub(crate) fn allocate(&mut self, memory: &Memory, room: u64) -> Result {
         let module = self.module;
         let bodies = module.functions.iter().filter_map(|function| function.body.as_ref());
-        let inner = bodies.flat_map(|body| {
-            let own =
-                body.variables.iter().filter(|v| !matches!(v.space, Space::Local | Space::Param));
-            own.map(move |variable| (variable, Some(body)))
-        });
-        let variables: Vec<_> = module.variables.iter().map(|v| (v, None)).chain(inner).collect();
+        // The parser has made module variables of a body's `.global` and `.const` ones.
+        let inner = bodies.flat_map(|body| &body.variables).filter(|it| it.space == Space::Shared);
         let (mut room, mut constant_room) = (room, CONSTANT_LIMIT);
         let mut allocated = Vec::new();
-        for &(variable, body) in &variables {
+        for variable in module.variables.iter().chain(inner) {
             let size = variable.layout.size as u64;
             let address = match variable.space {
                 _ if is_image(variable) => None,
@@ -118,19 +114,15 @@ impl<'a> Symbols<'a> {
                             error(LoadErrorKind::Malformed, variable, text)
                         })?;
                     }
-                    allocated.push((variable, body));
+                    allocated.push(variable);
                     Some(self.add_global(variable, memory, &mut room)?)
                 }
-                _ => {
-                    let text =
-                        "this state space outside a function is unsupported by the simulator";
-                    return Err(error(LoadErrorKind::Unsupported, variable, text));
-                }
+                _ => unreachable!("the parser allows the other spaces only on a function's stack"),
             };
             self.addresses.insert(variable, address);
         }
-        for (index, (variable, body)) in allocated.into_iter().enumerate() {
-            self.initialise(index, variable, body)?;
+        for (index, variable) in allocated.into_iter().enumerate() {
+            self.initialise(index, variable)?;
         }
         Ok(())
     }
@@ -181,12 +173,7 @@ impl<'a> Symbols<'a> {
         Ok(address)
     }
 
-    fn initialise(
-        &mut self,
-        global: usize,
-        variable: &Variable,
-        body: Option<&ptx::Body>,
-    ) -> Result {
+    fn initialise(&mut self, global: usize, variable: &Variable) -> Result {
         let allocation = self.globals[global].allocation.clone();
         allocation.fill(0, &[0], allocation.extent().size);
         let Some(initialiser) = &variable.initialiser else { return Ok(()) };
@@ -202,8 +189,7 @@ impl<'a> Symbols<'a> {
                     Some(address::function(index))
                 }
                 Symbol::ModuleVariable(index) => of_variable(&self.module.variables[index]),
-                Symbol::BodyVariable(index) => body.and_then(|b| of_variable(&b.variables[index])),
-                Symbol::Param(_) | Symbol::Return(_) => None,
+                _ => None,
             };
             let address = address.ok_or_else(|| {
                 let text = "its value names something with no address";

@@ -17,9 +17,10 @@
 
 use std::ops::Range;
 
-use crate::lanes::WARP;
+use ptx::Type;
 
-use crate::code::{Mma, Number};
+use crate::code::Mma;
+use crate::lanes::WARP;
 
 /// For each of the `N` elements in a register, its value in each lane.
 pub(super) type Planes<T, const N: usize> = [[T; WARP]; N];
@@ -65,12 +66,12 @@ impl Adder {
             90.. => (8, 25, [-133, -21]),
         };
         let [d, a, _, c] = mma.numbers;
-        let sums_halves = [d, c] == [Number::F16; 2];
+        let sums_halves = [d, c] == [Type::F16; 2];
         Adder {
             batch: batch.min(4 * usize::from(mma.tiles_at_once)),
             fraction,
             floor: floors[usize::from(sums_halves)],
-            least_factor: if a == Number::F16 { -14 } else { -126 },
+            least_factor: if a == Type::F16 { -14 } else { -126 },
             sums_halves,
         }
     }

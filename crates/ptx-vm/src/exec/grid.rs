@@ -8,7 +8,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::block::{Block, Progress, TICKS_IN_A_STEP};
-use super::{Grid, Worker};
+use super::{Grid, Worker, moves};
 use crate::check::GridChecks;
 use crate::code::Entry;
 use crate::code::address::MAX_SHARED;
@@ -73,7 +73,7 @@ pub(crate) fn launch(entry: &Entry, memory: &Memory, launch: &Launch) -> Outcome
     let profile = launch.profile.as_deref();
     let sample = if profile.is_none() || needs_all { Sample::All } else { launch.sample };
     let earlier =
-        profile.map_or(0, |profile| profile.launches(ptx::kernel_name(&entry.function().name)));
+        profile.map_or(0, |profile| profile.launches(ptx::kernel_name(&entry.function.name)));
     let sampler = Sampler::new(sample, launch.grid, entry.acquires, earlier);
     let seed = if sampler.is_partial() { 0 } else { launch.seed };
     let sequence = Sequence { grid: launch.grid, count, seed, failed: AtomicU64::new(u64::MAX) };
@@ -83,7 +83,8 @@ pub(crate) fn launch(entry: &Entry, memory: &Memory, launch: &Launch) -> Outcome
         workspace.write(0, &8_u64.to_le_bytes());
         workspace.address()
     });
-    let grid = Grid { entry, launch, memory, shape, sequence, workspace };
+    let arguments = launch.params.chunks(8).map(moves::word).collect();
+    let grid = Grid { entry, launch, memory, shape, arguments, sequence, workspace };
 
     // One thread makes findings, counts, and results that depend on the order of blocks, repeatable.
     let checks = (memory.checks() == Checks::All).then(GridChecks::default);
@@ -91,11 +92,11 @@ pub(crate) fn launch(entry: &Entry, memory: &Memory, launch: &Launch) -> Outcome
     let (mut printed, failure, footprints) = if is_sequential {
         let mut worker = Worker { checks, ..Worker::default() };
         worker.tally.sampler = sampler;
-        worker.tally.sampler.preamble = u64::from(entry.function().entry) * shape.lanes as u64;
+        worker.tally.sampler.preamble = u64::from(entry.function.entry) * shape.lanes as u64;
         let failure = in_sequence(&grid, &mut worker).err();
         if let Some(profile) = profile.filter(|_| failure.is_none()) {
             let counted = worker.tally.take(&entry.code.sites);
-            let kernel = (entry.function().name.as_str(), &entry.code.text);
+            let kernel = (entry.function.name.as_str(), &entry.code.text);
             let shape = (launch.block, launch.dynamic_shared);
             profile.add(kernel, shape, &worker.tally.sampler, counted);
         }

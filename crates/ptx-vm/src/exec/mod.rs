@@ -24,7 +24,6 @@
 mod adder;
 mod block;
 mod grid;
-
 mod linear;
 mod moves;
 mod products;
@@ -44,6 +43,8 @@ struct Grid<'a> {
     launch: &'a Launch,
     memory: &'a Memory,
     shape: Shape,
+    /// The launch's arguments, aligned as a kernel expects.
+    arguments: Vec<u64>,
     sequence: grid::Sequence,
     /// As [`Special::Workspace`](crate::code::Special::Workspace).
     workspace: u64,

@@ -1,10 +1,8 @@
 //! The loops that move values between memory and columns.
 
-use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
-
 use super::racy;
 use crate::code::Transfer;
-use crate::column::{CHUNK, Column, Element, Vectors, with_vectors};
+use crate::column::{CHUNK, Column, Element, with_vectors};
 
 /// Rows of neighbouring lanes, and the host memory that they use.
 pub(super) struct Piece {
@@ -47,15 +45,15 @@ pub(super) fn mover(transfer: &Transfer) -> Mover {
 #[inline(always)]
 fn traverse(
     piece: &Piece,
-    whole: impl Fn(usize, *mut u8, Vectors) -> bool,
+    whole: impl Fn(usize, *mut u8, bool) -> bool,
     one: impl Fn(usize, *mut u8),
 ) {
     let Piece { mut lane, mut host, count, rows, step, row_step } = *piece;
     with_vectors(
         #[inline(always)]
-        move |vectors| {
+        move |has_avx| {
             for _ in 0..rows {
-                if count < CHUNK || !whole(lane, host, vectors) {
+                if count < CHUNK || !whole(lane, host, has_avx) {
                     for i in 0..count {
                         one(lane + i, host.wrapping_offset(i as isize * step));
                     }
@@ -75,32 +73,32 @@ fn chunks(count: usize) -> impl Iterator<Item = usize> {
 unsafe fn load<M: Element, R: Element, const N: usize>(columns: &[Column; 4], piece: &Piece) {
     let to: [*mut R; N] = std::array::from_fn(|k| columns[k].start());
     let (count, step) = (piece.count, piece.step);
-    let widen = |value: M| R::from_word(value.word());
+    let size = size_of::<M>();
     // SAFETY: the caller checked each lane's place, and columns have room for all lanes.
     unsafe {
         let one = move |lane: usize, from: *mut u8| {
             for (k, to) in to.iter().enumerate() {
-                to.add(lane).write(widen(racy::read(from.cast::<M>().add(k))));
+                to.add(lane).write(R::from_word(racy::read(from.add(k * size), size)));
             }
         };
         traverse(
             piece,
             #[inline(always)]
-            move |lane, from, vectors| {
+            move |lane, from, has_avx| {
                 let is_dense = step == size_of::<[M; N]>() as isize;
                 if step == 0 {
                     for (k, to) in to.iter().enumerate() {
-                        let values = [widen(racy::read(from.cast::<M>().add(k))); CHUNK];
+                        let values = [R::from_word(racy::read(from.add(k * size), size)); CHUNK];
                         chunks(count)
                             .for_each(|i| to.add(lane + i).cast::<[R; CHUNK]>().write(values));
                     }
                 } else if is_dense {
                     for i in chunks(count) {
-                        let chunk = racy::read_chunk::<M, N>(from.cast::<M>().add(i * N), vectors);
+                        let chunk = racy::read_chunk::<M, N>(from.add(i * N * size), has_avx);
                         for k in 0..N {
                             let mut values = [R::from_word(0); CHUNK];
                             for j in 0..CHUNK {
-                                values[j] = widen(chunk[j][k]);
+                                values[j] = R::from_word(chunk[j][k].word());
                             }
                             to[k].add(lane + i).cast::<[R; CHUNK]>().write(values);
                         }
@@ -115,18 +113,19 @@ unsafe fn load<M: Element, R: Element, const N: usize>(columns: &[Column; 4], pi
 
 unsafe fn store<M: Element, R: Element, const N: usize>(columns: &[Column; 4], piece: &Piece) {
     let from: [*mut R; N] = std::array::from_fn(|k| columns[k].start());
-    let (count, is_dense) = (piece.count, piece.step == size_of::<[M; N]>() as isize);
+    let (count, size) = (piece.count, size_of::<M>());
+    let is_dense = piece.step == size_of::<[M; N]>() as isize;
     // SAFETY: as in `load`.
     unsafe {
         let one = move |lane: usize, to: *mut u8| {
             for (k, from) in from.iter().enumerate() {
-                racy::write(to.cast::<M>().add(k), M::from_word(from.add(lane).read().word()));
+                racy::write(to.add(k * size), size, from.add(lane).read().word());
             }
         };
         traverse(
             piece,
             #[inline(always)]
-            move |lane, to, vectors| {
+            move |lane, to, has_avx| {
                 if is_dense {
                     for i in chunks(count) {
                         let mut chunk = [[M::from_word(0); N]; CHUNK];
@@ -136,7 +135,7 @@ unsafe fn store<M: Element, R: Element, const N: usize>(columns: &[Column; 4], p
                                 chunk[j][k] = M::from_word(values[j].word());
                             }
                         }
-                        racy::write_chunk(to.cast::<M>().add(i * N), chunk, vectors);
+                        racy::write_chunk(to.add(i * N * size), chunk, has_avx);
                     }
                 }
                 is_dense
@@ -164,63 +163,6 @@ pub(super) fn prefetch(piece: &Piece, distance: isize) {
 }
 
 /// A little-endian number of up to 8 bytes.
-#[inline(always)]
 pub(super) fn word(bytes: &[u8]) -> u64 {
-    match *bytes {
-        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
-        [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
-        _ => bytes.iter().rev().fold(0, |all, &byte| all << 8 | u64::from(byte)),
-    }
-}
-
-/// Reads a number of up to 8 bytes.
-///
-/// # Safety
-/// That many bytes at `from` can be read.
-#[inline(always)]
-pub(super) unsafe fn read(from: *const u8, size: usize) -> u64 {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match size {
-            2 => racy::read(from.cast::<u16>()).into(),
-            4 => racy::read(from.cast::<u32>()).into(),
-            8 => racy::read(from.cast::<u64>()),
-            _ => (0..size).rev().fold(0, |all, i| all << 8 | u64::from(racy::read(from.add(i)))),
-        }
-    }
-}
-
-/// Writes the low bytes of a number, up to 8.
-///
-/// # Safety
-/// That many bytes at `to` can be written, and no other host thread uses them.
-#[inline(always)]
-pub(super) unsafe fn write(to: *mut u8, size: usize, value: u64) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match size {
-            4 => to.cast::<u32>().write_unaligned(value as u32),
-            _ => to.copy_from(value.to_le_bytes().as_ptr(), size.min(8)),
-        }
-    }
-}
-
-/// Applies `f` to a number of 2, 4 or 8 bytes that other host threads may use, and gives its old value.
-///
-/// # Safety
-/// That many bytes at `at` can be written, and are aligned to their size.
-#[inline(always)]
-pub(super) unsafe fn update_atomically(at: *mut u8, size: usize, f: impl Fn(u64) -> u64) -> u64 {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match size {
-            2 => AtomicU16::from_ptr(at.cast())
-                .update(Relaxed, Relaxed, |old| f(old.into()) as u16)
-                .into(),
-            4 => AtomicU32::from_ptr(at.cast())
-                .update(Relaxed, Relaxed, |old| f(old.into()) as u32)
-                .into(),
-            _ => AtomicU64::from_ptr(at.cast()).update(Relaxed, Relaxed, f),
-        }
-    }
+    bytes.iter().rev().fold(0, |all, &byte| all << 8 | u64::from(byte))
 }

@@ -4,21 +4,20 @@
 
 use std::array::from_fn;
 
-use super::adder::{Adder, Planes, Row};
-use crate::lanes::{Mask, WARP};
+use ptx::Type;
 
-use crate::code::{Mma, Number, STAGED_RESULTS};
+use super::adder::{Adder, Planes, Row};
+use crate::code::{Mma, STAGED_RESULTS};
 use crate::column::{Columns, Element, vectorised};
+use crate::lanes::{Mask, WARP};
 use crate::soft::{Format, Rounding};
 
 /// Multiplies the staged fragments of some whole warps, as a GPU of compute capability `arch` does.
 pub(super) fn multiply(mma: Mma, arch: u32, staged: &Columns, lanes: &Mask) {
     match mma.numbers[1] {
-        Number::F16 | Number::Bf16 => multiply_floats::<2>(mma, arch, staged, lanes),
-        Number::Tf32 => multiply_floats::<1>(mma, arch, staged, lanes),
-        Number::F64 => {
-            multiply_in_order::<f64, 1>(mma, staged, lanes, |sum, a, b| a.mul_add(b, sum))
-        }
+        Type::F16 | Type::Bf16 => multiply_floats::<2>(mma, arch, staged, lanes),
+        Type::Tf32 => multiply_floats::<1>(mma, arch, staged, lanes),
+        Type::F64 => multiply_in_order::<f64, 1>(mma, staged, lanes, |sum, a, b| a.mul_add(b, sum)),
         _ => multiply_in_order::<i32, 4>(mma, staged, lanes, |sum, a, b| sum.wrapping_add(a * b)),
     }
 }
@@ -36,7 +35,7 @@ fn multiply_floats<const N: usize>(mma: Mma, arch: u32, staged: &Columns, lanes:
     );
 }
 
-fn multiply_in_order<T: Sum, const N: usize>(
+fn multiply_in_order<T: Element, const N: usize>(
     mma: Mma,
     staged: &Columns,
     lanes: &Mask,
@@ -65,73 +64,45 @@ fn multiply_in_order<T: Sum, const N: usize>(
     );
 }
 
-/// What products are added up in.
-trait Sum: Element {
-    /// What a register is read as.
-    type Register: Element;
-
-    fn unpack<const N: usize>(number: Number, registers: [Self::Register; WARP])
-    -> Planes<Self, N>;
-}
-
 #[inline(always)]
 fn unpack_with<T: Element, const N: usize>(
-    words: [u32; WARP],
-    f: impl Fn(u32) -> T,
+    registers: [T; WARP],
+    f: impl Fn(u32) -> u32,
 ) -> Planes<T, N> {
     let mut planes = [[T::from_word(0); WARP]; N];
     for (index, plane) in planes.iter_mut().enumerate() {
         for lane in 0..WARP {
-            plane[lane] = f(words[lane] >> (index * 32 / N));
+            plane[lane] = T::from_word(f(registers[lane].word() as u32 >> (index * 32 / N)).into());
         }
     }
     planes
 }
 
-/// The `f16` in the low bits. It has no branch, so that it vectorises.
+/// The `f16` in the low bits, as an `f32`. It has no branch, so that it vectorises.
 #[inline(always)]
-fn half(bits: u32) -> f32 {
+fn half(bits: u32) -> u32 {
     let magnitude = bits & 0x7FFF;
     let subnormal = (magnitude as i32 as f32 * (1.0 / 16_777_216.0)).to_bits();
     let other = (magnitude << 13) + if magnitude >= 0x7C00 { 224 << 23 } else { 112 << 23 };
-    f32::from_bits((bits & 0x8000) << 16 | if magnitude < 0x400 { subnormal } else { other })
+    (bits & 0x8000) << 16 | if magnitude < 0x400 { subnormal } else { other }
 }
 
-impl Sum for f32 {
-    type Register = u32;
-
-    #[inline(always)]
-    fn unpack<const N: usize>(number: Number, words: [u32; WARP]) -> Planes<f32, N> {
-        match number {
-            _ if N == 1 => unpack_with(words, |tf32| f32::from_bits(tf32 & !0x1FFF)),
-            Number::F16 => unpack_with(words, half),
-            _ => unpack_with(words, |bf16| f32::from_bits(bf16 << 16)),
-        }
-    }
-}
-
-impl Sum for f64 {
-    type Register = f64;
-
-    #[inline(always)]
-    fn unpack<const N: usize>(_: Number, values: [f64; WARP]) -> Planes<f64, N> {
-        [values; N]
-    }
-}
-
-impl Sum for i32 {
-    type Register = u32;
-
-    #[inline(always)]
-    fn unpack<const N: usize>(number: Number, words: [u32; WARP]) -> Planes<i32, N> {
-        let mask = if number == Number::S8 { -1 } else { 0xFF };
-        unpack_with(words, |bits| i32::from(bits as i8) & mask)
+/// Widens the `N` elements in each register to the type that their products are added up in.
+#[inline(always)]
+fn unpack<T: Element, const N: usize>(number: Type, registers: [T; WARP]) -> Planes<T, N> {
+    match (N, number) {
+        (1, Type::Tf32) => unpack_with(registers, |bits| bits & !0x1FFF),
+        (2, Type::F16) => unpack_with(registers, half),
+        (2, _) => unpack_with(registers, |bf16| bf16 << 16),
+        (4, Type::S8) => unpack_with(registers, |bits| bits as i8 as u32),
+        (4, _) => unpack_with(registers, |bits| bits & 0xFF),
+        _ => [registers; N],
     }
 }
 
 /// The factors have `N` elements in a register, and `prepare` gets each tile of them. `add` adds the
 /// product of a row of A's tiles and a column of B's to a tile of sums. B's are [`by_rows`].
-fn multiply_with<T: Sum, Tile: Copy, const N: usize>(
+fn multiply_with<T: Element, Tile: Copy, const N: usize>(
     mma: Mma,
     staged: &Columns,
     lanes: &Mask,
@@ -150,16 +121,16 @@ fn multiply_with<T: Sum, Tile: Copy, const N: usize>(
         || {
             for warp in lanes.whole_warps() {
                 for tile in 0..first_b {
-                    let planes = T::unpack(a_number, column(tile).warp(warp));
+                    let planes = unpack(a_number, column(tile).warp(warp));
                     a[tile % down * along + tile / down] = prepare(planes);
                 }
                 for (tile, factors) in b.iter_mut().enumerate() {
                     let registers = by_rows(column(first_b + tile).warp(warp));
-                    *factors = prepare(T::unpack(b_number, registers));
+                    *factors = prepare(unpack(b_number, registers));
                 }
                 for tile in 0..down * across {
                     let addend: Planes<T, 2> = match c_number {
-                        Number::F16 => T::unpack(c_number, column(first_c + tile).warp(warp)),
+                        Type::F16 => unpack(c_number, column(first_c + tile).warp(warp)),
                         _ => [
                             column(first_c + 2 * tile).warp(warp),
                             column(first_c + 2 * tile + 1).warp(warp),
@@ -178,7 +149,7 @@ fn multiply_with<T: Sum, Tile: Copy, const N: usize>(
                     if mma.saturates {
                         add_saturating(sums.as_flattened_mut(), addend.as_flattened());
                     }
-                    if d_number == Number::F16 {
+                    if d_number == Type::F16 {
                         column(first_d + tile).set_warp(warp, halves(&sums));
                     } else {
                         column(first_d + 2 * tile).set_warp(warp, sums[0]);

@@ -2,71 +2,99 @@
 //!
 //! Blocks run on several host threads, and may store to one word: soundly, if they all set one flag,
 //! or by a bug. With plain pointers, either would be undefined behaviour in this crate. So every
-//! access to a kernel's memory acts as a relaxed atomic one. Rust has no atomic vectors, so on
-//! x86-64 they are single instructions in assembly, which the compiler assumes nothing about.
+//! access to a kernel's memory is a relaxed atomic one. Rust has no atomic vectors, so with AVX
+//! they are single instructions in assembly, which the compiler assumes nothing about.
+//!
+//! # Safety
+//! Each function takes a place that is valid for its access, and aligned to the size of one number:
+//! 1, 2, 4 or 8 bytes. An access that is aligned for a kernel is so for the host too.
 
-use crate::column::{CHUNK, Element, Vectors};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use crate::column::{CHUNK, Element};
 
 /// What a chunk of lanes moves, when each has a vector of `N`.
 pub(super) type Chunk<T, const N: usize> = [[T; N]; CHUNK];
 
-/// # Safety
-/// A `T` of 1, 2, 4 or 8 bytes can be read at `from`.
 #[inline(always)]
-pub(super) unsafe fn read<T: Element>(from: *const T) -> T {
+pub(super) unsafe fn read(from: *mut u8, size: usize) -> u64 {
     // SAFETY: the caller's promise.
-    T::from_word(unsafe { machine::read(from.cast(), size_of::<T>()) })
+    unsafe {
+        match size {
+            1 => (*from.cast::<AtomicU8>()).load(Relaxed).into(),
+            2 => (*from.cast::<AtomicU16>()).load(Relaxed).into(),
+            4 => (*from.cast::<AtomicU32>()).load(Relaxed).into(),
+            _ => (*from.cast::<AtomicU64>()).load(Relaxed),
+        }
+    }
 }
 
-/// # Safety
-/// A `T` of 1, 2, 4 or 8 bytes can be written at `to`.
 #[inline(always)]
-pub(super) unsafe fn write<T: Element>(to: *mut T, value: T) {
+pub(super) unsafe fn write(to: *mut u8, size: usize, value: u64) {
     // SAFETY: the caller's promise.
-    unsafe { machine::write(to.cast(), size_of::<T>(), value.word()) }
+    unsafe {
+        match size {
+            1 => AtomicU8::from_ptr(to).store(value as u8, Relaxed),
+            2 => AtomicU16::from_ptr(to.cast()).store(value as u16, Relaxed),
+            4 => AtomicU32::from_ptr(to.cast()).store(value as u32, Relaxed),
+            _ => AtomicU64::from_ptr(to.cast()).store(value, Relaxed),
+        }
+    }
 }
 
-/// # Safety
-/// The whole chunk can be read at `from`.
+/// Applies `f` to a number of at least 2 bytes in one step, and gives its old value.
+#[inline(always)]
+pub(super) unsafe fn update(at: *mut u8, size: usize, f: impl Fn(u64) -> u64) -> u64 {
+    let (short, word) = (|old: u16| f(old.into()) as u16, |old: u32| f(old.into()) as u32);
+    // SAFETY: the caller's promise.
+    unsafe {
+        match size {
+            2 => AtomicU16::from_ptr(at.cast()).update(Relaxed, Relaxed, short).into(),
+            4 => AtomicU32::from_ptr(at.cast()).update(Relaxed, Relaxed, word).into(),
+            _ => AtomicU64::from_ptr(at.cast()).update(Relaxed, Relaxed, &f),
+        }
+    }
+}
+
+/// `has_avx` must be true of the CPU.
 #[inline(always)]
 pub(super) unsafe fn read_chunk<T: Element, const N: usize>(
-    from: *const T,
-    vectors: Vectors,
+    from: *mut u8,
+    has_avx: bool,
 ) -> Chunk<T, N> {
     let mut chunk = [[T::from_word(0); N]; CHUNK];
-    let to = chunk.as_flattened_mut();
+    let (to, size) = (chunk.as_flattened_mut(), size_of::<T>());
     // SAFETY: the caller's promise, and a chunk is a multiple of 16 bytes.
     unsafe {
-        match vectors.has_avx() {
+        match has_avx {
             #[cfg(target_arch = "x86_64")]
-            true => machine::read_vectors(from.cast(), to.as_mut_ptr().cast(), size_of_val(to)),
-            _ => to.iter_mut().enumerate().for_each(|(i, value)| *value = read(from.add(i))),
+            true => avx::read(from, to.as_mut_ptr().cast(), size_of_val(to)),
+            _ => (0..to.len()).for_each(|i| to[i] = T::from_word(read(from.add(i * size), size))),
         }
     }
     chunk
 }
 
-/// # Safety
-/// The whole chunk can be written at `to`.
+/// As [`read_chunk`].
 #[inline(always)]
 pub(super) unsafe fn write_chunk<T: Element, const N: usize>(
-    to: *mut T,
+    to: *mut u8,
     chunk: Chunk<T, N>,
-    vectors: Vectors,
+    has_avx: bool,
 ) {
-    let from = chunk.as_flattened();
+    let (from, size) = (chunk.as_flattened(), size_of::<T>());
     // SAFETY: as in `read_chunk`.
     unsafe {
-        match vectors.has_avx() {
+        match has_avx {
             #[cfg(target_arch = "x86_64")]
-            true => machine::write_vectors(from.as_ptr().cast(), to.cast(), size_of_val(from)),
-            _ => from.iter().enumerate().for_each(|(i, &value)| write(to.add(i), value)),
+            true => avx::write(from.as_ptr().cast(), to, size_of_val(from)),
+            _ => (0..from.len()).for_each(|i| write(to.add(i * size), size, from[i].word())),
         }
     }
 }
 
 #[cfg(target_arch = "x86_64")]
-mod machine {
+mod avx {
     use std::arch::asm;
     use std::arch::x86_64::{__m128i, __m256i};
 
@@ -84,36 +112,10 @@ mod machine {
         };
     }
 
-    #[inline(always)]
-    pub(super) unsafe fn read(from: *const u8, size: usize) -> u64 {
-        // SAFETY: the caller may read `size` bytes.
-        unsafe {
-            match size {
-                1 => load!("movzx {0:e}, byte ptr [{1}]", reg u64, from),
-                2 => load!("movzx {0:e}, word ptr [{1}]", reg u64, from),
-                4 => load!("mov {0:e}, [{1}]", reg u64, from),
-                _ => load!("mov {0}, [{1}]", reg u64, from),
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub(super) unsafe fn write(to: *mut u8, size: usize, value: u64) {
-        // SAFETY: the caller may write `size` bytes.
-        unsafe {
-            match size {
-                1 => store!("mov [{1}], {0:l}", reg value, to),
-                2 => store!("mov [{1}], {0:x}", reg value, to),
-                4 => store!("mov [{1}], {0:e}", reg value, to),
-                _ => store!("mov [{1}], {0}", reg value, to),
-            }
-        }
-    }
-
     /// Copies 16 bytes or a multiple of 32, into memory that no other thread uses.
     #[inline]
     #[target_feature(enable = "avx")]
-    pub(super) unsafe fn read_vectors(from: *const u8, to: *mut u8, size: usize) {
+    pub(super) unsafe fn read(from: *const u8, to: *mut u8, size: usize) {
         // SAFETY: the caller's ranges have `size` bytes.
         unsafe {
             if size == 16 {
@@ -127,10 +129,10 @@ mod machine {
         }
     }
 
-    /// As [`read_vectors`], out of such memory.
+    /// As [`read`], out of such memory.
     #[inline]
     #[target_feature(enable = "avx")]
-    pub(super) unsafe fn write_vectors(from: *const u8, to: *mut u8, size: usize) {
+    pub(super) unsafe fn write(from: *const u8, to: *mut u8, size: usize) {
         // SAFETY: the caller's ranges have `size` bytes.
         unsafe {
             if size == 16 {
@@ -139,47 +141,6 @@ mod machine {
             for i in 0..size / 32 {
                 let value = from.cast::<__m256i>().add(i).read_unaligned();
                 store!("vmovdqu [{1}], {0}", ymm_reg value, to.add(32 * i));
-            }
-        }
-    }
-}
-
-/// Only local memory and arguments can be unaligned, and no other thread writes to those.
-#[cfg(not(target_arch = "x86_64"))]
-mod machine {
-    use std::sync::atomic::Ordering::Relaxed;
-    use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
-
-    #[inline(always)]
-    pub(super) unsafe fn read(from: *const u8, size: usize) -> u64 {
-        // SAFETY: the caller may read `size` bytes, and the atomics are aligned.
-        unsafe {
-            match size {
-                _ if !from.addr().is_multiple_of(size) => {
-                    let mut bytes = [0; 8];
-                    from.copy_to(bytes.as_mut_ptr(), size);
-                    u64::from_le_bytes(bytes)
-                }
-                1 => (*from.cast::<AtomicU8>()).load(Relaxed).into(),
-                2 => (*from.cast::<AtomicU16>()).load(Relaxed).into(),
-                4 => (*from.cast::<AtomicU32>()).load(Relaxed).into(),
-                _ => (*from.cast::<AtomicU64>()).load(Relaxed),
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub(super) unsafe fn write(to: *mut u8, size: usize, value: u64) {
-        // SAFETY: the caller may write `size` bytes, and the atomics are aligned.
-        unsafe {
-            match size {
-                _ if !to.addr().is_multiple_of(size) => {
-                    to.copy_from(value.to_le_bytes().as_ptr(), size)
-                }
-                1 => AtomicU8::from_ptr(to).store(value as u8, Relaxed),
-                2 => AtomicU16::from_ptr(to.cast()).store(value as u16, Relaxed),
-                4 => AtomicU32::from_ptr(to.cast()).store(value as u32, Relaxed),
-                _ => AtomicU64::from_ptr(to.cast()).store(value, Relaxed),
             }
         }
     }

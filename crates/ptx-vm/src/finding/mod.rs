@@ -99,9 +99,10 @@ pub enum FindingKind {
 }
 
 /// How memory is used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Access {
     /// A load.
+    #[default]
     Read,
     /// A store.
     Write,

@@ -2,8 +2,10 @@
 
 use std::fmt::{self, Display};
 
+use ptx::Space;
+
 use super::{Access, Caller, Finding, FindingKind, Party, Report, Site};
-use crate::memory::{Bytes, Placement, Space};
+use crate::memory::{Bytes, Placement};
 
 /// How many callers a message lists.
 const CALLERS_SHOWN: usize = 16;

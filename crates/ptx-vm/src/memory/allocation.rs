@@ -58,17 +58,13 @@ impl Extent {
 /// A block of memory. Offsets count from its start, and a range past its end panics.
 #[derive(Debug)]
 pub struct Allocation {
-    extent: Extent,
-    storage: Storage,
+    pub(super) extent: Extent,
+    pub(super) storage: Storage,
     /// Kept under [`Checks::All`](super::Checks::All), unless it is heap or the host can write unseen.
     pub(crate) written: Option<Written>,
 }
 
 impl Allocation {
-    pub(super) fn new(extent: Extent, storage: Storage, written: Option<Written>) -> Allocation {
-        Allocation { extent, storage, written }
-    }
-
     /// Its address, size and kind.
     pub fn extent(&self) -> Extent {
         self.extent
@@ -91,7 +87,7 @@ impl Allocation {
         let to = self.at(offset, bytes.len() as u64);
         // SAFETY: as in `read`.
         unsafe { ptr::copy(bytes.as_ptr(), to, bytes.len()) };
-        self.mark(offset, bytes.len() as u64);
+        self.written.iter().for_each(|written| written.mark(offset..offset + bytes.len() as u64));
     }
 
     /// Writes `pattern`, `count` times in a row.
@@ -136,11 +132,5 @@ impl Allocation {
         let size = self.extent.size;
         assert!(offset <= size && len <= size - offset, "{len} bytes at {offset} of {size}");
         self.storage.start().wrapping_add(offset as usize)
-    }
-
-    fn mark(&self, offset: u64, len: u64) {
-        if let Some(written) = &self.written {
-            written.mark(offset..offset + len);
-        }
     }
 }

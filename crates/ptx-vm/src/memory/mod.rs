@@ -11,9 +11,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use allocation::{Allocation, Extent, MemoryKind};
 pub(crate) use placement::Bytes;
-pub use placement::{Placement, Space};
-pub(crate) use storage::FRESH;
-use storage::{Storage, WORD};
+pub use placement::Placement;
+use storage::WORD;
+pub(crate) use storage::{FRESH, Storage};
 pub(crate) use written::{LINE, Written, lines, ranges};
 
 /// [Managed](MemoryKind::Managed) memory is aligned and padded to this, so that its pages are its own.
@@ -95,7 +95,7 @@ impl Memory {
         let tracked =
             self.checks == Checks::All && !kind.is_host_visible() && kind != MemoryKind::Heap;
         let written = if tracked { Some(Written::try_new(size)?) } else { None };
-        let allocation = Allocation::new(Extent { address, size, kind }, storage, written);
+        let allocation = Allocation { extent: Extent { address, size, kind }, storage, written };
         Some(self.table().insert(allocation))
     }
 
@@ -112,7 +112,7 @@ impl Memory {
         if last.is_some_and(|(_, other)| other.extent().end() > extent.address) {
             return None;
         }
-        Some(table.insert(Allocation::new(extent, Storage::borrowed(start), None)))
+        Some(table.insert(Allocation { extent, storage: Storage::borrowed(start), written: None }))
     }
 
     /// Unmaps the allocation that starts at `address`. Its bytes go with the last handle to it.

@@ -2,19 +2,9 @@
 
 use std::fmt::{self, Display};
 
-use super::{Extent, MemoryKind};
+use ptx::Space;
 
-/// A state space outside global memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Space {
-    /// A block's shared memory.
-    Shared,
-    /// A thread's stack.
-    Local,
-    /// The parameters of a kernel or a call.
-    Param,
-}
+use super::{Extent, MemoryKind};
 
 /// Where an address lies. It displays as `0 bytes past the end of a 4000-byte allocation`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,7 +37,7 @@ impl Display for Placement {
                     Space::Shared if name.is_empty() => "dynamic shared array".into(),
                     Space::Shared => format!("shared array, `{name}`"),
                     Space::Local => format!("stack frame of `{name}`"),
-                    Space::Param => format!("parameter area of `{name}`"),
+                    _ => format!("parameter area of `{name}`"),
                 };
                 (*offset, *size, format!("{} {what}", sized(*size)))
             }

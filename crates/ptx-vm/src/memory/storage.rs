@@ -13,7 +13,7 @@ const HUGE_PAGE: usize = 2 << 20;
 
 /// Bytes that any thread may read and write through raw pointers, as on a device.
 #[derive(Debug)]
-pub(super) struct Storage {
+pub(crate) struct Storage {
     start: NonNull<u8>,
     /// `None` if the bytes are the caller's.
     layout: Option<Layout>,
@@ -43,11 +43,16 @@ impl Storage {
         Some(Storage { start, layout: Some(layout) })
     }
 
+    /// For a block's own memory, whose size is limited.
+    pub(crate) fn on_chip(size: usize) -> Storage {
+        Storage::new(size, WORD).expect("the host has room for a block's memory")
+    }
+
     pub(super) fn borrowed(start: NonNull<u8>) -> Storage {
         Storage { start, layout: None }
     }
 
-    pub(super) fn start(&self) -> *mut u8 {
+    pub(crate) fn start(&self) -> *mut u8 {
         self.start.as_ptr()
     }
 }

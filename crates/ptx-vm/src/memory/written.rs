@@ -17,7 +17,7 @@ pub(crate) fn lines(range: Range<u64>) -> impl Iterator<Item = (usize, u64)> {
     })
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Written {
     bits: Box<[AtomicU64]>,
     /// The sizes of the fields that kernels have stored, all powers of two, or-ed together. The
@@ -27,19 +27,15 @@ pub(crate) struct Written {
 
 impl Written {
     pub(crate) fn new(size: u64) -> Written {
-        Written::with_room(size, Vec::new())
+        Written::try_new(size).expect("the host has room for a block's memory")
     }
 
     /// `None` if the host has no room for it.
     pub(super) fn try_new(size: u64) -> Option<Written> {
         let mut bits = Vec::new();
         bits.try_reserve_exact(size.div_ceil(LINE) as usize).ok()?;
-        Some(Written::with_room(size, bits))
-    }
-
-    fn with_room(size: u64, mut bits: Vec<AtomicU64>) -> Written {
         bits.resize_with(size.div_ceil(LINE) as usize, AtomicU64::default);
-        Written { bits: bits.into(), stores: AtomicU16::new(0) }
+        Some(Written { bits: bits.into(), stores: AtomicU16::new(0) })
     }
 
     pub(crate) fn clear(&mut self) {

@@ -88,7 +88,7 @@ pub(crate) struct Counts {
 }
 
 /// One instruction's accesses to one kind of memory.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Traffic {
     access: Access,
     /// A thread's.
@@ -130,20 +130,7 @@ impl Scale {
 
 impl Traffic {
     pub(crate) fn new(access: Access, bytes: u64) -> Box<Traffic> {
-        Box::new(Traffic {
-            access,
-            bytes,
-            requests: 0,
-            wavefronts: 0,
-            least_wavefronts: 0,
-            sectors: 0,
-            least_sectors: 0,
-            collisions: 0,
-            first: 0,
-            in_block: Vec::new(),
-            between_blocks: Vec::new(),
-            allocation: None,
-        })
+        Box::new(Traffic { access, bytes, ..Traffic::default() })
     }
 
     /// Notes an allocation that it reached.

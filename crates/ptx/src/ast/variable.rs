@@ -92,7 +92,7 @@ impl Space {
 
 macro_rules! types {
     ($($variant:ident $name:literal $size:literal,)*) => {
-        /// A scalar type that a register or a variable can have.
+        /// A scalar type. A register or a variable can have any but `.tf32`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Type {
@@ -131,5 +131,6 @@ types! {
     U8 "u8" 1, U16 "u16" 2, U32 "u32" 4, U64 "u64" 8,
     S8 "s8" 1, S16 "s16" 2, S32 "s32" 4, S64 "s64" 8,
     F16 "f16" 2, F16x2 "f16x2" 4, Bf16 "bf16" 2, Bf16x2 "bf16x2" 4, F32 "f32" 4, F64 "f64" 8,
+    Tf32 "tf32" 4,
     TexRef "texref" 8, SamplerRef "samplerref" 8, SurfRef "surfref" 8,
 }

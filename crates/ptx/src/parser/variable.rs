@@ -85,7 +85,7 @@ impl<'a> Parser<'a> {
                 ".ptr" => self.pointee()?,
                 _ if ty.is_some() => return Err(word.error("cannot follow a type")),
                 other => {
-                    let named = Type::from_name(&other[1..]);
+                    let named = Type::from_name(&other[1..]).filter(|&ty| ty != Type::Tf32);
                     ty = Some(named.ok_or_else(|| word.error("is not a type"))?);
                 }
             }

@@ -3,7 +3,7 @@
 use super::checked::Request;
 use super::region::{Owner, Region};
 use super::runs::address;
-use super::{Block, Result, Worker, fault, moves};
+use super::{Block, Result, Worker, fault, moves, racy};
 use crate::code::{Op, Slot, Transfer, Update};
 use crate::column::Column;
 use crate::lanes::Run;
@@ -50,7 +50,7 @@ impl Block<'_> {
         let (from, size) = (region.host(address, lane), usize::from(transfer.element));
         for (k, &result) in op.results[..transfer.count.into()].iter().enumerate() {
             // SAFETY: `admit` checked the whole vector.
-            self.simt.set_uniform(result, unsafe { moves::read(from.add(k * size), size) });
+            self.simt.set_uniform(result, unsafe { racy::read(from.add(k * size), size) });
         }
         Ok(true)
     }
@@ -179,10 +179,10 @@ impl Block<'_> {
             // host address is aligned as its device address is.
             let old = unsafe {
                 if is_global {
-                    moves::update_atomically(at, size, apply)
+                    racy::update(at, size, apply)
                 } else {
-                    let old = moves::read(at, size);
-                    moves::write(at, size, apply(old));
+                    let old = racy::read(at, size);
+                    racy::write(at, size, apply(old));
                     old
                 }
             };

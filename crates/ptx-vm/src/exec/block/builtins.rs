@@ -23,14 +23,14 @@ impl Block<'_> {
         worker.steps += STEPS;
         let params = &self.frames[self.frame].params;
         let place = |field: &Field| {
-            let size = field.size.min(8) as usize;
-            assert!(field.offset as usize + size <= params.size);
-            (params.start().wrapping_add(lane * params.size + field.offset as usize), size)
+            let size = field.size.min(8);
+            assert!(field.offset + size <= params.size);
+            (params.start().wrapping_add(lane * params.stride + field.offset), size)
         };
         let argument = |index: usize| {
             let (from, size) = place(&call.arguments[index]);
             // SAFETY: `place` checked that the field is among this lane's parameters.
-            unsafe { moves::read(from, size) }
+            moves::word(unsafe { std::slice::from_raw_parts(from, size) })
         };
         let result = match builtin {
             Builtin::Printf if argument(0) == 0 => u64::MAX,
@@ -67,7 +67,7 @@ impl Block<'_> {
         };
         if let Some((to, size)) = call.results.first().map(place) {
             // SAFETY: as for the arguments.
-            unsafe { moves::write(to, size, result) };
+            unsafe { to.copy_from(result.to_le_bytes().as_ptr(), size) };
         }
         Ok(())
     }

@@ -2,7 +2,6 @@
 
 use std::ptr;
 
-use super::region::Bytes;
 use super::schedule::{Group, State};
 use super::{Block, Flow, Grid, Result, Worker, fault};
 use crate::FindingKind;
@@ -11,6 +10,7 @@ use crate::code::{Call, Callee, Field, Function, Op};
 use crate::column::Columns;
 use crate::exec::simt::Registers;
 use crate::lanes::{Mask, Shape};
+use crate::memory::Storage;
 
 /// The most host memory that one block's frames take.
 const MAX_FRAME_BYTES: usize = 1 << 30;
@@ -28,30 +28,32 @@ pub(super) struct Caller<'a> {
 
 /// The same number of bytes for each lane.
 pub(super) struct LaneMemory {
-    bytes: Bytes,
+    bytes: Storage,
     pub size: usize,
+    /// From one lane's bytes to the next one's. It keeps every number that fits aligned.
+    pub stride: usize,
 }
 
 impl LaneMemory {
-    fn new(size: u32, shape: &Shape) -> LaneMemory {
-        LaneMemory { bytes: Bytes::new(size as usize * shape.lanes), size: size as usize }
+    fn new(size: usize, shape: &Shape) -> LaneMemory {
+        let stride = size.next_multiple_of(size.next_power_of_two().min(8));
+        LaneMemory { bytes: Storage::on_chip(stride * shape.lanes), size, stride }
     }
 
-    /// Where the first lane's bytes are. The next lane's follow them.
+    /// Where the first lane's bytes are.
     pub(super) fn start(&self) -> *mut u8 {
         self.bytes.start()
     }
 
     /// Copies one field of some lanes from another frame.
     fn copy(&self, to: Field, source: &LaneMemory, from: Field, lanes: &Mask) {
-        let (size, to, from) =
-            (to.size.min(from.size) as usize, to.offset as usize, from.offset as usize);
+        let (size, to, from) = (to.size.min(from.size), to.offset, from.offset);
         assert!(to + size <= self.size && from + size <= source.size);
         for lane in lanes.lanes() {
             // SAFETY: both fields are inside a lane's bytes, and both frames have all lanes.
             unsafe {
-                let from = source.start().add(lane * source.size + from);
-                let to = self.start().add(lane * self.size + to);
+                let from = source.start().add(lane * source.stride + from);
+                let to = self.start().add(lane * self.stride + to);
                 match size {
                     4 => ptr::copy(from, to, 4),
                     8 => ptr::copy(from, to, 8),
@@ -63,7 +65,7 @@ impl LaneMemory {
 }
 
 pub(super) struct Frame<'a> {
-    /// Which of the module's functions it is for.
+    /// Which of the module's functions it is for. The kernel's own frame is never looked up by it.
     index: usize,
     pub function: &'a Function,
     /// `None` while they are in the block's [`Simt`](crate::exec::simt::Simt) state.
@@ -83,8 +85,8 @@ pub(super) struct Frame<'a> {
 }
 
 /// The bytes of local memory to keep for each thread in a function.
-fn local_room(function: &Function, grid: &Grid) -> u32 {
-    let whole_stack = grid.launch.stack_size.min(MAX_LOCAL).next_multiple_of(16) as u32;
+fn local_room(function: &Function, grid: &Grid) -> usize {
+    let whole_stack = grid.launch.stack_size.min(MAX_LOCAL).next_multiple_of(16) as usize;
     function.local_size.max(if function.uses.grows_stack { whole_stack } else { 0 })
 }
 
@@ -105,7 +107,7 @@ impl<'a> Frame<'a> {
             groups: Vec::new(),
             caller: None,
             depth: 0,
-            stack: function.local_size.into(),
+            stack: function.local_size as u64,
             grown: 0,
             users_call: None,
         }
@@ -157,23 +159,23 @@ impl<'a> Block<'a> {
         worker: &mut Worker,
     ) -> Result {
         let code = &*self.grid.entry.code;
-        let (index, function) =
-            match address::function_at(target).and_then(|index| code.callee(index)) {
-                Some((_, &Callee::Builtin(builtin))) if call.arguments.len() == builtin.arity() => {
-                    mask.lanes().try_for_each(|lane| self.builtin(builtin, call, lane, worker))?;
-                    self.park(mask, self.pc, State::Ready);
-                    return Ok(());
-                }
-                Some((index, Callee::Defined(function)))
-                    if !function.is_kernel && function.params.len() == call.arguments.len() =>
-                {
-                    (index, function)
-                }
-                _ => return fault(mask.first(), FindingKind::BadJump { target }),
-            };
+        let index = address::function_at(target).unwrap_or(usize::MAX);
+        let function = match code.callees.get(index) {
+            Some(&Callee::Builtin(builtin)) if call.arguments.len() == builtin.arity() => {
+                mask.lanes().try_for_each(|lane| self.builtin(builtin, call, lane, worker))?;
+                self.park(mask, self.pc, State::Ready);
+                return Ok(());
+            }
+            Some(Callee::Defined(it))
+                if !it.is_kernel && it.params.len() == call.arguments.len() =>
+            {
+                it
+            }
+            _ => return fault(mask.first(), FindingKind::BadJump { target }),
+        };
 
         let parent = &self.frames[self.frame];
-        let locals = u64::from(function.local_size).next_multiple_of(16);
+        let locals = function.local_size.next_multiple_of(16) as u64;
         let (depth, stack) = (parent.depth + 1, parent.stack + parent.grown + locals + CALL_BYTES);
         let limit = self.grid.launch.stack_size;
         if stack > limit && !self.grid.entry.has_known_stack {
@@ -205,7 +207,7 @@ impl<'a> Block<'a> {
         }
         let shape = &self.grid.shape;
         self.frame_bytes += Columns::stride(shape.lanes) * function.needed.len()
-            + (local_room(function, self.grid) + function.param_size) as usize * shape.lanes;
+            + (local_room(function, self.grid) + function.param_size) * shape.lanes;
         (self.frame_bytes <= MAX_FRAME_BYTES).then(|| {
             let registers = Registers::new(function, shape);
             self.frames.push(Frame::new(index, function, Some(registers), self.grid));
@@ -218,7 +220,7 @@ impl<'a> Block<'a> {
         let start = Area::Frame { depth: frame.depth, params: false }.address();
         let lanes = self.simt.active.mask.lanes();
         let lane = lanes.min_by_key(|&lane| !tops.get(lane)).unwrap_or(0);
-        frame.grown = tops.get(lane).saturating_sub(start + u64::from(frame.function.local_size));
+        frame.grown = tops.get(lane).saturating_sub(start + frame.function.local_size as u64);
         let (needed, limit) =
             (frame.stack.saturating_add(frame.grown), self.grid.launch.stack_size.min(MAX_LOCAL));
         if needed > limit {

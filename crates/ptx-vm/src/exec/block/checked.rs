@@ -1,7 +1,7 @@
 //! Hands each access to the checks for uninitialised reads and races, and words what they find.
 
 use super::region::{Owner, Region};
-use super::{Block, Result, Worker, fault, moves};
+use super::{Block, Result, Worker, fault, racy};
 use crate::check::{Problem, Target, Use};
 use crate::code::{Op, Transfer};
 use crate::column::Column;
@@ -54,7 +54,7 @@ impl Block<'_> {
                 let at = region.host(region.start + offset, lane);
                 // SAFETY: the run lies in the region.
                 (0..columns.len())
-                    .any(|k| value(k, lane) != unsafe { moves::read(at.add(k * element), element) })
+                    .any(|k| value(k, lane) != unsafe { racy::read(at.add(k * element), element) })
             };
             let differs = |lane| (0..columns.len()).any(|k| value(k, lane) != value(k, row.lane));
             let access = Use::new(row, transfer, site);

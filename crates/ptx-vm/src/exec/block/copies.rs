@@ -6,11 +6,10 @@
 use super::checked::Request;
 use super::region::{Owner, Region};
 use super::runs::address;
-use super::{Block, Result, Worker, fault, moves};
+use super::{Block, Result, Worker, fault, racy};
 use crate::code::{Op, Transfer};
 use crate::column::Column;
-use crate::lanes::Active;
-use crate::lanes::Run;
+use crate::lanes::{Active, Run};
 use crate::memory::Written;
 use crate::{Access, FindingKind};
 
@@ -93,7 +92,7 @@ impl<'a> Block<'a> {
                 for k in 0..usize::from(transfer.count) {
                     let host = source.host(run.address, lane).wrapping_add(4 * k);
                     // SAFETY: the access lies in the region.
-                    let value = unsafe { moves::read(host, transfer.element.into()) } as u32;
+                    let value = unsafe { racy::read(host, transfer.element.into()) } as u32;
                     words[at as usize / 4 + k] |= value << (at % 4 * 8);
                 }
             }
@@ -141,7 +140,7 @@ impl<'a> Block<'a> {
             let host = region.host(flight.address, flight.lane);
             for (k, &word) in flight.words[..flight.transfer.count.into()].iter().enumerate() {
                 // SAFETY: the access lies in the block's shared memory.
-                unsafe { moves::write(host.add(4 * k), 4, word.into()) };
+                unsafe { racy::write(host.add(4 * k), 4, word.into()) };
             }
         }
         Ok(())

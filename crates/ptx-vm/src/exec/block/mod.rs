@@ -26,13 +26,12 @@ pub(super) use region::Mapped;
 
 use super::linear::Linear;
 use super::simt::{NOBODY, Registers, Simt};
-use super::{Fault, Grid, Result, Worker, fault, moves};
+use super::{Fault, Grid, Result, Worker, fault, moves, racy};
 use crate::check::BlockChecks;
 use crate::code::address::Area;
 use crate::code::{Kind, Op, Slot, Special};
 use crate::column::Columns;
-use crate::lanes::Run;
-use crate::lanes::{Active, Mask, WARP};
+use crate::lanes::{Active, Mask, Run, WARP};
 use crate::{Checks, Finding, FindingKind};
 use barrier::Barriers;
 use calls::Frame;
@@ -124,7 +123,7 @@ pub(super) struct Block<'a> {
 
 impl<'a> Block<'a> {
     pub(super) fn new(grid: &'a Grid<'a>) -> Block<'a> {
-        let (index, kernel) = (grid.entry.index, grid.entry.function());
+        let kernel = &*grid.entry.function;
         let simt = Simt::new(Registers::new(kernel, &grid.shape), grid.shape);
         let shared = SharedMemory::new(grid);
         let checked = grid.memory.checks() == Checks::All;
@@ -138,7 +137,7 @@ impl<'a> Block<'a> {
             simt,
             first_exit: None,
             is_running: false,
-            frames: vec![Frame::new(index, kernel, None, grid)],
+            frames: vec![Frame::new(0, kernel, None, grid)],
             calls: vec![0],
             spare_frames: Vec::new(),
             frame_bytes: 0,
@@ -226,8 +225,7 @@ impl<'a> Block<'a> {
                 Kind::Alu(alu) => worker.steps += self.simt.compute(alu, op) as u64,
                 Kind::Special(special) => self.special(*special, op.results[0], worker),
                 Kind::Argument(field) => {
-                    let bytes =
-                        &self.grid.launch.params[field.offset as usize..][..field.size as usize];
+                    let bytes = &self.grid.launch.params[field.offset..][..field.size];
                     self.simt.set_uniform(op.results[0], moves::word(bytes));
                 }
                 &Kind::FrameAddress { params, offset } => {
@@ -257,19 +255,7 @@ impl<'a> Block<'a> {
                 Kind::Warp(collective) => flow = self.collective(op, *collective, worker)?,
                 Kind::Collect => self.collect(op),
                 Kind::Nothing | Kind::Maths => {}
-                Kind::Drift
-                | Kind::Compared
-                | Kind::Say(_)
-                | Kind::Trap
-                | Kind::Converge
-                | Kind::Stage { .. }
-                | Kind::Unstage(_)
-                | Kind::Mma(_)
-                | Kind::MatrixMove(_)
-                | Kind::AsyncCopy(_)
-                | Kind::Commit
-                | Kind::Await(_)
-                | Kind::Grow => flow = self.execute_rare(op, worker)?,
+                _ => flow = self.execute_rare(op, worker)?,
             }
             if flow == Flow::Stop {
                 return Ok(());

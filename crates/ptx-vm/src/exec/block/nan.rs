@@ -15,7 +15,7 @@ use ptx::Type;
 use super::{Block, Result, fault};
 use crate::FindingKind;
 use crate::code::arithmetic::{not_finite, value};
-use crate::code::{Kind, Mma, Number, Op, STAGED_RESULTS, Slot};
+use crate::code::{Kind, Mma, Op, STAGED_RESULTS, Slot, in_a_register};
 use crate::lanes::{Mask, WARP};
 
 /// Where a mark came from: how many were made before it, the op after the one that made it, and what
@@ -117,11 +117,10 @@ impl Block<'_> {
     /// each element of A's row with the one of B's column that it is multiplied by.
     pub(super) fn judge_product(&mut self, mma: Mma) -> Result {
         let types = mma.numbers.map(|number| match number {
-            Number::F16 => Type::F16x2,
-            Number::Bf16 => Type::Bf16x2,
-            Number::Tf32 | Number::F32 => Type::F32,
-            Number::F64 => Type::F64,
-            Number::S8 | Number::U8 | Number::S32 => Type::S32,
+            Type::F16 => Type::F16x2,
+            Type::Bf16 => Type::Bf16x2,
+            Type::Tf32 => Type::F32,
+            other => other,
         });
         let ([d, a, b, c], [down, across, along]) = (types, mma.tiles.map(usize::from));
         let (lanes, staged) = (self.simt.active.mask, self.staging());
@@ -133,7 +132,7 @@ impl Block<'_> {
             Type::F16x2 => read(ty, first + tile, lane, half),
             _ => read(ty, first + 2 * tile + half, lane, 0),
         };
-        let halves = mma.numbers[1].in_a_register();
+        let halves = in_a_register(mma.numbers[1]);
         for (lane, at) in
             lanes.lanes().flat_map(|it| (0..2 * down * across).map(move |at| (it, at)))
         {

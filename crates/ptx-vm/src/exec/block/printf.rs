@@ -2,7 +2,7 @@
 
 use std::ffi::{CString, c_int};
 
-use super::{Block, Result, Worker, moves};
+use super::{Block, Result, Worker, racy};
 use crate::Access;
 use crate::code::Addressing;
 
@@ -21,7 +21,7 @@ impl Reader<'_, '_> {
         let region = self.block.region(Addressing::Generic, address, self.worker);
         self.block.admit(&region, self.lane, address, size, Access::Read)?;
         // SAFETY: `admit` checked the range.
-        Ok(unsafe { moves::read(region.host(address, self.lane), size as usize) })
+        Ok(unsafe { racy::read(region.host(address, self.lane), size as usize) })
     }
 
     /// A C string, or its first `limit` bytes.

@@ -1,40 +1,20 @@
 //! From a kernel's addresses to host memory.
 
 use std::ops::Range;
-use std::ptr::{self, NonNull};
+use std::ptr;
 use std::sync::Arc;
+
+use ptx::Space;
 
 use super::{Block, Grid, Result, Worker, fault};
 use crate::code::Addressing;
 use crate::code::address::{self, Area, LOCAL_WINDOW, SHARED_WINDOW};
-use crate::memory::FRESH;
-use crate::{Access, Allocation, FindingKind, MemoryKind, Placement, Space};
-
-/// Fresh bytes, aligned for any access, that are used only through raw pointers.
-pub(super) struct Bytes(NonNull<[u128]>);
-
-impl Bytes {
-    pub(super) fn new(size: usize) -> Bytes {
-        Bytes(NonNull::from(Box::leak(
-            vec![u128::from_ne_bytes([FRESH; 16]); size.div_ceil(16)].into(),
-        )))
-    }
-
-    pub(super) fn start(&self) -> *mut u8 {
-        self.0.as_ptr().cast()
-    }
-}
-
-impl Drop for Bytes {
-    fn drop(&mut self) {
-        // SAFETY: `new` leaked this box.
-        drop(unsafe { Box::from_raw(self.0.as_ptr()) });
-    }
-}
+use crate::memory::{FRESH, Storage};
+use crate::{Access, Allocation, FindingKind, MemoryKind, Placement};
 
 /// A block's shared memory.
 pub(super) struct SharedMemory {
-    bytes: Bytes,
+    bytes: Storage,
     size: usize,
     /// The offset and size of each of the module's variables. Those of other kernels are empty.
     variables: Vec<(usize, usize)>,
@@ -53,7 +33,7 @@ impl SharedMemory {
             variables[index] = (size, own);
             size += own.next_multiple_of(64);
         }
-        SharedMemory { bytes: Bytes::new(size), size, variables }
+        SharedMemory { bytes: Storage::on_chip(size), size, variables }
     }
 
     pub(super) fn size(&self) -> u64 {
@@ -62,7 +42,7 @@ impl SharedMemory {
 
     /// Gives the bytes that start as zeros: cooperative groups count in the reserved ones at once.
     pub(super) fn reset(&mut self) -> Range<u64> {
-        // `memset` of no bytes at a dangling pointer can cost as much as a small block's work.
+        // Even a `memset` of no bytes can cost as much as a small block's work.
         if self.size == 0 {
             return 0..0;
         }
@@ -218,8 +198,8 @@ impl Block<'_> {
         let Some(area) = Area::nearest(address - window) else { return Region::NONE };
         let start = window + area.address();
         let Area::Frame { depth, params } = area else {
-            let arguments = &self.grid.launch.params;
-            let (size, host) = (arguments.len() as u64, arguments.as_ptr().cast_mut());
+            let size = self.grid.launch.params.len() as u64;
+            let host = self.grid.arguments.as_ptr().cast_mut().cast();
             return Region { start, size, host, owner: Owner::Arguments, ..Region::NONE };
         };
         let mut callers = std::iter::successors(Some(self.frame), |&frame| {
@@ -233,7 +213,7 @@ impl Block<'_> {
             start,
             size: memory.size as u64,
             host: memory.start(),
-            lane_stride: memory.size,
+            lane_stride: memory.stride,
             is_writable: true,
             owner: Owner::Frame { frame: index as u32, params },
         }
