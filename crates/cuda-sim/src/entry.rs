@@ -13,7 +13,7 @@ use std::ptr::{null, null_mut};
 use driver_api::types::*;
 use ptx_vm::MemoryKind;
 
-use crate::args::{FromRaw, Status, array, at_most, give, valid};
+use crate::args::{FromRaw, Out, Status, array, at_most, give, valid};
 use crate::call::Call;
 use crate::handle::Handle;
 use crate::jit::{Options, image_at, image_in_file};

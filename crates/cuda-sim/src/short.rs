@@ -33,12 +33,24 @@ short! {
     cuDeviceTotalMem_v2(out, device) => give(out, call.device(device).and(Ok(call.settings.memory as usize))?);
     cuDeviceCanAccessPeer(out, device, peer)
         => give(out, call.can_reach(call.device(device)?, call.device(peer)?) as c_int);
+    cuDeviceComputeCapability(major, minor, device) => {
+        let number = call.device(device).and(Ok(call.settings.arch.number as c_int))?;
+        give(major, number / 10).and(give(minor, number % 10))
+    };
     // With no profiler attached, the real driver does nothing either.
     cuProfilerStart() => call.current().map(drop);
     cuProfilerStop() => call.current().map(drop);
 
     // Contexts.
     cuCtxCreate_v2(out, flags, device) => give(out, new_context(call, 0, flags, device)?);
+    cuCtxCreate_v3(out, affinities, n, flags, device) => {
+        let _: Handle = affinities;
+        give(out, new_context(call, n, flags, device)?)
+    };
+    cuDevicePrimaryCtxGetState(device, flags, active) => {
+        let device = &call.devices[call.device(device)?];
+        give(flags, device.primary_flags).and(give(active, call.contexts.get(device.primary).is_ok() as c_int))
+    };
     cuCtxGetCurrent(out) => give(out, call.thread().contexts.last().unwrap_or(&NULL).raw());
     cuCtxGetDevice(out) => give(out, call.context_or_current(NULL)?.device as CUdevice);
     cuCtxGetDevice_v2(out, context) => give(out, call.context_or_current(context)?.device as CUdevice);
@@ -50,6 +62,11 @@ short! {
     cuCtxGetCacheConfig(out) => give(out, call.context()?.cache_config);
     // Banks are four bytes wide, whatever was asked for.
     cuCtxGetSharedMemConfig(out) => give(out, call.current().and(Ok(1))?);
+    cuCtxSetSharedMemConfig(config) => call.current().and(at_most(2, config));
+    cuCtxGetStreamPriorityRange(least, greatest) => {
+        call.current()?;
+        Out::offer(least, *PRIORITIES.end()).and(Out::offer(greatest, *PRIORITIES.start()))
+    };
     cuCtxSynchronize() => cuCtxSynchronize_v2(call, NULL);
 
     // Modules, libraries and the linker.
@@ -85,18 +102,23 @@ short! {
     cuKernelGetName(out, kernel) => give(out, call.library_kernels.get(kernel)?.name.as_ptr());
     cuKernelGetParamInfo(kernel, index, offset, size)
         => parameter(&call.library_kernels.get(kernel)?.kernel, index, offset, size);
-    cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(out, function, threads, shared, flags) => {
-        at_most(1_u32, flags)?;
-        cuOccupancyMaxActiveBlocksPerMultiprocessor(call, out, function, threads, shared)
-    };
+    cuOccupancyMaxActiveBlocksPerMultiprocessor(out, function, threads, shared)
+        => give(out, active_blocks(call, function, threads, shared)?);
+    cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(out, function, threads, shared, flags)
+        => at_most(1_u32, flags).and_then(|()| give(out, active_blocks(call, function, threads, shared)?));
     cuOccupancyMaxPotentialBlockSizeWithFlags(grid, block, function, shared_for, shared, limit, flags) => {
         at_most(1_u32, flags)?;
         cuOccupancyMaxPotentialBlockSize(call, grid, block, function, shared_for, shared, limit)
     };
 
     // Memory.
+    cuMemGetInfo_v2(free, total) => {
+        let device = call.context()?.device;
+        Out::offer(free, call.free_bytes(device) as usize).and(Out::offer(total, call.settings.memory as usize))
+    };
     cuMemAllocHost_v2(out, size) => cuMemHostAlloc(call, out, size, 0);
     cuMemFree_v2(address) => call.free(address, &[MemoryKind::Device, MemoryKind::Managed]);
+    cuMemFreeHost(pointer) => call.free(<*mut c_void>::addr(pointer) as u64, &[MemoryKind::Pinned]);
     cuMemcpy2DUnaligned_v2(params) => cuMemcpy2D_v2(call, params);
     cuMemPrefetchAsync_v2(address, size, location, flags, stream) => {
         at_most(0_u32, flags)?;
@@ -131,6 +153,8 @@ short! {
     cuStreamGetId(stream, out) => give(out, call.stream(stream)?.number());
     cuStreamGetDevice(stream, out) => give(out, call.device_of(stream)? as CUdevice);
     cuStreamGetCtx(stream, out) => give(out, call.stream_state(stream)?.context.raw());
+    cuStreamGetCtx_v2(stream, context, green)
+        => Out::offer(context, call.stream_state(stream)?.context.raw()).and(Out::offer(green, NULL.raw()));
     cuStreamIsCapturing(stream, status)
         => cuStreamGetCaptureInfo_v3(call, stream, status, None, NULL, NULL, NULL, None);
     cuStreamGetCaptureInfo(stream, status, id)

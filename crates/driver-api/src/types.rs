@@ -3,7 +3,7 @@
 //! They are `cust_raw`'s, except that each enumeration is a plain integer: a C caller or a newer
 //! driver may pass a value that the Rust enum lacks.
 
-#![allow(non_camel_case_types)]
+#![allow(non_camel_case_types, missing_docs, reason = "the names are those of `cuda.h`")]
 
 pub use core::ffi::{c_char, c_int, c_uchar, c_uint, c_ulonglong, c_ushort, c_void};
 pub use cust_raw::{
@@ -41,136 +41,128 @@ integers! {
     CUstreamAttrID CUstreamCaptureMode CUstreamCaptureStatus
 }
 
-/// Structures whose `cust_raw` form holds a Rust enum, or that `cust_raw` predates.
-#[allow(missing_docs, reason = "the fields are those of `cuda.h`")]
-mod structures {
-    use super::{
-        CUcontext, CUdeviceptr, CUfunction, CUgraphNode, CUmemorytype, CUstream, c_int, c_uint,
-        c_void,
-    };
+// The structures whose `cust_raw` form holds a Rust enum, or that `cust_raw` predates.
 
-    pub type CUlibrary = *mut c_void;
-    pub type CUkernel = *mut c_void;
-    pub type CUgraphEdgeData = [u8; 8];
+pub type CUlibrary = *mut c_void;
+pub type CUkernel = *mut c_void;
+pub type CUgraphEdgeData = [u8; 8];
 
-    #[repr(C)]
-    #[derive(Clone, Copy)]
-    pub struct CUmemLocation {
-        pub kind: c_int,
-        pub id: c_int,
-    }
-
-    #[repr(C)]
-    pub struct CUmemPoolProps {
-        pub kind: c_int,
-        pub handle_types: c_int,
-        pub location: CUmemLocation,
-        pub rest: [u64; 9],
-    }
-
-    /// The source or destination of a [`CUDA_MEMCPY2D`].
-    #[repr(C)]
-    #[derive(Clone, Copy, Default)]
-    pub struct Side2D {
-        pub x: usize,
-        pub y: usize,
-        pub kind: CUmemorytype,
-        pub host: usize,
-        pub device: CUdeviceptr,
-        pub array: usize,
-        pub pitch: usize,
-    }
-
-    #[repr(C)]
-    pub struct CUDA_MEMCPY2D {
-        pub from: Side2D,
-        pub to: Side2D,
-        pub width: usize,
-        pub height: usize,
-    }
-
-    /// The source or destination of a [`CUDA_MEMCPY3D`].
-    #[repr(C)]
-    #[derive(Clone, Copy, Default)]
-    pub struct Side3D {
-        pub x: usize,
-        pub y: usize,
-        pub z: usize,
-        pub level: usize,
-        pub kind: CUmemorytype,
-        pub host: usize,
-        pub device: CUdeviceptr,
-        pub array: usize,
-        pub reserved: usize,
-        pub pitch: usize,
-        pub height: usize,
-    }
-
-    #[repr(C)]
-    pub struct CUDA_MEMCPY3D {
-        pub from: Side3D,
-        pub to: Side3D,
-        pub width: usize,
-        pub height: usize,
-        pub depth: usize,
-    }
-
-    #[repr(C)]
-    pub struct CUctxCreateParams {
-        pub affinities: *const c_void,
-        pub affinity_count: c_int,
-        pub graphics: *const c_void,
-    }
-
-    #[repr(C)]
-    pub struct CUlaunchAttribute {
-        pub id: c_int,
-        pub value: [u64; 8],
-    }
-
-    #[repr(C)]
-    pub struct CUlaunchConfig {
-        pub grid: [c_uint; 3],
-        pub block: [c_uint; 3],
-        pub shared: c_uint,
-        pub stream: CUstream,
-        pub attributes: *const CUlaunchAttribute,
-        pub attribute_count: c_uint,
-    }
-
-    #[repr(C)]
-    pub struct CUDA_KERNEL_NODE_PARAMS {
-        pub function: CUfunction,
-        pub grid: [c_uint; 3],
-        pub block: [c_uint; 3],
-        pub shared: c_uint,
-        pub params: *mut *mut c_void,
-        pub extra: *mut *mut c_void,
-    }
-
-    #[repr(C)]
-    pub struct CUDA_GRAPH_INSTANTIATE_PARAMS {
-        pub flags: u64,
-        pub upload_stream: CUstream,
-        pub bad_node: CUgraphNode,
-        pub result: c_int,
-    }
-
-    #[repr(C)]
-    pub struct CUgraphExecUpdateResultInfo {
-        pub result: c_int,
-        pub node: CUgraphNode,
-        pub from: CUgraphNode,
-    }
-
-    #[repr(C)]
-    pub struct CUDA_KERNEL_NODE_PARAMS_v2 {
-        pub base: CUDA_KERNEL_NODE_PARAMS,
-        pub kernel: CUkernel,
-        pub context: CUcontext,
-    }
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CUmemLocation {
+    pub kind: c_int,
+    pub id: c_int,
 }
-pub use structures::*;
+
+#[repr(C)]
+pub struct CUmemPoolProps {
+    pub kind: c_int,
+    pub handle_types: c_int,
+    pub location: CUmemLocation,
+    pub rest: [u64; 9],
+}
+
+/// The source or destination of a [`CUDA_MEMCPY2D`].
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Side2D {
+    pub x: usize,
+    pub y: usize,
+    pub kind: CUmemorytype,
+    pub host: usize,
+    pub device: CUdeviceptr,
+    pub array: usize,
+    pub pitch: usize,
+}
+
+#[repr(C)]
+pub struct CUDA_MEMCPY2D {
+    pub from: Side2D,
+    pub to: Side2D,
+    pub width: usize,
+    pub height: usize,
+}
+
+/// The source or destination of a [`CUDA_MEMCPY3D`].
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Side3D {
+    pub x: usize,
+    pub y: usize,
+    pub z: usize,
+    pub level: usize,
+    pub kind: CUmemorytype,
+    pub host: usize,
+    pub device: CUdeviceptr,
+    pub array: usize,
+    pub reserved: usize,
+    pub pitch: usize,
+    pub height: usize,
+}
+
+#[repr(C)]
+pub struct CUDA_MEMCPY3D {
+    pub from: Side3D,
+    pub to: Side3D,
+    pub width: usize,
+    pub height: usize,
+    pub depth: usize,
+}
+
+#[repr(C)]
+pub struct CUctxCreateParams {
+    pub affinities: *const c_void,
+    pub affinity_count: c_int,
+    pub graphics: *const c_void,
+}
+
+#[repr(C)]
+pub struct CUlaunchAttribute {
+    pub id: c_int,
+    pub value: [u64; 8],
+}
+
+#[repr(C)]
+pub struct CUlaunchConfig {
+    pub grid: [c_uint; 3],
+    pub block: [c_uint; 3],
+    pub shared: c_uint,
+    pub stream: CUstream,
+    pub attributes: *const CUlaunchAttribute,
+    pub attribute_count: c_uint,
+}
+
+#[repr(C)]
+pub struct CUDA_KERNEL_NODE_PARAMS {
+    pub function: CUfunction,
+    pub grid: [c_uint; 3],
+    pub block: [c_uint; 3],
+    pub shared: c_uint,
+    pub params: *mut *mut c_void,
+    pub extra: *mut *mut c_void,
+}
+
+#[repr(C)]
+pub struct CUDA_GRAPH_INSTANTIATE_PARAMS {
+    pub flags: u64,
+    pub upload_stream: CUstream,
+    pub bad_node: CUgraphNode,
+    pub result: c_int,
+}
+
+#[repr(C)]
+pub struct CUgraphExecUpdateResultInfo {
+    pub result: c_int,
+    pub node: CUgraphNode,
+    pub from: CUgraphNode,
+}
+
+#[repr(C)]
+pub struct CUDA_KERNEL_NODE_PARAMS_v2 {
+    pub base: CUDA_KERNEL_NODE_PARAMS,
+    pub kernel: CUkernel,
+    pub context: CUcontext,
+}
 
 macro_rules! same_layout {
     ($($name:ident { $($($ours:ident).+ = $theirs:ident),* })*) => {$(

@@ -54,6 +54,13 @@ impl Mask {
         Mask(std::array::from_fn(|i| !u64::MAX.unbounded_shl(count.saturating_sub(64 * i) as u32)))
     }
 
+    /// The same lanes of each of these warps.
+    pub(crate) fn of_warps(warps: impl IntoIterator<Item = usize>, lanes: u32) -> Mask {
+        let mut mask = Mask::default();
+        warps.into_iter().for_each(|warp| mask.add(warp, lanes));
+        mask
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.0.iter().fold(0, |all, word| all | word) == 0
     }
@@ -67,8 +74,8 @@ impl Mask {
     }
 
     /// The warps of which it has every thread.
-    pub(crate) fn whole_warps(&self) -> impl Iterator<Item = usize> {
-        (0..WARP).filter(|&warp| self.warp(warp) == u32::MAX)
+    pub(crate) fn whole_warps(self) -> impl Iterator<Item = usize> {
+        (0..WARP).filter(move |&warp| self.warp(warp) == u32::MAX)
     }
 
     /// Adds some lanes of one warp.
@@ -113,6 +120,14 @@ impl Mask {
             }
         }
         MAX_LANES
+    }
+}
+
+impl FromIterator<usize> for Mask {
+    fn from_iter<I: IntoIterator<Item = usize>>(lanes: I) -> Mask {
+        let mut mask = Mask::default();
+        lanes.into_iter().for_each(|lane| mask.insert(lane));
+        mask
     }
 }
 

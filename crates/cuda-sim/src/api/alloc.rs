@@ -48,16 +48,6 @@ impl Call {
     }
 }
 
-pub fn cuMemGetInfo_v2(
-    call: &mut Call,
-    free: Option<Out<usize>>,
-    total: Option<Out<usize>>,
-) -> Status {
-    let device = call.context()?.device;
-    Out::offer(free, call.free_bytes(device) as usize)?;
-    Out::offer(total, call.settings.memory as usize)
-}
-
 pub fn cuMemAlloc_v2(call: &mut Call, address: Out<CUdeviceptr>, size: usize) -> Status {
     address.set(call.allocate(MemoryKind::Device, size as u64, 0)?)
 }
@@ -87,10 +77,6 @@ pub fn cuMemHostAlloc(
     let address =
         if size == 0 { 0 } else { call.allocate(MemoryKind::Pinned, size as u64, flags)? };
     pointer.set(address as *mut c_void)
-}
-
-pub fn cuMemFreeHost(call: &mut Call, pointer: *mut c_void) -> Status {
-    call.free(pointer as u64, &[MemoryKind::Pinned])
 }
 
 pub unsafe fn cuMemHostRegister_v2(

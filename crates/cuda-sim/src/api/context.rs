@@ -135,17 +135,6 @@ pub fn cuDevicePrimaryCtxSetFlags_v2(call: &mut Call, device: CUdevice, flags: c
     Ok(())
 }
 
-pub fn cuDevicePrimaryCtxGetState(
-    call: &mut Call,
-    device: CUdevice,
-    flags: Out<c_uint>,
-    active: Out<c_int>,
-) -> Status {
-    let device = &call.devices[call.device(device)?];
-    flags.set(device.primary_flags)?;
-    active.set(call.contexts.get(device.primary).is_ok().into())
-}
-
 pub fn new_context(
     call: &mut Call,
     affinities: c_int,
@@ -160,17 +149,6 @@ pub fn new_context(
     call.create_context(handle, device, flags);
     call.thread().contexts.push(handle);
     Ok(handle.raw())
-}
-
-pub fn cuCtxCreate_v3(
-    call: &mut Call,
-    context: Out<CUcontext>,
-    _: Handle,
-    affinities: c_int,
-    flags: c_uint,
-    device: CUdevice,
-) -> Status {
-    context.set(new_context(call, affinities, flags, device)?)
 }
 
 pub unsafe fn cuCtxCreate_v4(
@@ -257,19 +235,4 @@ pub fn cuCtxSetLimit(call: &mut Call, which: CUlimit, value: usize) -> Status {
 pub fn cuCtxSetCacheConfig(call: &mut Call, config: CUfunc_cache) -> Status {
     at_most(3, config)?;
     call.context().map(|context| context.cache_config = config)
-}
-
-pub fn cuCtxSetSharedMemConfig(call: &mut Call, config: CUsharedconfig) -> Status {
-    call.current()?;
-    at_most(2, config)
-}
-
-pub fn cuCtxGetStreamPriorityRange(
-    call: &mut Call,
-    least: Option<Out<c_int>>,
-    greatest: Option<Out<c_int>>,
-) -> Status {
-    call.current()?;
-    Out::offer(least, *PRIORITIES.end())?;
-    Out::offer(greatest, *PRIORITIES.start())
 }

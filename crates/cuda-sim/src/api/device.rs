@@ -65,14 +65,3 @@ pub fn cuDeviceGetUuid(call: &mut Call, uuid: Out<CUuuid>, device: CUdevice) -> 
     bytes[15] += call.device(device)? as u8;
     uuid.set(CUuuid { bytes: bytes.map(|byte| byte as c_char) })
 }
-
-pub fn cuDeviceComputeCapability(
-    call: &mut Call,
-    major: Out<c_int>,
-    minor: Out<c_int>,
-    device: CUdevice,
-) -> Status {
-    call.device(device)?;
-    major.set(call.settings.arch.number as c_int / 10)?;
-    minor.set(call.settings.arch.number as c_int % 10)
-}

@@ -92,16 +92,15 @@ pub fn parameter(
     offset.set(param.offset)
 }
 
-pub fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+pub fn active_blocks(
     call: &mut Call,
-    blocks: Out<c_int>,
     function: Handle,
     threads: c_int,
     shared: usize,
-) -> Status {
+) -> Status<i32> {
     let arch = call.settings.arch;
     valid(threads > 0)?;
-    blocks.set(call.function(function)?.resident_blocks(arch, threads as u32, shared) as c_int)
+    Ok(call.function(function)?.resident_blocks(arch, threads as u32, shared) as i32)
 }
 
 pub unsafe fn cuOccupancyMaxPotentialBlockSize(

@@ -165,16 +165,6 @@ pub fn cuStreamDestroy_v2(call: &mut Call, stream: Handle) -> Status {
     call.healthy()
 }
 
-pub fn cuStreamGetCtx_v2(
-    call: &mut Call,
-    stream: Handle,
-    context: Option<Out<CUcontext>>,
-    green: Option<Out<*mut c_void>>,
-) -> Status {
-    Out::offer(context, call.stream_state(stream)?.context.raw())?;
-    Out::offer(green, Handle::NULL.raw())
-}
-
 pub unsafe fn cuStreamAddCallback(
     call: &mut Call,
     stream: Handle,

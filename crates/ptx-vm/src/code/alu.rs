@@ -1,18 +1,21 @@
 //! Pure operations, in the three forms that the executor can apply them.
 
-use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::Slot;
 use crate::column::{CHUNK, Column, Element, vectorised};
 
+type OneLane = dyn Fn(u64, u64, u64, u64) -> u64 + Send + Sync;
+/// It takes the result, the inputs, and a range of whole chunks of lanes.
+type AllLanes = dyn Fn(Column, &[Column; 4], Range<usize>) + Send + Sync;
+
 /// A function of up to four inputs.
 pub(crate) struct Alu {
-    compute: Box<dyn Compute>,
+    one: Box<OneLane>,
+    /// Its vectorised loop. Without one, it is applied to one lane at a time.
+    pub columns: Option<Box<AllLanes>>,
     /// How it acts on values that are linear in the thread's index.
     pub rule: Rule,
-    /// Whether [`Alu::columns`] can be used. If not, it is applied to one lane at a time.
-    pub is_vector: bool,
     /// How many inputs it reads.
     pub arity: u8,
     /// Whether it is the operation that [`Function::arithmetic`](super::Function) has for its site.
@@ -80,49 +83,6 @@ impl Orderings {
     }
 }
 
-trait Compute: Send + Sync {
-    fn one(&self, a: u64, b: u64, c: u64, d: u64) -> u64;
-
-    fn columns(&self, _result: Column, _inputs: &[Column; 4], _lanes: Range<usize>) {}
-}
-
-struct Scalar<F>(F);
-
-impl<F: Fn([u64; 4]) -> u64 + Send + Sync> Compute for Scalar<F> {
-    fn one(&self, a: u64, b: u64, c: u64, d: u64) -> u64 {
-        self.0([a, b, c, d])
-    }
-}
-
-struct Vector<F, Signature>(F, PhantomData<Signature>);
-
-impl<A: Element, B: Element, C: Element, R: Element, F> Compute for Vector<F, (A, B, C, R)>
-where
-    F: Fn(A, B, C) -> R + Copy + Send + Sync,
-{
-    fn one(&self, a: u64, b: u64, c: u64, _: u64) -> u64 {
-        self.0(A::from_word(a), B::from_word(b), C::from_word(c)).word()
-    }
-
-    fn columns(&self, result: Column, &[a, b, c, _]: &[Column; 4], lanes: Range<usize>) {
-        assert!(A::fits(a) && B::fits(b) && C::fits(c) && R::fits(result));
-        let f = self.0;
-        vectorised(
-            #[inline(always)]
-            move || {
-                for chunk in lanes.start / CHUNK..lanes.end / CHUNK {
-                    let (a, b, c) = (a.chunk::<A>(chunk), b.chunk::<B>(chunk), c.chunk::<C>(chunk));
-                    let mut values = [R::from_word(0); CHUNK];
-                    for i in 0..CHUNK {
-                        values[i] = f(a[i], b[i], c[i]);
-                    }
-                    result.set_chunk(chunk, values);
-                }
-            },
-        );
-    }
-}
-
 impl Alu {
     /// Moves a value, or its low half.
     pub(crate) fn copy(result: Slot, input: Slot) -> Alu {
@@ -139,8 +99,8 @@ impl Alu {
 
     /// An operation that is applied lane by lane. It is cheap to compile, so rare ones use it.
     pub(crate) fn scalar(f: impl Fn([u64; 4]) -> u64 + Send + Sync + 'static) -> Alu {
-        let compute = Box::new(Scalar(f));
-        Alu { compute, rule: Rule::Opaque, is_vector: false, arity: 4, is_arithmetic: false }
+        let one = Box::new(move |a, b, c, d| f([a, b, c, d]));
+        Alu { one, columns: None, rule: Rule::Opaque, arity: 4, is_arithmetic: false }
     }
 
     /// An operation with a vectorised loop of its own. It also meets idle lanes, which hold
@@ -148,8 +108,25 @@ impl Alu {
     pub(crate) fn ternary<A: Element, B: Element, C: Element, R: Element>(
         f: impl Fn(A, B, C) -> R + Copy + Send + Sync + 'static,
     ) -> Alu {
-        let compute = Box::new(Vector(f, PhantomData));
-        Alu { compute, rule: Rule::Opaque, is_vector: true, arity: 3, is_arithmetic: false }
+        let columns = move |result: Column, &[a, b, c, _]: &[Column; 4], lanes: Range<usize>| {
+            assert!(A::fits(a) && B::fits(b) && C::fits(c) && R::fits(result));
+            vectorised(
+                #[inline(always)]
+                move || {
+                    for chunk in lanes.start / CHUNK..lanes.end / CHUNK {
+                        let (a, b, c) = (a.chunk(chunk), b.chunk(chunk), c.chunk(chunk));
+                        let mut values = [R::from_word(0); CHUNK];
+                        for i in 0..CHUNK {
+                            values[i] = f(a[i], b[i], c[i]);
+                        }
+                        result.set_chunk(chunk, values);
+                    }
+                },
+            );
+        };
+        let one =
+            move |[a, b, c, _]: [u64; 4]| f(A::from_word(a), B::from_word(b), C::from_word(c));
+        Alu { columns: Some(Box::new(columns)), ..Alu::scalar(move |inputs| one(inputs).word()) }
     }
 
     /// As [`Alu::ternary`].
@@ -172,11 +149,6 @@ impl Alu {
 
     #[inline(always)]
     pub(crate) fn one(&self, [a, b, c, d]: [u64; 4]) -> u64 {
-        self.compute.one(a, b, c, d)
-    }
-
-    /// Applies it to a range of whole warps.
-    pub(crate) fn columns(&self, result: Column, inputs: &[Column; 4], lanes: Range<usize>) {
-        self.compute.columns(result, inputs, lanes);
+        (self.one)(a, b, c, d)
     }
 }

@@ -246,8 +246,9 @@ impl Simt {
     pub(super) fn preview(&self, alu: &Alu, op: &Op) -> Option<Column> {
         let (values, Active { first, end, .. }) =
             (self.scratch.get(RESULT, op.results[0].is_wide()), self.active);
-        let inputs = alu.is_vector.then(|| std::array::from_fn(|index| self.input(op, index)))?;
-        alu.columns(values, &inputs, first / CHUNK * CHUNK..end.next_multiple_of(CHUNK));
+        let columns = alu.columns.as_ref()?;
+        let inputs = std::array::from_fn(|index| self.input(op, index));
+        columns(values, &inputs, first / CHUNK * CHUNK..end.next_multiple_of(CHUNK));
         Some(values)
     }
 
@@ -261,20 +262,20 @@ impl Simt {
             return 0;
         }
         let mut inputs = [self.input(op, 0); 4];
-        if !alu.is_vector || self.active.is_sparse() {
+        let Some(columns) = alu.columns.as_ref().filter(|_| !self.active.is_sparse()) else {
             (1..4).for_each(|index| inputs[index] = self.input(op, index));
             let [a, b, c, d] = inputs;
             self.set_each(result, |i| alu.one([a.get(i), b.get(i), c.get(i), d.get(i)]));
             return count;
-        }
+        };
         (1..usize::from(alu.arity)).for_each(|index| inputs[index] = self.input(op, index));
         let lanes = first / CHUNK * CHUNK..end.next_multiple_of(CHUNK);
         if self.is_contested(result) {
             let values = self.scratch.get(RESULT, result.is_wide());
-            alu.columns(values, &inputs, lanes);
+            columns(values, &inputs, lanes);
             self.merge(result, values);
         } else {
-            alu.columns(self.output(result), &inputs, lanes);
+            columns(self.output(result), &inputs, lanes);
         }
         0
     }

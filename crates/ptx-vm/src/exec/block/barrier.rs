@@ -15,13 +15,13 @@ use super::{Block, Flow, Result, fault};
 use crate::FindingKind;
 use crate::check::Clock;
 use crate::code::{Barrier, Kind, Op};
-use crate::lanes::{Mask, WARP, bits};
+use crate::lanes::{Mask, WARP};
 
 const BARRIERS: u64 = 16;
 
 /// A barrier that some threads have reached.
 #[derive(Default)]
-struct Pending {
+pub(super) struct Pending {
     number: u64,
     /// How many warps it waits for, unless that is all of them.
     warps: Option<usize>,
@@ -56,19 +56,10 @@ impl Arrival {
     }
 }
 
-#[derive(Default)]
-pub(super) struct Barriers(Vec<Pending>);
-
-impl Barriers {
-    pub(super) fn reset(&mut self) {
-        self.0.clear();
-    }
-}
-
 impl Block<'_> {
     pub(super) fn barrier(&mut self, op: &Op, barrier: Barrier) -> Result<Flow> {
         let (active, shape) = (self.simt.active, self.simt.shape);
-        let is_plain = !barrier.counted && !barrier.reduces && self.barriers.0.is_empty();
+        let is_plain = !barrier.counted && !barrier.reduces && self.barriers.is_empty();
         if is_plain
             && active.count == shape.lanes
             && self.simt.uniform(op.inputs[0]).is_some_and(|number| number < BARRIERS)
@@ -88,7 +79,7 @@ impl Block<'_> {
                 return refuse(format!("its thread count, {count}, is no positive multiple of 32"));
             }
             let warps = Some(count / WARP).filter(|_| barrier.counted);
-            let all = &mut self.barriers.0;
+            let all = &mut self.barriers;
             let index =
                 all.iter().position(|pending| pending.number == number).unwrap_or_else(|| {
                     all.push(Pending { number, warps, ..Pending::default() });
@@ -122,9 +113,9 @@ impl Block<'_> {
     /// Opens the barriers that have all their threads, and gives those that waited there.
     pub(super) fn release_barriers(&mut self) -> Result<Mask> {
         let mut released = Mask::default();
-        for index in (0..self.barriers.0.len()).rev() {
-            while let Some(leaving) = self.quorum(&self.barriers.0[index]) {
-                let pending = &mut self.barriers.0[index];
+        for index in (0..self.barriers.len()).rev() {
+            while let Some(leaving) = self.quorum(&self.barriers[index]) {
+                let pending = &mut self.barriers[index];
                 let (waited, is_for_all) = (pending.waiting & leaving, pending.warps.is_none());
                 (pending.arrived, pending.waiting) =
                     (pending.arrived - leaving, pending.waiting - leaving);
@@ -134,7 +125,9 @@ impl Block<'_> {
                 });
                 if let Some(votes) = pending.votes {
                     let count = (votes & leaving).count();
-                    self.meetings.leave(waited.lanes(), count as u32, count == leaving.count());
+                    let (results, all) = (&mut self.meetings.results, count == leaving.count());
+                    results.resize(self.simt.shape.warps() * WARP, (0, false));
+                    waited.lanes().for_each(|lane| results[lane] = (count as u32, all));
                     pending.votes = Some(votes - leaving);
                 }
                 match &mut self.checks {
@@ -148,7 +141,7 @@ impl Block<'_> {
                 released = released | waited;
             }
         }
-        self.barriers.0.retain(|pending| !pending.arrived.is_empty());
+        self.barriers.retain(|pending| !pending.arrived.is_empty());
         Ok(released)
     }
 
@@ -160,15 +153,13 @@ impl Block<'_> {
         };
         let whole =
             (0..all).filter(|&warp| missing.warp(warp) == 0 && pending.arrived.warp(warp) != 0);
-        let warps = whole.take(wanted).fold(0_u32, |set, warp| set | 1 << warp);
-        let mut leaving = Mask::default();
-        bits(warps).for_each(|warp| leaving.add(warp, pending.arrived.warp(warp)));
-        (warps.count_ones() as usize == wanted).then_some(leaving)
+        let warps = Mask::of_warps(whole.take(wanted), u32::MAX);
+        (warps.count() == wanted * WARP).then_some(pending.arrived & warps)
     }
 
     /// Compares an arrival at the pending barrier `index` with the earlier ones, and adds it to them.
     fn check_arrival(&mut self, index: usize, mut new: Arrival) -> Result {
-        let arrivals = &mut self.barriers.0[index].arrivals;
+        let arrivals = &mut self.barriers[index].arrivals;
         if let Some(same) = arrivals.iter().position(|old| old.stack == new.stack) {
             new.mask = new.mask | arrivals.swap_remove(same).mask;
         }

@@ -27,7 +27,7 @@ impl Block<'_> {
     ) -> Result {
         let Request { transfer, columns, .. } = *request;
         let (size, element) = (transfer.size(), usize::from(transfer.element));
-        let site = self.blame(self.frame, request.op);
+        let site = self.blame(self.frame, request.op.site);
         self.note_narrow_load(transfer, run, region);
         if let Owner::Shared { offset, .. } = region.owner {
             self.check_flights(request, run, region, offset.into())?;

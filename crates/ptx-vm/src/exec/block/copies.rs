@@ -66,7 +66,7 @@ impl<'a> Block<'a> {
         [to, from]: &'a [Transfer; 2],
         worker: &mut Worker,
     ) -> Result {
-        let (active, size, site) = (self.simt.active, to.size(), self.blame(self.frame, op));
+        let (active, size, site) = (self.simt.active, to.size(), self.blame(self.frame, op.site));
         worker.steps += 4 * active.count as u64;
         let [targets, sources, lengths] = [0, 1, 2].map(|index| self.simt.input(op, index));
         let columns = self.word_columns();

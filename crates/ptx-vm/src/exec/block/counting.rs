@@ -48,7 +48,7 @@ impl Block<'_> {
             (self.index.map(u64::from), self.grid.launch.grid.map(u64::from));
         let (block, active) = (x + width * (y + height * z), &self.simt.active);
         let Some(role) = tally.sampler.role(block) else { return };
-        let key = |site| (site, self.blame_site(self.frame, site), role);
+        let key = |site| (site, self.blame(self.frame, site), role);
         for site in op.counted.clone() {
             let tallied = tally.sites.entry(key(site)).or_default();
             if std::mem::replace(&mut tallied.block, block) != block {
@@ -83,11 +83,14 @@ impl Block<'_> {
                 requests(op.inputs[0], transfer, plain(transfer), lanes);
             }
             Kind::AsyncCopy(transfers) => {
-                let mut reading = Mask::default();
                 let reads = |&lane: &usize| self.simt.read(op.inputs[2], lane) != 0;
-                active.mask.lanes().filter(reads).for_each(|lane| reading.insert(lane));
                 requests(op.inputs[0], &transfers[0], Access::Write, active.mask);
-                requests(op.inputs[1], &transfers[1], Access::Read, reading);
+                requests(
+                    op.inputs[1],
+                    &transfers[1],
+                    Access::Read,
+                    active.mask.lanes().filter(reads).collect(),
+                );
             }
             _ => {}
         }

@@ -33,12 +33,6 @@ pub(super) struct Drift {
     leads: u64,
 }
 
-fn lanes_of(warps: &[usize]) -> Mask {
-    let mut lanes = Mask::default();
-    warps.iter().for_each(|&warp| lanes.add(warp, u32::MAX));
-    lanes
-}
-
 impl Block<'_> {
     /// Holds the active warps before an atomic or volatile access, unless they are the leader.
     pub(super) fn hold(&mut self) -> Flow {
@@ -60,7 +54,7 @@ impl Block<'_> {
         warps.iter().rev().for_each(|&warp| self.drift.held.push_front(warp));
         self.park(mask, self.pc, State::Held);
         // Lanes that branched round the access stay too, so that their warp still meets again.
-        self.change_state(lanes_of(&warps), State::Ready, State::Held);
+        self.change_state(Mask::of_warps(warps, u32::MAX), State::Ready, State::Held);
         Flow::Stop
     }
 
@@ -77,7 +71,7 @@ impl Block<'_> {
             }
         };
         let Some(warp) = *leader else { return false };
-        self.wake(lanes_of(&[warp]), State::Held);
+        self.wake(Mask::of_warps([warp], u32::MAX), State::Held);
         true
     }
 }

@@ -12,9 +12,7 @@ use crate::lanes::{Active, Mask, WARP};
 
 /// The lanes that name a row in a move of `count` matrices.
 pub(super) fn row_lanes(active: &Mask, count: usize) -> Mask {
-    let mut lanes = Mask::default();
-    active.whole_warps().for_each(|warp| lanes.add(warp, u32::MAX >> (WARP - 8 * count)));
-    lanes
+    Mask::of_warps(active.whole_warps(), u32::MAX >> (WARP - 8 * count))
 }
 
 impl Block<'_> {
@@ -58,10 +56,8 @@ impl Block<'_> {
 
     /// Lets the warps go on that have gathered at one op. False if there are none.
     pub(super) fn release_gathered(&mut self) -> bool {
-        let mut lanes = Mask::default();
-        for (.., mask) in self.gathering() {
-            mask.whole_warps().for_each(|warp| lanes.add(warp, u32::MAX));
-        }
+        let warps = self.gathering().flat_map(|(.., mask)| mask.whole_warps());
+        let lanes = Mask::of_warps(warps, u32::MAX);
         !lanes.is_empty() && self.wake(lanes, State::Gathering)
     }
 

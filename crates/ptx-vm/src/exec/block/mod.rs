@@ -33,13 +33,12 @@ use crate::code::{Kind, Op, Slot, Special};
 use crate::column::Columns;
 use crate::lanes::{Active, Mask, Run, WARP};
 use crate::{Checks, Finding, FindingKind};
-use barrier::Barriers;
 use calls::Frame;
 use copies::Copies;
 use drift::Drift;
 use nan::Marks;
 use region::SharedMemory;
-use schedule::State;
+use schedule::{Polling, State};
 use undefined::Undefined;
 use warp::Meetings;
 
@@ -91,14 +90,9 @@ pub(super) struct Block<'a> {
     /// The first op at which other threads of this frame are ready.
     meeting_point: u32,
 
-    /// Whether a thread has read memory as one that waits does, since the last jump back.
-    has_polled: bool,
-    /// Where the first active lane last made such a read, and where it had at the jump back before.
-    polled: [u64; 2],
-    polls: u32,
-    rounds: u32,
+    polling: Polling,
     drift: Drift,
-    barriers: Barriers,
+    barriers: Vec<barrier::Pending>,
     meetings: Meetings,
     shared: SharedMemory,
     checks: Option<BlockChecks>,
@@ -144,12 +138,9 @@ impl<'a> Block<'a> {
             frame: 0,
             pc: 0,
             meeting_point: 0,
-            has_polled: false,
-            polled: [0; 2],
-            polls: 0,
-            rounds: 0,
+            polling: Polling::default(),
             drift: Drift::default(),
-            barriers: Barriers::default(),
+            barriers: Vec::new(),
             meetings: Meetings::default(),
             checks: checked.then(|| BlockChecks::new(shared.size(), grid.entry.acquires)),
             shared,
@@ -174,9 +165,8 @@ impl<'a> Block<'a> {
         (self.simt.active, self.simt.waiting, self.live) = (self.all, NOBODY, self.all.mask);
         self.pc = std::mem::replace(&mut self.entry, self.frames[0].function.entry);
         (self.meeting_point, self.is_running) = (u32::MAX, true);
-        (self.first_exit, self.has_polled, self.polls, self.rounds) = (None, false, 0, 0);
-        self.polled = [0; 2];
-        self.barriers.reset();
+        (self.first_exit, self.polling) = Default::default();
+        self.barriers.clear();
         self.copies.reset();
         self.frames[0].grown = 0;
         let zeros = self.shared.reset();
@@ -238,7 +228,7 @@ impl<'a> Block<'a> {
                 Kind::Fence => self.checks.iter_mut().for_each(|checks| checks.order.fence()),
                 Kind::Pause => {
                     worker.clock += self.simt.read(op.inputs[0], self.simt.active.first);
-                    self.has_polled = true;
+                    self.polling.has_polled = true;
                 }
                 Kind::Jump(target) => flow = self.jump(*target, worker)?,
                 Kind::Branch(targets) => {
@@ -358,12 +348,8 @@ impl<'a> Block<'a> {
         [op.site].into_iter().chain(calls.map(|call| call.op.site))
     }
 
-    /// The site to blame an op on, when it runs in this frame.
-    fn blame(&self, frame: usize, op: &Op) -> u32 {
-        self.blame_site(frame, op.site)
-    }
-
-    fn blame_site(&self, frame: usize, site: u32) -> u32 {
+    /// The site to blame an op's own on, when it runs in this frame.
+    fn blame(&self, frame: usize, site: u32) -> u32 {
         let users = self.frames[frame].users_call;
         users.filter(|_| !self.grid.entry.code.sites.is_users(site)).unwrap_or(site)
     }

@@ -37,11 +37,8 @@ impl Block<'_> {
         }
         let (active, mut results) = (self.simt.active.mask, BTreeMap::new());
         let marks = op.inputs.map(|slot| self.nans.registers.get(&(self.frame, slot.index())));
-        let masks = marks.map(|marks| {
-            let mut mask = Mask::default();
-            marks.into_iter().flatten().for_each(|(&lane, _)| mask.insert(lane));
-            mask & active
-        });
+        let masks =
+            marks.map(|it| active & it.into_iter().flat_map(BTreeMap::keys).copied().collect());
         let earliest = |lane: usize, first: usize| {
             let origins = marks[first..].iter().filter_map(|&marks| marks?.get(&lane));
             origins.min_by_key(|origin| origin.0).map(|origin| (lane, origin.clone()))

@@ -37,6 +37,16 @@ pub(super) struct Group {
     pub state: State,
 }
 
+#[derive(Default)]
+pub(super) struct Polling {
+    /// Whether a thread has read memory as one that waits does, since the last jump back.
+    pub has_polled: bool,
+    /// Where the first active lane last made such a read, and where it had at the jump back before.
+    polled: [u64; 2],
+    polls: u32,
+    rounds: u32,
+}
+
 impl Block<'_> {
     pub(super) fn park(&mut self, mask: Mask, pc: u32, state: State) {
         self.frames[self.frame].park(mask, pc, state);
@@ -65,8 +75,8 @@ impl Block<'_> {
                 self.point_at(frame, pc);
                 return fault(lane, FindingKind::Deadlock { waiting: self.live.count() as u32 });
             }
-            self.rounds += 1;
-            if self.rounds.is_multiple_of(BLOCK_PATIENCE) {
+            self.polling.rounds += 1;
+            if self.polling.rounds.is_multiple_of(BLOCK_PATIENCE) {
                 return Ok(Some(Progress::Waiting));
             }
         }
@@ -148,8 +158,8 @@ impl Block<'_> {
     #[inline(always)]
     pub(super) fn note_poll(&mut self, op: &Op, transfer: &Transfer) {
         if transfer.acquires {
-            self.has_polled = true;
-            self.polled[0] = self.simt.read(op.inputs[0], self.simt.active.first);
+            self.polling.has_polled = true;
+            self.polling.polled[0] = self.simt.read(op.inputs[0], self.simt.active.first);
         }
     }
 
@@ -159,10 +169,12 @@ impl Block<'_> {
         if target < self.pc {
             self.check_steps(worker)?;
             // A loop that reads ever higher addresses is going through an array, and will end.
-            let [now, before] = &mut self.polled;
-            if std::mem::take(&mut self.has_polled) && *now <= std::mem::replace(before, *now) {
-                self.polls += 1;
-                if self.polls.is_multiple_of(PATIENCE) {
+            let [now, before] = &mut self.polling.polled;
+            if std::mem::take(&mut self.polling.has_polled)
+                && *now <= std::mem::replace(before, *now)
+            {
+                self.polling.polls += 1;
+                if self.polling.polls.is_multiple_of(PATIENCE) {
                     return Ok(State::Yielded);
                 }
             }

@@ -53,7 +53,7 @@ impl Block<'_> {
                 used = &marks[..1];
             }
             Kind::Collect => {
-                result = (self.undefined.results & active, self.blame(self.frame, op));
+                result = (self.undefined.results & active, self.blame(self.frame, op.site));
                 self.undefined.results = self.undefined.results - active;
             }
             _ => {}
@@ -79,10 +79,8 @@ impl Block<'_> {
     /// The lanes in which a result depends on a marked input.
     pub(super) fn marked_results(&self, op: &Op, alu: &Alu, [a, b, c, d, _]: [Mask; 5]) -> Mask {
         let unless_other_is = |lanes: Mask, other: usize, decisive: u64| {
-            let mut kept = Mask::default();
             let is_open = |&lane: &usize| self.simt.read(op.inputs[other], lane) != decisive;
-            lanes.lanes().filter(is_open).for_each(|lane| kept.insert(lane));
-            kept
+            lanes.lanes().filter(is_open).collect::<Mask>()
         };
         match alu.rule {
             Rule::Select => c | unless_other_is(a, 2, 0) | unless_other_is(b, 2, 1),

@@ -24,24 +24,7 @@ pub(super) struct Meetings {
     waiting: Mask,
     offers: Vec<Offer>,
     /// For each lane, the value and the predicate that its last meeting or barrier left.
-    results: Vec<(u32, bool)>,
-}
-
-impl Meetings {
-    /// Leaves the same result for all of `lanes`, which come in rising order.
-    pub(super) fn leave(
-        &mut self,
-        lanes: impl Iterator<Item = usize>,
-        value: u32,
-        predicate: bool,
-    ) {
-        for lane in lanes {
-            if lane >= self.results.len() {
-                self.results.resize((lane + 1).next_multiple_of(WARP), (0, false));
-            }
-            self.results[lane] = (value, predicate);
-        }
-    }
+    pub results: Vec<(u32, bool)>,
 }
 
 impl Block<'_> {
@@ -89,15 +72,13 @@ impl Block<'_> {
         for other in waiting.lanes() {
             let mut active = self.simt.active.mask.lanes();
             let Some(lane) = active.find(|&lane| meeting(lane) == meeting(other)) else { continue };
-            let mut alone = Mask::default();
-            alone.insert(other);
-            for (frame, pc, _) in self.syncing(alone) {
+            for (frame, pc, _) in self.syncing(Mask::from_iter([other])) {
                 let theirs = &self.frames[frame].function.ops[pc as usize - 1];
                 if self.call_stack(frame, theirs).ne(self.call_stack(self.frame, op)) {
                     let problem = format!(
                         "lane {} of its mask is at another instruction ({}), which needs sm_70",
                         other % WARP,
-                        self.grid.entry.code.sites.get(self.blame(frame, theirs))
+                        self.grid.entry.code.sites.get(self.blame(frame, theirs.site))
                     );
                     return fault(lane, FindingKind::BadSync { problem });
                 }
