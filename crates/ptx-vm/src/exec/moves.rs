@@ -49,6 +49,10 @@ fn traverse(
     one: impl Fn(usize, *mut u8),
 ) {
     let Piece { mut lane, mut host, count, rows, step, row_step } = *piece;
+    // A gather is all lone lanes.
+    if count == 1 && rows == 1 {
+        return one(lane, host);
+    }
     with_vectors(
         #[inline(always)]
         move |has_avx| {
@@ -73,12 +77,14 @@ fn chunks(count: usize) -> impl Iterator<Item = usize> {
 unsafe fn load<M: Element, R: Element, const N: usize>(columns: &[Column; 4], piece: &Piece) {
     let to: [*mut R; N] = std::array::from_fn(|k| columns[k].start());
     let (count, step) = (piece.count, piece.step);
-    let size = size_of::<M>();
     // SAFETY: the caller checked each lane's place, and columns have room for all lanes.
     unsafe {
+        let read = |from: *mut u8, k| {
+            R::from_word(racy::read(from.cast::<M>().add(k).cast(), size_of::<M>()))
+        };
         let one = move |lane: usize, from: *mut u8| {
             for (k, to) in to.iter().enumerate() {
-                to.add(lane).write(R::from_word(racy::read(from.add(k * size), size)));
+                to.add(lane).write(read(from, k));
             }
         };
         traverse(
@@ -88,13 +94,14 @@ unsafe fn load<M: Element, R: Element, const N: usize>(columns: &[Column; 4], pi
                 let is_dense = step == size_of::<[M; N]>() as isize;
                 if step == 0 {
                     for (k, to) in to.iter().enumerate() {
-                        let values = [R::from_word(racy::read(from.add(k * size), size)); CHUNK];
+                        let values = [read(from, k); CHUNK];
                         chunks(count)
                             .for_each(|i| to.add(lane + i).cast::<[R; CHUNK]>().write(values));
                     }
                 } else if is_dense {
                     for i in chunks(count) {
-                        let chunk = racy::read_chunk::<M, N>(from.add(i * N * size), has_avx);
+                        let chunk =
+                            racy::read_chunk::<M, N>(from.add(i * size_of::<[M; N]>()), has_avx);
                         for k in 0..N {
                             let mut values = [R::from_word(0); CHUNK];
                             for j in 0..CHUNK {
@@ -113,12 +120,12 @@ unsafe fn load<M: Element, R: Element, const N: usize>(columns: &[Column; 4], pi
 
 unsafe fn store<M: Element, R: Element, const N: usize>(columns: &[Column; 4], piece: &Piece) {
     let from: [*mut R; N] = std::array::from_fn(|k| columns[k].start());
-    let (count, size) = (piece.count, size_of::<M>());
-    let is_dense = piece.step == size_of::<[M; N]>() as isize;
+    let (count, is_dense) = (piece.count, piece.step == size_of::<[M; N]>() as isize);
     // SAFETY: as in `load`.
     unsafe {
         let one = move |lane: usize, to: *mut u8| {
             for (k, from) in from.iter().enumerate() {
+                let size = size_of::<M>();
                 racy::write(to.add(k * size), size, from.add(lane).read().word());
             }
         };
@@ -135,7 +142,7 @@ unsafe fn store<M: Element, R: Element, const N: usize>(columns: &[Column; 4], p
                                 chunk[j][k] = M::from_word(values[j].word());
                             }
                         }
-                        racy::write_chunk(to.add(i * N * size), chunk, has_avx);
+                        racy::write_chunk(to.add(i * size_of::<[M; N]>()), chunk, has_avx);
                     }
                 }
                 is_dense
