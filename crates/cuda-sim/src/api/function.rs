@@ -40,7 +40,7 @@ pub fn cuFuncGetAttribute(
     let function = call.function(handle)?;
     value.set(match which {
         0 => function.max_threads().min(function.kernel.threads_that_fit()) as c_int,
-        1 => function.kernel.shared_size() as c_int,
+        1 => function.kernel.shared_size as c_int,
         2 => constants as c_int,
         3 => function.kernel.local_size() as c_int,
         4 => function.registers() as c_int,
@@ -59,7 +59,7 @@ pub(super) fn check_attribute(
     which: CUfunction_attribute,
     value: c_int,
 ) -> Status {
-    let room = arch.shared_per_block.saturating_sub(kernel.shared_size());
+    let room = arch.shared_per_block.saturating_sub(kernel.shared_size);
     match which {
         MAX_DYNAMIC_SHARED => valid((0..=room as c_int).contains(&value)),
         CARVEOUT => valid((-1..=100).contains(&value)),
@@ -81,30 +81,7 @@ pub fn cuFuncSetAttribute(
     Ok(())
 }
 
-/// A preference, which a GPU may ignore too.
-pub fn cuFuncSetCacheConfig(call: &mut Call, function: Handle, config: CUfunc_cache) -> Status {
-    call.function(function)?;
-    valid((0..=3).contains(&config))
-}
-
-pub fn cuFuncSetSharedMemConfig(
-    call: &mut Call,
-    function: Handle,
-    config: CUsharedconfig,
-) -> Status {
-    call.function(function)?;
-    valid((0..=2).contains(&config))
-}
-
-pub fn cuFuncGetModule(call: &mut Call, module: Out<CUmodule>, function: Handle) -> Status {
-    module.set(call.function(function)?.module.raw())
-}
-
-pub fn cuFuncGetName(call: &mut Call, name: Out<*const c_char>, function: Handle) -> Status {
-    name.set(call.function(function)?.name.as_ptr())
-}
-
-pub(super) fn parameter(
+pub fn parameter(
     kernel: &Kernel,
     index: usize,
     offset: Out<usize>,
@@ -115,26 +92,15 @@ pub(super) fn parameter(
     offset.set(param.offset)
 }
 
-pub fn cuFuncGetParamInfo(
+pub fn active_blocks(
     call: &mut Call,
-    function: Handle,
-    index: usize,
-    offset: Out<usize>,
-    size: Option<Out<usize>>,
-) -> Status {
-    parameter(&call.function(function)?.kernel, index, offset, size)
-}
-
-pub fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
-    call: &mut Call,
-    blocks: Out<c_int>,
     function: Handle,
     threads: c_int,
     shared: usize,
-) -> Status {
+) -> Status<i32> {
     let arch = call.settings.arch;
     valid(threads > 0)?;
-    blocks.set(call.function(function)?.resident_blocks(arch, threads as u32, shared) as c_int)
+    Ok(call.function(function)?.resident_blocks(arch, threads as u32, shared) as i32)
 }
 
 pub unsafe fn cuOccupancyMaxPotentialBlockSize(
@@ -175,7 +141,7 @@ pub fn cuOccupancyAvailableDynamicSMemPerBlock(
     let function = call.function(function)?;
     valid(blocks > 0 && threads > 0)?;
     valid(function.resident_blocks(arch, threads as u32, 0) >= blocks as u32)?;
-    let fixed = function.kernel.shared_size() + arch.reserved_shared();
+    let fixed = function.kernel.shared_size + arch.reserved_shared();
     let share = arch.shared_per_multiprocessor / blocks as u32 - fixed;
     bytes.set(share.min(function.max_dynamic_shared()) as usize)
 }

@@ -28,8 +28,7 @@ fn shape_problem(
         }
     }
     let (threads, most) = (block.iter().product::<u32>(), function.max_threads());
-    if let Some([x, y, z]) = function.kernel.required_block().filter(|&required| required != block)
-    {
+    if let Some([x, y, z]) = function.kernel.required_block.filter(|&required| required != block) {
         return Some(format!("this kernel needs blocks of ({x},{y},{z})"));
     }
     if threads > most {
@@ -158,9 +157,7 @@ pub unsafe fn launch(
     let params = CUDA_KERNEL_NODE_PARAMS { function, grid, block, shared, params, extra };
     // SAFETY: the caller's promise.
     let run = unsafe { call.prepare_launch(&params, cooperative) }?;
-    if call.stream_state(stream)?.context != run.context {
-        return Err(CUDA_ERROR_INVALID_HANDLE);
-    }
+    fail_if(call.stream_state(stream)?.context != run.context, CUDA_ERROR_INVALID_HANDLE)?;
     call.submit(stream, Work::Kernel(run)).map(drop)
 }
 

@@ -17,7 +17,7 @@ pub(crate) fn lines(range: Range<u64>) -> impl Iterator<Item = (usize, u64)> {
     })
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Written {
     bits: Box<[AtomicU64]>,
     /// The sizes of the fields that kernels have stored, all powers of two, or-ed together. The
@@ -27,19 +27,15 @@ pub(crate) struct Written {
 
 impl Written {
     pub(crate) fn new(size: u64) -> Written {
-        Written::with_room(size, Vec::new())
+        Written::try_new(size).expect("the host has room for a block's memory")
     }
 
     /// `None` if the host has no room for it.
     pub(super) fn try_new(size: u64) -> Option<Written> {
         let mut bits = Vec::new();
         bits.try_reserve_exact(size.div_ceil(LINE) as usize).ok()?;
-        Some(Written::with_room(size, bits))
-    }
-
-    fn with_room(size: u64, mut bits: Vec<AtomicU64>) -> Written {
         bits.resize_with(size.div_ceil(LINE) as usize, AtomicU64::default);
-        Written { bits: bits.into(), stores: AtomicU16::new(0) }
+        Some(Written { bits: bits.into(), stores: AtomicU16::new(0) })
     }
 
     pub(crate) fn clear(&mut self) {
@@ -140,27 +136,4 @@ pub(crate) fn ranges(line: usize, mut mask: u64) -> impl Iterator<Item = Range<u
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_hole_is_padding_among_fields_of_several_sizes() {
-        let written = Written::new(32);
-        written.note_store(4, 1);
-        written.mark(0..12);
-        assert_eq!(written.first_unwritten(0..32), Some(12));
-        written.note_store(1, 1);
-        assert_eq!(written.first_unwritten(0..32), Some(16));
-    }
-
-    #[test]
-    fn among_stores_of_several_widths_a_hole_is_padding_only_if_it_recurs() {
-        let written = Written::new(80);
-        written.note_store(4, 2);
-        written.note_store(4, 1);
-        written.mark(0..12);
-        assert_eq!(written.first_unwritten(0..80), Some(12));
-        (16..80).step_by(16).for_each(|start| written.mark(start..start + 12));
-        assert_eq!(written.first_unwritten(0..80), None);
-    }
-}
+mod tests;
