@@ -77,7 +77,7 @@ impl CudaBuilder {
     /// script's own package.
     pub fn new(path_to_crate_root: impl AsRef<Path>) -> Self {
         let kernel_crate = path_to_crate_root.as_ref().to_owned();
-        let (build_args, options) = (Vec::new(), Options::default());
+        let (build_args, options) = (Vec::new(), Options { line_info: true, ..Options::default() });
         Self { kernel_crate, copy_to: None, final_module_path: None, build_args, options }
     }
 

@@ -14,7 +14,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::analysis::{
-    Flow, Group, References, Threads, Uniformity, is_barrier, is_blocks_barrier,
+    Flow, Group, References, Threads, Uniformity, closure, is_barrier, is_blocks_barrier,
 };
 use super::ir::*;
 use super::llvm::Llvm;
@@ -191,12 +191,10 @@ struct Context {
 impl<'a> Checker<'a> {
     fn new(module: &'a Module, references: &References) -> Self {
         let meeting = references.reaching(|it| group_of(it).is_some());
-        let operands = module.all().flat_map(|it| it.1.operands.iter().copied());
-        let values = operands.chain(module.variables.iter().filter_map(|it| it.value));
-        let mut pointed_to: Vec<Text> =
-            values.flat_map(Value::references).filter(|it| meeting.contains(it)).collect();
+        let operands = module.all().flat_map(|it| &it.1.operands).flat_map(|it| it.references());
         let functions = module.functions_by_name();
-        pointed_to.retain(|it| functions.contains_key(it));
+        let is_one = |it: &Text| meeting.contains(it) && functions.contains_key(it);
+        let pointed_to = operands.chain(module.held()).filter(is_one).collect();
         Self { metadata: &module.metadata, functions, meeting, pointed_to, reached: HashSet::new() }
     }
 
@@ -220,12 +218,7 @@ impl<'a> Checker<'a> {
         let (mut errors, is_checked) = (Vec::new(), subject.block.is_some());
         for group in [Needs::Block, Needs::Lanes, Needs::Warp] {
             let first = Context { function: kernel, varying: vec![], parted: None, is_checked };
-            let (mut seen, mut pending) = (HashSet::new(), vec![first]);
-            while let Some(context) = pending.pop() {
-                if seen.insert(context.clone()) {
-                    pending.extend(self.visit(&context, group, subject, &mut errors));
-                }
-            }
+            closure([first], |context| self.visit(&context, group, subject, &mut errors));
         }
         errors
     }
@@ -277,31 +270,19 @@ impl<'a> Checker<'a> {
         let goes_on = |block| {
             function.block(block).any(meets) || (!may_leave && function.end(block).op == Op::Return)
         };
-        let mut pending: Vec<BlockId> = function.block_ids().filter(|&it| goes_on(it)).collect();
-        let mut counts = vec![false; function.blocks.len()];
-        while let Some(block) = pending.pop() {
-            if !std::mem::replace(&mut counts[block], true) {
-                pending.extend(&flow.predecessors[block]);
-            }
-        }
-        counts
+        let ends = function.block_ids().filter(|&it| goes_on(it));
+        let counting = HashSet::<_>::from_iter(closure(ends, |it| flow.predecessors[it].clone()));
+        function.block_ids().map(|it| counting.contains(&it)).collect()
     }
 
-    fn message(
-        &self,
-        it: &Instruction,
-        parted: Option<Branch>,
-        subject: &Subject,
-    ) -> Option<String> {
-        let (metadata, label) = (self.metadata, subject.label);
+    fn message(&self, it: &Instruction, parted: Option<Branch>, of: &Subject) -> Option<String> {
+        let (metadata, &Subject { label, block, is_safe, .. }) = (self.metadata, of);
         let frames = crates(metadata, it);
         let (ours, theirs) =
             frames.split_at(frames.iter().take_while(|it| OURS.contains(&it.1)).count());
         let arrow = metadata.arrow(theirs.first().map(|it| it.0).or(it.location));
-        if subject.is_safe
-            && it.intrinsic().is_some_and(|it| it.contains("aligned"))
-            && !is_blocks_barrier(it)
-        {
+        let is_aligned = it.intrinsic().is_some_and(|it| it.contains("aligned"));
+        if is_safe && is_aligned && !is_blocks_barrier(it) {
             return Some(format!(
                 "the safe kernel `{label}` reaches `thread::sync_threads` or a variant of it, which is \
                  undefined if threads have diverged{arrow}\n  \
@@ -311,14 +292,14 @@ impl<'a> Checker<'a> {
         let (branch, group) = (parted?, group_of(it)?);
         // What `unsafe` code does with a warp, or a raw kernel with a barrier, is its author's promise.
         let is_unsafe = ours.iter().all(|it| it.1 != "gpu_kernel");
-        if (group != Needs::Block || !subject.is_safe) && subject.block.is_some() && is_unsafe {
+        if (group != Needs::Block || !is_safe) && block.is_some() && is_unsafe {
             return None;
         }
         let mut names = ours.iter().rev().filter_map(|it| metadata.name(it.0));
         let name = names.next().unwrap_or("sync");
         let help = |rest| help(branch, rest, group);
         let (owner, help) = match name {
-            _ if subject.block.is_none() => ("thread::", RAW_HELP.to_owned()),
+            _ if block.is_none() => ("thread::", RAW_HELP.to_owned()),
             _ if group == Needs::Warp => {
                 ("block.", help("give it zeros for what is past the edge"))
             }

@@ -75,11 +75,8 @@ fn is_mine(metadata: &Metadata, frame: Node) -> bool {
 
 /// The functions that call a `mine` that rustc has not inlined, and would not otherwise take part.
 fn callers_of_mine(module: &Module) -> HashSet<Text> {
-    let mines = module
-        .functions
-        .iter()
-        .filter(|it| it.scope.is_some_and(|it| is_mine(&module.metadata, it)));
-    let mines: HashSet<Text> = mines.map(|it| it.name).collect();
+    let is_one = |it: &&Function| it.scope.is_some_and(|it| is_mine(&module.metadata, it));
+    let mines: HashSet<Text> = module.functions.iter().filter(is_one).map(|it| it.name).collect();
     let callers = module.functions.iter().filter(|it| it.references().any(|it| mines.contains(it)));
     callers.filter(|it| !takes_part(it)).map(|it| it.name).collect()
 }
@@ -110,11 +107,8 @@ fn pin_branches(module: &mut Module, sharers: &HashSet<Text>) -> Result<()> {
             }
         }
     };
-    module
-        .functions
-        .iter_mut()
-        .filter(|it| meeting.contains(it.name) || sharers.contains(it.name))
-        .for_each(|it| it.edit(pin));
+    let is_pinned = |it: &&mut Function| meeting.contains(it.name) || sharers.contains(it.name);
+    module.functions.iter_mut().filter(is_pinned).for_each(|it| it.edit(pin));
     let attributes = "convergent nounwind willreturn memory(inaccessiblemem: readwrite)";
     module.append(&format!("declare void @{PIN}() {attributes}"))
 }

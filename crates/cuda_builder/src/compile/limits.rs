@@ -31,7 +31,8 @@ pub(super) fn check(ptx: &str) -> Result<()> {
     within(constant, CONSTANT_BYTES, "the statics take", "constant memory", help)?;
 
     for (name, kernel) in items.iter().filter(|(_, item)| item.is_kernel) {
-        let (who, used) = (format!("the kernel `{name}` has"), closure(&words, vec![name]));
+        let who = format!("the kernel `{name}` has");
+        let used = closure([*name], |it| words.get(it).cloned().unwrap_or_default());
         let used = || used.iter().filter_map(|it| items.get(it));
         within(kernel.parameters, PARAMETER_BYTES, &who, "parameters", "pass a pointer")?;
         let shared = used().map(|item| item.shared).sum();

@@ -40,7 +40,7 @@ pub(crate) use inputs::{Input, Kind};
 
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Options {
     pub arch: NvvmArch,
     pub line_info: bool,
@@ -50,20 +50,6 @@ pub(crate) struct Options {
     pub float: FloatOptions,
     /// The name of a pass to leave out, or `speed` for all that are only for speed.
     pub without: Option<&'static str>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        let (arch, float) = Default::default();
-        Self {
-            arch,
-            line_info: true,
-            panic_messages: false,
-            debug_checks: false,
-            float,
-            without: None,
-        }
-    }
 }
 
 /// The ways in which float arithmetic may differ from the host's.

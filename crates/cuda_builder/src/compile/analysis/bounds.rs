@@ -17,9 +17,9 @@ mod values;
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Comparison, Flow, Loop, parts};
+use super::{Claim, Comparison, Flow, Loop, parts};
 use crate::compile::ir::*;
-use condition::Condition;
+use condition::{Condition, Interval};
 use polynomial::Atom;
 pub use polynomial::Polynomial;
 
@@ -51,7 +51,8 @@ pub struct Bounds<'a> {
     /// The tests that have been proved, and so tell nothing new.
     proved: HashSet<(BlockId, Value)>,
     guesses: Vec<loops::Guess>,
-    wrong_guesses: &'a [loops::Guessed],
+    /// The tests and the `phi`s about which a guess has failed.
+    wrong_guesses: &'a [Value],
     searched: HashMap<(Polynomial, Context), Polynomial>,
     fuel: usize,
 }
@@ -88,27 +89,21 @@ impl<'a> Bounds<'a> {
         }
     }
 
-    /// Whether `test` is sure to have this value at the end of a block. Blocks must come in their order.
-    pub fn proves(&mut self, block: BlockId, test: Value, value: bool) -> bool {
-        let is_proved = self.proves_for(block, test, value, &[]);
-        self.proved.extend(is_proved.then_some((block, test)));
+    /// Whether a claim is sure to hold at the end of a block. Blocks must come in their order.
+    pub fn proves(&mut self, block: BlockId, claim: Claim) -> bool {
+        let is_proved = self.proves_for(block, claim, &[]);
+        self.proved.extend(is_proved.then_some((block, claim.0)));
         is_proved
     }
 
     /// The same, if each of `zeros` were 0.
-    pub fn proves_for(
-        &mut self,
-        block: BlockId,
-        test: Value,
-        value: bool,
-        zeros: &[Value],
-    ) -> bool {
+    pub fn proves_for(&mut self, block: BlockId, (test, value): Claim, zeros: &[Value]) -> bool {
         use Predicate::*;
         let Some(Comparison { predicate, left, right }) = self.comparison(test, value) else {
             // A test that fails only if several things are so, as a signed division's does, passes if one is not.
             let all = parts(self.flow.function, test, !value);
             return all.len() > 1
-                && all.iter().any(|it| self.proves_for(block, it.0, !it.1, zeros));
+                && all.iter().any(|it| self.proves_for(block, (it.0, !it.1), zeros));
         };
         // Some steps are kept for the indices' sizes.
         if self.fuel < FUEL / 4 {
@@ -116,7 +111,7 @@ impl<'a> Bounds<'a> {
         }
         let (context, [mut a, mut b]) =
             (self.context(block, true), [left, right].map(|it| self.value(it)));
-        let mut atoms = Vec::from_iter(zeros.iter().map(|&it| self.value(it)));
+        let mut atoms = self.values(zeros);
         atoms.extend(zeros.iter().filter_map(|&it| self.wrapped.get(&(it, true)).cloned()));
         for atom in atoms.iter().filter_map(Polynomial::last) {
             [a, b] = [a, b].map(|it| it.part(|term| !term.0.contains(&atom)));
@@ -183,12 +178,7 @@ impl<'a> Bounds<'a> {
         self.loops.iter().find(|it| it.has(block))
     }
 
-    fn within(
-        &mut self,
-        all: &[Polynomial],
-        (bottom, top): (i128, i128),
-        context: &[Fact],
-    ) -> bool {
+    fn within(&mut self, all: &[Polynomial], (bottom, top): Interval, context: &[Fact]) -> bool {
         let ends = all.iter().flat_map(|it| [it - bottom, -it + top]);
         let margins = ends.map(|it| self.margin(&it, context)).collect();
         self.require(margins, context)

@@ -28,12 +28,12 @@ impl<'a> References<'a> {
 
     /// These, and all that they use, however indirectly.
     pub fn reached(&self, names: impl IntoIterator<Item = Text>) -> Vec<Text> {
-        closure(&self.used, Vec::from_iter(names))
+        closure(names, |it| self.used.get(it).cloned().unwrap_or_default())
     }
 
     /// These, and all that use them, however indirectly.
     pub fn users(&self, names: impl IntoIterator<Item = Text>) -> HashSet<Text> {
-        closure(&self.users, Vec::from_iter(names)).into_iter().collect()
+        HashSet::from_iter(closure(names, |it| self.users.get(it).cloned().unwrap_or_default()))
     }
 
     /// All that can come to an instruction that passes `test`.
@@ -55,14 +55,17 @@ impl<'a> References<'a> {
     }
 }
 
-/// These, and all that `edges` lead to from them, in the order that a search comes to them.
-pub fn closure<T: Copy + Eq + Hash>(edges: &HashMap<T, Vec<T>>, mut pending: Vec<T>) -> Vec<T> {
-    let (mut found, mut seen) = (Vec::new(), HashSet::new());
+/// These, and all that `next` leads to from them, in the order that a search comes to them.
+pub fn closure<T: Clone + Eq + Hash, Next: IntoIterator<Item = T>>(
+    starts: impl IntoIterator<Item = T>,
+    mut next: impl FnMut(T) -> Next,
+) -> Vec<T> {
+    let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::new(), Vec::from_iter(starts));
     pending.reverse();
     while let Some(it) = pending.pop() {
-        if seen.insert(it) {
-            found.push(it);
-            pending.extend(edges.get(&it).into_iter().flatten());
+        if seen.insert(it.clone()) {
+            found.push(it.clone());
+            pending.extend(next(it));
         }
     }
     found

@@ -5,6 +5,9 @@ use std::collections::BTreeSet;
 use super::flow::Flow;
 use crate::compile::ir::{Predicate::*, *};
 
+/// A condition, and the value that it has.
+pub type Claim = (Value, bool);
+
 /// A loop as LLVM's `loop-simplify` leaves it: one block leads in, and one goes back.
 pub struct Loop<'a> {
     pub flow: &'a Flow<'a>,
@@ -109,18 +112,20 @@ impl<'a> Loop<'a> {
     /// it, and whether those are signed.
     pub fn range(&self) -> Option<(Counter, Value, bool)> {
         let exit = self.exit(self.latch)?;
-        let forms = Comparison::of(self.function, exit.condition, exit.stays)?.forms();
-        let test = forms
-            .into_iter()
-            .find(|it| self.is_invariant(it.right) && matches!(it.predicate, Ne | Ult | Slt))?;
-        let counter = self
-            .counters()
-            .into_iter()
-            .find(|it| it.next == test.left && it.step.int() == Some(1))?;
+        let test = self.test(exit.condition, exit.stays)?;
+        matches!(test.predicate, Ne | Ult | Slt).then_some(())?;
+        let is_tested = |it: &Counter| it.next == test.left && it.step.int() == Some(1);
+        let counter = self.counters().into_iter().find(is_tested)?;
         let next = self.function.source(counter.next)?;
         let is_signed = test.predicate == Slt || (test.predicate == Ne && !next.has(Flag::Nuw));
         (test.predicate != Ne || next.has(Flag::Nuw) || next.has(Flag::Nsw))
             .then_some((counter, test.right, is_signed))
+    }
+
+    /// What is so when `condition` has this `value`, if that compares with an invariant, which is on the right.
+    pub fn test(&self, condition: Value, value: bool) -> Option<Comparison> {
+        let forms = Comparison::of(self.function, condition, value)?.forms();
+        forms.into_iter().find(|it| self.is_invariant(it.right))
     }
 
     /// The exit at the end of one of its blocks, if there is one.
@@ -141,7 +146,7 @@ impl<'a> Loop<'a> {
 }
 
 /// Conditions with their values, which are all so just when `condition` has this `value`.
-pub fn parts(function: &Function, condition: Value, value: bool) -> Vec<(Value, bool)> {
+pub fn parts(function: &Function, condition: Value, value: bool) -> Vec<Claim> {
     let both = |a, b| [parts(function, a, value), parts(function, b, value)].concat();
     match (value, function.source(condition).map(|it| (it.op, &it.operands[..]))) {
         (_, Some((Op::Xor, &[a, Value::TRUE]))) => parts(function, a, !value),
@@ -150,6 +155,32 @@ pub fn parts(function: &Function, condition: Value, value: bool) -> Vec<(Value, 
         (false, Some((Op::Or, &[a, b]) | (Op::Select, &[a, Value::TRUE, b]))) => both(a, b),
         _ => vec![(condition, value)],
     }
+}
+
+/// The `a` and `b` of `a / b + (a % b != 0)`, as `step_by` counts its trips.
+pub fn divided_up(function: &Function, sum: Value) -> Option<(Value, Value)> {
+    let [left, right] = function.operands(sum, Op::Add)?;
+    [(left, right), (right, left)].into_iter().find_map(|(quotient, extra)| {
+        let [inexact] = function.operands(extra, Op::ZExt)?;
+        let [remainder, zero] = function.operands(inexact, Op::ICmp(Ne))?;
+        // LLVM may write `a % b != 0` as `a != a / b * b`.
+        if let Some([a, b]) = function.operands(quotient, Op::UDiv)
+            && (remainder, function.operands(zero, Op::Mul)) == (a, Some([quotient, b]))
+        {
+            return Some((a, b));
+        }
+        zero.int().filter(|&it| it == 0)?;
+        if let Some([a, Value::Int(ty, shift @ 0..32)]) = function.operands(quotient, Op::LShr) {
+            let (masked, step) = (function.operands(remainder, Op::And)?, 1 << shift);
+            return (masked == [a, ty.int(step - 1)]).then(|| (a, ty.int(step)));
+        }
+        let [a, b] = function.operands(quotient, Op::UDiv)?;
+        let is_remainder = match function.operands(remainder, Op::Sub) {
+            Some([whole, part]) => whole == a && function.operands(part, Op::Mul)? == [quotient, b],
+            None => function.operands(remainder, Op::URem)? == [a, b],
+        };
+        is_remainder.then_some((a, b))
+    })
 }
 
 /// A comparison of integers or pointers.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::assembly;
+use super::{assembly, closure};
 use crate::compile::ir::*;
 
 /// What a pointer may have been made from: parameters, variables, `alloca`s, and the loads and calls
@@ -43,26 +43,27 @@ pub fn written(it: &Instruction) -> Option<Value> {
 
 /// Whether this is a plain load from a kernel's input, which nothing writes while the kernel runs.
 pub fn reads_input(function: &Function, it: &Instruction) -> bool {
-    let is_input = |origin: &Value| match *origin {
-        Value::Parameter(_, at) => {
-            ["noalias", "readonly"].iter().all(|it| function.parameters[at].1.contains(it))
-        }
-        _ => false,
-    };
+    let is_read_only = |at| function.marks(at, "noalias") && function.marks(at, "readonly");
+    let is_input = |it: &Value| matches!(*it, Value::Parameter(_, at) if is_read_only(at));
     let origins = || Some(origins(function, it.operands[0])).filter(|it| !it.is_empty());
     it.op == Op::Load
         && it.flags.is_empty()
         && origins().is_some_and(|all| all.iter().all(is_input))
 }
 
+/// The instructions that compute these values, and so on back through those that `follows` accepts.
+pub fn sources(
+    function: &Function,
+    values: impl IntoIterator<Item = Value>,
+    follows: impl Fn(&Instruction) -> bool,
+) -> Vec<&Instruction> {
+    let followed = |value| function.source(value).filter(|it| follows(it));
+    let all = closure(values, |it| followed(it).into_iter().flat_map(|it| it.operands.clone()));
+    all.into_iter().filter_map(|it| function.source(it)).collect()
+}
+
 /// The loads that a value is computed from, not looking through a `phi` or into a load's address.
 pub fn loads(function: &Function, value: Value) -> Vec<&Instruction> {
-    let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![value]);
-    while let Some(value) = pending.pop() {
-        match function.source(value).filter(|it| it.op != Op::Phi && seen.insert(it.id)) {
-            Some(it) if it.op == Op::Load => found.push(it),
-            other => pending.extend(other.iter().flat_map(|it| &it.operands)),
-        }
-    }
-    found
+    let all = sources(function, [value], |it| !matches!(it.op, Op::Phi | Op::Load));
+    all.into_iter().filter(|it| it.op == Op::Load).collect()
 }

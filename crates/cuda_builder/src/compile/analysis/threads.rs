@@ -3,6 +3,7 @@
 //! A *position* is a uniform multiple of the group's size, plus something below that size. A
 //! thread's number is one. Sizes are rounded up to powers of two, so that wrapping changes nothing.
 
+use super::divided_up;
 use crate::compile::ir::*;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -77,20 +78,19 @@ impl Threads {
             Op::UDiv | Op::And => is_multiple(b) && is_position(a),
             Op::ICmp(predicate) => splits(predicate, a, b) || splits(predicate.swapped(), b, a),
             // The number of steps from a position to a multiple, as `step_by` counts them.
-            Op::Add => ceiling(f, a, b).or(ceiling(f, b, a)).is_some_and(|(distance, step)| {
-                let is_distance = distance.intrinsic() == Some("usub.sat")
-                    || (distance.op == Op::Sub && distance.has(Flag::Nuw));
-                is_distance
-                    && is_multiple(step)
-                    && is_multiple(distance.operands[0])
-                    && is_position(distance.operands[1])
+            Op::Add => divided_up(f, it.value()).is_some_and(|(distance, step)| {
+                let is_distance = |it: &&Instruction| {
+                    it.intrinsic() == Some("usub.sat") || (it.op == Op::Sub && it.has(Flag::Nuw))
+                };
+                let ends = f.source(distance).filter(is_distance).map(|it| &it.operands);
+                is_multiple(step) && ends.is_some_and(|it| is_multiple(it[0]) && is_position(it[1]))
             }),
             _ => false,
         }
     }
 
     fn is_multiple(self, f: &Function, value: Value, base: Base) -> bool {
-        base(value).is_none() && self.zeros(f, value) >= self.bits()
+        base(value).is_none() && self.zeros(f, value, 0) >= self.bits()
     }
 
     fn is_position(self, f: &Function, value: Value, base: Base) -> bool {
@@ -142,41 +142,22 @@ impl Threads {
     }
 
     /// How many of a value's low bits are known to be 0.
-    fn zeros(self, f: &Function, value: Value) -> u32 {
-        fn zeros(threads: Threads, f: &Function, value: Value, depth: u32) -> u32 {
-            let Some(it) = f.source(value).filter(|_| depth < 6) else {
-                return value.int().map_or(0, i128::trailing_zeros);
-            };
-            let of = |at: usize| zeros(threads, f, it.operands[at], depth + 1);
-            match it.op {
-                Op::ZExt | Op::SExt | Op::Trunc | Op::Freeze => of(0),
-                Op::Add | Op::Sub => of(0).min(of(1)),
-                Op::And => of(0).max(of(1)),
-                Op::Select => of(1).min(of(2)),
-                Op::Mul => of(0) + of(1),
-                Op::Shl => of(0) + it.operands[1].int().map_or(0, |by| by as u32 % 128),
-                _ if it.register() == Some("ntid.x") => {
-                    threads.block.map_or(0, |[x, _]| x.trailing_zeros())
-                }
-                _ => 0,
+    fn zeros(self, f: &Function, value: Value, depth: u32) -> u32 {
+        let Some(it) = f.source(value).filter(|_| depth < 6) else {
+            return value.int().map_or(0, i128::trailing_zeros);
+        };
+        let of = |at: usize| self.zeros(f, it.operands[at], depth + 1);
+        match it.op {
+            Op::ZExt | Op::SExt | Op::Trunc | Op::Freeze => of(0),
+            Op::Add | Op::Sub => of(0).min(of(1)),
+            Op::And => of(0).max(of(1)),
+            Op::Select => of(1).min(of(2)),
+            Op::Mul => of(0) + of(1),
+            Op::Shl => of(0) + it.operands[1].int().map_or(0, |by| by as u32 % 128),
+            _ if it.register() == Some("ntid.x") => {
+                self.block.map_or(0, |[x, _]| x.trailing_zeros())
             }
+            _ => 0,
         }
-        zeros(self, f, value, 0)
     }
-}
-
-/// The dividend and the divisor, if `quotient + carry` is their quotient rounded up.
-fn ceiling(f: &Function, quotient: Value, carry: Value) -> Option<(&Instruction, Value)> {
-    let [is_inexact] = f.operands(carry, Op::ZExt)?;
-    let [rest, zero] = f.operands(is_inexact, Op::ICmp(Predicate::Ne))?;
-    let (quotient, rest) = (f.source(quotient)?, f.source(rest)?);
-    let (&[x, a], &[y, b]) = (&quotient.operands[..], &rest.operands[..]) else { return None };
-    let divisor = match (quotient.op, a, rest.op) {
-        (Op::UDiv, _, Op::URem) if a == b => a,
-        (Op::LShr, Value::Int(ty, by @ 0..32), Op::And) if b.int() == Some((1 << by) - 1) => {
-            Value::Int(ty, 1 << by)
-        }
-        _ => return None,
-    };
-    Some((f.source(x).filter(|_| x == y && zero.int() == Some(0))?, divisor))
 }

@@ -16,10 +16,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::assembly;
 use super::flow::{Dominators, Flow, reversed};
 use super::pointers::{origins, written};
 use super::threads::{Group, Threads, is_barrier};
+use super::{assembly, closure};
 use crate::compile::ir::*;
 use crate::compile::symbols::DYNAMIC_SHARED;
 
@@ -134,18 +134,15 @@ impl<'a> Uniformity<'a> {
 
     /// Marks the region of a branch whose condition varies.
     fn diverge(&mut self, branch: BlockId) {
-        let (meeting, mut pending) = (self.meetings[branch], self.edges[branch].clone());
+        let (meeting, ways) = (self.meetings[branch], &self.edges[branch]);
         // A region inside another adds nothing to it.
-        if self.regions.contains_key(&branch) || pending.iter().all(|&it| it == pending[0]) {
+        if self.regions.contains_key(&branch) || ways.iter().all(|&it| it == ways[0]) {
             return;
         }
-        let mut region = HashSet::new();
-        while let Some(block) = pending.pop() {
-            if Some(block) != meeting && region.insert(block) {
-                self.regions.entry(block).or_insert(branch);
-                pending.extend(&self.edges[block]);
-            }
-        }
+        let onward =
+            |block: BlockId| self.edges[block].iter().copied().filter(|&it| Some(it) != meeting);
+        let region = HashSet::<_>::from_iter(closure(onward(branch), onward));
+        region.iter().for_each(|&block| _ = self.regions.entry(block).or_insert(branch));
         self.joins.extend(region.iter().chain(&meeting));
         let joined = meeting.into_iter().flat_map(|it| self.flow.function.block(it));
         for phi in joined.filter(|it| it.op == Op::Phi) {
@@ -159,9 +156,7 @@ impl<'a> Uniformity<'a> {
     fn own(&self, pointer: Value) -> Vec<Value> {
         let function = self.flow.function;
         let is_own = |it: &Value| match *it {
-            Value::Parameter(_, at) => {
-                function.parameters[at].1.iter().any(|it| it.starts_with("byval("))
-            }
+            Value::Parameter(_, at) => function.marks(at, "byval"),
             _ => function.source(*it).is_some_and(|it| matches!(it.op, Op::Alloca(_))),
         };
         origins(function, pointer).into_iter().filter(is_own).collect()
@@ -286,8 +281,7 @@ impl<'a> Uniformity<'a> {
 
 /// The values that a `phi` gets from these blocks, but for those that may be anything.
 fn defined(phi: &Instruction, from: impl Fn(BlockId) -> bool) -> impl Iterator<Item = Value> {
-    let values = phi.incoming().filter(move |it| from(it.1)).map(|it| it.0);
-    values.filter(|it| !matches!(it, Value::Constant(_, "undef" | "poison")))
+    phi.incoming().filter(move |it| from(it.1) && !it.0.is_undefined()).map(|it| it.0)
 }
 
 /// Each block's immediate post-dominator. `None` stands for the function's end.

@@ -230,6 +230,11 @@ impl Value {
         !matches!(self, Self::Result(..) | Self::Parameter(..))
     }
 
+    /// Whether it is what an `Option` holds when it is `None`, which no program depends on.
+    pub fn is_undefined(self) -> bool {
+        matches!(self, Self::Constant(_, "undef" | "poison"))
+    }
+
     /// The functions and variables whose addresses it is, or is made of.
     pub fn references(self) -> Vec<Text> {
         match self {
@@ -302,6 +307,13 @@ impl Instruction {
             name = start;
         }
         Some(name)
+    }
+
+    /// Whether it is a call, a write, a fence, or a load that others can observe.
+    pub fn may_have_effect(&self) -> bool {
+        matches!(self.op, Op::Call(_) | Op::Store | Op::AtomicRmw(_) | Op::CmpXchg | Op::Fence)
+            || self.has(Flag::Volatile)
+            || self.has(Flag::Atomic)
     }
 
     /// Whether it is a trap, or a panic that is yet to become one.

@@ -138,6 +138,11 @@ impl Function {
         self.attributes.contains(&attribute)
     }
 
+    /// Whether a parameter has this attribute, such as `noalias` or `byval`.
+    pub fn marks(&self, parameter: usize, name: &str) -> bool {
+        self.parameters[parameter].1.iter().any(|it| it.split('(').next() == Some(name))
+    }
+
     /// The value of the attribute `"key"="value"`.
     pub fn attribute(&self, key: &str) -> Option<Text> {
         let mut pairs = self.attributes.iter().filter_map(|it| it.split_once('='));
@@ -156,6 +161,11 @@ impl Function {
     pub fn block(&self, id: BlockId) -> impl Iterator<Item = &Instruction> {
         let Block { body, end } = &self.blocks[id];
         body.iter().chain([end]).map(|&id| &self.instructions[id])
+    }
+
+    /// The first instruction after a block's `phi`s.
+    pub fn start(&self, id: BlockId) -> &Instruction {
+        self.block(id).find(|it| it.op != Op::Phi).unwrap_or(self.end(id))
     }
 
     /// A block's terminator.

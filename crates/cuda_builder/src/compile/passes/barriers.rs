@@ -77,11 +77,10 @@ impl Access {
     fn of(function: &Function, it: &Instruction) -> impl Iterator<Item = Self> {
         let is_known = match it.op {
             Op::Call(Callee::Assembly(text, _)) => {
+                let only_moves = |it: &String| it.starts_with("mov") || it.starts_with('%');
                 assembly::access(text).is_some()
                     || (!text.contains('[') && !it.attributes.contains(&"convergent"))
-                    || assembly::mnemonics(text)
-                        .iter()
-                        .all(|it| it.starts_with("mov") || it.starts_with('%'))
+                    || assembly::mnemonics(text).iter().all(only_moves)
             }
             Op::Call(_) => it.intrinsic().is_some() || it.is_trap(),
             _ => true,
@@ -92,21 +91,15 @@ impl Access {
             Op::Call(_) if !it.is_trap() => &it.operands,
             _ => &[],
         };
-        let (reads, writes) = (
-            it.op != Op::Store || it.has(Flag::Atomic),
-            written(it).is_some() || matches!(it.op, Op::Call(_)),
-        );
+        let reads = it.op != Op::Store || it.has(Flag::Atomic);
+        let writes = written(it).is_some() || matches!(it.op, Op::Call(_));
         let is_address = |pointer: &&Value| {
             matches!(pointer.ty(), Type::Pointer(_)) || Some(**pointer) == address(it)
         };
         let places = pointers.iter().filter(is_address).flat_map(|&it| origins(function, it));
         // Nothing writes an input, and a thread has an output's elements and its variables to itself.
         let places = places.filter_map(|origin| match (origin, function.source(origin)) {
-            (Value::Parameter(Type::Pointer(_), at), _)
-                if function.parameters[at].1.contains(&"noalias") =>
-            {
-                None
-            }
+            (Value::Parameter(Type::Pointer(_), at), _) if function.marks(at, "noalias") => None,
             (_, Some(it)) if matches!(it.op, Op::Alloca(_)) => None,
             _ => Some(matches!(origin, Value::Symbol(..)).then_some(origin)),
         });

@@ -64,8 +64,7 @@ fn join_in(metadata: &Metadata, code: &mut Editor) {
 fn check<'a>(flow: &Flow<'a>, metadata: &Metadata, block: BlockId) -> Option<Check<'a>> {
     let (condition, yes, no) = flow.branch(block)?;
     let comparison = flow.function.source(condition).filter(|it| matches!(it.op, Op::ICmp(_)))?;
-    let first =
-        |block| flow.function.block(block).find(|it| it.op != Op::Phi && !has_no_effect(it));
+    let first = |block| flow.function.block(block).find(|it| it.may_have_effect());
     let is_panic = |it: &&Instruction| it.callee().is_some_and(|name| name.starts_with(PANIC));
     let [on_yes, on_no] = [yes, no].map(|it| first(it).filter(is_panic));
     let (place, fails_if) = (metadata.place(on_yes.xor(on_no)?.location)?, on_yes.is_some());
@@ -79,16 +78,8 @@ fn can_move_up(check: &Check, passed: &[&Check], flow: &Flow) -> bool {
     let mut inputs =
         check.comparison.operands.iter().filter_map(|it| Some(flow.block_of[it.id()?]));
     flow.predecessors[check.block].len() == 1
-        && flow.function.block(check.block).all(has_no_effect)
+        && flow.function.block(check.block).all(|it| it.op != Op::Phi && !it.may_have_effect())
         && inputs.all(|block| block != check.block && passed.iter().all(|it| it.block != block))
-}
-
-fn has_no_effect(it: &Instruction) -> bool {
-    match it.op {
-        Op::Load => !it.has(Flag::Volatile) && !it.has(Flag::Atomic),
-        Op::Call(_) | Op::AtomicRmw(_) | Op::CmpXchg | Op::Phi | Op::Store | Op::Fence => false,
-        _ => true,
-    }
 }
 
 /// Makes every comparison of `run`. A later answer may be poison because an earlier check fails, so

@@ -8,7 +8,7 @@ mod narrow;
 mod offsets;
 
 use crate::compile::Options;
-use crate::compile::analysis::{Bounds, Flow, loads, parts, reads_input};
+use crate::compile::analysis::{Bounds, Claim, Flow, loads, parts, reads_input};
 use crate::compile::ir::*;
 use crate::error::Result;
 use narrow::{Narrow, WIDE_PRODUCT};
@@ -128,18 +128,17 @@ fn drop_checks(flow: &Flow, bounds: &mut Bounds, code: &mut Editor) -> Vec<Id> {
     for &block in &flow.tree.order {
         // These have told the analysis all that they can.
         let is_bound = |it: &&Instruction| {
-            function.operands::<2>(it.operands[0], Op::ICmp(Predicate::Ult)).is_some()
+            it.intrinsic() == Some("assume")
+                && function.operands::<2>(it.operands[0], Op::ICmp(Predicate::Ult)).is_some()
         };
-        for it in
-            function.block(block).filter(|it| it.intrinsic() == Some("assume")).filter(is_bound)
-        {
+        for it in function.block(block).filter(is_bound) {
             code.replace(it.id, Value::TRUE);
             dropped.push(it.id);
         }
         let Some((condition, passes, panic)) = flow.check(block) else { continue };
         let all = parts(function, condition, passes);
         let mut kept = all.clone();
-        kept.retain(|it| !bounds.proves(block, it.0, it.1));
+        kept.retain(|it| !bounds.proves(block, *it));
         kept.retain(|&it| hoist::check((flow, bounds, code), block, it, panic).is_none());
         let data = |test| {
             // A type such as `NonZeroU32` cannot be zeros.
@@ -147,21 +146,18 @@ fn drop_checks(flow: &Flow, bounds: &mut Bounds, code: &mut Editor) -> Vec<Id> {
                 loads(function, test).into_iter().filter(|it| !it.attachments.contains("!range"));
             Vec::from_iter(all.filter(|it| reads_input(function, it)).map(Instruction::value))
         };
-        let is_open = |it: &(Value, bool)| bounds.proves_for(block, it.0, it.1, &data(it.0));
+        let is_open = |it: &Claim| bounds.proves_for(block, *it, &data(it.0));
         if panic.is_trap() && is_safe(function) && kept.iter().all(is_open) {
             open.push((block, panic.id));
             panics.extend((!kept.is_empty() && !panics.contains(&panic.id)).then_some(panic.id));
         }
         if kept.len() < all.len() {
             code.at(function.end(block));
-            let tests = Vec::from_iter(
-                kept.iter().map(|it| code.binary(Op::Xor, it.0, Type::BOOL.int(!it.1))),
-            );
+            let holds = |it: &Claim| code.binary(Op::Xor, it.0, Type::BOOL.int(!it.1));
+            let tests = Vec::from_iter(kept.iter().map(holds));
             let both = |a, b| code.op(Op::Select, Type::BOOL, &[a, b, Value::FALSE]);
-            let test = tests
-                .into_iter()
-                .reduce(both)
-                .map(|it| code.binary(Op::Xor, it, Type::BOOL.int(!passes)));
+            let all_hold = tests.into_iter().reduce(both);
+            let test = all_hold.map(|it| code.binary(Op::Xor, it, Type::BOOL.int(!passes)));
             code.end(block).operands[0] = test.unwrap_or(Type::BOOL.int(passes));
             dropped.extend(test.is_none().then_some(function.end(block).id));
         }

@@ -1,8 +1,6 @@
 //! Float operations that `llc` lacks, or computes wrongly.
 
-use std::collections::HashSet;
-
-use crate::compile::analysis::users;
+use crate::compile::analysis::{closure, users};
 use crate::compile::ir::*;
 
 /// Intrinsics that abort code generation, or become approximations. Each has a support function.
@@ -51,21 +49,16 @@ pub fn to_bit(it: &Instruction, code: &mut Editor) -> Option<Value> {
 /// does so. PTX's `neg` and `abs` may give any NaN. Where the bits could be seen, assembly does it.
 pub fn sign_bits(code: &mut Editor) {
     let (function, users) = (code.function, users(code.function));
-    let is_seen = |change: &Instruction| {
-        let (mut visited, mut pending) = (HashSet::new(), vec![change.id]);
-        while let Some(id) = pending.pop() {
-            let only_names =
-                |it: &Instruction| it.is_maths_note() && it.operands[0].id() != Some(id);
-            for user in users[id].iter().filter(|it| !is_arithmetic(it) && !only_names(it)) {
-                let passes_on = matches!(user.op, Op::Phi | Op::Select | Op::Freeze);
-                if !passes_on && !user.is_maths_note() && !changes_sign(user) {
-                    return true;
-                }
-                pending.extend(visited.insert(user.id).then_some(user.id));
-            }
-        }
-        false
+    let keepers = |id: Id| {
+        let only_names =
+            move |it: &Instruction| it.is_maths_note() && it.operands[0].id() != Some(id);
+        users[id].iter().filter(move |it| !is_arithmetic(it) && !only_names(it)).map(|it| it.id)
     };
+    let passes_on = |it: &Instruction| {
+        matches!(it.op, Op::Phi | Op::Select | Op::Freeze) || it.is_maths_note() || changes_sign(it)
+    };
+    let is_seen =
+        |id| !closure([id], keepers).iter().all(|&it| passes_on(&function.instructions[it]));
     for it in function.all().filter(|it| changes_sign(it)) {
         let x = it.operands[0];
         // An `f64` NaN from arithmetic can be negative, and `abs` would leave it so.
@@ -75,7 +68,7 @@ pub fn sign_bits(code: &mut Editor) {
         let (opcode, mask) = if it.op == Op::FNeg { ("xor", sign) } else { ("and", sign - 1) };
         let noted =
             function.source(x).filter(|it| it.is_maths_note()).map_or(x, |it| it.operands[0]);
-        if (keeps_sign || !function.source(noted).is_some_and(is_arithmetic)) && is_seen(it) {
+        if (keeps_sign || !function.source(noted).is_some_and(is_arithmetic)) && is_seen(it.id) {
             let text = format!("{opcode}.b{width} $0, $1, {mask:#x};");
             let on_bits = code.at(it).assembly(&text, &format!("={class},{class}"), x.ty(), &[x]);
 

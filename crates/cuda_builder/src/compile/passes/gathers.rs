@@ -30,30 +30,26 @@ pub fn unroll_further(module: &mut Module) {
     for function in module.functions.iter_mut().filter(|it| is_compact(it)) {
         function.edit(|code| {
             let flow = Flow::of(code.function);
-            for looped in Loop::all(&flow).iter().filter(|it| it.is_innermost) {
-                let mut passed = flow.tree.above(looped.latch).take_while(|&it| looped.has(it));
-                let gathers = passed.any(|it| {
-                    flow.check(it).is_some_and(|it| it.2.attributes.contains(&PASSES_ZEROS))
-                });
-                let is_free = !code.function.end(looped.latch).attachments.contains("llvm.loop");
-                // Each pointer that is not stepped by a constant holds two registers, and each load one.
-                let strides = looped.instructions().filter(|it| {
-                    matches!(it.op, Op::GetElementPtr(_))
-                        && code
-                            .function
-                            .source(it.operands[1])
-                            .is_some_and(|it| matches!(it.op, Op::Call(_)))
-                });
-                if gathers
-                    && is_free
-                    && strides.count() == 0
-                    && looped.instructions().count() <= MOST_TO_UNROLL
-                {
-                    code.end(looped.latch).set_loop(module.metadata.add_loop(&[&count(8), &then]));
-                }
+            for looped in Loop::all(&flow).iter().filter(|it| is_short_gather(it)) {
+                code.end(looped.latch).set_loop(module.metadata.add_loop(&[&count(8), &then]));
             }
         });
     }
+}
+
+fn is_short_gather(looped: &Loop) -> bool {
+    let Loop { flow, function, latch, .. } = *looped;
+    let passed = flow.tree.above(latch).take_while(|&it| looped.has(it));
+    let mut panics = passed.filter_map(|it| Some(flow.check(it)?.2));
+    // Each pointer that is not stepped by a constant holds two registers, and each load one.
+    let is_call = |value| function.source(value).is_some_and(|it| matches!(it.op, Op::Call(_)));
+    let strides =
+        |it: &Instruction| matches!(it.op, Op::GetElementPtr(_)) && is_call(it.operands[1]);
+    looped.is_innermost
+        && panics.any(|it| it.attributes.contains(&PASSES_ZEROS))
+        && !function.end(latch).attachments.contains("llvm.loop")
+        && !looped.instructions().any(strides)
+        && looped.instructions().count() <= MOST_TO_UNROLL
 }
 
 pub fn overlap(code: &mut Editor) {
@@ -94,22 +90,16 @@ impl<'a> Group<'a> {
             this.later.insert(block);
             // ptxas moves a load up by itself, but not over a branch.
             for load in function.block(block).filter(|it| has_branched && it.op == Op::Load) {
-                let is_gather = loads(function, load.operands[0])
-                    .iter()
-                    .any(|it| this.first.iter().any(|first| first.id == it.id));
-                if let Some(needed) =
-                    this.needs(load.value(), &staying, DEEPEST).filter(|_| is_gather)
-                {
-                    this.last.extend(needed);
+                if loads(function, load.operands[0]).iter().any(|it| this.is_moved(it)) {
+                    let needed = this.needs(load.value(), &staying, DEEPEST);
+                    this.last.extend(needed.unwrap_or_default());
                 }
             }
             let Some((test, _, panic)) = flow.check(block) else { continue };
             // Checks keep their order, so that a thread names the first line at which it fails. Only a later
             // iteration's may pass one that stays.
-            let is_repeat = passed
-                .iter()
-                .filter_map(|&it| flow.check(it))
-                .any(|it| it.2.location == panic.location);
+            let mut earlier = passed.iter().filter_map(|&it| flow.check(it));
+            let is_repeat = earlier.any(|it| it.2.location == panic.location);
             if this.checks.len() + 1 == MOST_CHECKS
                 || !(staying.is_empty() || is_repeat)
                 || this.add_check(block, test, &passed).is_none()
@@ -139,11 +129,12 @@ impl<'a> Group<'a> {
     }
 
     fn panic_block(&self, check: BlockId) -> Option<BlockId> {
-        self.flow
-            .successors(check)
-            .iter()
-            .copied()
-            .find(|&it| self.flow.function.end(it).op == Op::Unreachable)
+        let mut ways = self.flow.successors(check).iter().copied();
+        ways.find(|&it| self.flow.function.end(it).op == Op::Unreachable)
+    }
+
+    fn is_moved(&self, it: &Instruction) -> bool {
+        self.first.iter().any(|first| first.id == it.id)
     }
 
     /// The instructions that must move for `value` to be known at the head, in order, if they can pass these checks.
@@ -155,21 +146,17 @@ impl<'a> Group<'a> {
     ) -> Option<Vec<&'a Instruction>> {
         let (flow, function) = (self.flow, self.flow.function);
         let is_early = |it: &&Instruction| flow.tree.dominates(flow.block_of[it.id], self.head);
-        let is_moved = |it: &&Instruction| self.first.iter().any(|first| first.id == it.id);
-        let Some(it) = function.source(value).filter(|it| !is_early(it) && !is_moved(it)) else {
+        let Some(it) = function.source(value).filter(|it| !is_early(it) && !self.is_moved(it))
+        else {
             return Some(Vec::new());
         };
         let can_pass = |&check: &BlockId| {
-            let (Some((test, _, panic)), address) =
-                (flow.check(check), loads(function, it.operands[0]))
-            else {
-                return false;
-            };
+            let Some((test, _, panic)) = flow.check(check) else { return false };
+            let (data, address) = (loads(function, test), loads(function, it.operands[0]));
             let is_fresh = |it: &&Instruction| {
                 self.later.contains(&flow.block_of[it.id]) || flow.block_of[it.id] == self.head
             };
             let is_apart = |it: &&Instruction| address.iter().all(|other| other.id != it.id);
-            let data = loads(function, test);
             panic.attributes.contains(&PASSES_ZEROS)
                 && !data.is_empty()
                 && data.iter().all(|it| is_fresh(it) && is_apart(it))
@@ -181,11 +168,8 @@ impl<'a> Group<'a> {
             op => op.is_binary() || op.is_cast(),
         };
         (can_move && self.later.contains(&flow.block_of[it.id])).then_some(())?;
-        let operands = it
-            .operands
-            .iter()
-            .map(|&it| self.needs(it, checks, depth.checked_sub(1)?))
-            .collect::<Option<Vec<_>>>()?;
+        let needs = |&operand| self.needs(operand, checks, depth.checked_sub(1)?);
+        let operands: Vec<_> = it.operands.iter().map(needs).collect::<Option<_>>()?;
         Some(operands.into_iter().flatten().chain([it]).collect())
     }
 
@@ -201,21 +185,15 @@ impl<'a> Group<'a> {
                 });
             }
         };
-        let Some(start) = next_in_line(flow, self.head)
-            .and_then(|it| function.block(it.0).find(|it| it.op != Op::Phi))
-        else {
-            return vec![];
-        };
+        let Some((next, _)) = next_in_line(flow, self.head) else { return vec![] };
         lift(&self.first, code.at(function.end(self.head)));
-        code.at(start);
+        code.at(function.start(next));
         for block in &self.checks {
             let (end, panic) = (function.end(*block), self.panic_block(*block).unwrap_or_default());
             let ([failed, passed], mut own) = (code.blocks(), HashMap::new());
-            let ways = Vec::from_iter(
-                end.blocks.iter().map(|&it| if it == panic { failed } else { passed }),
-            );
+            let ways = end.blocks.iter().map(|&it| if it == panic { failed } else { passed });
             code.location = end.location;
-            code.branch(Some(end.operands[0]), &ways, failed);
+            code.branch(Some(end.operands[0]), &Vec::from_iter(ways), failed);
             for it in function.blocks[panic].body.iter().map(|&id| &function.instructions[id]) {
                 code.location = it.location;
                 let value = match it.incoming().find(|it| it.1 == *block) {

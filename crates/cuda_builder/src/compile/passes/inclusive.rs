@@ -4,6 +4,7 @@
 //! `i < end`, and the loop goes on while `i < end && next <= end`. LLVM cannot count such a loop's
 //! trips. Here the step becomes 1, and the test `i < end`.
 
+use super::latches::go_on_while;
 use crate::compile::analysis::{Comparison, Flow, Loop, parts};
 use crate::compile::ir::{Predicate::*, *};
 
@@ -17,17 +18,7 @@ fn simplify_loop(looped: &Loop, code: &mut Editor) -> Option<()> {
     let [a, b] = [a, b].map(|(condition, value)| Comparison::of(function, condition, value));
     let (below, phi, start) = [(a?, b?), (b?, a?)].into_iter().find_map(|(first, second)| {
         let below = first.forms().into_iter().find(|it| it.predicate.unsigned() == Ult);
-        let below = below.or(first
-            .right
-            .int()
-            .and(constant_start(looped, first.left))
-            .and_then(|start| {
-                // Between constants, LLVM asks only whether the end has been reached.
-                let predicate = if second.predicate.is_signed() { Slt } else { Ult };
-                let is_rising =
-                    Some(start) <= first.right.int() && (start >= 0 || predicate == Slt);
-                (first.predicate == Ne && is_rising).then_some(Comparison { predicate, ..first })
-            }))?;
+        let below = below.or(below_constant(looped, first, second.predicate.is_signed()))?;
         let phi = function.source(below.left)?;
         let (start, next) = looped.ends(phi)?;
         let is_within = second.forms().into_iter().any(|it| it.left == next && allows(it, below));
@@ -40,15 +31,18 @@ fn simplify_loop(looped: &Loop, code: &mut Editor) -> Option<()> {
     // The sum wraps only in the last iteration, when nothing uses it.
     let flag = if predicate.is_signed() { Flag::Nsw } else { Flag::Nuw };
     let next = code.flagged(Op::Add, &[flag], &[counter, counter.ty().int(1)]);
-    let more = code.compare(if exit.stays { predicate } else { predicate.negated() }, counter, end);
-    code.end(looped.latch).operands[0] = more;
+    go_on_while(looped, predicate, [counter, end], code);
     let phi = code.change(phi.id);
     (phi.operands, phi.blocks) = (vec![start, next], vec![looped.preheader, looped.latch]);
     Some(())
 }
 
-fn constant_start(looped: &Loop, counter: Value) -> Option<i128> {
-    looped.ends(looped.source(counter)?)?.0.int()
+/// Between constants, LLVM asks only whether the end has been reached. This gives the order that such a test stands for.
+fn below_constant(looped: &Loop, test: Comparison, is_signed: bool) -> Option<Comparison> {
+    let start = looped.ends(looped.source(test.left)?)?.0.int()?;
+    let is_rising = start <= test.right.int()? && (start >= 0 || is_signed);
+    let predicate = if is_signed { Slt } else { Ult };
+    (test.predicate == Ne && is_rising).then_some(Comparison { predicate, ..test })
 }
 
 /// Whether `test` holds for every value up to the bound of `below`, and for that bound.

@@ -1,6 +1,6 @@
 //! The branches that go back round a loop.
 
-use crate::compile::analysis::{Comparison, Flow, NaturalLoop};
+use crate::compile::analysis::{Comparison, Flow, Loop, NaturalLoop};
 use crate::compile::ir::*;
 
 /// Gives a loop with a `continue` one latch, as C's `for` has. LLVM takes two ways back for two loops, one
@@ -40,4 +40,11 @@ pub fn go_back_on_true(code: &mut Editor) {
             (end.operands, end.blocks) = (vec![test], vec![looped.header, exit]);
         }
     }
+}
+
+/// Replaces the test at a loop's latch, so that the loop goes on while `a` and `b` pass `test`.
+pub fn go_on_while(looped: &Loop, test: Predicate, [a, b]: [Value; 2], code: &mut Editor) {
+    let end = looped.function.end(looped.latch);
+    let test = if looped.has(end.blocks[0]) { test } else { test.negated() };
+    code.change(end.id).operands[0] = code.at(end).compare(test, a, b);
 }

@@ -1,6 +1,7 @@
 //! Gives loops over `start..end` the form that C's would have.
 
-use crate::compile::analysis::{Comparison, Flow, Loop, users};
+use super::latches::go_on_while;
+use crate::compile::analysis::{Flow, Loop, users};
 use crate::compile::ir::{Predicate::*, *};
 
 /// In a nest of loops, LLVM may leave `Range::next` as it is written. One `phi` then holds the next value, and
@@ -26,12 +27,8 @@ pub fn one_counter(code: &mut Editor) {
                 next == ahead.value() && (is_one_less || function.addend(start, first) == Some(one))
             };
             for behind in looped.phis().filter(|it| looped.ends(it).as_ref().is_some_and(follows)) {
-                function
-                    .block(looped.header)
-                    .filter(|it| it.op != Op::Phi)
-                    .take(1)
-                    .for_each(|it| _ = code.at(it));
-                let before = code.binary(Op::Sub, ahead.value(), one);
+                let before =
+                    code.at(function.start(looped.header)).binary(Op::Sub, ahead.value(), one);
                 code.replace(behind.id, before);
             }
         }
@@ -46,12 +43,10 @@ pub fn stop_at_guards(code: &mut Editor) {
 
 fn stop_at_guard(looped: &Loop, users: &[Vec<&Instruction>], code: &mut Editor) -> Option<()> {
     let Loop { flow, function, preheader, header, latch, .. } = *looped;
-    let ((counter, end, signed), (test, yes, no)) = (looped.range()?, flow.branch(header)?);
+    let ((counter, mut end, signed), (test, yes, no)) = (looped.range()?, flow.branch(header)?);
     let works = no == latch;
     ((yes == latch) != works && looped.has(yes) && looped.has(no)).then_some(())?;
-    let forms = Comparison::of(function, test, works)?.forms();
-    let guard =
-        forms.into_iter().find(|it| it.left == counter.now && looped.is_invariant(it.right))?;
+    let guard = looped.test(test, works).filter(|it| it.left == counter.now)?;
     let (is_upper, inward) = guard.limit()?;
     // From a start that is not negative, a counter that keeps its sign is the same number either way.
     let is_alike =
@@ -59,18 +54,16 @@ fn stop_at_guard(looped: &Loop, users: &[Vec<&Instruction>], code: &mut Editor) 
 
     // A skipped iteration has no effect, and changes nothing that is used after the loop.
     let is_pure = |it: &Instruction| match it.op {
-        Op::Store | Op::AtomicRmw(_) | Op::CmpXchg | Op::Fence => false,
         Op::Call(Callee::Assembly(..)) => it.attributes.contains(&"memory(none)"),
         Op::Call(_) => {
             matches!(it.intrinsic(), Some("umin" | "umax" | "smin" | "smax" | "usub.sat"))
         }
-        _ => !it.has(Flag::Volatile) && !it.has(Flag::Atomic),
+        _ => !it.may_have_effect(),
     };
     let is_kept = |it: &Instruction| {
         let skipped = it.incoming().find(|way| it.op == Op::Phi && way.1 == header);
-        skipped
-            .and_then(|way| looped.ends(looped.source(way.0)?))
-            .is_some_and(|ends| ends.1 == it.value())
+        let ends = skipped.and_then(|way| looped.ends(looped.source(way.0)?));
+        ends.is_some_and(|(_, next)| next == it.value())
     };
     let is_local =
         |it: &Instruction| users[it.id.0].iter().all(|user| looped.has(flow.block_of[user.id]));
@@ -79,27 +72,18 @@ fn stop_at_guard(looped: &Loop, users: &[Vec<&Instruction>], code: &mut Editor) 
         .then_some(())?;
 
     code.at(function.end(preheader)).location = None;
-    let [add, least] =
-        if guard.predicate.is_signed() { ["sadd.sat", "smin"] } else { ["uadd.sat", "umin"] };
+    let (add, least, below) = match guard.predicate.is_signed() {
+        true => ("sadd.sat", "smin", Slt),
+        false => ("uadd.sat", "umin", Ult),
+    };
     let limit = code.intrinsic(add, guard.right, end.ty().int(inward + 1));
     // A negative end would seem a large one to an unsigned test.
-    let end = if signed == guard.predicate.is_signed() {
-        end
-    } else {
-        code.intrinsic("smax", end, end.ty().int(0))
-    };
-    let (end, starts) = (
-        code.intrinsic(least, end, limit),
-        code.compare(guard.predicate, counter.start, guard.right),
-    );
+    if signed != guard.predicate.is_signed() {
+        end = code.intrinsic("smax", end, end.ty().int(0));
+    }
+    end = code.intrinsic(least, end, limit);
+    let starts = code.compare(guard.predicate, counter.start, guard.right);
     code.end(header).operands[0] = code.binary(Op::Xor, starts, Type::BOOL.int(!works));
-    let (below, stays) =
-        (if guard.predicate.is_signed() { Slt } else { Ult }, looped.exit(latch)?.stays);
-    let more = code.at(function.end(latch)).compare(
-        if stays { below } else { below.negated() },
-        counter.next,
-        end,
-    );
-    code.end(latch).operands[0] = more;
+    go_on_while(looped, below, [counter.next, end], code);
     Some(())
 }

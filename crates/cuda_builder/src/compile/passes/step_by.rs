@@ -5,7 +5,8 @@
 //! the step is not a constant, so do the division and the second counter.
 
 use super::compact::is_compact;
-use crate::compile::analysis::{Comparison, Flow, Loop, users};
+use super::latches::go_on_while;
+use crate::compile::analysis::{Comparison, Flow, Loop, divided_up, users};
 use crate::compile::ir::{Predicate::*, *};
 
 pub fn simplify(code: &mut Editor) {
@@ -57,35 +58,7 @@ fn simplify_loop(looped: &Loop, users: &[Vec<&Instruction>], code: &mut Editor) 
     (!step.is_constant()).then(|| {
         code.at(function.end(looped.preheader)).location = None;
         let last = code.intrinsic("usub.sat", end, step);
-        code.at(function.end(looped.latch));
-        let more = code.compare(if exit.stays { Ult } else { Uge }, index.now, last);
-        code.end(looped.latch).operands[0] = more;
-    })
-}
-
-/// The `a` and `b` of `a / b + (a % b != 0)`.
-fn divided_up(function: &Function, sum: Value) -> Option<(Value, Value)> {
-    let [left, right] = function.operands(sum, Op::Add)?;
-    [(left, right), (right, left)].into_iter().find_map(|(quotient, extra)| {
-        let [inexact] = function.operands(extra, Op::ZExt)?;
-        let [remainder, zero] = function.operands(inexact, Op::ICmp(Ne))?;
-        // LLVM may write `a % b != 0` as `a != a / b * b`.
-        if let Some([a, b]) = function.operands(quotient, Op::UDiv)
-            && (remainder, function.operands(zero, Op::Mul)) == (a, Some([quotient, b]))
-        {
-            return Some((a, b));
-        }
-        zero.int().filter(|&it| it == 0)?;
-        if let Some([a, Value::Int(ty, shift @ 0..=16)]) = function.operands(quotient, Op::LShr) {
-            let (masked, step) = (function.operands(remainder, Op::And)?, 1 << shift);
-            return (masked == [a, ty.int(step - 1)]).then(|| (a, ty.int(step)));
-        }
-        let [a, b] = function.operands(quotient, Op::UDiv)?;
-        let is_remainder = match function.operands(remainder, Op::Sub) {
-            Some([whole, part]) => whole == a && function.operands(part, Op::Mul)? == [quotient, b],
-            None => function.operands(remainder, Op::URem)? == [a, b],
-        };
-        is_remainder.then_some((a, b))
+        go_on_while(looped, Ult, [index.now, last], code);
     })
 }
 

@@ -53,9 +53,8 @@ impl Unchecked {
             code.end(copies.blocks[&exit.block]).operands[0] = Type::BOOL.int(exit.stays);
         }
 
-        let first = function.block(header).find(|it| it.op != Op::Phi).map(|it| copies.ids[&it.id]);
-        let (first, last) =
-            (code.change(first.unwrap_or_default()).clone(), code.end(back).clone());
+        let first = code.change(copies.ids[&function.start(header).id]).clone();
+        let last = code.end(back).clone();
         code.at(&first).location = None;
         let phi = |it: &(_, Value, _)| code.phi(&[(it.1, preheader), (it.1, back)]).clone();
         let phis: Vec<Instruction> = self.counters.iter().map(phi).collect();

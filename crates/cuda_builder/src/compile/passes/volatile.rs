@@ -16,9 +16,8 @@ pub fn forget_promises(module: &mut Module) {
         for origin in loads.flat_map(|it| origins(function, it.operands[0])).collect::<Vec<_>>() {
             match origin {
                 Value::Parameter(_, at) if function.is_kernel => {
-                    let marks = &mut function.parameters[at].1;
-                    let is_copy = marks.iter().any(|it| it.starts_with("byval("));
-                    marks.retain(|&it| it != "noalias" || is_copy);
+                    let is_copy = function.marks(at, "byval");
+                    function.parameters[at].1.retain(|&it| it != "noalias" || is_copy);
                 }
                 _ => statics.extend(origin.references()),
             }

@@ -27,19 +27,13 @@ impl Strings {
     /// The text that it points to.
     pub fn passed_to(&self, call: &Instruction) -> Result<String> {
         let value = self.value_passed_to(call)?.to_string();
-        Ok(unescape(value.split('"').nth(1).unwrap_or_default()))
+        Ok(readable(value.split('"').nth(1).unwrap_or_default()))
     }
 }
 
 /// A string or a name of LLVM's, as a comment in PTX can hold it.
-pub(super) fn unescape(mut rest: &str) -> String {
-    let mut bytes = Vec::new();
-    while let Some((plain, escaped)) = rest.split_once('\\') {
-        let code = escaped.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
-        bytes.extend(plain.bytes().chain([code.unwrap_or(b'\\')]));
-        rest = &escaped[if code.is_some() { 2 } else { 1 }..];
-    }
-    bytes.extend(rest.bytes());
+pub(super) fn readable(text: &str) -> String {
+    let bytes = unescape(text);
     // ptxas refuses all but ASCII, even in a comment.
     let text = String::from_utf8_lossy(&bytes);
     let escape = |c: char| if c.is_ascii() { c.into() } else { c.escape_unicode().to_string() };

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use super::calls::unescape;
+use super::calls::readable;
 use crate::compile::ir::*;
 use crate::compile::symbols::is_llcs;
 use crate::files::digest;
@@ -16,9 +16,9 @@ pub(super) fn shorten(module: &mut Module) -> Vec<(Text, String)> {
     module.names().for_each(|name| *bearers.entry(bare(name)).or_default() += 1);
     for name in module.names().filter(|it| it.contains("::")) {
         let short = Some(bare(name)).filter(|it| bearers[it] == 1 && !is_llcs(it));
-        names.insert(name, intern(&short.unwrap_or_else(|| with_digest(&unescape(name)))));
+        names.insert(name, intern(&short.unwrap_or_else(|| with_digest(&readable(name)))));
     }
-    let constant = |it: &Variable| Some((*names.get(it.name)?, unescape(it.name)));
+    let constant = |it: &Variable| Some((*names.get(it.name)?, readable(it.name)));
     let mut constants: Vec<_> = module.variables.iter().filter_map(constant).collect();
     constants.sort();
     module.rename(&names);

@@ -28,7 +28,8 @@ pub(super) fn users_of_cuda_std(metadata: &Value) -> HashSet<&str> {
         used.for_each(|(_, id)| users.entry(id).or_default().push(text(&package["id"])));
     }
     let ids = |test: fn(&&Value) -> bool| packages.iter().filter(test).map(|it| text(&it["id"]));
-    let all = closure(&users, ids(|it| it["name"] == "cuda_std").collect());
+    let all =
+        closure(ids(|it| it["name"] == "cuda_std"), |it| users.remove(it).unwrap_or_default());
     &HashSet::from_iter(all) - &ids(|it| is_library(it) || it["name"] == "cuda_std").collect()
 }
 

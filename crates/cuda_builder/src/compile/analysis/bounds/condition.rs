@@ -16,6 +16,7 @@ const SAMPLES: usize = SMALL + 6;
 const LONG: usize = 13 + 17;
 const SMALL: usize = LONG + 18;
 type Samples = [i128; SAMPLES];
+type Binary = fn(i128, i128) -> i128;
 /// Intervals and samples are cut off here.
 const FAR: i128 = 1 << 120;
 
@@ -67,21 +68,13 @@ impl Condition {
     }
 
     /// An operation must be at its least and its greatest where each operand is at one end of its interval.
-    fn derived(
-        &mut self,
-        name: &'static str,
-        [a, b]: [Polynomial; 2],
-        op: fn(i128, i128) -> i128,
-    ) -> Polynomial {
+    fn derived(&mut self, name: &'static str, [a, b]: [Polynomial; 2], op: Binary) -> Polynomial {
         let ([(p, q), (r, s)], [x, y]) =
             ([&a, &b].map(|it| self.interval(it)), [&a, &b].map(|it| self.samples(it)));
+        let how = Fixed::Derived(name, [a.clone(), b.clone()]);
         let result = match extremes([op(p, r), op(p, s), op(q, r), op(q, s)]) {
             (least, most) if least == most => least.into(),
-            all => self.fixed(
-                Fixed::Derived(name, [a.clone(), b.clone()]),
-                all,
-                std::array::from_fn(|at| op(x[at], y[at])),
-            ),
+            all => self.fixed(how, all, std::array::from_fn(|at| op(x[at], y[at]))),
         };
         result.like(&a).like(&b)
     }
@@ -140,16 +133,13 @@ impl Condition {
     }
 
     fn samples(&self, of: &Polynomial) -> Samples {
+        let of_atom = |it: &Atom| Some(&self.atoms[it.number as usize].1.as_ref()?.1);
         let mut sum = [0; SAMPLES];
         for (atoms, times) in of.terms() {
-            let factors = Vec::from_iter(
-                atoms.iter().filter_map(|it| Some(&self.atoms[it.number as usize].1.as_ref()?.1)),
-            );
+            let factors = Vec::from_iter(atoms.iter().filter_map(of_atom));
             for (at, sum) in sum.iter_mut().enumerate() {
-                *sum += factors
-                    .iter()
-                    .fold(*times, |so, it| so.saturating_mul(it[at]))
-                    .clamp(-FAR, FAR);
+                let product = factors.iter().fold(*times, |so, it| so.saturating_mul(it[at]));
+                *sum += product.clamp(-FAR, FAR);
             }
         }
         sum

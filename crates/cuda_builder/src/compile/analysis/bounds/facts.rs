@@ -3,7 +3,7 @@
 use super::polynomial::Polynomial;
 use super::values::interval;
 use super::{Bounds, Context, Fact};
-use crate::compile::analysis::{Comparison, parts};
+use crate::compile::analysis::{Claim, Comparison, parts};
 use crate::compile::ir::{Predicate::*, *};
 
 /// A search goes through a context's facts at each step, so later ones than this are not learnt.
@@ -20,12 +20,10 @@ impl Bounds<'_> {
             _ if at_end => {
                 let start = self.context(block, false);
                 // A test of a dividend may be one of its quotient, which must be known by then.
-                flow.function
-                    .block(block)
-                    .filter(|it| it.op == Op::UDiv)
-                    .for_each(|it| _ = self.value(it.value()));
-                assumed(flow.function, block)
-                    .fold(start, |so, test| self.given(so, block, test, true))
+                let divisions = flow.function.block(block).filter(|it| it.op == Op::UDiv);
+                divisions.for_each(|it| _ = self.value(it.value()));
+                let tests = assumed(flow.function, block);
+                tests.fold(start, |so, test| self.given(so, block, (test, true)))
             }
             (Some(_), &[from]) => self.edge(from, block),
             (Some(above), _) => self.context(above, true),
@@ -42,7 +40,7 @@ impl Bounds<'_> {
         match (end.op, &end.operands[..]) {
             (Op::Branch, &[test]) if is_only_way => {
                 let known = context.len();
-                context = self.given(context, from, test, end.blocks[0] == to);
+                context = self.given(context, from, (test, end.blocks[0] == to));
                 // That data is within one slice says little of whether it is within another.
                 if end.blocks.iter().any(|&it| it != to && self.flow.panic(it).is_some()) {
                     for fact in &mut context[known..] {
@@ -62,18 +60,11 @@ impl Bounds<'_> {
         }
     }
 
-    /// A context of `block`, with what follows from a test's having this value.
-    pub(super) fn given(
-        &mut self,
-        mut context: Context,
-        block: BlockId,
-        test: Value,
-        value: bool,
-    ) -> Context {
-        for (test, value) in parts(self.flow.function, test, value) {
-            if let Some(it) =
-                self.comparison(test, value).filter(|_| !self.proved.contains(&(block, test)))
-            {
+    /// A context of `block`, with what follows from a claim.
+    pub(super) fn given(&mut self, mut context: Context, block: BlockId, claim: Claim) -> Context {
+        for (test, value) in parts(self.flow.function, claim.0, claim.1) {
+            let is_new = !self.proved.contains(&(block, test));
+            if let Some(it) = self.comparison(test, value).filter(|_| is_new) {
                 self.learn(&mut context, it);
             }
             // `a && b` may be two branches, which meet in a `phi` of `b` and `false`.
@@ -85,10 +76,9 @@ impl Bounds<'_> {
             if let [(last, from)] = ways[..]
                 && phi.blocks.iter().all(|&it| tree.rank[it] < tree.rank[at])
             {
-                let new = Vec::from_iter(
-                    self.edge(from, at).into_iter().filter(|it| !context.contains(it)),
-                );
-                context = self.given([context, new].concat(), from, last, value);
+                let mut new = self.edge(from, at);
+                new.retain(|it| !context.contains(it));
+                context = self.given([context, new].concat(), from, (last, value));
             }
         }
         context
@@ -108,14 +98,11 @@ impl Bounds<'_> {
             .then(|| it.forms()[usize::from(is_greater)])
     }
 
-    pub(super) fn learn(
-        &mut self,
-        context: &mut Context,
-        Comparison { predicate, left, right }: Comparison,
-    ) {
+    pub(super) fn learn(&mut self, context: &mut Context, test: Comparison) {
+        let Comparison { predicate, left, right } = test;
         let (signed, ty) = (predicate.is_signed(), left.ty());
-        let ([a, b], step) =
-            ([left, right].map(|it| self.value(it)), matches!(predicate, Ult | Slt));
+        let [a, b] = [left, right].map(|it| self.value(it));
+        let step = i128::from(matches!(predicate, Ult | Slt));
         let (gap, top) = (self.by_remainders(&b - &a), interval(ty, false).1);
         let gap = if predicate == Ne { gap.reduced() } else { gap };
         let facts = match predicate {
@@ -135,17 +122,11 @@ impl Bounds<'_> {
                     && self.within(&[a.clone(), b.clone()], interval(ty, true), context) =>
             {
                 let b = self.exact(right, false, context);
-                if self.by_remainders(b - &a) == gap {
-                    vec![a, gap - i128::from(step)]
-                } else {
-                    vec![]
-                }
+                if self.by_remainders(b - &a) == gap { vec![a, gap - step] } else { vec![] }
             }
-            _ => vec![
-                self.exact(right, signed, context)
-                    - self.exact(left, signed, context)
-                    - i128::from(step),
-            ],
+            _ => {
+                vec![self.exact(right, signed, context) - self.exact(left, signed, context) - step]
+            }
         };
         facts.into_iter().for_each(|it| self.add(context, it));
     }
@@ -176,9 +157,8 @@ impl Bounds<'_> {
         if let Some(quotient) = quotients.map(|it| it.1[0]).min() {
             self.add(context, Polynomial::from(quotient) - 1);
         }
-        let mut divisions = Vec::from_iter(
-            self.divisions.iter().filter(|it| fact.atoms().any(|atom| it.1.contains(&atom))),
-        );
+        let mut divisions = Vec::from_iter(&self.divisions);
+        divisions.retain(|it| fact.atoms().any(|atom| it.1.contains(&atom)));
         divisions.sort_by_key(|it| it.1);
         let errors =
             divisions.into_iter().map(|([a, by], &[quotient, rest])| a - by * quotient - rest);

@@ -5,16 +5,14 @@
 use super::Bounds;
 use super::facts::assumed;
 use super::polynomial::{Atom, Polynomial};
-use super::values::{interval, is_undefined};
+use super::values::interval;
 use crate::compile::analysis::{Counter, Loop, parts};
 use crate::compile::ir::{Predicate::*, *};
 
-/// The test or the `phi` that a guess is about.
-pub(super) type Guessed = Value;
-
 /// A fact that is taken to hold at a loop's header.
 pub(super) struct Guess {
-    about: Guessed,
+    /// A test or a `phi`.
+    about: Value,
     header: BlockId,
     fact: Polynomial,
     /// The atom that it is about, and that one's value in the next iteration if that is not 1 more.
@@ -32,11 +30,8 @@ impl<'a> Bounds<'a> {
             if let [only] = phi.operands[..] {
                 return Some(self.value(only));
             }
-            let cases = Vec::from_iter(
-                phi.incoming()
-                    .filter(|it| !is_undefined(it.0))
-                    .map(|(it, from)| (self.value(it), self.edge(from, block))),
-            );
+            let ways = phi.incoming().filter(|it| !it.0.is_undefined());
+            let cases = Vec::from_iter(ways.map(|it| (self.value(it.0), self.edge(it.1, block))));
             return (!cases.is_empty()).then(|| self.choice(value, cases).into());
         }
         let looped = self.loops.iter().find(|it| it.header == block)?;
@@ -71,13 +66,8 @@ impl<'a> Bounds<'a> {
         let is_linear = self.value(counter.now) == &start + iteration
             && slope.atoms().all(|it| it.rank < iteration.rank);
         let is_whole = whole.atoms().all(|it| it == iteration || it.rank < iteration.rank);
-        let all = [
-            whole.with(iteration, &0.into()),
-            whole.with(iteration, &repeats),
-            repeats,
-            start,
-            end,
-        ];
+        let [first, last] = [&0.into(), &repeats].map(|it| whole.with(iteration, it));
+        let all = [first, last, repeats, start, end];
         let entry = self.context(looped.preheader, true);
         let rises = is_linear && is_whole && self.condition.is_natural(&slope);
         (rises && self.within(&all, interval(index.ty(), false), &entry)).then_some(slope)
@@ -94,10 +84,8 @@ impl<'a> Bounds<'a> {
         self.iterations.insert(header, atom);
         let mut tests = Vec::new();
         for block in flow.tree.above(looped.latch).take_while(|&it| looped.has(it)) {
-            let exit = looped.exit(block).filter(|it| !it.is_check);
-            tests.extend(
-                exit.into_iter().flat_map(|it| parts(flow.function, it.condition, it.stays)),
-            );
+            let exit = looped.exit(block).filter(|it| !it.is_check).into_iter();
+            tests.extend(exit.flat_map(|it| parts(flow.function, it.condition, it.stays)));
             tests.extend(assumed(flow.function, block).map(|it| (it, true)));
         }
         let entry = self.context(looped.preheader, true);
@@ -110,10 +98,8 @@ impl<'a> Bounds<'a> {
             }
             let (slope, is_strict) =
                 (gap.coefficient(atom), matches!(it.predicate, Ne | Ult | Slt));
-            if it.predicate == Eq
-                || slope.constant() == Some(0)
-                || !self.condition.is_natural(&-&slope)
-            {
+            let falls = slope.constant() != Some(0) && self.condition.is_natural(&-&slope);
+            if it.predicate == Eq || !falls {
                 continue;
             }
             // It held in the last iteration. The first has none before it, and may need some slack.
@@ -124,13 +110,9 @@ impl<'a> Bounds<'a> {
                 fact = fact + self.condition.max(-least, 0.into());
             }
             self.tell(atom, vec![fact.clone()]);
-            self.guesses.extend((!fact.is_lost).then_some(Guess {
-                about: test,
-                header,
-                fact,
-                atom,
-                next: None,
-            }));
+            if !fact.is_lost {
+                self.guesses.push(Guess { about: test, header, fact, atom, next: None });
+            }
         }
         atom
     }
@@ -157,7 +139,7 @@ impl<'a> Bounds<'a> {
     }
 
     /// Those that do not follow for the next iteration, from all that is known at the end of this one.
-    pub(super) fn check_guesses(&mut self) -> Vec<Guessed> {
+    pub(super) fn check_guesses(&mut self) -> Vec<Value> {
         let (mut wrong, mut at) = (Vec::new(), 0);
         while let Some(&Guess { about, header, ref fact, atom, next }) = self.guesses.get(at) {
             let (fact, latch) = (fact.clone(), self.loops.iter().find(|it| it.header == header));

@@ -36,9 +36,8 @@ impl Bounds<'_> {
                 Vec::from_iter(facts.iter().filter(|it| !rest.contains(it)).chain(&rest).copied());
             self.least(&(goal + &slope * (value - atom)), &context)
         });
-        if let Some(worst) =
-            Vec::from_iter(cases).into_iter().reduce(|a, b| self.condition.min(a, b))
-        {
+        let cases = Vec::from_iter(cases);
+        if let Some(worst) = cases.into_iter().reduce(|a, b| self.condition.min(a, b)) {
             least = self.condition.better(least, worst);
         }
         self.searched.insert(key, least.clone());
@@ -46,16 +45,10 @@ impl Bounds<'_> {
     }
 
     /// The least of `goal`, if it grows with `sign * atom`.
-    fn at_end(
-        &mut self,
-        goal: &Polynomial,
-        atom: Atom,
-        sign: i128,
-        context: &[Fact],
-    ) -> Polynomial {
-        let (slope, rest) = (goal.coefficient(atom), self.without(context, atom));
+    fn at_end(&mut self, goal: &Polynomial, atom: Atom, sign: i128, facts: &[Fact]) -> Polynomial {
+        let (slope, rest) = (goal.coefficient(atom), self.without(facts, atom));
         let mut ways = Vec::new();
-        for &number in self.own.get(&atom).into_iter().flatten().chain(context) {
+        for &number in self.own.get(&atom).into_iter().flatten().chain(facts) {
             let fact = &self.facts[number];
             if fact.atoms().all(|it| it != atom) {
                 continue;
@@ -82,19 +75,18 @@ impl Bounds<'_> {
             let fact = self.facts[number].clone();
             if fact.last() != Some(atom) {
                 // Its later atom may lead back to this one, whose other facts are then needed.
-                let others = Vec::from_iter(context.iter().copied().filter(|&it| it != number));
+                let others = Vec::from_iter(facts.iter().copied().filter(|&it| it != number));
                 let least = left.map_or(Polynomial::LOST, |it| self.least(&it, &others));
                 best = self.condition.better(best, least);
                 continue;
-            } else if let Some(left) = left.as_ref().filter(|_| !has_whole || is_whole(&left)) {
+            }
+            let is_useful = !has_whole || is_whole(&left);
+            if let Some(left) = left.as_ref().filter(|_| is_useful) {
                 let least = self.least(left, &rest);
                 best = self.condition.better(best, least);
             }
             // `size * atom <= n` also bounds the atom by a quotient, which is rounded down.
-            if size.constant() != Some(1)
-                && size.last().is_none()
-                && (!has_whole || is_whole(&left))
-            {
+            if size.constant() != Some(1) && size.last().is_none() && is_useful {
                 let most = -self.least(&-fact.with(atom, &0.into()), &rest);
                 self.condition.require(vec![&size - 1]);
                 let end = self.condition.quotient(most, size) * -sign;
@@ -116,12 +108,8 @@ impl Bounds<'_> {
             let mut term = Polynomial::from(times.abs());
             for atom in atoms.iter().map(|&it| Polynomial::from(it)) {
                 let [low, high] = [&atom, &-&atom].map(|it| -self.least(it, &[]));
-                term = term
-                    * if self.condition.is_natural(&atom) {
-                        high
-                    } else {
-                        self.condition.max(low, high)
-                    };
+                let is_natural = self.condition.is_natural(&atom);
+                term = term * if is_natural { high } else { self.condition.max(low, high) };
             }
             sum = sum + term;
         }

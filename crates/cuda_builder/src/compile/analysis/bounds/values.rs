@@ -31,6 +31,10 @@ impl Bounds<'_> {
         found
     }
 
+    pub fn values(&mut self, values: &[Value]) -> Vec<Polynomial> {
+        values.iter().map(|&it| self.value(it)).collect()
+    }
+
     /// A polynomial that is equal to `value`, as a signed number or an unsigned one.
     pub(super) fn exact(&mut self, value: Value, signed: bool, context: &[Fact]) -> Polynomial {
         let (found, all) = (self.value(value), interval(value.ty(), signed));
@@ -43,8 +47,7 @@ impl Bounds<'_> {
 
     /// Whether these are sure to be the same as signed numbers and as unsigned ones, in a block.
     pub fn are_natural(&mut self, block: BlockId, values: &[Value]) -> bool {
-        let (all, context) =
-            (Vec::from_iter(values.iter().map(|&it| self.value(it))), self.context(block, false));
+        let (all, context) = (self.values(values), self.context(block, false));
         self.within(&all, (0, interval(values[0].ty(), true).1), &context)
     }
 
@@ -153,7 +156,7 @@ impl Bounds<'_> {
                 if let Some((op, by)) = divisor(function, a, b)
                     && (op == Op::UDiv || self.are_natural(block, &[a, by])) =>
             {
-                self.divided(value, a, by, &context)?.1
+                self.divided(value, a, by)?.1
             }
             (Op::GetElementPtr(of), &[a, b]) if b.ty() == Type::I64 => {
                 self.value(a) + self.value(b) * of.bytes()?
@@ -163,12 +166,11 @@ impl Bounds<'_> {
             (Op::Mul, &[a, b]) => self.value(a) * self.value(b),
             (Op::Shl, &[a, Value::Int(_, by @ 0..64)]) => self.value(a) * (1_i128 << by),
             (Op::Xor, &[a, Value::Int(_, -1)]) => -self.value(a) - 1,
-            (Op::ZExt | Op::SExt, &[test]) if test.ty() == Type::BOOL => self.selected(
-                value,
-                test,
-                [if op == Op::ZExt { 1 } else { -1 }, 0].map(|one| it.ty.int(one)),
-            ),
-            (Op::Select, &[_, only, other] | &[_, other, only]) if is_undefined(other) => {
+            (Op::ZExt | Op::SExt, &[test]) if test.ty() == Type::BOOL => {
+                let one = it.ty.int(if op == Op::ZExt { 1 } else { -1 });
+                self.selected(value, test, [one, it.ty.int(0)])
+            }
+            (Op::Select, &[_, only, other] | &[_, other, only]) if other.is_undefined() => {
                 self.value(only)
             }
             (Op::Select, &[test, yes, no]) => self.selected(value, test, [yes, no]),
@@ -178,10 +180,10 @@ impl Bounds<'_> {
             (Op::SDiv | Op::SRem | Op::AShr, &[a, b]) if !self.are_natural(block, &[a, b]) => {
                 return None;
             }
-            (Op::UDiv | Op::SDiv, &[a, b]) => self.divided(value, a, b, &context)?.0,
-            (Op::URem | Op::SRem, &[a, b]) => self.divided(value, a, b, &context)?.1,
+            (Op::UDiv | Op::SDiv, &[a, b]) => self.divided(value, a, b)?.0,
+            (Op::URem | Op::SRem, &[a, b]) => self.divided(value, a, b)?.1,
             (Op::LShr | Op::AShr, &[a, Value::Int(_, by @ 0..63)]) => {
-                self.divided(value, a, power(by), &context)?.0
+                self.divided(value, a, power(by))?.0
             }
             // The mask is one run of ones, so the result is the difference of two remainders.
             (Op::And, &[a, Value::Int(_, mask)])
@@ -189,9 +191,9 @@ impl Bounds<'_> {
             {
                 let high = match (mask | (mask - 1)) + 1 {
                     0 => self.value(a),
-                    limit => self.divided(value, a, power(limit.ilog2().into()), &context)?.1,
+                    limit => self.divided(value, a, power(limit.ilog2().into()))?.1,
                 };
-                high - self.divided(value, a, power(mask.trailing_zeros().into()), &context)?.1
+                high - self.divided(value, a, power(mask.trailing_zeros().into()))?.1
             }
             (Op::And | Op::Or | Op::Xor, &[a, b]) => {
                 let [a, b] = [a, b].map(|it| self.exact(it, false, &context));
@@ -201,9 +203,8 @@ impl Bounds<'_> {
                 self.atom(value, interval(it.ty, false), facts).into()
             }
             (Op::Call(_), &[a, b]) => {
-                let name = it
-                    .intrinsic()
-                    .filter(|it| ["umin", "umax", "smin", "smax", "usub.sat"].contains(it))?;
+                let extremes = ["umin", "umax", "smin", "smax", "usub.sat"];
+                let name = it.intrinsic().filter(|it| extremes.contains(it))?;
                 let [a, b] = [a, b].map(|it| self.exact(it, name.starts_with('s'), &context));
                 match name {
                     "umin" | "smin" => -self.greater(value, -a, -b),
@@ -218,7 +219,7 @@ impl Bounds<'_> {
     fn selected(&mut self, value: Value, test: Value, [yes, no]: [Value; 2]) -> Polynomial {
         let block = self.flow.block_of[value.id().unwrap_or_default()];
         let context = self.context(block, false);
-        let case = |(arm, is)| (self.value(arm), self.given(context.clone(), block, test, is));
+        let case = |(arm, is)| (self.value(arm), self.given(context.clone(), block, (test, is)));
         let cases = [(yes, true), (no, false)].map(case);
         self.choice(value, cases.into()).into()
     }
@@ -235,14 +236,9 @@ impl Bounds<'_> {
     }
 
     /// An unsigned quotient and remainder.
-    fn divided(
-        &mut self,
-        value: Value,
-        a: Value,
-        by: Value,
-        context: &[Fact],
-    ) -> Option<(Polynomial, Polynomial)> {
-        let mut key = [a, by].map(|it| self.exact(it, false, context));
+    fn divided(&mut self, value: Value, a: Value, by: Value) -> Option<(Polynomial, Polynomial)> {
+        let context = self.context(self.flow.block_of[value.id()?], false);
+        let mut key = [a, by].map(|it| self.exact(it, false, &context));
         // The search needs to see that a divisor is not negative.
         if key[1].last().is_none() && !self.condition.is_natural(&key[1]) {
             key[1] = self.condition.max(key[1].clone(), 1.into());
@@ -269,14 +265,7 @@ impl Bounds<'_> {
 fn divisor(function: &Function, a: Value, b: Value) -> Option<(Op, Value)> {
     let [left, right] = function.operands(b, Op::Mul)?;
     [(left, right), (right, left)].into_iter().find_map(|(quotient, by)| {
-        let op = [Op::UDiv, Op::SDiv]
-            .into_iter()
-            .find(|&op| function.operands(quotient, op) == Some([a, by]))?;
-        Some((op, by))
+        let divides = |op| function.operands(quotient, op) == Some([a, by]);
+        [Op::UDiv, Op::SDiv].into_iter().find(|&op| divides(op)).map(|op| (op, by))
     })
-}
-
-/// Whether it is what an `Option` holds when it is `None`, which no program depends on.
-pub(super) fn is_undefined(value: Value) -> bool {
-    matches!(value, Value::Constant(_, "undef" | "poison"))
 }

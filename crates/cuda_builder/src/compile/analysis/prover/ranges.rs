@@ -23,8 +23,7 @@ impl Prover<'_, '_> {
             self.require(Predicate::Eq, frozen, Type::BOOL.int(value));
             return Some(());
         }
-        let forms = Comparison::of(looped.function, condition, value)?.forms();
-        let test = forms.into_iter().find(|it| looped.is_invariant(it.right))?;
+        let test = looped.test(condition, value)?;
         let (least, most) = self.range(test.left, at)?;
         let is_unsigned = test.limit().is_some() && !test.predicate.is_signed();
         if is_unsigned {

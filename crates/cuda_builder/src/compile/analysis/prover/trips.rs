@@ -33,8 +33,7 @@ impl Prover<'_, '_> {
 
     fn trips_to(&mut self, exit: Exit) -> Option<Trips> {
         let looped = self.looped;
-        let forms = Comparison::of(looped.function, exit.condition, exit.stays)?.forms();
-        let test = forms.into_iter().find(|it| looped.is_invariant(it.right))?;
+        let test = looped.test(exit.condition, exit.stays)?;
         // A slice's iterator finds how many items are left by dividing their bytes exactly.
         let quotient = looped.function.source(test.left).filter(|it| it.has(Flag::Exact));
         let is_unsigned = test.limit().is_some() && !test.predicate.is_signed();

@@ -3,7 +3,7 @@
 //! An index that never falls is at its greatest in the last iteration. If that one is out of bounds the loop
 //! was going to panic, so it may as well do so at once.
 
-use crate::compile::analysis::{Bounds, Comparison, Flow, Loop, goes_on};
+use crate::compile::analysis::{Bounds, Claim, Comparison, Flow, Loop, goes_on};
 use crate::compile::ir::{Predicate::*, *};
 
 /// The levels of an index's expression that are copied.
@@ -13,28 +13,24 @@ const DEEPEST: usize = 6;
 pub fn check(
     (flow, bounds, code): (&Flow, &mut Bounds, &mut Editor),
     block: BlockId,
-    (test, passes): (Value, bool),
+    (test, passes): Claim,
     panic: &Instruction,
 ) -> Option<()> {
-    let looped = bounds
-        .loop_of(block)
-        .filter(|it| it.is_innermost && flow.tree.dominates(block, it.latch))?;
+    let looped = bounds.loop_of(block).filter(|it| it.is_innermost)?;
+    flow.tree.dominates(block, looped.latch).then_some(())?;
     let forms = Comparison::of(flow.function, test, passes)?.forms();
     let Comparison { left: index, right: length, .. } =
         forms.into_iter().find(|it| it.predicate == Ult)?;
-    let (counter, end) =
-        looped.range().filter(|it| it.0.now.ty() == index.ty() && !it.2).map(|it| (it.0, it.1))?;
-    let mut exits = looped
-        .blocks
-        .iter()
-        .flat_map(|&from| flow.successors(from).iter().map(move |&to| (from, to)));
-    let is_early = |(from, to)| !looped.has(to) && from != looped.latch && flow.panic(to).is_none();
+    let (counter, end, _) = looped.range().filter(|it| it.0.now.ty() == index.ty() && !it.2)?;
+    let leaves = |&to: &BlockId| !looped.has(to) && flow.panic(to).is_none();
+    let ends_early = |&it: &BlockId| it != looped.latch && flow.successors(it).iter().any(leaves);
     let is_known = |it: Value| {
         it.id().is_none_or(|id| flow.tree.dominates(flow.block_of[id], looped.preheader))
     };
     let is_plain =
         panic.is_trap() && panic.operands.iter().chain([&length]).all(|&it| is_known(it));
-    (is_plain && !exits.any(is_early) && looped.instructions().all(goes_on)).then_some(())?;
+    let runs_out = !looped.blocks.iter().any(ends_early) && looped.instructions().all(goes_on);
+    (is_plain && runs_out).then_some(())?;
 
     let mark = code.at(flow.function.end(looped.preheader)).mark();
     code.location = panic.location;

@@ -9,7 +9,7 @@ mod trips;
 use std::collections::{HashMap, HashSet};
 
 use super::offsets::Start;
-use crate::compile::analysis::{Bounds, Flow, Loop, users};
+use crate::compile::analysis::{Bounds, Flow, Loop, sources, users};
 use crate::compile::ir::*;
 pub use addresses::WIDE_PRODUCT;
 
@@ -57,15 +57,9 @@ impl<'a, 'b, 'f> Narrow<'a, 'b, 'f> {
         dropped: &[Id],
         code: &'a mut Editor<'f>,
     ) {
-        let (function, wanted) = (flow.function, wanted(flow, dropped));
-        let mut this = Self {
-            flow,
-            bounds,
-            code,
-            users: users(function),
-            halves: HashMap::new(),
-            pointers: Vec::new(),
-        };
+        let (function, wanted) = (flow.function, wanted(flow.function, dropped));
+        let (users, halves, pointers) = (users(function), HashMap::new(), Vec::new());
+        let mut this = Self { flow, bounds, code, users, halves, pointers };
         let all = flow.tree.order.iter().flat_map(|&it| function.block(it));
         let all = Vec::from_iter(all.filter(|it| wanted.contains(&it.id)));
         for it in &all {
@@ -82,22 +76,17 @@ impl<'a, 'b, 'f> Narrow<'a, 'b, 'f> {
             }
         }
         for phi in all.iter().filter(|it| it.op == Op::Phi) {
-            let Some(narrow) = this.halves.get(&phi.value()).and_then(|it| it.id()) else {
-                continue;
-            };
-            if this.code.change(narrow).op != Op::Phi {
-                continue;
-            }
-            for (at, &value) in phi.operands.iter().enumerate() {
-                this.code.change(narrow).operands[at] = this.half(value);
+            if let Some(narrow) = this.halves.get(&phi.value()).and_then(|it| it.id())
+                && this.code.change(narrow).op == Op::Phi
+            {
+                for (at, &value) in phi.operands.iter().enumerate() {
+                    this.code.change(narrow).operands[at] = this.half(value);
+                }
             }
         }
         // A raw kernel's loops are tuned code, and stay as they were written.
-        for looped in
-            Loop::all(flow).iter().filter(|it| it.is_innermost && super::is_safe(function))
-        {
-            this.count_trips(looped);
-        }
+        let loops = if super::is_safe(function) { Loop::all(flow) } else { Vec::new() };
+        loops.iter().filter(|it| it.is_innermost).for_each(|it| _ = this.count_trips(it));
     }
 
     fn half(&mut self, value: Value) -> Value {
@@ -130,7 +119,7 @@ impl<'a, 'b, 'f> Narrow<'a, 'b, 'f> {
 
     /// Whether these all fit as signed numbers, or else as unsigned ones, if they do either.
     fn fit(&mut self, at: &Instruction, values: &[Value], needs: Needs) -> Option<bool> {
-        let all = Vec::from_iter(values.iter().map(|&it| self.bounds.value(it)));
+        let all = self.bounds.values(values);
         let ways = [(true, Needs::Unsigned), (false, Needs::Signed)]
             .into_iter()
             .filter(|it| it.1 != needs);
@@ -147,7 +136,7 @@ impl<'a, 'b, 'f> Narrow<'a, 'b, 'f> {
                 self.code.compare(if signed { predicate } else { predicate.unsigned() }, a, b);
             self.code.replace(it.id, narrow);
             // The simulator finds a bad index in the comparison, and must know to widen it with its sign.
-            let polynomials = Vec::from_iter(it.operands.iter().map(|&it| self.bounds.value(it)));
+            let polynomials = self.bounds.values(&it.operands);
             let is_signed = signed && !polynomials.iter().all(|it| self.bounds.is_natural(it));
             let checks = self.users[it.id].iter().filter(|it| is_signed && it.op == Op::Branch);
             for panic in checks.flat_map(|it| &it.blocks).filter_map(|&it| self.flow.panic(it)) {
@@ -163,11 +152,9 @@ impl<'a, 'b, 'f> Narrow<'a, 'b, 'f> {
         if matches!(it.ty, Type::I32 | Type::I64)
             && self.bounds.are_natural(self.flow.block_of[it.id], &it.operands)
         {
-            let unsigned = Instruction {
-                op: if it.op == Op::SDiv { Op::UDiv } else { Op::URem },
-                ..it.clone()
-            };
-            self.code.change(it.id).op = unsigned.op;
+            let op = if it.op == Op::SDiv { Op::UDiv } else { Op::URem };
+            let unsigned = Instruction { op, ..it.clone() };
+            self.code.change(it.id).op = op;
             needs(&unsigned).into_iter().for_each(|needs| self.operation(&unsigned, needs));
         }
     }
@@ -176,15 +163,12 @@ impl<'a, 'b, 'f> Narrow<'a, 'b, 'f> {
         let (value, block) = (it.value(), self.flow.block_of[it.id]);
         let tested = if needs == Needs::Nothing { &[value][..] } else { &it.operands };
         let Some(signed) = self.fit(it, tested, needs) else { return };
-        let mut narrow = Instruction {
-            ty: Type::I32,
-            blocks: it.blocks.clone(),
-            ..Instruction::new(it.arithmetic(), it.ty, &[])
-        };
+        let mut narrow = Instruction::new(it.arithmetic(), Type::I32, &[]);
+        narrow.blocks = it.blocks.clone();
         if let Some(name) = it.intrinsic() {
             narrow.op = Op::Call(Callee::Named(intern(&format!("llvm.{name}.i32"))));
         } else if matches!(narrow.op, Op::Add | Op::Sub | Op::Mul | Op::Shl) {
-            let operands = Vec::from_iter(it.operands.iter().map(|&it| self.bounds.value(it)));
+            let operands = self.bounds.values(&it.operands);
             let flag = if signed { Flag::Nsw } else { Flag::Nuw };
             narrow.flags.extend(self.bounds.fit(block, &operands, signed).then_some(flag));
         }
@@ -196,10 +180,8 @@ impl<'a, 'b, 'f> Narrow<'a, 'b, 'f> {
         };
         narrow.operands = it.operands.iter().map(half).collect();
         let narrow = self.code.add(narrow).value();
-        if let Some(first) =
-            self.flow.function.block(block).find(|it| it.op != Op::Phi).filter(|_| it.op == Op::Phi)
-        {
-            self.code.at(first).location = it.location;
+        if it.op == Op::Phi {
+            self.code.at(self.flow.function.start(block)).location = it.location;
         }
         let polynomial = self.bounds.value(value);
         let is_natural = needs == Needs::Nothing && self.bounds.is_natural(&polynomial);
@@ -211,43 +193,15 @@ impl<'a, 'b, 'f> Narrow<'a, 'b, 'f> {
 }
 
 /// The addresses, the tests, divisions and conversions to floats that are still used, and the arithmetic that leads to them.
-fn wanted(flow: &Flow, dropped: &[Id]) -> HashSet<Id> {
-    let function = flow.function;
-    let reached = |from: Vec<&Instruction>, follows: &dyn Fn(&Instruction) -> bool| {
-        let (mut seen, mut pending) = (HashSet::new(), from);
-        while let Some(it) = pending.pop() {
-            let operands = it.operands.iter().filter_map(|&it| function.source(it));
-            pending.extend(operands.filter(|it| follows(it) && seen.insert(it.id)));
-        }
-        seen
-    };
-    let has_effect = |it: &&Instruction| {
-        it.ty == Type::Void
-            || it.has(Flag::Volatile)
-            || it.has(Flag::Atomic)
-            || matches!(it.op, Op::Call(_) | Op::AtomicRmw(_) | Op::CmpXchg)
-    };
-    let is_pure = |it: &&Instruction| needs(it).is_some();
-    let effects = function
-        .all()
-        .filter(has_effect)
-        .filter(|it| !is_pure(it) && !it.is_trap() && !dropped.contains(&it.id));
-    let used = reached(effects.collect(), &|_| true);
-    let is_root = |it: &&Instruction| {
-        used.contains(&it.id)
-            && matches!(
-                it.op,
-                Op::GetElementPtr(_)
-                    | Op::ICmp(_)
-                    | Op::UDiv
-                    | Op::URem
-                    | Op::SDiv
-                    | Op::SRem
-                    | Op::UiToFp
-            )
-    };
-    let roots = Vec::from_iter(function.all().filter(is_root));
-    let mut wanted = reached(roots.clone(), &|it| needs(it).is_some());
-    wanted.extend(roots.iter().map(|it| it.id));
-    wanted
+fn wanted(function: &Function, dropped: &[Id]) -> HashSet<Id> {
+    use Op::*;
+    let is_pure = |it: &Instruction| needs(it).is_some();
+    let effects = function.all().filter(|it| it.ty == Type::Void || it.may_have_effect());
+    let effects = effects.filter(|it| !is_pure(it) && !it.is_trap() && !dropped.contains(&it.id));
+    let mut roots = sources(function, effects.flat_map(|it| it.operands.clone()), |_| true);
+    roots.retain(|it| {
+        matches!(it.op, GetElementPtr(_) | ICmp(_) | UDiv | URem | SDiv | SRem | UiToFp)
+    });
+    let steps = sources(function, roots.iter().flat_map(|it| it.operands.clone()), is_pure);
+    steps.into_iter().filter(|it| is_pure(it)).chain(roots).map(|it| it.id).collect()
 }

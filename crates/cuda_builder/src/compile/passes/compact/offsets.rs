@@ -87,21 +87,14 @@ impl Address {
         let is_plain = matches!(&[&sum[..], &later].concat()[..], [Term { times: 1, factors }] if factors.len() == 1);
         let before =
             looped.filter(|_| !step.is_empty() || changes(&base)).map_or(block, |it| it.preheader);
-        let fits = is_steady
+        let is_good = is_steady
             && !(is_plain && plus == 0 && step.is_empty() && (!changes(&base) || sum.is_empty()))
-            && [(&sum, before), (&step, before), (&later, block)].into_iter().all(
-                |(sum, block)| {
-                    let steps = partial_results(sum, bounds);
-                    bounds.fit(block, &steps, true)
-                },
-            );
+            && fits(&sum, before, bounds)
+            && fits(&step, before, bounds)
+            && fits(&later, block, bounds);
         constants.push((it.op, Type::I64.int(plus as i64)));
-        fits.then_some(Self {
-            start: Start { base, op: it.op, offset: sum, step },
-            offset: later,
-            constants,
-            is_global,
-        })
+        let start = Start { base, op: it.op, offset: sum, step };
+        is_good.then_some(Self { start, offset: later, constants, is_global })
     }
 }
 
@@ -120,23 +113,27 @@ fn gathered(flow: &Flow, terms: Vec<Term>) -> Vec<Term> {
     sum
 }
 
-/// Each number that working out a sum goes through.
-fn partial_results(sum: &[Term], bounds: &mut Bounds) -> Vec<Polynomial> {
+/// Whether each number that working out a sum goes through is an `i32`, in a block.
+fn fits(sum: &[Term], block: BlockId, bounds: &mut Bounds) -> bool {
     let (mut all, mut total) = (Vec::new(), Polynomial::from(0));
     for term in sum {
         let mut product = Polynomial::from(1);
-        for factor in term.factors.iter().map(|&it| bounds.value(it)).chain([term.times.into()]) {
+        for factor in bounds.values(&term.factors).into_iter().chain([term.times.into()]) {
             product = product * &factor;
             all.extend([factor, product.clone()]);
         }
         total = total + product;
         all.push(total.clone());
     }
-    all
+    bounds.fit(block, &all, true)
 }
 
 fn constant(times: i128) -> Vec<Term> {
     vec![Term { times, factors: Vec::new() }]
+}
+
+fn factor(value: Value) -> Vec<Term> {
+    vec![Term { times: 1, factors: vec![value] }]
 }
 
 fn product(left: Vec<Term>, right: Vec<Term>) -> Option<Vec<Term>> {
@@ -149,65 +146,57 @@ fn product(left: Vec<Term>, right: Vec<Term>) -> Option<Vec<Term>> {
 }
 
 impl Expander<'_, '_> {
+    /// A value's polynomial.
+    fn of(&mut self, value: Value) -> Polynomial {
+        self.bounds.value(value)
+    }
+
     /// The counter that a `phi` is, if its polynomial says so too.
     fn counter(&mut self, looped: &Loop, phi: Value) -> Option<Counter> {
         let counter = looped.counters().into_iter().find(|it| it.now == phi)?;
-        let [now, start, step] = [phi, counter.start, counter.step].map(|it| self.bounds.value(it));
+        let [now, start, step] = [phi, counter.start, counter.step].map(|it| self.of(it));
         (now == start + step * self.bounds.iteration_of(looped)?).then_some(counter)
     }
 
     /// `value` as a sum, whose polynomial is the same. At a depth of 0 only a constant is split off, and
     /// that is how factors are looked at: `(y + 1) * w` is multiplied out, and `(top + y) * w` is not.
     fn terms(&mut self, value: Value, depth: usize) -> Option<Vec<Term>> {
-        let whole = self.bounds.value(value);
+        let whole = self.of(value);
         let Some(it) = self.flow.function.source(value) else {
-            return Some(
-                value.int().map_or(vec![Term { times: 1, factors: vec![value] }], constant),
-            );
+            return Some(value.int().map_or(factor(value), constant));
         };
         let looped = self.stepped.filter(|it| !it.is_invariant(value));
         let of_factors = if looped.is_some() { depth.saturating_sub(1) } else { 0 };
         let (is_open, depth) = (depth > 0, depth.saturating_sub(1));
         Some(match (it.arithmetic(), &it.operands[..]) {
             (Op::Phi, _) if let Some(counter) = looped.and_then(|it| self.counter(it, value)) => {
-                let step = product(
-                    self.terms(counter.step, 0)?,
-                    vec![Term { times: 1, factors: vec![ITERATION] }],
-                )?;
+                let step = product(self.terms(counter.step, 0)?, factor(ITERATION))?;
                 [self.terms(counter.start, 0)?, step].concat()
             }
             (Op::ZExt | Op::SExt | Op::Trunc, &[same])
-                if matches!(same.ty(), Type::I32 | Type::I64)
-                    && self.bounds.value(same) == whole =>
+                if matches!(same.ty(), Type::I32 | Type::I64) && self.of(same) == whole =>
             {
                 self.terms(same, depth + usize::from(is_open))?
             }
             // A remainder is written as a difference, and is better left whole. So is a thread's place.
-            _ if self.bounds.is_one_piece(&whole) && looped.is_none() => {
-                vec![Term { times: 1, factors: vec![value] }]
-            }
+            _ if self.bounds.is_one_piece(&whole) && looped.is_none() => factor(value),
             (Op::Add, &[a, b])
-                if (is_open || b.is_constant())
-                    && self.bounds.value(a) + self.bounds.value(b) == whole =>
+                if (is_open || b.is_constant()) && self.of(a) + self.of(b) == whole =>
             {
                 [self.terms(a, depth)?, self.terms(b, depth)?].concat()
             }
-            (Op::Sub, &[a, b])
-                if is_open && self.bounds.value(a) - self.bounds.value(b) == whole =>
-            {
+            (Op::Sub, &[a, b]) if is_open && self.of(a) - self.of(b) == whole => {
                 [self.terms(a, depth)?, product(self.terms(b, depth)?, constant(-1))?].concat()
             }
-            (Op::Mul, &[a, b])
-                if is_open && self.bounds.value(a) * self.bounds.value(b) == whole =>
-            {
+            (Op::Mul, &[a, b]) if is_open && self.of(a) * self.of(b) == whole => {
                 product(self.terms(a, of_factors)?, self.terms(b, of_factors)?)?
             }
             (Op::Shl, &[a, Value::Int(_, by @ 0..31)])
-                if is_open && self.bounds.value(a) * (1 << by) == whole =>
+                if is_open && self.of(a) * (1 << by) == whole =>
             {
                 product(self.terms(a, of_factors)?, constant(1 << by))?
             }
-            _ => vec![Term { times: 1, factors: vec![value] }],
+            _ => factor(value),
         })
     }
 }

@@ -11,11 +11,8 @@ pub const WIDE_PRODUCT: &str = "mul.wide.s32 $0, $1, $2;";
 
 impl Narrow<'_, '_, '_> {
     pub(super) fn address(&mut self, it: &Instruction) {
-        let Some(Address { start, offset, constants, is_global }) =
-            Address::of(it, self.flow, self.bounds)
-        else {
-            return;
-        };
+        let Some(address) = Address::of(it, self.flow, self.bounds) else { return };
+        let Address { start, offset, constants, is_global } = address;
         let (op, looped) = (start.op, self.bounds.loop_of(self.flow.block_of[it.id]));
         let mut pointer = match looped.filter(|_| !start.step.is_empty()) {
             Some(looped) => self.stepped(looped, start),
@@ -47,13 +44,9 @@ impl Narrow<'_, '_, '_> {
         for Term { times, factors } in terms {
             let mut factors = Vec::from_iter(factors.iter().map(|&it| self.half(it)));
             factors.push(Type::I32.int(*times));
-            let term = factors
-                .into_iter()
-                .reduce(|a, b| self.code.flagged(Op::Mul, &[Flag::Nsw], &[a, b]));
-            total = total
-                .into_iter()
-                .chain(term)
-                .reduce(|a, b| self.code.flagged(Op::Add, &[Flag::Nsw], &[a, b]));
+            let mut exactly = |op, a, b| self.code.flagged(op, &[Flag::Nsw], &[a, b]);
+            let term = factors.into_iter().reduce(|a, b| exactly(Op::Mul, a, b));
+            total = total.into_iter().chain(term).reduce(|a, b| exactly(Op::Add, a, b));
         }
         total
     }

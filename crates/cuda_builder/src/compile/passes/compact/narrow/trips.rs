@@ -1,8 +1,9 @@
 //! Counts the trips of a loop whose step is not a constant, as LLVM cannot.
 
 use super::Narrow;
-use crate::compile::analysis::{Comparison, Loop, is_barrier};
+use crate::compile::analysis::{Loop, is_barrier};
 use crate::compile::ir::*;
+use crate::compile::passes::latches::go_on_while;
 
 /// LLVM would not unroll a longer loop, so its trips are not worth a division.
 const MOST_TO_COUNT: usize = 64;
@@ -12,12 +13,9 @@ impl Narrow<'_, '_, '_> {
     pub(super) fn count_trips(&mut self, looped: &Loop) -> Option<()> {
         let Loop { function, preheader, header, latch, .. } = *looped;
         let exit = looped.exit(latch).filter(|_| looped.instructions().count() <= MOST_TO_COUNT)?;
-        let forms = Comparison::of(function, exit.condition, exit.stays)?.forms();
-        let test = forms.into_iter().find(|it| looped.is_invariant(it.right))?;
-        let (now, (start, _)) = looped
-            .phis()
-            .filter_map(|it| Some((it.value(), looped.ends(it)?)))
-            .find(|it| [it.0, it.1.1].contains(&test.left))?;
+        let test = looped.test(exit.condition, exit.stays)?;
+        let mut phis = looped.phis().filter_map(|it| Some((it.value(), looped.ends(it)?)));
+        let (now, (start, _)) = phis.find(|(now, (_, next))| [*now, *next].contains(&test.left))?;
         let ((step, sign), (rises, inward)) = (looped.step(now)?, test.limit()?);
         let is_strided =
             !step.is_constant() && matches!(now.ty(), Type::I32 | Type::I64) && rises == (sign > 0);
@@ -47,8 +45,7 @@ impl Narrow<'_, '_, '_> {
         let left = code.phi(&[(repeats, preheader), (repeats, latch)]).clone();
         let next = code.at(function.end(latch)).binary(Op::Sub, left.value(), one);
         code.change(left.id).operands[1] = next;
-        let predicate = if exit.stays { Predicate::Ne } else { Predicate::Eq };
-        code.end(latch).operands[0] = code.compare(predicate, left.value(), Type::I32.int(0));
+        go_on_while(looped, Predicate::Ne, [left.value(), Type::I32.int(0)], code);
         Some(())
     }
 }
