@@ -15,48 +15,33 @@ static mut VALUES: [u32; THREADS] = [0; THREADS];
 static mut AYES: u64 = 0;
 
 unsafe fn run_block<'a>(start: &dyn Fn() -> Pin<Box<dyn Future<Output = ()> + 'a>>) {
-    let mut threads: Vec<_> = (0..THREADS).map(|_| start()).collect();
-    let (mut ready, mut live) = (u64::MAX, u64::MAX);
+    let mut threads = Vec::from_iter((0..THREADS).map(|t| (t, start())));
     OFFERS = [None; THREADS];
-    while ready != 0 {
-        each(ready, |t| {
-            THREAD = t;
-            if threads[t].as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready() {
-                live &= !(1 << t);
-            }
+    while !threads.is_empty() {
+        threads.retain_mut(|(t, thread)| {
+            THREAD = *t;
+            thread.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending()
         });
-        ready = 0;
-        each(live, |t| ready |= release(t));
-    }
-    if live != 0 {
-        eprintln!("a generated block has a deadlock");
-        std::process::exit(1);
+        if !threads.is_empty() && threads.iter().filter(|it| release(it.0)).count() == 0 {
+            eprintln!("a generated block has a deadlock");
+            std::process::exit(1);
+        }
     }
 }
 
-fn each(mut threads: u64, mut visit: impl FnMut(usize)) {
-    while threads != 0 {
-        visit(threads.trailing_zeros() as usize);
-        threads &= threads - 1;
+/// Ends the meeting whose first thread is `first`, if all its threads have come.
+unsafe fn release(first: usize) -> bool {
+    let Some((members, _)) = OFFERS[first] else { return false };
+    let all = (first..THREADS).filter(|t| members >> t & 1 == 1);
+    let has_come = |t: usize| matches!(OFFERS[t], Some((own, _)) if own == members);
+    if members.trailing_zeros() as usize != first || !all.clone().all(has_come) {
+        return false;
     }
-}
-
-/// Ends the meeting whose first thread is `first`, if all its threads have come, and gives them.
-unsafe fn release(first: usize) -> u64 {
-    let Some((members, _)) = OFFERS[first] else { return 0 };
-    if members.trailing_zeros() as usize != first {
-        return 0;
-    }
-    let mut is_complete = true;
-    each(members, |t| is_complete &= matches!(OFFERS[t], Some((own, _)) if own == members));
-    if !is_complete {
-        return 0;
-    }
-    each(members, |t| {
+    for t in all {
         VALUES[t] = OFFERS[t].take().unwrap().1;
         AYES = AYES & !(1 << t) | u64::from(VALUES[t] != 0) << t;
-    });
-    members
+    }
+    true
 }
 
 /// Waits for `members`, and gives those whose value is not 0.

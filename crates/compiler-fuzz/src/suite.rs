@@ -81,15 +81,10 @@ impl Suite {
         for runs in self.expected.chunk_by(|(a, _), (b, _)| a.function == b.function) {
             for (case, host) in runs {
                 let function = &self.functions[case.function];
-                let kernel = device.run(function, case)?;
+                let (arguments, kernel) = (case.arguments, device.run(function, case)?);
                 if kernel != *host {
-                    let (function, arguments) = (function.clone(), case.arguments);
-                    differences.push(Difference {
-                        function,
-                        arguments,
-                        host: host.clone(),
-                        kernel,
-                    });
+                    let (function, host) = (function.clone(), host.clone());
+                    differences.push(Difference { function, arguments, host, kernel });
                     break;
                 }
             }

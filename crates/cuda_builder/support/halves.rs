@@ -20,15 +20,8 @@ extern "C" fn widen(x: u16) -> f32 {
 #[unsafe(export_name = "__cuda_builder_f32_to_bf16")]
 extern "C" fn narrow(x: f32) -> u16 {
     if cfg!(target_feature = "compute_80") {
-        let result;
         // SAFETY: the instruction touches only its operands.
-        unsafe {
-            core::arch::asm!(
-                "cvt.rn.bf16.f32 {}, {};",
-                out(reg16) result, in(reg32) x, options(pure, nomem, nostack),
-            );
-        }
-        return result;
+        return unsafe { ptx!("cvt.rn.bf16.f32", reg16, reg32 x) };
     }
     // Just under half a step carries into the upper half, and a tie does if that is odd.
     let rounded = x.to_bits().wrapping_add(0x7FFF + (x.to_bits() >> 16 & 1));
@@ -49,16 +42,8 @@ macro_rules! operators {
             if !cfg!(target_feature = "compute_80") {
                 return narrow(widen($x) $operator widen($y));
             }
-            let result;
             // SAFETY: the instruction touches only its operands.
-            unsafe {
-                core::arch::asm!(
-                    "fma.rn.bf16 {}, {}, {}, {};",
-                    out(reg16) result, in(reg16) $a, in(reg16) $b, in(reg16) $c,
-                    options(pure, nomem, nostack),
-                );
-            }
-            result
+            unsafe { ptx!("fma.rn.bf16", reg16, reg16 $a, reg16 $b, reg16 $c) }
         }
     )*};
 }

@@ -2,19 +2,6 @@
 
 use core::f32::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2};
 
-/// The value of one instruction, whose result and operands are in registers of the classes given.
-macro_rules! ptx {
-    ($opcode:expr, $result:ident $(, $class:ident $operand:expr)*) => {{
-        let result;
-        core::arch::asm!(
-            concat!($opcode, " {}", $(ptx!(@placeholder $class),)* ";"),
-            out($result) result, $(in($class) $operand,)* options(pure, nomem, nostack),
-        );
-        result
-    }};
-    (@placeholder $class:ident) => { ", {}" };
-}
-
 /// One operation in the four rounding modes: nearest, towards zero, down and up.
 macro_rules! rounded {
     ($($nearest:ident $zero:ident $down:ident $up:ident: $opcode:literal $types:literal $operands:tt -> $result:tt;)*) => {$(

@@ -20,6 +20,19 @@ macro_rules! libdevice {
     )*};
 }
 
+/// The value of one instruction, whose result and operands are in registers of the classes given.
+macro_rules! ptx {
+    ($opcode:expr, $result:ident $(, $class:ident $operand:expr)*) => {{
+        let result;
+        core::arch::asm!(
+            concat!($opcode, " {}", $(ptx!(@placeholder $class),)* ";"),
+            out($result) result, $(in($class) $operand,)* options(pure, nomem, nostack),
+        );
+        result
+    }};
+    (@placeholder $class:ident) => { ", {}" };
+}
+
 /// Gives `$value`, with a comment in the PTX that names it as the result of one operation. The
 /// simulator looks for NaNs there, and not in the steps before. Types are PTX's.
 macro_rules! noted {

@@ -1,15 +1,22 @@
 // Added to `cuda_std::warp` by `#[gpu_only]`, and compiled there. The names and
 // signatures are those of upstream's current `cuda_std`.
 
+/// The intrinsic `llvm.nvvm.<name>`, as an unsafe function.
+macro_rules! nvvm {
+    ($name:expr, fn($($type:ty),*) -> $result:ty) => {{
+        unsafe extern "C" {
+            #[link_name = concat!("llvm.nvvm.", $name)]
+            fn intrinsic($(_: $type),*) -> $result;
+        }
+        intrinsic
+    }};
+}
+
 /// The lanes of this warp that are running this instruction, one bit each.
 #[gpu_only]
 #[inline(always)]
 pub fn activemask() -> u32 {
-    unsafe extern "C" {
-        #[link_name = "llvm.nvvm.activemask"]
-        fn intrinsic() -> u32;
-    }
-    unsafe { intrinsic() }
+    unsafe { nvvm!("activemask", fn() -> u32)() }
 }
 
 macro_rules! votes {
@@ -21,22 +28,18 @@ macro_rules! votes {
         #[gpu_only]
         #[inline(always)]
         pub unsafe fn $name(mask: u32, predicate: bool) -> $result {
-            unsafe extern "C" {
-                #[link_name = $intrinsic]
-                fn intrinsic(mask: u32, predicate: bool) -> $result;
-            }
-            unsafe { intrinsic(mask, predicate) }
+            unsafe { nvvm!($intrinsic, fn(u32, bool) -> $result)(mask, predicate) }
         }
     )*};
 }
 
 votes! {
     /// Whether `predicate` holds in every lane of `mask`.
-    warp_vote_all -> bool = "llvm.nvvm.vote.all.sync";
+    warp_vote_all -> bool = "vote.all.sync";
     /// Whether `predicate` holds in any lane of `mask`.
-    warp_vote_any -> bool = "llvm.nvvm.vote.any.sync";
+    warp_vote_any -> bool = "vote.any.sync";
     /// The lanes of `mask` in which `predicate` holds, one bit each.
-    warp_vote_ballot -> u32 = "llvm.nvvm.vote.ballot.sync";
+    warp_vote_ballot -> u32 = "vote.ballot.sync";
 }
 
 /// How a shuffle finds the lane to read.
@@ -103,16 +106,10 @@ unsafe fn shuffle_word(
     b: u32,
     width: u32,
 ) -> (u32, bool) {
-    unsafe extern "C" {
-        #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
-        fn idx(mask: u32, word: u32, b: u32, limits: u32) -> u32;
-        #[link_name = "llvm.nvvm.shfl.sync.up.i32"]
-        fn up(mask: u32, word: u32, b: u32, limits: u32) -> u32;
-        #[link_name = "llvm.nvvm.shfl.sync.down.i32"]
-        fn down(mask: u32, word: u32, b: u32, limits: u32) -> u32;
-        #[link_name = "llvm.nvvm.shfl.sync.bfly.i32"]
-        fn xor(mask: u32, word: u32, b: u32, limits: u32) -> u32;
-    }
+    let idx = nvvm!("shfl.sync.idx.i32", fn(u32, u32, u32, u32) -> u32);
+    let up = nvvm!("shfl.sync.up.i32", fn(u32, u32, u32, u32) -> u32);
+    let down = nvvm!("shfl.sync.down.i32", fn(u32, u32, u32, u32) -> u32);
+    let xor = nvvm!("shfl.sync.bfly.i32", fn(u32, u32, u32, u32) -> u32);
     assert!(
         width.is_power_of_two() && width <= 32,
         "a shuffle's width must be a power of two up to 32"
@@ -199,22 +196,13 @@ macro_rules! reduce_values {
             #[cfg(target_feature = "compute_80")]
             #[inline(always)]
             unsafe fn reduce(mask: u32, value: Self, op: WarpReductionOp) -> Self {
-                macro_rules! redux {
-                    ($name:literal) => {{
-                        unsafe extern "C" {
-                            #[link_name = concat!("llvm.nvvm.redux.sync.", $name)]
-                            fn intrinsic(value: $type, mask: u32) -> $type;
-                        }
-                        unsafe { intrinsic(value, mask) }
-                    }};
-                }
                 match op {
-                    WarpReductionOp::Add => redux!("add"),
-                    WarpReductionOp::Min => redux!($min),
-                    WarpReductionOp::Max => redux!($max),
-                    WarpReductionOp::And => redux!("and"),
-                    WarpReductionOp::Or => redux!("or"),
-                    WarpReductionOp::Xor => redux!("xor"),
+                    WarpReductionOp::Add => unsafe { nvvm!("redux.sync.add", fn($type, u32) -> $type)(value, mask) },
+                    WarpReductionOp::Min => unsafe { nvvm!($min, fn($type, u32) -> $type)(value, mask) },
+                    WarpReductionOp::Max => unsafe { nvvm!($max, fn($type, u32) -> $type)(value, mask) },
+                    WarpReductionOp::And => unsafe { nvvm!("redux.sync.and", fn($type, u32) -> $type)(value, mask) },
+                    WarpReductionOp::Or => unsafe { nvvm!("redux.sync.or", fn($type, u32) -> $type)(value, mask) },
+                    WarpReductionOp::Xor => unsafe { nvvm!("redux.sync.xor", fn($type, u32) -> $type)(value, mask) },
                 }
             }
 
@@ -246,8 +234,8 @@ macro_rules! reduce_values {
 }
 
 reduce_values! {
-    u32: "umin" "umax";
-    i32: "min" "max";
+    u32: "redux.sync.umin" "redux.sync.umax";
+    i32: "redux.sync.min" "redux.sync.max";
 }
 
 /// A value whose bits lanes can compare: an integer or a float of 32 or 64 bits.
@@ -288,15 +276,12 @@ macro_rules! match_values {
             #[gpu_only]
             #[inline(always)]
             unsafe fn match_any(mask: u32, value: Self) -> u32 {
-                unsafe extern "C" {
-                    #[link_name = $intrinsic]
-                    fn intrinsic(mask: u32, bits: $bits) -> u32;
-                }
-                unsafe { intrinsic(mask, <$bits>::from_ne_bytes(value.to_ne_bytes())) }
+                let bits = <$bits>::from_ne_bytes(value.to_ne_bytes());
+                unsafe { nvvm!($intrinsic, fn(u32, $bits) -> u32)(mask, bits) }
             }
         }
     )*};
 }
 
-match_values!(u32, "llvm.nvvm.match.any.sync.i32": u32 i32 f32);
-match_values!(u64, "llvm.nvvm.match.any.sync.i64": u64 i64 f64);
+match_values!(u32, "match.any.sync.i32": u32 i32 f32);
+match_values!(u64, "match.any.sync.i64": u64 i64 f64);

@@ -87,7 +87,10 @@ impl Generator {
         ]);
         let bound = [("sum", ty), ("item", item), ("index", Type::Unsigned(64))];
         let (first, next) = (self.expression(ty, 0), self.with(&bound, ty, 2));
-        let combine = if matches!(ty, Type::Bool) { "^" } else { "+" };
+        let (combine, converted) = match ty {
+            Type::Bool => ("^", format!("(item > 1 as {item})")),
+            _ => ("+", format!("(item as {ty})")),
+        };
         let then = match self.rng.u8(..5) {
             0 => format!("if {} {{ break }}", self.with(&bound, Type::Bool, 1)),
             1 => "*memory.cast::<u64>().add(at % 64) += index;".to_owned(),
@@ -101,13 +104,8 @@ impl Generator {
              {header} {{\n            \
              {advance}let at = (i - ORIGIN) as usize;\n            \
              let (item, index) = ({read}, i as u64);\n            \
-             sum = sum {combine} {next} {combine} {};\n            \
-             {then}\n        }}\n        sum\n    }}",
-            if ty == Type::Bool {
-                format!("(item > 1 as {item})")
-            } else {
-                format!("(item as {ty})")
-            }
+             sum = sum {combine} {next} {combine} {converted};\n            \
+             {then}\n        }}\n        sum\n    }}"
         )
     }
 }

@@ -144,11 +144,8 @@ impl<'a> Entry<'a> {
     }
 
     fn shaped(&self) -> Vec<(&Parameter, &Shape)> {
-        self.parameters
-            .iter()
-            .zip(&self.shapes)
-            .filter_map(|(it, shape)| Some((it, shape.as_ref()?)))
-            .collect()
+        let pairs = self.parameters.iter().zip(&self.shapes);
+        pairs.filter_map(|(it, shape)| Some((it, shape.as_ref()?))).collect()
     }
 
     /// The bytes in the tiles among these parameters.
@@ -168,19 +165,10 @@ impl<'a> Entry<'a> {
         let [scope, block] = ["scope", "block"].map(local);
         let outputs = parameters.iter().filter(|it| matches!(it.kind, Kind::Out));
         let parts = outputs.map(|it| it.name("part"));
-        let (make_block, start) = self
-            .block()
-            .map(|ty| {
-                (
-                    quote! {
-                        let #block: #ty = ::gpu_kernel::entry::block(
-                            None #(.or(::gpu_kernel::entry::Passed::get(#parts)))*
-                        );
-                    },
-                    quote!(::gpu_kernel::entry::start(#block);),
-                )
-            })
-            .unzip();
+        let part = quote!(None #(.or(::gpu_kernel::entry::Passed::get(#parts)))*);
+        let make_block =
+            self.block().map(|ty| quote!(let #block: #ty = ::gpu_kernel::entry::block(#part);));
+        let start = self.block().map(|_| quote!(::gpu_kernel::entry::start(#block);));
         let values = parameters.iter().map(|it| match it.kind {
             Kind::Block => quote!(#block),
             Kind::Tile => {
