@@ -42,11 +42,7 @@ fn convert() -> Result<(), Box<dyn Error>> {
 
 fn main() -> ExitCode {
     array_files::remove_partial_outputs_on_signal();
-    convert().map_or_else(
-        |error| {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    let Err(error) = convert() else { return ExitCode::SUCCESS };
+    eprintln!("error: {error}");
+    ExitCode::FAILURE
 }

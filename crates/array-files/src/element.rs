@@ -2,6 +2,8 @@
 
 use std::str::FromStr;
 
+use Element::*;
+
 /// The type of a file's values, parsed from a name such as `u16`, `float64` or `i32be`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dtype {
@@ -31,8 +33,7 @@ impl FromStr for Dtype {
             None => (text.strip_suffix("le").unwrap_or(text), ByteOrder::Little),
         };
         let name = name.replace("uint", "u").replace("int", "i").replace("float", "f");
-        let all = ['u', 'i', 'f'].map(|kind| [1, 2, 4, 8].map(|bytes| Element::new(kind, bytes)));
-        let element = all.into_iter().flatten().flatten().find(|it| it.name() == name);
+        let element = Element::NUMBERS.into_iter().find(|it| it.name() == name);
         element.map(|element| Self { element, order }).ok_or_else(|| {
             "the types are u8 to u64, i8 to i64, f16, f32 and f64; add `be` for big-endian".into()
         })
@@ -64,31 +65,20 @@ pub(crate) enum ByteOrder {
 }
 
 impl Element {
+    /// Every type but `Bool`.
+    const NUMBERS: [Self; 11] = [U8, U16, U32, U64, I8, I16, I32, I64, F16, F32, F64];
+
     /// The type with NumPy's letter `kind` and this many bytes.
     pub fn new(kind: char, bytes: usize) -> Option<Self> {
-        Some(match (kind, bytes) {
-            ('b', 1) => Self::Bool,
-            ('u', 1) => Self::U8,
-            ('u', 2) => Self::U16,
-            ('u', 4) => Self::U32,
-            ('u', 8) => Self::U64,
-            ('i', 1) => Self::I8,
-            ('i', 2) => Self::I16,
-            ('i', 4) => Self::I32,
-            ('i', 8) => Self::I64,
-            ('f', 2) => Self::F16,
-            ('f', 4) => Self::F32,
-            ('f', 8) => Self::F64,
-            _ => return None,
-        })
+        Self::NUMBERS.into_iter().chain([Bool]).find(|it| (it.kind(), it.bytes()) == (kind, bytes))
     }
 
     pub fn bytes(self) -> usize {
         match self {
-            Self::Bool | Self::U8 | Self::I8 => 1,
-            Self::U16 | Self::I16 | Self::F16 => 2,
-            Self::U32 | Self::I32 | Self::F32 => 4,
-            Self::U64 | Self::I64 | Self::F64 => 8,
+            Bool | U8 | I8 => 1,
+            U16 | I16 | F16 => 2,
+            U32 | I32 | F32 => 4,
+            U64 | I64 | F64 => 8,
         }
     }
 
@@ -100,10 +90,10 @@ impl Element {
     /// NumPy's letter for it.
     pub fn kind(self) -> char {
         match self {
-            Self::Bool => 'b',
-            Self::U8 | Self::U16 | Self::U32 | Self::U64 => 'u',
-            Self::I8 | Self::I16 | Self::I32 | Self::I64 => 'i',
-            Self::F16 | Self::F32 | Self::F64 => 'f',
+            Bool => 'b',
+            U8 | U16 | U32 | U64 => 'u',
+            I8 | I16 | I32 | I64 => 'i',
+            F16 | F32 | F64 => 'f',
         }
     }
 }

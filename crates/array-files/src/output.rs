@@ -1,7 +1,7 @@
 //! A file that appears whole or not at all.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 #[cfg(unix)]
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
@@ -17,7 +17,7 @@ use crate::{Error, Result, shown};
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
         let mut output = Output::create(path)?;
-        output.write_all(bytes)?;
+        output.file.write_all(bytes)?;
         output.commit()
     };
     write().map_err(|error| Error::writing(path, error))
@@ -42,7 +42,7 @@ pub(crate) fn partial_files() -> MutexGuard<'static, Vec<TempPath>> {
 /// Bytes on their way to a path.
 #[derive(Debug)]
 pub(crate) struct Output {
-    file: BufWriter<File>,
+    pub file: BufWriter<File>,
     /// `None` for a device, a pipe or an open descriptor, which a rename would not write to.
     partial: Option<Partial>,
 }
@@ -82,10 +82,6 @@ impl Output {
         Ok(Self { file: BufWriter::new(file), partial: Some(partial) })
     }
 
-    pub fn is_terminal(&self) -> bool {
-        self.file.get_ref().is_terminal()
-    }
-
     /// Claims the file's final size where the system can, so that a full disk shows before any work.
     pub fn reserve(&self, bytes: u64) -> io::Result<()> {
         use ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
@@ -114,16 +110,6 @@ impl Output {
         let Some(partial) = self.partial else { return Ok(()) };
         close(file)?;
         partial.rename()
-    }
-}
-
-impl Write for Output {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
     }
 }
 

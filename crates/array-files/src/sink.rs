@@ -1,6 +1,6 @@
 //! Writing an array, a piece at a time.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use crate::colour::LEVELS;
@@ -90,13 +90,13 @@ impl Sink {
             }
         }
         let mut output = Output::create(path)?;
-        if output.is_terminal() {
+        if output.file.get_ref().is_terminal() {
             return Err(Cause::Unsupported("it is a terminal, and the data is binary".into()));
         }
         if png.is_none() {
             output.reserve((header.len() + shape.len() * stored.element.bytes()) as u64)?;
         }
-        output.write_all(&header)?;
+        output.file.write_all(&header)?;
         Ok(Self {
             path: path.to_owned(),
             output: Some(output),
@@ -135,7 +135,7 @@ impl Sink {
         }
         let mut output = self.output.take().ok_or(Cause::EarlierFailure)?;
         if self.stored == Dtype::little_endian(from.element()) {
-            output.write_all(values)?;
+            output.file.write_all(values)?;
         } else {
             let mut fitted = Vec::new();
             for batch in values.chunks(BATCH * size) {
@@ -147,7 +147,7 @@ impl Sink {
                 }
                 match &mut self.png {
                     Some(png) => png.append(&fitted),
-                    None => output.write_all(&fitted)?,
+                    None => output.file.write_all(&fitted)?,
                 }
             }
         }
@@ -176,7 +176,7 @@ impl Sink {
             return Err(Cause::WrongCount { expected: self.len, actual: self.done });
         }
         if let Some(png) = self.png.take() {
-            png.encode(&mut output)?;
+            png.encode(&mut output.file)?;
         }
         Ok(output.commit()?)
     }

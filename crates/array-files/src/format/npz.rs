@@ -47,15 +47,14 @@ pub(crate) fn read(file: File, size: u64, wanted: Option<&str>) -> Result<Stored
     };
 
     // The archive, the array's header and the file's size must agree before anything is allocated.
-    let len = place.uncompressed_size_hint();
+    let (len, packed) = (place.uncompressed_size_hint(), place.compressed_size_hint().min(size));
     let mut header = contents().take(len.min(1 << 20));
     let (shape, element, ..) = npy::read_header(&mut header)?;
     let needed =
         (len.min(1 << 20) - header.limit()).saturating_add((shape.len() * element.bytes()) as u64);
-    if needed != len || len > place.compressed_size_hint().min(size).saturating_mul(ratio) {
+    if needed != len || len > packed.saturating_mul(ratio) {
         return Err(Cause::Truncated(format!(
-            "shape {shape} takes {needed} bytes, and the archive lists {len}, packed into {}",
-            place.compressed_size_hint().min(size)
+            "shape {shape} takes {needed} bytes, and the archive lists {len}, packed into {packed}"
         )));
     }
     let mut bytes = zeroed(len as usize)?;

@@ -38,12 +38,8 @@ pub(crate) fn read(file: &[u8]) -> Result<Stored, Cause> {
     let (lines, blanks) = (lines.rows(), blanks.rows());
     let (above, rows) = lines.split_at(first_row(&lines)?);
     let mut notices = Vec::new();
-    if let Some(last) = above.last() {
-        notices.push(format!(
-            "the text up to line {}, `{:.40}`, was skipped as a header",
-            last.number(),
-            last.text()
-        ));
+    if let Some((line, text)) = above.last().map(|last| (last.number(), last.text())) {
+        notices.push(format!("the text up to line {line}, `{text:.40}`, was skipped as a header"));
     }
 
     // Spreadsheets save the empty columns around a table too.
@@ -140,7 +136,8 @@ const COMMAS: &str = "; if its commas are decimal commas or group thousands, sav
 /// The index of the first line that is not a title or a header. A line as wide as the table with a
 /// number in it is a row, so that a fault in the first row is not taken for a header.
 fn first_row(lines: &[Row<'_>]) -> Result<usize, Cause> {
-    let width = lines.last().map_or(0, |last| filled(last.cells()));
+    let last = lines.last().ok_or_else(|| refuse("it holds no numbers"))?;
+    let width = filled(last.cells());
     let numeric = |cell: &str| {
         let digits = cell.contains(char::is_numeric) && !cell.contains(char::is_alphabetic);
         let spreadsheet_error = cell.starts_with('#') && cell.ends_with(['!', '?']);
@@ -161,13 +158,8 @@ fn first_row(lines: &[Row<'_>]) -> Result<usize, Cause> {
         cells.iter().all(|cell| number(cell.trim_matches('"')).is_some())
             || (filled(cells.iter().copied()) == width && cells.iter().any(|cell| numeric(cell)))
     };
-    lines.iter().enumerate().position(is_row).ok_or_else(|| match lines.last() {
-        Some(last) => refuse(format!(
-            "it has no row of numbers; line {} is `{:.60}`",
-            last.number(),
-            last.text()
-        )),
-        None => refuse("it holds no numbers"),
+    lines.iter().enumerate().position(is_row).ok_or_else(|| {
+        refuse(format!("it has no row of numbers; line {} is `{:.60}`", last.number(), last.text()))
     })
 }
 
@@ -189,15 +181,11 @@ fn number(cell: &str) -> Option<f64> {
 /// `csv` would join `"1"2` into 12.
 fn check_quotes(row: &Row<'_>) -> Result<(), Cause> {
     let in_number = |byte: u8| byte.is_ascii_digit() || b"+-.eE".contains(&byte);
-    match row
-        .text()
-        .as_bytes()
-        .array_windows()
-        .any(|&[a, b, c]| b == b'"' && in_number(a) && in_number(c))
-    {
-        true => Err(refuse(format!("on line {}, a quote is inside a number", row.number()))),
-        false => Ok(()),
+    let is_stray = |&[a, b, c]: &[u8; 3]| b == b'"' && in_number(a) && in_number(c);
+    if row.text().as_bytes().array_windows().any(is_stray) {
+        return Err(refuse(format!("on line {}, a quote is inside a number", row.number())));
     }
+    Ok(())
 }
 
 /// Two unnamed columns of whole numbers could be one column with decimal commas. A leading zero
@@ -251,12 +239,7 @@ fn not_a_number(row: &Row<'_>, cell: &str, separator: u8) -> Cause {
         Ok(_) if cell.contains(',') => {
             "has a decimal comma or groups thousands; save the table with decimal points and no grouping"
         }
-        Ok(_) if separator == b',' => {
-            return refuse(format!(
-                "on line {}, `{cell:.40}` is not one number{COMMAS}",
-                row.number()
-            ));
-        }
+        Ok(_) if separator == b',' => &format!("is not one number{COMMAS}"),
         _ => {
             "is not a plain number; remove labels, units and totals, or start such a line with `# `"
         }
