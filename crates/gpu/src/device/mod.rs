@@ -28,18 +28,18 @@ use crate::module::Kernels;
 #[derive(Clone)]
 pub struct Device(Arc<Shared>);
 
-struct Shared {
+pub(crate) struct Shared {
     context: Arc<Context>,
     properties: Properties,
     selection: &'static Selection,
     kernels: Mutex<Kernels>,
     /// The latest value of each `constant!` that has been set, for modules that are loaded later.
-    constants: Mutex<HashMap<String, Vec<u8>>>,
+    pub constants: Mutex<HashMap<String, Vec<u8>>>,
     /// The openings, by number, that this one has tried to get direct access to, and whether to
     /// their pool or to their other memory.
-    peers: Mutex<Vec<(u64, bool)>>,
+    pub peers: Mutex<Vec<(u64, bool)>>,
     pool_is_set_up: AtomicBool,
-    staging: Staging,
+    pub staging: Staging,
     is_shut_down: bool,
 }
 
@@ -169,20 +169,8 @@ impl Device {
         lock(&self.0.kernels)
     }
 
-    pub(crate) fn constants(&self) -> &Mutex<HashMap<String, Vec<u8>>> {
-        &self.0.constants
-    }
-
-    pub(crate) fn peers(&self) -> &Mutex<Vec<(u64, bool)>> {
-        &self.0.peers
-    }
-
-    pub(crate) fn staging(&self) -> &Staging {
-        &self.0.staging
-    }
-
-    pub(crate) fn pool_is_set_up(&self) -> &AtomicBool {
-        &self.0.pool_is_set_up
+    pub(crate) fn shared(&self) -> &Shared {
+        &self.0
     }
 
     #[inline]

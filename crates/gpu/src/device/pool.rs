@@ -22,13 +22,13 @@ impl Device {
     /// By default the pool gives all its free memory back at every wait, which makes it no faster
     /// than `cuMemAlloc`.
     pub(crate) fn set_up_pool(&self) -> Fallible {
-        if !self.pool_is_set_up().load(Ordering::Relaxed) {
+        if !self.0.pool_is_set_up.load(Ordering::Relaxed) {
             let mut keep = self.properties().total_memory as u64 / KEPT_SHARE;
             let attribute = CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
             // SAFETY: `keep` outlives the call, and this attribute is a `u64`.
             unsafe { sys::cuMemPoolSetAttribute(self.pool()?, attribute, (&raw mut keep).cast()) }
                 .check()?;
-            self.pool_is_set_up().store(true, Ordering::Relaxed);
+            self.0.pool_is_set_up.store(true, Ordering::Relaxed);
         }
         Ok(())
     }

@@ -40,13 +40,8 @@ impl Context {
         static OPENED: AtomicU64 = AtomicU64::new(0);
         let number = OPENED.fetch_add(1, Ordering::Relaxed);
         let hold = Some(check_all(|| cust::context::Context::new(device))?);
-        Ok(Self {
-            hold,
-            ordinal,
-            number,
-            counters: Counters::default(),
-            failures: Mutex::default(),
-        })
+        let (counters, failures) = Default::default();
+        Ok(Self { hold, ordinal, number, counters, failures })
     }
 
     #[inline]

@@ -9,7 +9,6 @@
 //! call may block, so none is made under its lock, and nothing that holds a `Device` is dropped.
 
 use std::collections::BTreeMap;
-use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use slab::Slab;
@@ -45,47 +44,30 @@ static LEDGER: Mutex<Ledger> = Mutex::new(Ledger {
 static CHANGED: Condvar = Condvar::new();
 
 /// The ledger, locked.
-pub(crate) struct Guard(MutexGuard<'static, Ledger>);
+pub(crate) type Guard = MutexGuard<'static, Ledger>;
 
 #[inline]
 pub(crate) fn lock() -> Guard {
-    Guard(crate::driver::context::lock(&LEDGER))
+    crate::driver::context::lock(&LEDGER)
 }
 
-impl Guard {
-    /// Lets go of the lock until `busy` is false.
-    #[inline]
-    pub fn sleep_while(mut self, busy: impl Fn(&Ledger) -> bool) -> Self {
-        while busy(&self) {
-            self.sleepers += 1;
-            self = Self(CHANGED.wait(self.0).unwrap_or_else(PoisonError::into_inner));
-            self.sleepers -= 1;
-        }
-        self
+/// Locks the ledger at a moment when `busy` is false, and sleeps until then.
+#[inline]
+pub(crate) fn lock_unless(busy: impl Fn(&Ledger) -> bool) -> Guard {
+    let mut ledger = lock();
+    while busy(&ledger) {
+        ledger.sleepers += 1;
+        ledger = CHANGED.wait(ledger).unwrap_or_else(PoisonError::into_inner);
+        ledger.sleepers -= 1;
     }
-
-    /// Unlocks after a change that a sleeping thread may be waiting for.
-    #[inline]
-    pub fn wake_sleepers(self) {
-        if self.sleepers > 0 {
-            CHANGED.notify_all();
-        }
-    }
+    ledger
 }
 
-impl Deref for Guard {
-    type Target = Ledger;
-
-    #[inline]
-    fn deref(&self) -> &Ledger {
-        &self.0
-    }
-}
-
-impl DerefMut for Guard {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut Ledger {
-        &mut self.0
+/// Unlocks after a change that a sleeping thread may be waiting for.
+#[inline]
+pub(crate) fn wake_sleepers(ledger: Guard) {
+    if ledger.sleepers > 0 {
+        CHANGED.notify_all();
     }
 }
 

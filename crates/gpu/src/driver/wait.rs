@@ -71,7 +71,7 @@ impl Context {
             let result = cust::context::CurrentContext::synchronize().check();
             let mut ledger = ledger::lock();
             remove_one(&mut ledger.context_waits, &self.ordinal);
-            ledger.wake_sleepers();
+            ledger::wake_sleepers(ledger);
             result?;
         }
         let mut ledger = ledger::lock();

@@ -29,7 +29,8 @@ pub(crate) fn choose<const N: usize>(
     shape: &Shape,
     limits: &Properties,
 ) -> Form {
-    let Some((compact, condition)) = &function.compact else { return function.general };
+    let compact = function.compact.zip(function.signature.condition.as_ref());
+    let Some((compact, condition)) = compact else { return function.general };
     let (part, mut params) =
         (Part { first: [0; 3], grid: [0; 2] }, [[(std::ptr::null(), 0); MOST_PARAMS]; N]);
     let params = params.as_flattened_mut();
@@ -48,7 +49,7 @@ pub(crate) fn choose<const N: usize>(
     let suits = shape.fits(limits)
         && args.iter().filter_map(Encoded::layout).all(|it| it.has_whole_rows())
         && RESULTS.try_with(holds).unwrap_or(false);
-    if suits { *compact } else { function.general }
+    if suits { compact } else { function.general }
 }
 
 /// The bytes that the driver will copy from there, as an unsigned number.
@@ -70,7 +71,7 @@ unsafe fn number(start: *const c_void, size: usize) -> u64 {
 /// Whether each block would know its place in the whole grid, if that were launched in parts.
 #[inline]
 pub(crate) fn can_split(function: &Function, args: &[Encoded<'_>], along_x: bool) -> bool {
-    let (spread, outputs) = (&function.spread, args.iter().filter_map(Encoded::output));
+    let (spread, outputs) = (&function.signature.spread, args.iter().filter_map(Encoded::output));
     let mut is_told = outputs.map(|it| it.sharing.has_parts()).peekable();
     is_told.peek().is_some()
         && is_told.all(|it| it)

@@ -176,7 +176,7 @@ impl Stream {
         args: &[Encoded<'_>; N],
     ) -> Fallible {
         for (index, arg) in args.iter().enumerate() {
-            if let Some(flaw) = arg.flaw(function.safe.is_some()) {
+            if let Some(flaw) = arg.flaw(function.signature.safe.is_some()) {
                 return Err(refusal(function.name, index, arg, flaw));
             }
         }
@@ -186,7 +186,7 @@ impl Stream {
         let (limits, threads) = (self.device().properties(), shape.block.iter().product());
         safe::check_shape(function, args, &shape)?;
         let form = forms::choose(function, args, &shape, limits);
-        let shared = shape.shared_bytes.saturating_add(function.tile_bytes);
+        let shared = shape.shared_bytes.saturating_add(function.signature.tile_bytes);
         form.admit(function.name, threads, shared, limits)?;
         if shape.cooperative {
             let each = form.blocks_per_multiprocessor(threads, shared)?;

@@ -24,7 +24,7 @@ impl Device {
                 return Ok(());
             }
             // This also keeps other threads from loading.
-            let constants = lock(self.constants());
+            let constants = lock(&self.shared().constants);
             if is_loaded() {
                 return Ok(());
             }

@@ -54,16 +54,13 @@ impl Device {
     /// The kernel of a Rust function, by the name of that function's type.
     pub(crate) fn function(&self, path: &'static str) -> Fallible<Function> {
         let (name, entry) = self.entry(path)?;
-        let signature = &entry.signature;
+        let compact = entry.compact.filter(|_| entry.signature.condition.is_some());
         Ok(Function {
             path,
             name,
             general: Form::of(entry.raw)?,
-            compact: entry.compact.map(Form::of).transpose()?.zip(signature.condition.clone()),
-            safe: signature.safe,
-            spread: signature.spread.clone(),
-            tile_bytes: signature.tile_bytes,
-            shapes: (!signature.shapes.is_empty()).then(|| signature.shapes[..].into()),
+            compact: compact.map(Form::of).transpose()?,
+            signature: Arc::clone(&entry.signature),
             bytes: entry.sizes.iter().sum(),
         })
     }
@@ -100,13 +97,9 @@ impl Device {
             copies.iter().map(|it| &it.signature.relaxed).collect::<Vec<_>>()
         );
 
-        let (mut keys, suffix) =
-            (kernels.modules.iter().flat_map(|it| it.entries.keys()), format!("::{name}"));
-        let help = match (
-            kernels.modules.is_empty(),
-            is_instance,
-            keys.find(|it| it.ends_with(&suffix)),
-        ) {
+        let mut keys = kernels.modules.iter().flat_map(|it| it.entries.keys());
+        let namesake = keys.find(|it| it.ends_with(&format!("::{name}")));
+        let help = match (kernels.modules.is_empty(), is_instance, namesake) {
             (true, ..) => "call `Device::load` first".to_owned(),
             (_, true, _) => "list this instance in the kernel crate's `instances!`, and make any \
                              closure in a function of that crate"

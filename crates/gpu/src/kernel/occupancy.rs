@@ -48,7 +48,7 @@ impl Kernel {
 
     /// The bytes of shared memory that a block has besides those that a [`Shape`](super::Shape) gives it.
     pub fn static_shared_bytes(&self) -> usize {
-        self.function.usual().static_shared + self.function.tile_bytes
+        self.function.usual().static_shared + self.function.signature.tile_bytes
     }
 
     /// The registers that a thread uses.
@@ -61,9 +61,9 @@ impl Kernel {
     /// The occupancy of blocks of `block` threads and `shared_bytes` of dynamic shared memory.
     #[track_caller]
     pub fn occupancy(&self, block: usize, shared_bytes: usize) -> Result<Occupancy> {
-        let (&Function { name, tile_bytes, .. }, form) = (&self.function, self.function.usual());
+        let (name, form) = (self.function.name, self.function.usual());
         let limits = self.device.properties();
-        let shared_bytes = shared_bytes.saturating_add(tile_bytes);
+        let shared_bytes = shared_bytes.saturating_add(self.function.signature.tile_bytes);
         self.device.run(|| {
             require!(block > 0, "a block has at least one thread");
             form.admit(name, block, shared_bytes, limits)?;
@@ -82,21 +82,14 @@ impl Kernel {
     /// place to start, though not always the fastest.
     #[track_caller]
     pub fn best_block(&self, shared_bytes: usize) -> Result<Occupancy> {
-        let (&Function { name, tile_bytes, .. }, form) = (&self.function, self.function.usual());
+        let (name, form) = (self.function.name, self.function.usual());
         let block = self.device.run(|| {
-            let shared_bytes = shared_bytes.saturating_add(tile_bytes);
-            form.admit(name, 1, shared_bytes, self.device.properties())?;
+            let shared = shared_bytes.saturating_add(self.function.signature.tile_bytes);
+            form.admit(name, 1, shared, self.device.properties())?;
             let (mut grid, mut block, raw) = (0, 0, form.raw);
             // SAFETY: the function's module is loaded, and the pointers outlive the call.
             unsafe {
-                sys::cuOccupancyMaxPotentialBlockSize(
-                    &mut grid,
-                    &mut block,
-                    raw,
-                    None,
-                    shared_bytes,
-                    0,
-                )
+                sys::cuOccupancyMaxPotentialBlockSize(&mut grid, &mut block, raw, None, shared, 0)
             }
             .check()?;
             require!(block > 0, "no block of kernel `{name}` fits the device");

@@ -13,7 +13,7 @@ use crate::module::{Function, Named};
 pub(crate) fn check_arguments(function: &Function, args: &[Encoded<'_>]) -> Fallible {
     let name = function.name;
     require!(
-        function.safe.is_some(),
+        function.signature.safe.is_some(),
         "kernel `{name}` is not a safe `fn` in the loaded PTX, and takes no `Out` or `Block`\n\
          help: build the PTX from this source, or give `launch!` a shape, in an `unsafe` block"
     );
@@ -42,7 +42,7 @@ pub(crate) fn check_arguments(function: &Function, args: &[Encoded<'_>]) -> Fall
 /// Checks that axes of one name have one length.
 #[inline]
 pub(crate) fn check_axes(function: &Function, args: &[Encoded<'_>]) -> Fallible {
-    let Some(shapes) = &function.shapes else { return Ok(()) };
+    let shapes = &function.signature.shapes;
     let shape = |it: &Named| args.get(it.index).and_then(Encoded::shape).unwrap_or_default();
     let axes = shapes.iter().flat_map(|it| {
         let axes = it.axes.iter().rev().zip(shape(it).into_iter().rev());
@@ -82,7 +82,7 @@ pub(crate) fn launch_axes(sharing: Sharing) -> Option<usize> {
 /// Checks that no two threads of a safe kernel would be given the same element.
 #[inline]
 pub(crate) fn check_shape(function: &Function, args: &[Encoded<'_>], shape: &Shape) -> Fallible {
-    let (Some(declared), name) = (function.safe, function.name) else { return Ok(()) };
+    let (Some(declared), name) = (function.signature.safe, function.name) else { return Ok(()) };
     let ([grid_x, grid_y, grid_z], [x, y, z]) = (shape.grid, shape.block);
     let axes = if grid_z > 1 || z > 1 { 3 } else { 1 + usize::from(grid_y > 1 || y > 1) };
     if let Some([across, down]) = declared {
@@ -93,7 +93,7 @@ pub(crate) fn check_shape(function: &Function, args: &[Encoded<'_>], shape: &Sha
         );
     }
     require!(
-        function.tile_bytes == 0 || shape.shared_bytes == 0,
+        function.signature.tile_bytes == 0 || shape.shared_bytes == 0,
         "kernel `{name}` keeps its tiles in the dynamic shared memory, so the launch can give it no more"
     );
     for sharing in args.iter().filter_map(|it| Some(it.output()?.sharing)) {
@@ -121,7 +121,7 @@ pub(crate) fn check_shape(function: &Function, args: &[Encoded<'_>], shape: &Sha
         );
     }
     require!(
-        axes == 1 || !function.spread.stride,
+        axes == 1 || !function.signature.spread.stride,
         "kernel `{name}` calls `stride`, which goes along x alone, and the launch is {axes}D\n\
          help: take a `Block` of one row, or use `block.stride`"
     );

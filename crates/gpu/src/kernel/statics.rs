@@ -91,7 +91,8 @@ impl Device {
     pub fn write_constant<T: Plain>(&self, constant: &Constant<T>, value: &T) -> Result<()> {
         self.wait(|| {
             let (name, value) = (escaped(constant.name()), bytemuck::bytes_of(value));
-            let (mut constants, modules) = (lock(self.constants()), self.kernels().modules.clone());
+            let (mut constants, modules) =
+                (lock(&self.shared().constants), self.kernels().modules.clone());
             require!(
                 modules.iter().any(|module| module.comments.constants.contains_key(&name)),
                 "the loaded PTX has no constant `{}`\nhelp: is its crate's PTX loaded?",

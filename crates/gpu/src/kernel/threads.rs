@@ -24,7 +24,7 @@ impl Spread {
             let limit = if factor.fract() == 0.0 { limit } else { (limit + 1e-6).floor() };
             (limit / step - 1e-6).ceil() as usize
         };
-        self.bounds.iter().flat_map(|bounds| bounds.iter()).map(threads).max().unwrap_or(0)
+        self.bounds.iter().map(threads).max().unwrap_or(0)
     }
 }
 
@@ -107,20 +107,21 @@ impl Needs {
         }
         // A warp's width where there is room, and the rest along whichever axes have work for them.
         let fit = |axis: usize, most: usize| self.own[axis].clamp(1, most).next_power_of_two();
-        let x = if self.block_rows.is_some() { WARP } else { fit(0, WARP) };
+        if self.block_rows.is_some() {
+            let y = fit(1, Shape::BLOCK / WARP);
+            return (Shape::BLOCK / y, y, 1);
+        }
+        let x = fit(0, WARP);
         let y = fit(1, Shape::BLOCK / x);
-        let z = if self.block_rows.is_some() { 1 } else { fit(2, (Shape::BLOCK / x / y).min(64)) };
-        (
-            if self.block_rows.is_some() { Shape::BLOCK / y } else { fit(0, Shape::BLOCK / y / z) },
-            y,
-            z,
-        )
+        let z = fit(2, (Shape::BLOCK / x / y).min(64));
+        (fit(0, Shape::BLOCK / y / z), y, z)
     }
 }
 
 /// One launch, whose shape is being chosen.
 struct Launch<'a> {
     function: &'a Function,
+    spread: &'a Spread,
     needs: Needs,
     block: (usize, usize, usize),
     is_2d: bool,
@@ -136,8 +137,9 @@ pub(crate) fn shape(
     threads: Option<Dim>,
     limits: &Properties,
 ) -> Fallible<Shape> {
-    let spread = &function.spread;
-    let (declared, Dim([_, down, deep])) = (function.safe.flatten(), threads.unwrap_or(1.into()));
+    let spread = &function.signature.spread;
+    let (declared, Dim([_, down, deep])) =
+        (function.signature.safe.flatten(), threads.unwrap_or(1.into()));
     let needs =
         Needs::of(args, spread, declared.map_or(Shape::BLOCK, |[x, y]| x * y).div_ceil(WARP));
     require!(
@@ -166,7 +168,7 @@ pub(crate) fn shape(
     // The builder looked at a 1D launch. A loop over the whole grid needs no thread for each iteration.
     let is_moot = is_2d || (spread.grid && needs.has_output);
     let tested = if is_moot { 0 } else { spread.threads_with_work(args) };
-    let launch = Launch { function, needs, block, is_2d, tested };
+    let launch = Launch { function, spread, needs, block, is_2d, tested };
     let shape = match threads {
         None => launch.with_no_spare_thread(launch.covering(limits)?)?,
         Some(Dim([threads, 1, 1])) if threads == launch.needs.own[0] => {
@@ -180,13 +182,13 @@ pub(crate) fn shape(
 impl Launch<'_> {
     #[inline]
     fn covering(&self, limits: &Properties) -> Fallible<Shape> {
-        let (Function { name, spread, .. }, needs) = (self.function, &self.needs);
+        let Self { function: Function { name, .. }, spread, needs, .. } = self;
         // Only through atomics can a thread that has no part of an output have an effect.
         let is_open = needs.has_atomics || !needs.has_output;
         let is_sized = match self.is_2d {
             true => needs.has_output,
             false => {
-                !spread.other && (needs.has_output || spread.stride || spread.bounds.is_some())
+                !spread.other && (needs.has_output || spread.stride || !spread.bounds.is_empty())
             }
         };
         // Rows of results say how many blocks have room, and not how many have work, or where.
@@ -244,9 +246,10 @@ impl Launch<'_> {
     /// Threads that share a loop may each put a result in an `Out`, so none may be left without.
     #[inline]
     fn with_no_spare_thread(&self, shape: Shape) -> Fallible<Shape> {
-        let (Function { name, spread, safe, .. }, needs) = (self.function, &self.needs);
+        let Self { function: Function { name, signature, .. }, spread, needs, .. } = self;
         let (own, x) = (needs.own[0], self.block.0);
-        let (launched, is_fixed) = (shape.grid[0].saturating_mul(x), safe.flatten().is_some());
+        let (launched, is_fixed) =
+            (shape.grid[0].saturating_mul(x), signature.safe.flatten().is_some());
         let shares = spread.stride || spread.grid || needs.strided > own;
         let is_one_total = spread.reduce && own == 1 && launched == x;
         if !shares || own == 0 || launched <= own || self.is_2d || is_one_total {
@@ -269,7 +272,7 @@ impl Launch<'_> {
     /// A block that has work, and no row to put its result in, would lose that result.
     #[inline]
     fn require_a_row_for_each(&self, shape: Shape, is_default: bool) -> Fallible {
-        let (Function { name, spread, .. }, needs) = (self.function, &self.needs);
+        let Self { function: Function { name, .. }, spread, needs, .. } = self;
         let Some((rows, _)) = needs.block_rows else { return Ok(()) };
         let blocks = |shape: Shape| shape.grid.into_iter().fold(1, usize::saturating_mul);
         let cover = |threads| blocks(Shape::tiled(needs.extent(threads), self.block));

@@ -8,7 +8,7 @@ use cust::sys::{self, CUresult};
 
 use crate::device::{Backend, Device, StreamHandle};
 use crate::driver::{Access, Blockers, Context, RawStream, Role, Usage, ledger};
-use crate::error::{Check, ErrorKind, Fallible};
+use crate::error::{Check, ErrorKind, FailedCall, Fallible};
 use crate::memory::byte_set::ByteSet;
 use crate::traffic::Traffic;
 
@@ -84,14 +84,9 @@ impl Allocation {
 
     /// Blocks until no queued work conflicts with `access`. The caller keeps new work away.
     pub fn wait_for(&self, current: &Context, access: &Access) -> Fallible {
-        let is_contended = |it: &ledger::Ledger| access.meets(&it.usage[self.slot].issuing);
+        let is_busy = |it: &ledger::Ledger| access.meets(&it.usage[self.slot].issuing);
         let mut blockers = Blockers::default();
-        ledger::lock().sleep_while(is_contended).add_blockers(
-            None,
-            self.slot,
-            access,
-            &mut blockers,
-        );
+        ledger::lock_unless(is_busy).add_blockers(None, self.slot, access, &mut blockers);
         let lost = blockers.require_not_lost();
         let each = blockers.streams.into_values().map(|latest| current.reach(latest));
         each.fold(Ok(()), Fallible::and).and(lost)
@@ -146,14 +141,16 @@ impl Drop for Allocation {
 }
 
 pub(crate) fn allocate(device: &Device, kind: &Kind, size: usize) -> Fallible<u64> {
-    let is_full = |error: &ErrorKind| matches!(error, ErrorKind::Driver(call) if call.is(CUresult::CUDA_ERROR_OUT_OF_MEMORY));
-    match ask_driver(kind, size) {
-        Err(error) if is_full(&error) && !matches!(kind, Kind::Pinned) && device.trim_pool()? => {
-            ask_driver(kind, size)
-        }
+    let is_full = |call: FailedCall| call.is(CUresult::CUDA_ERROR_OUT_OF_MEMORY);
+    let mut result = ask_driver(kind, size);
+    let was_full = matches!(result, Err(ErrorKind::Driver(call)) if is_full(call));
+    if was_full && !matches!(kind, Kind::Pinned) && device.trim_pool()? {
+        result = ask_driver(kind, size);
+    }
+    match result {
+        Err(ErrorKind::Driver(call)) if is_full(call) => Err(with_sizes(call, device, kind, size)),
         result => result,
     }
-    .map_err(|error| with_sizes(error, device, kind, size))
 }
 
 fn ask_driver(kind: &Kind, size: usize) -> Fallible<u64> {
@@ -173,20 +170,15 @@ fn ask_driver(kind: &Kind, size: usize) -> Fallible<u64> {
     }
 }
 
-fn with_sizes(error: ErrorKind, device: &Device, kind: &Kind, asked: usize) -> ErrorKind {
-    match error {
-        ErrorKind::Driver(call) if call.is(CUresult::CUDA_ERROR_OUT_OF_MEMORY) => {
-            let free = || memory::mem_get_info().ok().map(|(free, _)| free);
-            let (memory, free) = match kind {
-                Kind::Pinned => ("pinned", None),
-                Kind::Managed => ("managed", free()),
-                Kind::Device | Kind::Pooled(_) | Kind::Foreign => ("device", free()),
-            };
-            // The simulated device's memory is the host's, which may run out first.
-            let has_room = device.backend() == Backend::Sim && free.is_some_and(|it| it >= asked);
-            let (memory, free) = if has_room { ("host", None) } else { (memory, free) };
-            ErrorKind::OutOfMemory { memory, asked, free, call }
-        }
-        other => other,
-    }
+fn with_sizes(call: FailedCall, device: &Device, kind: &Kind, asked: usize) -> ErrorKind {
+    let free = || memory::mem_get_info().ok().map(|(free, _)| free);
+    let (memory, free) = match kind {
+        Kind::Pinned => ("pinned", None),
+        Kind::Managed => ("managed", free()),
+        Kind::Device | Kind::Pooled(_) | Kind::Foreign => ("device", free()),
+    };
+    // The simulated device's memory is the host's, which may run out first.
+    let has_room = device.backend() == Backend::Sim && free.is_some_and(|it| it >= asked);
+    let (memory, free) = if has_room { ("host", None) } else { (memory, free) };
+    ErrorKind::OutOfMemory { memory, asked, free, call }
 }

@@ -87,7 +87,7 @@ impl Drop for Claim<'_> {
         }
         let mut ledger = ledger::lock();
         remove_one((self.list)(&mut ledger.usage[allocation.slot]), &self.access);
-        ledger.wake_sleepers();
+        ledger::wake_sleepers(ledger);
     }
 }
 

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use cust::sys::{self, CUfunction, CUfunction_attribute as Attribute};
 
 use crate::error::{Check, Fallible, require};
-use crate::module::signature::Named;
-use crate::module::spread::Spread;
+use crate::module::signature::Signature;
 use crate::properties::Properties;
 
 /// A kernel, ready to launch.
@@ -16,14 +15,8 @@ pub(crate) struct Function {
     pub path: &'static str,
     pub name: &'static str,
     pub general: Form,
-    /// With what a launch must meet to run it.
-    pub compact: Option<(Form, Arc<ptx::Condition>)>,
-    /// If the kernel is safe, or takes an `Out` or a `Block`: the size of its block, if it fixes that.
-    pub safe: Option<Option<[usize; 2]>>,
-    pub spread: Spread,
-    /// The dynamic shared memory that its tiles take.
-    pub tile_bytes: usize,
-    pub shapes: Option<Arc<[Named]>>,
+    pub compact: Option<Form>,
+    pub signature: Arc<Signature>,
     /// The bytes in all its parameters.
     pub bytes: usize,
 }
@@ -53,7 +46,7 @@ impl Function {
     /// The form that most launches run.
     #[inline]
     pub fn usual(&self) -> Form {
-        self.compact.as_ref().map_or(self.general, |it| it.0)
+        self.compact.unwrap_or(self.general)
     }
 }
 

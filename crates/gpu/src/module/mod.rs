@@ -29,7 +29,7 @@ pub(crate) struct Entry {
     pub compact: Option<CUfunction>,
     /// Of the PTX's parameters, in bytes.
     pub sizes: Vec<usize>,
-    pub signature: Signature,
+    pub signature: Arc<Signature>,
 }
 
 // SAFETY: the driver's handles work from any thread.
@@ -79,7 +79,7 @@ impl Loaded {
                 raw: load(&kernel.name)?,
                 compact: compact.map(|it| load(&it.name)).transpose()?,
                 sizes: kernel.params.iter().map(|param| param.size).collect(),
-                signature: comments.kernels.remove(&kernel.name).unwrap_or_default(),
+                signature: comments.kernels.remove(&kernel.name).unwrap_or_default().into(),
             };
             entries.insert(entry.signature.rust_name.clone().unwrap_or(kernel.name), entry.into());
         }

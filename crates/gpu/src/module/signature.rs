@@ -4,7 +4,6 @@
 use std::any::type_name;
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::Arc;
 
 use ptx::Condition;
 
@@ -53,7 +52,7 @@ struct Declared {
 }
 
 /// A parameter's `#[shape]`.
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub(crate) struct Named {
     pub index: usize,
     pub parameter: String,
@@ -68,7 +67,7 @@ pub(crate) struct Signature {
     pub safe: Option<Option<[usize; 2]>>,
     pub spread: Spread,
     /// What a launch must meet, to run the compact form.
-    pub condition: Option<Arc<Condition>>,
+    pub condition: Option<Condition>,
     /// The dynamic shared memory that its tiles take.
     pub tile_bytes: usize,
     pub shapes: Vec<Named>,
@@ -102,7 +101,7 @@ impl Comments {
                 "signature" => kernel.parameters.extend(read_parameter(rest)),
                 "safe" => kernel.safe = read_block(rest).map(|it| (it != [0, 0]).then_some(it)),
                 "spread" => kernel.spread = Spread::read(rest),
-                "compact" => kernel.condition = Condition::parse(rest).map(Arc::new),
+                "compact" => kernel.condition = Condition::parse(rest),
                 "tiles" => kernel.tile_bytes = rest.parse().unwrap_or(usize::MAX),
                 "shape" => kernel.shapes.extend(read_shape(rest)),
                 "instance" => kernel.rust_name = Some(without_lifetimes(rest).to_owned()),

@@ -1,9 +1,7 @@
 //! The builder's `// .spread` comment on a kernel.
 
-use std::sync::Arc;
-
 /// How a kernel shares its work out, as the builder found. Its `spread.rs` defines the words.
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub(crate) struct Spread {
     pub stride: bool,
     pub index: bool,
@@ -14,7 +12,7 @@ pub(crate) struct Spread {
     pub down: bool,
     pub other: bool,
     /// Each is `[N, B, K, A]`.
-    pub bounds: Option<Arc<[[f64; 4]]>>,
+    pub bounds: Vec<[f64; 4]>,
 }
 
 impl Default for Spread {
@@ -31,8 +29,7 @@ impl Spread {
                 .map(|word| text.split(' ').any(|it| it == word));
         let bound =
             |word: &str| Vec::from_iter(word.split(':').flat_map(str::parse)).try_into().ok();
-        let bounds: Vec<[f64; 4]> = text.split(' ').filter_map(bound).collect();
-        let bounds = (!bounds.is_empty()).then(|| bounds.into());
+        let bounds = text.split(' ').filter_map(bound).collect();
         Self { stride, index, place, reduce, registers, grid, down, other, bounds }
     }
 }

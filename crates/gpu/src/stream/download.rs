@@ -48,7 +48,7 @@ impl Stream {
             return self.signal();
         }
         let pin = |size| allocate(self.device(), &Kind::Pinned, size);
-        let block = block.insert(self.device().staging().take(from.size, pin)?);
+        let block = block.insert(self.device().shared().staging.take(from.size, pin)?);
         // SAFETY: the block has room, and is neither reused nor freed until the copy is over.
         unsafe { self.copy_to_pinned(from, block.address) }?;
         let started =
@@ -79,7 +79,7 @@ impl<T: Copy> Future for Download<T> {
 impl<T> Drop for Download<T> {
     fn drop(&mut self) {
         if let Some(block) = self.block.take() {
-            self.device.staging().put(block);
+            self.device.shared().staging.put(block);
         }
     }
 }

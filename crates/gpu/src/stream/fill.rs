@@ -1,14 +1,12 @@
 //! Giving every element the same value.
 
-use std::ops::Range;
-use std::sync::Arc;
-
 use cust::memory::bytemuck;
+use cust::sys::CUstream;
 
 use crate::Plain;
-use crate::driver::{Access, End, queue_copy, queue_memset};
+use crate::driver::{End, queue_copy, queue_memset};
 use crate::error::{Check, Fallible, Result};
-use crate::memory::{Allocation, Kind, SliceMut, Span};
+use crate::memory::{SliceMut, Span};
 use crate::stream::Stream;
 use crate::stream::submit::Work;
 
@@ -31,35 +29,33 @@ impl Stream {
         if span.len == 0 {
             return Ok(());
         }
-        let (memory, access) = span.touch(true);
         self.device().run(|| {
             self.require_reachable([span.touch(true)])?;
-            self.fill_bytes(memory, access.bytes, value)
+            // SAFETY: the ledger keeps the span until the fill has run.
+            let queue = |stream| unsafe { queue_fill(span.into(), span.size, value, stream) };
+            self.submit(Work::default(), [span.touch(true)], queue)
         })
     }
+}
 
-    /// `bytes` are one or more whole values, inside `memory`.
-    fn fill_bytes(&self, memory: &Arc<Allocation>, bytes: Range<usize>, value: &[u8]) -> Fallible {
-        let (start, size) = (memory.address + bytes.start as u64, bytes.len());
-        let width = 1 << (start | value.len() as u64).trailing_zeros().min(2);
-        let (first, at) = (&value[..width], |offset: usize| start + offset as u64);
-        let end =
-            |offset| End { address: at(offset), on_host: matches!(memory.kind, Kind::Pinned) };
-        // SAFETY: each call stays inside `bytes`, which the ledger keeps until they have all run.
-        let queue = |stream| unsafe {
-            if value.chunks(width).all(|word| word == first) {
-                return queue_memset(start, size, first, stream);
-            }
-            for (index, word) in value.chunks(width).enumerate() {
-                queue_memset(at(index * width), width, word, stream)?;
-            }
-            let mut done = value.len();
-            while done < size {
-                queue_copy(end(0), end(done), done.min(size - done), stream).check()?;
-                done *= 2;
-            }
-            Ok(())
-        };
-        self.submit(Work::default(), [(memory, Access { bytes, writes: true })], queue)
+/// # Safety
+/// `to` is valid for writes of `size` bytes, which are one or more whole values, until this has run.
+unsafe fn queue_fill(to: End, size: usize, value: &[u8], stream: CUstream) -> Fallible {
+    let width = 1 << (to.address | value.len() as u64).trailing_zeros().min(2);
+    let at = |offset: usize| End { address: to.address + offset as u64, ..to };
+    // SAFETY: each call stays inside those bytes.
+    unsafe {
+        if value.chunks(width).all(|word| word == &value[..width]) {
+            return queue_memset(to.address, size, &value[..width], stream);
+        }
+        for (index, word) in value.chunks(width).enumerate() {
+            queue_memset(at(index * width).address, width, word, stream)?;
+        }
+        let mut done = value.len();
+        while done < size {
+            queue_copy(to, at(done), done.min(size - done), stream).check()?;
+            done *= 2;
+        }
     }
+    Ok(())
 }

@@ -48,7 +48,7 @@ impl Device {
             let handle = StreamHandle::new(self, RawStream::create(self.context(), Role::Capture)?);
             let stream = Stream { handle, recording: Some(Arc::clone(&recording)) };
             // With that stream in the ledger, no thread starts a wait for the whole context.
-            drop(ledger::lock().sleep_while(|it| it.context_waits.contains(&self.ordinal())));
+            drop(ledger::lock_unless(|it| it.context_waits.contains(&self.ordinal())));
             // The stricter modes forbid allocating and freeing, on other threads too.
             let mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
             // SAFETY: the stream is alive, and its drop ends a capture that is left open.

@@ -30,7 +30,7 @@ impl Device {
         let (other, is_pooled) = (&memory.device, matches!(memory.kind, Kind::Pooled(_)));
         // The mapping lasts only as long as the other's context, so it is noted for each opening.
         let opening = (other.context().number, is_pooled);
-        if self.ordinal() == other.ordinal() || lock(self.peers()).contains(&opening) {
+        if self.ordinal() == other.ordinal() || lock(&self.shared().peers).contains(&opening) {
             return Ok(());
         }
         if self.can_access(other)? {
@@ -47,7 +47,7 @@ impl Device {
                 result => result?,
             }
         }
-        lock(self.peers()).push(opening);
+        lock(&self.shared().peers).push(opening);
         Ok(())
     }
 

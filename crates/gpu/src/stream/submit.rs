@@ -86,7 +86,7 @@ impl Stream {
                 }
             }
         }
-        ledger.wake_sleepers();
+        ledger::wake_sleepers(ledger);
         result.map(|()| self.device().count_traffic(work.traffic))
     }
 }
@@ -101,7 +101,7 @@ fn admit<'a>(touches: impl Iterator<Item = Touch<'a>> + Clone) -> Fallible<Guard
             access.meets(&usage.issuing) || access.meets(&usage.copying)
         })
     };
-    let ledger = ledger::lock().sleep_while(contended);
+    let ledger = ledger::lock_unless(contended);
     for (memory, access) in touches.clone() {
         require!(
             !access.meets(&ledger.usage[memory.slot].guards),
