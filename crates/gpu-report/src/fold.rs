@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::summary::covered;
-use crate::{Span, Stage};
+use crate::summary::{covered, total};
+use crate::{Span, Stage, StageTotal};
 
 /// The spans that always stay as they are. Folding starts at twice as many.
 const KEPT: usize = 8192;
@@ -15,26 +15,22 @@ pub(crate) fn fold_if_many(spans: &mut Vec<Span>) {
     }
     let old = spans.split_off(KEPT);
     let first = old.iter().map(|span| span.start).min().unwrap_or_default();
-    let on_device = |span: &Span| span.stream.is_some();
-    let busy = covered(&old, on_device);
+    let busy = covered(&old, |span| span.stream.is_some());
     let mut busy_so_far = Duration::ZERO;
     for &stage in Stage::ALL {
-        let own = |span: &Span| span.stage == stage;
-        let Some(stream) = old.iter().filter(|span| own(span)).map(|span| span.stream).max() else {
-            continue;
-        };
+        let streams = old.iter().filter(|span| span.stage == stage).map(|span| span.stream);
+        let Some(stream) = streams.max() else { continue };
+        let StageTotal { time, bytes, .. } = total(&old, stage);
         // The device's stages fill its busy time, and a wait counts only outside that.
-        let (offset, time) = match (stage, stream) {
-            (Stage::Wait, _) => (busy, covered(&old, |span| own(span) || on_device(span)) - busy),
-            (_, None) => (Duration::ZERO, covered(&old, own)),
+        let offset = match (stage, stream) {
+            (Stage::Wait, _) => busy,
+            (_, None) => Duration::ZERO,
             (_, Some(_)) => {
-                let time = covered(&old, own);
                 let offset = busy_so_far.min(busy.saturating_sub(time));
                 busy_so_far += time;
-                (offset, time)
+                offset
             }
         };
-        let bytes = old.iter().filter(|span| own(span)).map(|span| span.bytes).sum();
         let start = first + offset;
         spans.push(Span { stage, label: "folded", stream, start, end: start + time, bytes });
     }

@@ -28,19 +28,7 @@ impl Report {
     /// The stages in order. A wait counts only while no stream runs timed work, whose own stage
     /// has that time already.
     pub fn stages(&self) -> Vec<StageTotal> {
-        let on_device = |span: &Span| span.stream.is_some();
-        let total = |&stage: &Stage| {
-            let own = |span: &Span| span.stage == stage;
-            let time = match stage {
-                Stage::Wait => {
-                    covered(&self.spans, |it| own(it) || on_device(it))
-                        - covered(&self.spans, on_device)
-                }
-                _ => covered(&self.spans, own),
-            };
-            let bytes = self.spans.iter().filter(|span| own(span)).map(|span| span.bytes).sum();
-            StageTotal { stage, time, bytes }
-        };
+        let total = |&stage: &Stage| total(&self.spans, stage);
         let shown = |it: &StageTotal| it.stage != Stage::RoundTrip || !it.time.is_zero();
         Stage::ALL.iter().map(total).filter(shown).collect()
     }
@@ -52,6 +40,17 @@ impl Report {
         let best_total = self.total.saturating_sub(stages[0].time).max(stages[1].time);
         Bottleneck { stage: stages[0], best_total }
     }
+}
+
+/// One stage's row, for these spans.
+pub(crate) fn total(spans: &[Span], stage: Stage) -> StageTotal {
+    let (own, on_device) = (|it: &Span| it.stage == stage, |it: &Span| it.stream.is_some());
+    let time = match stage {
+        Stage::Wait => covered(spans, |it| own(it) || on_device(it)) - covered(spans, on_device),
+        _ => covered(spans, own),
+    };
+    let bytes = spans.iter().filter(|span| own(span)).map(|span| span.bytes).sum();
+    StageTotal { stage, time, bytes }
 }
 
 /// How long at least one of the chosen spans was running.
