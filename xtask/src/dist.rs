@@ -22,11 +22,6 @@ and no CUDA toolkit. Where there is no NVIDIA driver, it runs them on a simulate
     ./host --help
 ";
 
-pub fn run() -> Result<()> {
-    println!("{}", build()?.display());
-    Ok(())
-}
-
 /// Makes the archive, and returns its path. It holds one folder, named as it is.
 pub fn build() -> Result<PathBuf> {
     let name = format!("host-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
@@ -46,12 +41,8 @@ pub fn build() -> Result<PathBuf> {
 
 /// Puts a release build of `host` in `dir`, with the licences of all that went into it.
 pub fn place_program(dir: &Path) -> Result<()> {
-    let artifacts = run::artifacts(run::cargo(root()).args([
-        "build",
-        "--release",
-        "--locked",
-        "--package=host",
-    ]))?;
+    let build = ["build", "--release", "--locked", "--package=host"];
+    let artifacts = run::artifacts(run::cargo(root()).args(build))?;
     fs::copy(&run::executable(&artifacts, "bin", "host")?, dir.join(format!("host{EXE_SUFFIX}")))?;
     for licence in run::LICENCES {
         fs::copy(root().join(licence), dir.join(licence))?;

@@ -36,7 +36,8 @@ enum Task {
     /// Pack the tests and benchmarks for a GPU machine that has no Rust
     GpuBundle(bundle::Args),
     /// Try a new project, an install or the bundle as a user would
-    Rehearse(rehearse::Args),
+    #[command(subcommand)]
+    Rehearse(rehearse::What),
     /// Run the published cust's own tests against the simulator
     CustTests,
     /// Build the CUDA C++ and PyTorch benchmarks that `host bench` is compared with
@@ -51,9 +52,9 @@ fn main() -> ExitCode {
         Task::New(args) => new::run(&args),
         Task::Add(args) => add::run(&args),
         Task::Update(args) => update::run(&args),
-        Task::Dist => dist::run(),
+        Task::Dist => dist::build().map(|archive| println!("{}", archive.display())),
         Task::GpuBundle(args) => bundle::run(&args),
-        Task::Rehearse(args) => rehearse::run(&args),
+        Task::Rehearse(what) => rehearse::run(&what),
         Task::CustTests => cust_tests::run(),
         Task::Chore(Chore::Ptx(args)) => refresh_ptx(&args),
         Task::Chore(Chore::Sass(args)) => suite::sass(&args),
@@ -69,11 +70,7 @@ fn refresh_ptx(args: &ptx::Args) -> anyhow::Result<()> {
         args.packages.iter().cloned().partition(|name| name == starter::NAME);
     let mut copies = ptx::Copies::new();
     if starter.is_empty() || !members.is_empty() {
-        copies.extend(ptx::fresh_modules(
-            run::cargo(run::root()),
-            &members,
-            ptx::Which::Committed,
-        )?);
+        copies = ptx::fresh_modules(run::cargo(run::root()), &members, ptx::Which::Committed)?;
     }
     if members.is_empty() || !starter.is_empty() {
         copies.extend(starter::fresh_copies()?);

@@ -39,8 +39,7 @@ pub fn run(args: &Args) -> Result<()> {
 /// Cargo's arguments for the unit tests, and for each test program that is not [`SLOW`].
 fn quick_targets() -> Result<Vec<OsString>> {
     let metadata = run::metadata(run::root())?;
-    let packages = metadata["packages"].as_array().into_iter().flatten();
-    let targets = packages.filter_map(|package| package["targets"].as_array()).flatten();
+    let targets = run::list(&metadata["packages"]).flat_map(|it| run::list(&it["targets"]));
     let tests = targets.filter(|it| it["kind"][0] == "test").filter_map(|it| it["name"].as_str());
     let tests = tests.filter(|name| !SLOW.contains(name)).map(|name| format!("--test={name}"));
     Ok(tests.chain(["--lib".into(), "--bins".into()]).map(OsString::from).collect())

@@ -26,7 +26,7 @@ pub fn run(root: &Path) -> Result<()> {
     cargo.args(["build", "--release", "--package=cuda-sim-lib", "--manifest-path"]);
     let built =
         run::artifacts(cargo.arg(stage.join("Cargo.toml")).arg("--target-dir").arg(target))?;
-    let files = built.iter().flat_map(|it| it["filenames"].as_array().into_iter().flatten());
+    let files = built.iter().flat_map(|it| run::list(&it["filenames"]));
     let library = files.filter_map(Value::as_str).find(|file| file.ends_with("libcuda_sim.so"));
     println!("{}", library.context("cargo built no libcuda_sim.so")?);
     Ok(())

@@ -1,12 +1,11 @@
 //! `cargo xtask manual`: the manual of the very revision that the project uses.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use fs_err as fs;
 
-use crate::own_dir;
+use crate::{own_dir, run};
 
 /// The folder that holds the pages in a copy of this crate, which has no `docs` above it.
 pub const FOLDER_IN_A_COPY: &str = "manual";
@@ -28,11 +27,7 @@ pub fn run(args: &Args) -> Result<()> {
     if args.page.is_none() {
         text += &format!("\nThese pages are in {}\n", dir.display());
     }
-    match io::stdout().write_all(text.as_bytes()) {
-        // A pager was closed.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        outcome => Ok(outcome?),
-    }
+    run::print(&text)
 }
 
 fn folder() -> Result<PathBuf> {

@@ -1,7 +1,7 @@
 //! `cargo xtask profile` and `cargo xtask predict`: how long kernels would take on a GPU, and why.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -136,9 +136,6 @@ impl Report {
             fs::write(page, prediction.to_html(&profile, root))?;
         }
         let text = if self.json { prediction.to_json() + "\n" } else { prediction.to_string() };
-        match io::stdout().write_all(text.as_bytes()) {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-            written => Ok(written?),
-        }
+        run::print(&text)
     }
 }

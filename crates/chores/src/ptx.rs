@@ -70,33 +70,25 @@ pub fn fresh_modules(mut cargo: Command, packages: &[String], which: Which) -> R
     setup::compiler()?;
     let metadata = run::metadata(cargo.get_current_dir().unwrap_or(Path::new(".")))?;
     let uses_builder = |package: &&Value| {
-        let mut dependencies = package["dependencies"].as_array().into_iter().flatten();
-        dependencies
-            .any(|dependency| dependency["name"] == "cuda_builder" && dependency["kind"] == "build")
+        run::list(&package["dependencies"])
+            .any(|it| it["name"] == "cuda_builder" && it["kind"] == "build")
     };
     let setting = |package: &Value| package["metadata"]["cuda_builder"]["commit-ptx"].clone();
-    let commits = |package: &&Value| setting(package) != false;
-    let members = metadata["packages"].as_array().into_iter().flatten();
-    let users: Vec<&str> = members
-        .filter(uses_builder)
-        .filter(commits)
-        .filter_map(|package| package["name"].as_str())
-        .collect();
+    let members = || run::list(&metadata["packages"]);
+    let users = members().filter(uses_builder).filter(|package| setting(package) != false);
+    let mut users: Vec<&str> = users.filter_map(|package| package["name"].as_str()).collect();
     if let Some(other) = packages.iter().find(|name| !users.contains(&name.as_str())) {
         bail!("`{other}` commits no PTX; these packages do: {}", users.join(", "));
     }
 
     cargo.arg("check").env(REQUIRE_COMPILER, "1").env_remove("CUDA_BUILDER_PANIC_MESSAGES");
     cargo.env(DEBUG_CHECKS, "0");
-    let chosen = users
-        .iter()
-        .filter(|user| packages.is_empty() || packages.iter().any(|name| name == *user));
-    cargo.args(chosen.flat_map(|name| ["--package", name]));
+    users.retain(|user| packages.is_empty() || packages.iter().any(|name| name == user));
+    cargo.args(users.iter().flat_map(|name| ["--package", name]));
     let mut copies = BTreeMap::new();
     for message in run::messages(&mut cargo)? {
         // A library from elsewhere commits its own PTX.
-        let mut members = metadata["packages"].as_array().into_iter().flatten();
-        let member = members.find(|package| package["id"] == message["package_id"]);
+        let member = members().find(|package| package["id"] == message["package_id"]);
         let Some((package, out_dir)) = member.zip(message["out_dir"].as_str()) else { continue };
         let listed = setting(package).as_array().cloned().filter(|_| which == Which::Committed);
         for FreshCopy { path, text } in FreshCopy::all_in(Path::new(out_dir))? {

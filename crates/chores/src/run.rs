@@ -1,6 +1,7 @@
 //! Running cargo and other programs.
 
 use std::env;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -11,6 +12,11 @@ use serde_json::Value;
 pub fn metadata(dir: &Path) -> Result<Value> {
     let metadata = captured(cargo(dir).args(["metadata", "--no-deps", "--format-version=1"]))?;
     Ok(serde_json::from_str(&metadata)?)
+}
+
+/// The items of one of cargo's lists.
+pub fn list(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
 }
 
 /// Where cargo puts what it builds for the workspace in `root`.
@@ -65,6 +71,14 @@ fn name(command: &Command) -> String {
     let program = Path::new(command.get_program()).file_stem();
     let words = program.into_iter().chain(command.get_args().next());
     format!("`{}`", words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" "))
+}
+
+/// Writes to stdout. A reader that has left, such as a pager, is no error.
+pub(crate) fn print(text: &str) -> Result<()> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => Ok(written?),
+    }
 }
 
 /// Removes a folder and all in it, if it exists.

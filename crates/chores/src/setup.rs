@@ -171,16 +171,8 @@ fn install(dir: &Path, arguments: &[&str]) -> Result<()> {
     }
     eprintln!("installing into {}, from conda-forge", dir.display());
     let mut create = Command::new(&conda);
-    create.args([
-        "create",
-        "--yes",
-        "--quiet",
-        "--override-channels",
-        "--channel",
-        "conda-forge",
-        "--prefix",
-    ]);
-    let status = create.arg(&dir).args(arguments).stdout(io::stderr()).status()?;
+    create.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]);
+    let status = create.arg("--prefix").arg(&dir).args(arguments).stdout(io::stderr()).status()?;
     ensure!(status.success(), "{} failed ({status})", conda.display());
     Ok(fs::write(marker, "")?)
 }

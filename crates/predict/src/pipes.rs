@@ -10,35 +10,6 @@ pub(crate) const LOAD_STORE: [&str; 19] = [
     "ATOMS", "ATOMG", "RED", "REDG", "SHFL", "MATCH", "LDC",
 ];
 
-const INTEGER: [&str; 26] = [
-    "IADD3",
-    "IADD",
-    "VIADD",
-    "LOP3",
-    "SHF",
-    "LEA",
-    "ISETP",
-    "FSETP",
-    "FSET",
-    "SEL",
-    "FSEL",
-    "IMNMX",
-    "VIMNMX",
-    "VIADDMNMX",
-    "FMNMX",
-    "MOV",
-    "PRMT",
-    "IABS",
-    "PLOP3",
-    "SGXT",
-    "BMSK",
-    "I2FP",
-    "F2FP",
-    "P2R",
-    "R2P",
-    "VOTE",
-];
-
 /// The pipe that it uses, if any, and the clocks for which a warp's instruction holds all of it.
 pub(crate) fn pipe(it: &Instruction, arch: &Arch) -> Option<(Limit, f64)> {
     let (limit, results) = match it.name() {
@@ -52,7 +23,11 @@ pub(crate) fn pipe(it: &Instruction, arch: &Arch) -> Option<(Limit, f64)> {
         }
         "MUFU" | "F2F" | "F2I" | "I2F" | "FRND" | "POPC" | "FLO" | "BREV" => (Limit::Special, 16.0),
         "HMMA" | "IMMA" | "DMMA" | "QMMA" => return Some((Limit::Tensor, tensor_clocks(it, arch))),
-        name if INTEGER.contains(&name) => (Limit::Integer, 64.0),
+        "IADD3" | "IADD" | "VIADD" | "LOP3" | "SHF" | "LEA" | "ISETP" | "FSETP" | "FSET"
+        | "SEL" | "FSEL" | "IMNMX" | "VIMNMX" | "VIADDMNMX" | "FMNMX" | "MOV" | "PRMT" | "IABS"
+        | "PLOP3" | "SGXT" | "BMSK" | "I2FP" | "F2FP" | "P2R" | "R2P" | "VOTE" => {
+            (Limit::Integer, 64.0)
+        }
         _ => return None,
     };
     Some((limit, 32.0 / results))

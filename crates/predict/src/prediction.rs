@@ -70,13 +70,11 @@ impl Prediction {
             gpu.target()
         );
         let assemble = |(module, ptx): (usize, &String)| {
-            let shapes = profile
-                .kernels
-                .iter()
-                .flat_map(|it| it.shapes.iter().map(move |shape| (it, shape)));
-            let names = BTreeSet::from_iter(
-                shapes.filter(|it| it.1.module == module).map(|it| it.0.entry(it.1)),
-            );
+            let mut names = BTreeSet::new();
+            for kernel in &profile.kernels {
+                let shapes = kernel.shapes.iter().filter(|it| it.module == module);
+                names.extend(shapes.map(|it| kernel.entry(it)));
+            }
             let names = Vec::from_iter(names.iter().map(String::as_str));
             machine::assemble(bin, ptx, &gpu.target(), &names)
                 .with_context(|| format!("cannot assemble the profile's PTX for the {}", gpu.name))
@@ -112,12 +110,8 @@ impl Kernel {
             let (code, ptx) =
                 (&modules[shape.module][&counted.entry(shape)], &profile.modules[shape.module]);
             let graph = || Graph::new(&code.instructions, &Vec::from_iter(ptx.lines()));
-            let model = Model::new(
-                shape,
-                code,
-                graphs.entry((shape.module, shape.is_compact)).or_insert_with(graph),
-                gpu,
-            )?;
+            let graph = graphs.entry((shape.module, shape.is_compact)).or_insert_with(graph);
+            let model = Model::new(shape, code, graph, gpu)?;
             let demand = model.demand(|_, _| {});
             kernel.launches = kernel.launches.saturating_add(shape.launches);
             kernel.is_sampled |= shape.counted_blocks < shape.blocks;

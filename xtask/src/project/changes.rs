@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use fs_err as fs;
 
-use super::files::Files;
+use super::files::{self, Files};
 use super::lock;
 use super::manifest::Manifest;
 use super::record::{self, Record};
@@ -38,53 +38,30 @@ impl Changes {
     /// Makes the changes, has cargo resolve the result, and writes the record. If a step fails, it
     /// puts back what was there. Returns how many files differ now.
     pub fn apply(self, record: &Record) -> Result<usize> {
-        let mut journal = Journal::default();
-        let attempt = (|| {
-            for (path, contents) in &self.files {
-                journal.set(path, contents.as_deref())?;
-            }
+        // What the files held before, in the order of their changes.
+        let mut journal = Vec::new();
+        let mut change = |path: &Path, new: Option<&[u8]>| {
+            journal.push((path.to_owned(), contents(path)?));
+            set(path, new)
+        };
+        let mut attempt = || {
+            self.files.iter().try_for_each(|(path, new)| change(path, new.as_deref()))?;
             let path = self.root.join(lock::FILE);
             let own = contents(&path)?.map(String::from_utf8).transpose()?;
-            journal.remember(&path)?;
-            fs::write(&path, lock::seeded(own.as_deref())?)?;
+            change(&path, Some(lock::seeded(own.as_deref())?.as_bytes()))?;
             lock::resolve(&self.root).with_context(|| record.source.failure())?;
             // Last, so that a run which is cut short can be repeated.
-            journal.set(&self.root.join(record::FILE), Some(&record.bytes()))
-        })();
-        if attempt.is_err() {
-            journal.undo();
-        }
-        attempt?;
-        Ok(journal
-            .old
-            .iter()
-            .filter(|(path, old)| contents(path).ok().as_ref() != Some(old))
-            .count())
+            change(&self.root.join(record::FILE), Some(&record.bytes()))
+        };
+        attempt().inspect_err(|_| undo(&journal))?;
+        Ok(journal.iter().filter(|(path, old)| contents(path).ok().as_ref() != Some(old)).count())
     }
 }
 
-/// What the files held before, in the order of their changes.
-#[derive(Default)]
-struct Journal {
-    old: Vec<(PathBuf, Option<Vec<u8>>)>,
-}
-
-impl Journal {
-    fn remember(&mut self, path: &Path) -> Result<()> {
-        self.old.push((path.into(), contents(path)?));
-        Ok(())
-    }
-
-    fn set(&mut self, path: &Path, new: Option<&[u8]>) -> Result<()> {
-        self.remember(path)?;
-        set(path, new)
-    }
-
-    fn undo(&self) {
-        for (path, old) in self.old.iter().rev() {
-            if let Err(error) = set(path, old.as_deref()) {
-                eprintln!("warning: {} could not be put back: {error:#}", path.display());
-            }
+fn undo(journal: &[(PathBuf, Option<Vec<u8>>)]) {
+    for (path, old) in journal.iter().rev() {
+        if let Err(error) = set(path, old.as_deref()) {
+            eprintln!("warning: {} could not be put back: {error:#}", path.display());
         }
     }
 }
@@ -95,8 +72,7 @@ fn set(path: &Path, new: Option<&[u8]>) -> Result<()> {
         return Ok(());
     }
     if let Some(bytes) = new {
-        fs::create_dir_all(path.with_file_name(""))?;
-        return Ok(fs::write(path, bytes)?);
+        return files::put(path, bytes);
     }
     fs::remove_file(path)?;
     // Only folders that are empty now will go.

@@ -39,12 +39,13 @@ pub fn text<'a>(files: &'a Files, path: &str) -> Result<&'a str> {
 }
 
 pub fn write(files: &Files, dir: &Path) -> Result<()> {
-    for (path, bytes) in files {
-        let path = dir.join(path);
-        fs::create_dir_all(path.parent().unwrap_or(dir))?;
-        fs::write(&path, bytes)?;
-    }
-    Ok(())
+    files.iter().try_for_each(|(path, bytes)| put(&dir.join(path), bytes))
+}
+
+/// Makes or replaces a file, and makes the folders above it.
+pub fn put(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    fs::create_dir_all(path.with_file_name(""))?;
+    Ok(fs::write(path, bytes)?)
 }
 
 /// The way from the folder `base` to `path`, as a manifest writes it. Both are absolute.

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::manifest::Manifest;
 use super::starter;
-use crate::run;
+use crate::run::{self, list};
 
 pub struct Workspace {
     pub root: PathBuf,
@@ -85,8 +85,4 @@ impl Member {
 
 fn identifier(name: &str) -> String {
     name.replace('-', "_")
-}
-
-fn list(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
 }

@@ -21,14 +21,8 @@ use crate::run::{self, root};
 use crate::{bundle, dist};
 use user::User;
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    what: What,
-}
-
 #[derive(clap::Subcommand)]
-enum What {
+pub enum What {
     /// Follow docs/first-kernel.md, and time the rebuild after a kernel edit
     FirstKernel,
     /// Run the manual's examples in a new project
@@ -66,10 +60,10 @@ enum What {
     GpuBundle,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(what: &What) -> Result<()> {
     let away = tempfile::Builder::new().prefix("a user's folder ").tempdir()?;
     let away = away.path();
-    match &args.what {
+    match what {
         What::FirstKernel => tutorial::follow(away),
         What::Starter => projects::starter(away),
         What::Git => projects::git(away),

@@ -11,6 +11,7 @@ use cuda_builder::tools::{Rustc, TOOLS};
 use fs_err as fs;
 
 use super::{add_two_files, user};
+use crate::project::files;
 use crate::run::{self, root};
 use crate::setup;
 
@@ -94,13 +95,9 @@ fn build(target: &str) -> Result<PathBuf> {
 fn cross(verb: &str) -> Result<Command> {
     setup::compiler()?;
     let dir = run::target_dir()?.join("platforms");
-    fs::create_dir_all(&dir)?;
-    let settings = user::unoptimised(root())?;
-    let config = dir.join("settings.toml");
-    fs::write(
-        &config,
-        settings + "profile.dev.debug = false\nprofile.dev.debug-assertions = false\n",
-    )?;
+    let (config, settings) = (dir.join("settings.toml"), user::unoptimised(root())?);
+    let more = "profile.dev.debug = false\nprofile.dev.debug-assertions = false\n";
+    files::put(&config, settings + more)?;
 
     let mut cargo = run::cargo(root());
     cargo.args([verb, "--locked", "-Zbuild-std=std,panic_unwind", "--config"]).arg(config);

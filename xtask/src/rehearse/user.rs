@@ -8,9 +8,10 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use cuda_builder::{REQUIRE_COMPILER, tools::TOOLS};
 use fs_err as fs;
-use toml_edit::{DocumentMut, Item};
+use toml_edit::Item;
 
-use crate::project::{source, starter};
+use crate::project::manifest::Manifest;
+use crate::project::{files, source, starter};
 use crate::run::{self, root};
 
 pub struct User {
@@ -72,16 +73,13 @@ impl User {
     /// Turns optimisation off for all that is built under `away`. Returns the file that does so.
     pub fn be_quick(&self, away: &Path) -> Result<PathBuf> {
         let (path, settings) = (away.join(".cargo/config.toml"), unoptimised(&self.dir)?);
-        fs::create_dir_all(away.join(".cargo"))?;
-        fs::write(&path, settings + "profile.release.opt-level = 0\nbuild.incremental = false\n")?;
+        files::put(&path, settings + "profile.release.opt-level = 0\nbuild.incremental = false\n")?;
         Ok(path)
     }
 
     /// Makes or replaces a file.
     pub fn write(&self, file: &str, text: &str) -> Result<()> {
-        let path = self.dir.join(file);
-        fs::create_dir_all(path.with_file_name(""))?;
-        Ok(fs::write(&path, text)?)
+        files::put(&self.dir.join(file), text)
     }
 
     pub fn read(&self, file: &str) -> Result<String> {
@@ -97,12 +95,9 @@ pub fn xtask(verb: &str, dir: &Path, more: &[&OsStr]) -> Result<()> {
 
 /// Puts a commit of this repository in `dir`.
 pub fn check_out(commit: &str, dir: &Path) -> Result<()> {
-    let commit = run::captured(source::git().args([
-        "rev-parse",
-        "--verify",
-        &format!("{commit}^{{commit}}"),
-    ]))
-    .with_context(|| format!("this needs commit {commit}: is the clone shallow?"))?;
+    let name = format!("{commit}^{{commit}}");
+    let commit = run::captured(source::git().args(["rev-parse", "--verify", &name]))
+        .with_context(|| format!("this needs commit {commit}: is the clone shallow?"))?;
     run::captured(Command::new("git").args(["clone", "--no-checkout"]).arg(root()).arg(dir))?;
     run::captured(Command::new("git").current_dir(dir).args(["checkout", commit.trim()])).map(drop)
 }
@@ -110,9 +105,8 @@ pub fn check_out(commit: &str, dir: &Path) -> Result<()> {
 /// Settings for cargo that undo the optimisation of single packages by the manifest in `dir`. With
 /// little data, building takes far longer than running.
 pub fn unoptimised(dir: &Path) -> Result<String> {
-    let manifest: DocumentMut = fs::read_to_string(dir.join("Cargo.toml"))?.parse()?;
-    let packages =
-        ["profile", "dev", "package"].iter().try_fold(manifest.as_item(), |it, key| it.get(key));
+    let manifest = Manifest::read(&dir.join("Cargo.toml"))?;
+    let packages = manifest.get(&["profile", "dev", "package"]);
     let packages = packages.and_then(Item::as_table).into_iter().flatten();
     let names = packages.map(|(name, _)| name).filter(|&name| name != "*");
     Ok(names.map(|name| format!("profile.dev.package.{name}.opt-level = 0\n")).collect())

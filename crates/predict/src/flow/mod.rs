@@ -42,6 +42,7 @@ const UNROLLED: [f64; 2] = [5.0, 5.0];
 const ANCHORED: [f64; 2] = [30.0, 30.0];
 
 /// Instructions that run together.
+#[derive(Default)]
 pub(crate) struct Block {
     pub range: Range<usize>,
     /// The blocks that can come just before it.
@@ -75,14 +76,7 @@ impl<'a> Graph<'a> {
             starts.extend(it.target.into_iter().chain(ends(it).then_some(at + 1)));
         }
         let starts = Vec::from_iter(starts.into_iter().filter(|&start| start <= code.len()));
-        let new = |it: &[usize]| Block {
-            range: it[0]..it[1],
-            sources: Vec::new(),
-            callers: Vec::new(),
-            routine_callers: Vec::new(),
-            depth: 0,
-            can_run: false,
-        };
+        let new = |it: &[usize]| Block { range: it[0]..it[1], ..Block::default() };
         let (mut blocks, mut latches) =
             (Vec::from_iter(starts.windows(2).map(new)), HashMap::new());
         let (mut stack, count) = (vec![0], blocks.len());
