@@ -39,8 +39,7 @@ pub fn run(args: &Args) -> Result<()> {
 /// Cargo's arguments for the unit tests, and for each test program that is not [`SLOW`].
 fn quick_targets() -> Result<Vec<OsString>> {
     let metadata = run::metadata(run::root())?;
-    let packages = metadata["packages"].as_array().into_iter().flatten();
-    let targets = packages.filter_map(|package| package["targets"].as_array()).flatten();
+    let targets = run::list(&metadata["packages"]).flat_map(|it| run::list(&it["targets"]));
     let tests = targets.filter(|it| it["kind"][0] == "test").filter_map(|it| it["name"].as_str());
     let tests = tests.filter(|name| !SLOW.contains(name)).map(|name| format!("--test={name}"));
     Ok(tests.chain(["--lib".into(), "--bins".into()]).map(OsString::from).collect())
@@ -73,23 +72,4 @@ fn arguments(given: &[OsString]) -> Vec<OsString> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn defaults_give_way_to_the_users_arguments() {
-        for (given, full) in [
-            ("", "--workspace --no-fail-fast -- --include-ignored"),
-            ("-p host add", "--no-fail-fast -p host add -- --include-ignored"),
-            (
-                "--no-fail-fast -- --exact",
-                "--workspace --no-fail-fast -- --include-ignored --exact",
-            ),
-            ("-- --ignored", "--workspace --no-fail-fast -- --ignored"),
-        ] {
-            let words =
-                |text: &str| text.split_whitespace().map(OsString::from).collect::<Vec<_>>();
-            assert_eq!(arguments(&words(given)), words(full));
-        }
-    }
-}
+mod tests;
