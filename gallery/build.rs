@@ -13,6 +13,7 @@ fn main() -> Result<(), CudaBuilderError> {
     CudaBuilder::new("kernels").copy_to(out.join("kernels.ptx")).build()?;
     let tensor = CudaBuilder::new("tensor-kernels").arch(NvvmArch::Compute80);
     tensor.copy_to(out.join("tensor.ptx")).build()?;
+    CudaBuilder::new("algorithm-kernels").copy_to(out.join("algorithms.ptx")).build()?;
     CudaBuilder::new("gpt2-kernels").copy_to(out.join("gpt2.ptx")).build()?;
     uncommitted_ptx::compile(CudaBuilder::new("kernels").fma_contraction(true), "fused.ptx")
 }

@@ -4,7 +4,7 @@
 // A "Hot loop" line tells `cargo xtask sass` how to find a loop in both kernels' machine code, and
 // how many items an iteration of it handles. docs/machine-code.md has the form.
 //
-// No twin: vector_add, count_bins_*, count_digits_*, reduce_tiles_*, scan_tiles_*, select_tiles_*, sort_pass_*
+// No twin: vector_add, copy_view_*, count_bins_*, count_digits_*, reduce_tiles_*, scan_tiles_*, select_tiles_*, sort_pass_*
 //
 // Our `exp` is a polynomial, since the PTX ISA lets `ex2.approx` use up its whole 2-ulp bound.
 // Known miss, at most 1.46: softmax "sum" against nvcc

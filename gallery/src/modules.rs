@@ -11,12 +11,14 @@ macro_rules! built {
     };
 }
 
+/// These are large, so only their programs load them. They have no baselines, and no fused build.
+pub const ALGORITHMS: &str = built!("algorithms.ptx");
+pub const GPT2: &str = built!("gpt2.ptx");
+
 pub struct Modules {
     pub main: String,
     /// It needs sm_80, so only the program that uses it loads it. It has no baselines.
     pub tensor: Option<&'static str>,
-    /// It is large, so only its program loads it. It has no baselines, and no fused build.
-    pub gpt2: Option<&'static str>,
 }
 
 impl Modules {
@@ -27,15 +29,14 @@ impl Modules {
             "--fused needs the kernel compiler: run `cargo xtask setup`"
         );
         let main = if fused { built!("fused.ptx") } else { built!("kernels.ptx") };
-        let (tensor, gpt2) = (Some(built!("tensor.ptx")), Some(built!("gpt2.ptx")));
-        Ok(Self { main: main.to_owned(), tensor, gpt2 })
+        Ok(Self { main: main.to_owned(), tensor: Some(built!("tensor.ptx")) })
     }
 
     /// nvcc's PTX for the C++ baselines, from `folder`.
     pub fn baselines(folder: &Path, fused: bool) -> Result<Self> {
         let main = read(&folder.join(if fused { "twins-fused.ptx" } else { "twins.ptx" }))?;
         let main = gpu_bench::launchable(main, &Self::ours(fused)?.main);
-        Ok(Self { main, tensor: None, gpt2: None })
+        Ok(Self { main, tensor: None })
     }
 }
 

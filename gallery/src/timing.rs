@@ -17,16 +17,18 @@ use crate::run::Run;
 /// The share of its C++ baseline's speed that a kernel should reach on a GPU.
 const BASELINE_TARGET: f64 = 0.95;
 
-/// For each kernel that a library has too: the library, and the share of its speed to reach.
-const PEERS: [(&str, &str, f64); 7] = [
-    ("f32_product", "cuBLAS", 0.8),
-    ("f16_product", "cuBLAS", 0.8),
-    ("reduce", "CUB", 0.95),
-    ("scan", "CUB", 0.95),
-    ("select", "CUB", 0.95),
-    ("count_bins", "CUB", 0.8),
-    ("sort", "CUB", 0.8),
-];
+/// The library that `--peers` has for this work, and the share of its speed to reach on a GPU of this
+/// major compute capability.
+fn peer(name: &str, major: u32) -> (&'static str, Option<f64>) {
+    match (name, major) {
+        // Later GPUs have tensor-core instructions that only cuBLAS uses.
+        ("f16_product", 9) => ("cuBLAS", Some(0.55)),
+        ("f16_product", 10..) => ("cuBLAS", None),
+        _ if name.ends_with("_product") => ("cuBLAS", Some(0.8)),
+        ("sort", _) => ("CUB", Some(0.85)),
+        _ => ("CUB", Some(0.95)),
+    }
+}
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -50,8 +52,8 @@ pub fn run(args: &Args, program: &Program, fused: bool) -> Result<()> {
     let read = |path| read(path).with_context(|| format!("cannot read {path:?}"));
     let peers = args.peers.as_deref().map(read).transpose()?.unwrap_or_default();
     let ours = Modules::ours(fused)?;
-    // The algorithms have peers, and no baselines.
-    let folder = args.twins.as_deref().filter(|_| !matches!(program, Program::Sort));
+    let has_baselines = !matches!(program, Program::Sort | Program::Algorithms | Program::Gpt2(_));
+    let folder = args.twins.as_deref().filter(|_| has_baselines);
     let baselines = folder.map(|folder| Modules::baselines(folder, fused)).transpose()?;
 
     gpu::prefer_bounds_checks();
@@ -89,15 +91,8 @@ pub fn run(args: &Args, program: &Program, fused: bool) -> Result<()> {
             }
         }
         beside("C++", baselines.as_deref().unwrap_or_default(), Some(BASELINE_TARGET));
-        if let Some((_, library, target)) = PEERS.into_iter().find(|peer| peer.0 == ours.name) {
-            // Later GPUs have tensor-core instructions that only cuBLAS uses.
-            let target = match (&*ours.name, device.properties().compute_capability.0) {
-                ("f16_product", 9) => Some(0.55),
-                ("f16_product", 10..) => None,
-                _ => Some(target),
-            };
-            beside(library, &peers, target);
-        }
+        let (library, target) = peer(&ours.name, device.properties().compute_capability.0);
+        beside(library, &peers, target);
         println!();
     }
     ensure!(failures.is_empty(), "these failed:\n  {}", failures.join("\n  "));

@@ -6,9 +6,10 @@ use std::{env, fs};
 
 use array_files::Source;
 
-const PROGRAMS: [&str; 11] = [
+const PROGRAMS: [&str; 12] = [
     "add",
     "sort",
+    "algorithms",
     "nbody",
     "blur",
     "histogram",
@@ -20,7 +21,11 @@ const PROGRAMS: [&str; 11] = [
     "cg",
 ];
 
-const ALGORITHMS: [&str; 5] = ["reduce", "scan", "select", "count_bins", "sort"];
+/// What `bench/algorithms.cu` times.
+fn algorithms() -> impl Iterator<Item = &'static str> {
+    let calls = include_str!("../../bench/algorithms.cu").split("measure(\"").skip(1);
+    calls.map(|rest| rest.split_once('"').unwrap().0)
+}
 
 /// What the program printed. If it failed, its error follows that. `args` is split at spaces.
 fn gallery(folder: &Path, seed: u32, args: &str) -> Result<String, String> {
@@ -193,8 +198,8 @@ fn the_baselines_pass_the_same_checks_and_a_wrong_one_stops_no_other() {
     assert!(nvcc.status().unwrap().success());
     fs::copy(dir.join("twins.ptx"), dir.join("twins-fused.ptx")).unwrap();
     let times = r#""kind": "kernel", "array_bytes": 4, "min_ms": 1, "median_ms": 2, "max_ms": 3"#;
-    let peers = ALGORITHMS.map(|name| format!("{{\"name\": \"{name}\", {times}}}\n"));
-    fs::write(dir.join("peers"), peers.concat()).unwrap();
+    let peers = algorithms().map(|name| format!("{{\"name\": \"{name}\", {times}}}\n"));
+    fs::write(dir.join("peers"), String::from_iter(peers)).unwrap();
     let time = |args: &str| gallery(dir, 0, &format!("{args} --time --twins . --peers peers"));
     let both = |name| time(name).unwrap() + &time(&format!("{name} --fused")).unwrap();
     let said = PROGRAMS.map(both).concat();
@@ -207,7 +212,8 @@ fn the_baselines_pass_the_same_checks_and_a_wrong_one_stops_no_other() {
     for name in kernels.filter(|it| !steps.contains(it)).chain(["cg"]) {
         assert_eq!(count(&said, name, "  C++ "), 2, "{name} in: {said}");
     }
-    assert_eq!(ALGORITHMS.map(|name| count(&said, name, "CUB    2.000ms")), [2; 5], "{said}");
+    let timed = algorithms().map(|name| count(&said, &format!("{name} "), "CUB    2.000ms"));
+    assert_eq!(Vec::from_iter(timed), [2; 14], "{said}");
 
     // The first of a program's two kernels gives wrong values, and another program faults.
     let mut ptx = fs::read_to_string(dir.join("twins.ptx")).unwrap();

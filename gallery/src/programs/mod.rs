@@ -1,6 +1,7 @@
 //! The programs, one to a file.
 
 mod add;
+mod algorithms;
 mod blur;
 mod cg;
 mod gemm;
@@ -47,6 +48,8 @@ pub enum Program {
     MonteCarlo,
     /// Sum, select, count and sort numbers, with no kernel of its own
     Sort,
+    /// Map, gather, reduce by key and along an axis, and find the largest, with no kernel of its own
+    Algorithms,
     /// Multiply two matrices: in tiles, and then on tensor cores
     Matmul {
         /// The rows of the first, its columns, and the columns of the second
@@ -78,6 +81,7 @@ impl Program {
             Self::Softmax => rows::run(run),
             Self::MonteCarlo => monte_carlo::run(run),
             Self::Sort => sort::run(run),
+            Self::Algorithms => algorithms::run(run),
             Self::Heat => heat::run(run),
             Self::Cg => cg::run(run),
             Self::Gpt2(args) => gpt2::run(run, args),

@@ -98,6 +98,7 @@ gallery() {
     [ ! -s libraries.jsonl ] || set -- "$@" --peers libraries.jsonl
     # Each has a process of its own, since a driver does no more work after a kernel's fault.
     check "gallery sort" "$bundle/gallery" sort "$@" --predicted "$bundle/predicted/sort"
+    for program in algorithms gpt2; do check "gallery $program" "$bundle/gallery" "$program" "$@"; done
     for program in add nbody blur histogram softmax monte-carlo matmul gemm heat cg; do
         predicted=$bundle/predicted/$program
         check "gallery $program" "$bundle/gallery" "$program" "$@" --predicted "$predicted"

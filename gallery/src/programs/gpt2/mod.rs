@@ -34,8 +34,7 @@ pub struct Args {
 }
 
 pub fn run(run: &Run, args: &Args) -> Result<String> {
-    let Some(ptx) = run.modules.gpt2 else { return Ok("GPT-2 has no C++ baselines.".to_owned()) };
-    run.stream.device().load(ptx)?;
+    run.stream.device().load(crate::modules::GPT2)?;
     let Some((folder, tokens)) = args.model.as_ref().zip(args.tokens.as_ref()) else {
         return check(run);
     };

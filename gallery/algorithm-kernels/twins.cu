@@ -1,0 +1,3 @@
+// The algorithms are timed beside CUB, so `cargo xtask sass` checks only that they spill nothing.
+//
+// No twin: *
