@@ -12,7 +12,7 @@ use predict::{Gpu, Prediction};
 
 use crate::{run, setup};
 
-/// The programs that `steps.sh` times. All but the first have a fused build too.
+/// The programs that `steps.sh` times beside a prediction. All but the first have a fused build too.
 const PROGRAMS: [&str; 11] = [
     "sort",
     "add",
