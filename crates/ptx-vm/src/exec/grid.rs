@@ -8,14 +8,14 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::block::{Block, Progress, TICKS_IN_A_STEP};
-use super::{Grid, Worker, moves};
+use super::{Failure, Grid, Worker, moves};
 use crate::check::GridChecks;
 use crate::code::Entry;
 use crate::code::address::MAX_SHARED;
 use crate::lanes::{MAX_LANES, Shape};
 use crate::profile::Sampler;
 use crate::random::mix;
-use crate::{Checks, Finding, Launch, Memory, MemoryKind, Outcome, Sample};
+use crate::{Checks, Launch, Memory, MemoryKind, Outcome, Sample};
 
 /// How many blocks can wait for each other in an ordinary launch. A GPU, too,
 /// holds only so many at once.
@@ -59,9 +59,6 @@ impl Sequence {
     }
 }
 
-/// A finding, and the number of the block that made it.
-type Failure = (u64, Finding);
-
 pub(crate) fn launch(entry: &Entry, memory: &Memory, launch: &Launch) -> Outcome {
     let shape = Shape::new(launch.block);
     assert!(
@@ -74,7 +71,8 @@ pub(crate) fn launch(entry: &Entry, memory: &Memory, launch: &Launch) -> Outcome
     let sample = if profile.is_none() || needs_all { Sample::All } else { launch.sample };
     let earlier =
         profile.map_or(0, |profile| profile.launches(ptx::kernel_name(&entry.function.name)));
-    let sampler = Sampler::new(sample, launch.grid, entry.acquires, earlier);
+    let mut sampler = Sampler::new(sample, launch.grid, entry.acquires, earlier);
+    sampler.preamble = u64::from(entry.function.entry) * shape.lanes as u64;
     let seed = if sampler.is_partial() { 0 } else { launch.seed };
     let sequence = Sequence { grid: launch.grid, count, seed, failed: AtomicU64::new(u64::MAX) };
     // Cooperative groups expect its size in its first word, and count in the second.
@@ -89,23 +87,18 @@ pub(crate) fn launch(entry: &Entry, memory: &Memory, launch: &Launch) -> Outcome
     // One thread makes findings, counts, and results that depend on the order of blocks, repeatable.
     let checks = (memory.checks() == Checks::All).then(GridChecks::default);
     let is_sequential = checks.is_some() || entry.sees_order || profile.is_some();
-    let (mut printed, failure, footprints) = if is_sequential {
-        let mut worker = Worker { checks, ..Worker::default() };
-        worker.tally.sampler = sampler;
-        worker.tally.sampler.preamble = u64::from(entry.function.entry) * shape.lanes as u64;
-        let failure = in_sequence(&grid, &mut worker).err();
-        if let Some(profile) = profile.filter(|_| failure.is_none()) {
-            let counted = worker.tally.take(&entry.code.sites);
-            let kernel = (entry.function.name.as_str(), &entry.code.text);
-            let shape = (launch.block, launch.dynamic_shared);
-            profile.add(kernel, shape, &worker.tally.sampler, counted);
-        }
-        (worker.printed, failure, worker.checks.map(GridChecks::footprints))
-    } else {
-        let (printed, failure) = in_parallel(&grid);
-        (printed, failure.map(Box::new), None)
-    };
-    let mut footprints = footprints.unwrap_or_default();
+    let run = if is_sequential { in_sequence } else { in_parallel };
+    let mut worker = Worker { checks, ..Worker::default() };
+    worker.tally.get_mut().sampler = sampler;
+    let failure = run(&grid, &mut worker).err();
+    if let Some(profile) = profile.filter(|_| failure.is_none()) {
+        let tally = worker.tally.get_mut();
+        let counted = tally.take(&entry.code.sites);
+        let kernel = (entry.function.name.as_str(), &entry.code.text);
+        profile.add(kernel, (launch.block, launch.dynamic_shared), &tally.sampler, counted);
+    }
+    let mut footprints = worker.checks.map(GridChecks::footprints).unwrap_or_default();
+    let mut printed = worker.printed;
     if workspace != 0 && memory.free(workspace).is_ok() {
         footprints.retain(|footprint| footprint.extent.address != workspace);
     }
@@ -126,45 +119,50 @@ fn in_sequence(grid: &Grid, worker: &mut Worker) -> Result<(), Box<Failure>> {
     loop {
         let fits = waiting.len() < RESIDENT || grid.launch.cooperative;
         let room = waiting.is_empty() || (grid.entry.sees_order && fits);
-        if room && let Some(serial) = worker.tally.sampler.next(worker.clock / TICKS_IN_A_STEP) {
+        let steps = worker.clock / TICKS_IN_A_STEP;
+        if room && let Some(serial) = worker.tally.get_mut().sampler.next(steps) {
             let mut block = idle.pop().unwrap_or_else(|| Box::new(Block::new(grid)));
             block.start(serial);
             waiting.push_back(block);
         }
         let Some(mut block) = waiting.pop_front() else { return Ok(()) };
-        match block.run(worker).map_err(|finding| Box::new((block.serial, *finding)))? {
+        std::mem::swap(&mut block.worker, worker);
+        let progress = block.run();
+        std::mem::swap(&mut block.worker, worker);
+        match progress? {
             Progress::Finished => idle.push(block),
             Progress::Waiting => waiting.push_back(block),
         }
     }
 }
 
-fn in_parallel(grid: &Grid) -> (Vec<(u64, Vec<u8>)>, Option<Failure>) {
+/// Each host thread has a worker of its own, and `worker` only gets what those printed.
+fn in_parallel(grid: &Grid, worker: &mut Worker) -> Result<(), Box<Failure>> {
     let (count, next) = (grid.sequence.count, AtomicU64::new(0));
     let threads = if grid.launch.workers == 0 { *CORES } else { grid.launch.workers };
     // `before_batch` is told how many blocks are left, and says how many to take.
     let work = |before_batch: &mut dyn FnMut(u64) -> u64| {
-        let (mut worker, mut block) = (Worker::default(), Block::new(grid));
-        let failure = 'work: loop {
+        let mut block = Block::new(grid);
+        let failure = loop {
             let batch = before_batch(count.saturating_sub(next.load(Relaxed)));
             let start = next.fetch_add(batch, Relaxed);
             if start >= count || grid.sequence.is_cancelled(start) {
                 break None;
             }
-            for serial in start..count.min(start + batch) {
-                if let Err(finding) = run_whole(&mut block, serial, &mut worker) {
-                    grid.sequence.failed.fetch_min(serial, Relaxed);
-                    break 'work Some((serial, *finding));
-                }
+            let mut serials = start..count.min(start + batch);
+            if let Err(failure) = serials.try_for_each(|serial| run_whole(&mut block, serial)) {
+                grid.sequence.failed.fetch_min(failure.0, Relaxed);
+                break Some(failure);
             }
         };
-        (worker.printed, failure)
+        (block.worker.printed, failure)
     };
     let batch = |left: u64| (left / (4 * threads as u64)).clamp(1, 1024);
 
     thread::scope(|scope| {
         let (started, mut helpers) = (Instant::now(), None);
-        let (mut printed, mut failure) = work(&mut |left| {
+        let mut failure;
+        (worker.printed, failure) = work(&mut |left| {
             if helpers.is_none() && started.elapsed() < HEAD_START {
                 return 1;
             }
@@ -179,15 +177,15 @@ fn in_parallel(grid: &Grid) -> (Vec<(u64, Vec<u8>)>, Option<Failure>) {
         for helper in helpers.into_iter().flatten() {
             let (text, found) =
                 helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            printed.extend(text);
-            failure = failure.into_iter().chain(found).min_by_key(|(serial, _)| *serial);
+            worker.printed.extend(text);
+            failure = failure.into_iter().chain(found).min_by_key(|failure| failure.0);
         }
-        (printed, failure)
+        failure.map_or(Ok(()), Err)
     })
 }
 
-fn run_whole(block: &mut Block, serial: u64, worker: &mut Worker) -> Result<(), Box<Finding>> {
+fn run_whole(block: &mut Block, serial: u64) -> Result<(), Box<Failure>> {
     block.start(serial);
-    while block.run(worker)? == Progress::Waiting {}
+    while block.run()? == Progress::Waiting {}
     Ok(())
 }

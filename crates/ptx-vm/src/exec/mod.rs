@@ -30,12 +30,14 @@ mod products;
 mod racy;
 mod simt;
 
+use std::cell::RefCell;
+
 pub(crate) use grid::launch;
 
 use crate::check::GridChecks;
 use crate::code::Entry;
 use crate::lanes::Shape;
-use crate::{FindingKind, Launch, Memory, Party};
+use crate::{Finding, FindingKind, Launch, Memory, Party};
 
 /// What all of a launch's blocks share.
 struct Grid<'a> {
@@ -66,7 +68,7 @@ struct Worker {
     /// What was printed, and by which block.
     printed: Vec<(u64, Vec<u8>)>,
     printed_bytes: usize,
-    tally: block::Tally,
+    tally: RefCell<block::Tally>,
     /// The steps since a block last finished.
     steps: u64,
     /// What kernels' clocks showed then.
@@ -78,6 +80,9 @@ struct Fault {
     lane: usize,
     kind: FindingKind,
 }
+
+/// A finding, and the serial of the block that made it.
+type Failure = (u64, Finding);
 
 type Result<T = ()> = std::result::Result<T, Box<Fault>>;
 

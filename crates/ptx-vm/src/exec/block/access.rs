@@ -3,7 +3,7 @@
 use super::checked::Request;
 use super::region::{Owner, Region};
 use super::runs::address;
-use super::{Block, Result, Worker, fault, moves, racy};
+use super::{Block, Result, fault, moves, racy};
 use crate::code::{Op, Slot, Transfer, Update};
 use crate::column::Column;
 use crate::lanes::Run;
@@ -11,30 +11,23 @@ use crate::random::mix;
 use crate::{Access, FindingKind};
 
 impl Block<'_> {
-    pub(super) fn load(&mut self, op: &Op, transfer: &Transfer, worker: &mut Worker) -> Result {
+    pub(super) fn load(&mut self, op: &Op, transfer: &Transfer) -> Result {
         self.note_poll(op, transfer);
         let results = &op.results[..transfer.count.into()];
         if let Some(base) = self.simt.uniform(op.inputs[0])
-            && self.load_uniform(op, transfer, address(op.inputs[0], base, transfer), worker)?
+            && self.load_uniform(op, transfer, address(op.inputs[0], base, transfer))?
         {
             return Ok(());
         }
         self.find_runs(op, transfer);
         let mut columns = [self.simt.output(results[0]); 4];
         (1..results.len()).for_each(|k| columns[k] = self.simt.output(results[k]));
-        self.move_runs(op, transfer, &columns, worker)
+        self.move_runs(op, transfer, &columns)
     }
 
     /// Loads one value for all lanes. False if they would not all get the same.
-    fn load_uniform(
-        &mut self,
-        op: &Op,
-        transfer: &Transfer,
-        address: u64,
-        worker: &mut Worker,
-    ) -> Result<bool> {
-        let (region, lane) =
-            (self.region(transfer.addressing, address, worker), self.simt.active.first);
+    fn load_uniform(&mut self, op: &Op, transfer: &Transfer, address: u64) -> Result<bool> {
+        let (region, lane) = (self.region(transfer.addressing, address), self.simt.active.first);
         if region.lane_stride != 0 && self.simt.active.count > 1 {
             return Ok(false);
         }
@@ -44,7 +37,7 @@ impl Block<'_> {
             let active = self.simt.active;
             for lanes in active.stretches() {
                 let run = Run::row(lanes.start, lanes.len(), address, 0);
-                self.check(&request, &run, &region, worker)?;
+                self.check(&request, &run, &region)?;
             }
         }
         let (from, size) = (region.host(address, lane), usize::from(transfer.element));
@@ -55,11 +48,11 @@ impl Block<'_> {
         Ok(true)
     }
 
-    pub(super) fn store(&mut self, op: &Op, transfer: &Transfer, worker: &mut Worker) -> Result {
+    pub(super) fn store(&mut self, op: &Op, transfer: &Transfer) -> Result {
         self.find_runs(op, transfer);
         let mut columns = [self.simt.input_in_full(op, 1); 4];
         (1..transfer.count.into()).for_each(|k| columns[k] = self.simt.input_in_full(op, 1 + k));
-        self.move_runs(op, transfer, &columns, worker)
+        self.move_runs(op, transfer, &columns)
     }
 
     #[inline(always)]
@@ -68,7 +61,6 @@ impl Block<'_> {
         op: &Op,
         transfer: &Transfer,
         columns: &[Column; 4],
-        worker: &mut Worker,
     ) -> Result {
         let (writes, size, mover) =
             (transfer.class.writes(), transfer.size(), moves::mover(transfer));
@@ -79,13 +71,11 @@ impl Block<'_> {
             let run = self.runs[index];
             // By rows, so that checks, which split runs into those, leave the count as it is. A
             // leader's run is only a part of what its block would have moved at once.
-            worker.steps += if self.drift.leader.is_none() { 2 * run.rows as u64 } else { 0 };
-            if !region.holds(run.address, 0) {
-                region = self.region(transfer.addressing, run.address, worker);
-            }
+            self.worker.steps += if self.drift.leader.is_none() { 2 * run.rows as u64 } else { 0 };
+            self.locate(transfer, run.address, &mut region);
             if run.fits(&region, size, transfer.align) && (region.is_writable || !writes) {
                 if self.checks.is_some() {
-                    self.check(&request, &run, &region, worker)?;
+                    self.check(&request, &run, &region)?;
                 }
                 let piece = run.piece(&region);
                 // SAFETY: the whole run lies in the region.
@@ -104,7 +94,7 @@ impl Block<'_> {
             }
             // Either some lane is at fault, or the run spans several regions.
             for single in run.singles() {
-                self.admit_single(&request, &single, &mut region, worker)?;
+                self.admit_single(&request, &single, &mut region)?;
                 // SAFETY: its one access lies in the region.
                 unsafe { mover(columns, &single.piece(&region)) };
             }
@@ -119,12 +109,9 @@ impl Block<'_> {
         request: &Request,
         run: &Run,
         region: &mut Region,
-        worker: &mut Worker,
     ) -> Result {
         let (&Request { transfer, access, .. }, size) = (request, request.transfer.size());
-        if !region.holds(run.address, 0) {
-            *region = self.region(transfer.addressing, run.address, worker);
-        }
+        self.locate(transfer, run.address, region);
         self.admit(region, run.lane, run.address, transfer.align.into(), access)?;
         if (access != Access::Read && !region.is_writable)
             || (access == Access::Atomic && region.lane_stride != 0)
@@ -132,20 +119,14 @@ impl Block<'_> {
             let place = self.place(region, run.address);
             return fault(run.lane, FindingKind::WrongSpace { access, size, place });
         }
-        if self.checks.is_some() { self.check(request, run, region, worker) } else { Ok(()) }
+        if self.checks.is_some() { self.check(request, run, region) } else { Ok(()) }
     }
 
-    pub(super) fn atomic(
-        &mut self,
-        op: &Op,
-        transfer: &Transfer,
-        update: &Update,
-        worker: &mut Worker,
-    ) -> Result {
+    pub(super) fn atomic(&mut self, op: &Op, transfer: &Transfer, update: &Update) -> Result {
         self.note_poll(op, transfer);
         let (size, count, seed) =
             (usize::from(transfer.element), self.simt.active.count, self.grid.launch.seed);
-        worker.steps += 2 * count as u64;
+        self.worker.steps += 2 * count as u64;
         let [bases, b, c] = [0, 1, 2].map(|index| self.simt.input(op, index));
         let result = (op.results[0] != Slot::NONE).then(|| self.simt.output(op.results[0]));
         let request = Request { op, transfer, columns: &[], access: Access::Atomic };
@@ -165,10 +146,10 @@ impl Block<'_> {
             let at = match update.changes {
                 Some(changes) if self.checks.is_some() || !region.holds(run.address, 4) => {
                     let bits = changes(b.get(lane) as u32, c.get(lane) as u32);
-                    self.admit_word(&request, &run, bits, &mut region, worker)?
+                    self.admit_word(&request, &run, bits, &mut region)?
                 }
                 _ => {
-                    self.admit_single(&request, &run, &mut region, worker)?;
+                    self.admit_single(&request, &run, &mut region)?;
                     region.host(run.address, lane)
                 }
             };

@@ -1,6 +1,7 @@
 //! The functions that the driver supplies to kernels, and the message of a panic.
 
-use super::printf::{self, Reader};
+use std::slice::from_raw_parts;
+
 use super::{Block, Result, Worker, fault, moves};
 use crate::code::{Builtin, Call, Field, Op, Piece, Shown};
 use crate::{FindingKind, MemoryKind};
@@ -13,59 +14,48 @@ const MAX_SAID: u64 = 1 << 16;
 const STEPS: u64 = 200;
 
 impl Block<'_> {
-    pub(super) fn builtin(
-        &mut self,
-        builtin: Builtin,
-        call: &Call,
-        lane: usize,
-        worker: &mut Worker,
-    ) -> Result {
-        worker.steps += STEPS;
+    pub(super) fn builtin(&mut self, builtin: Builtin, call: &Call, lane: usize) -> Result {
+        self.worker.steps += STEPS;
         let params = &self.frames[self.frame].params;
         let place = |field: &Field| {
             let size = field.size.min(8);
             assert!(field.offset + size <= params.size);
             (params.start().wrapping_add(lane * params.stride + field.offset), size)
         };
-        let argument = |index: usize| {
-            let (from, size) = place(&call.arguments[index]);
-            // SAFETY: `place` checked that the field is among this lane's parameters.
-            moves::word(unsafe { std::slice::from_raw_parts(from, size) })
-        };
+        // SAFETY: `place` checked that the field is among this lane's parameters.
+        let read = |(from, size): (*mut u8, _)| moves::word(unsafe { from_raw_parts(from, size) });
+        let arguments = Vec::from_iter(call.arguments.iter().map(place).map(read));
+        let result_place = call.results.first().map(place);
         let result = match builtin {
-            Builtin::Printf if argument(0) == 0 => u64::MAX,
+            Builtin::Printf if arguments[0] == 0 => u64::MAX,
             Builtin::Printf => {
-                let reader = Reader { block: self, worker, lane };
-                let (text, count) = printf::format(reader, argument(0), argument(1))?;
-                worker.print(self.serial, &text);
+                let (text, count) = self.printf(lane, arguments[0], arguments[1])?;
+                self.worker.print(self.serial, &text);
                 count
             }
             Builtin::Malloc => {
-                self.grid.memory.malloc(argument(0), self.grid.launch.heap_size).unwrap_or(0)
+                self.grid.memory.malloc(arguments[0], self.grid.launch.heap_size).unwrap_or(0)
             }
             Builtin::Free => {
-                let (address, memory) = (argument(0), self.grid.memory);
-                let is_block = memory
-                    .get(address)
-                    .is_some_and(|found| found.extent().kind == MemoryKind::Heap);
-                if address != 0 && !(is_block && memory.free(address).is_ok()) {
+                let (address, memory) = (arguments[0], self.grid.memory);
+                let kind = memory.get(address).map(|found| found.extent().kind);
+                if address != 0 && !(kind == Some(MemoryKind::Heap) && memory.free(address).is_ok())
+                {
                     return fault(lane, FindingKind::BadFree { place: memory.place(address) });
                 }
-                worker.mapped.clear();
+                self.worker.mapped.clear();
                 0
             }
             Builtin::AssertFail => {
-                let mut reader = Reader { block: self, worker, lane };
-                let mut text = |index| {
-                    reader
-                        .string(argument(index), usize::MAX)
-                        .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+                let mut text = |address| -> Result<String> {
+                    Ok(String::from_utf8_lossy(&self.string(lane, address, usize::MAX)?).into())
                 };
-                let (message, file, line) = (text(0)?, text(1)?, argument(2) as u32);
+                let (message, file) = (text(arguments[0])?, text(arguments[1])?);
+                let line = arguments[2] as u32;
                 return fault(lane, FindingKind::Assertion { message, file, line });
             }
         };
-        if let Some((to, size)) = call.results.first().map(place) {
+        if let Some((to, size)) = result_place {
             // SAFETY: as for the arguments.
             unsafe { to.copy_from(result.to_le_bytes().as_ptr(), size) };
         }
@@ -78,7 +68,7 @@ impl Block<'_> {
     }
 
     /// The first active lane is the one whose panic is reported.
-    pub(super) fn say(&mut self, op: &Op, piece: &Piece, worker: &mut Worker) {
+    pub(super) fn say(&mut self, op: &Op, piece: &Piece) {
         let (lane, mut text) = (self.simt.active.first, piece.text.clone());
         if let Some(value) = &piece.value {
             let mut operands = [0, 1, 2].map(|at| self.simt.read(op.inputs[at], lane));
@@ -86,7 +76,7 @@ impl Block<'_> {
                 [operands[1], operands[2]] = self.compared.get(&lane).copied().unwrap_or([0, 1]);
             }
             let len = if piece.shows(Shown::Str) { operands[1].min(MAX_SAID) } else { 0 };
-            let string = Reader { block: self, worker, lane }.string(operands[0], len as usize);
+            let string = self.string(lane, operands[0], len as usize);
             let string = string.unwrap_or_else(|_| b"<str>".into());
             text += &value.write(operands, &String::from_utf8_lossy(&string));
         }

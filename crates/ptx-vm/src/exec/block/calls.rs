@@ -3,7 +3,7 @@
 use std::ptr;
 
 use super::schedule::{Group, State};
-use super::{Block, Flow, Grid, Result, Worker, fault};
+use super::{Block, Flow, Grid, Result, fault};
 use crate::FindingKind;
 use crate::code::address::{self, Area, MAX_DEPTH, MAX_LOCAL};
 use crate::code::{Call, Callee, Field, Function, Op};
@@ -134,35 +134,28 @@ impl<'a> Block<'a> {
         }
     }
 
-    pub(super) fn call(&mut self, op: &'a Op, call: &'a Call, worker: &mut Worker) -> Result<Flow> {
-        self.check_steps(worker)?;
-        worker.steps += self.simt.active.count as u64;
+    pub(super) fn call(&mut self, op: &'a Op, call: &'a Call) -> Result<Flow> {
+        self.check_steps()?;
+        self.worker.steps += self.simt.active.count as u64;
         match call.callee {
             Some(index) => {
-                self.call_with(address::function(index), self.simt.active.mask, op, call, worker)?
+                self.call_with(address::function(index), self.simt.active.mask, op, call)?
             }
             None => {
                 for (target, mask) in self.partition(op) {
-                    self.call_with(target, mask, op, call, worker)?;
+                    self.call_with(target, mask, op, call)?;
                 }
             }
         }
         Ok(Flow::Stop)
     }
 
-    fn call_with(
-        &mut self,
-        target: u64,
-        mask: Mask,
-        op: &'a Op,
-        call: &'a Call,
-        worker: &mut Worker,
-    ) -> Result {
+    fn call_with(&mut self, target: u64, mask: Mask, op: &'a Op, call: &'a Call) -> Result {
         let code = &*self.grid.entry.code;
         let index = address::function_at(target).unwrap_or(usize::MAX);
         let function = match code.callees.get(index) {
             Some(&Callee::Builtin(builtin)) if call.arguments.len() == builtin.arity() => {
-                mask.lanes().try_for_each(|lane| self.builtin(builtin, call, lane, worker))?;
+                mask.lanes().try_for_each(|lane| self.builtin(builtin, call, lane))?;
                 self.park(mask, self.pc, State::Ready);
                 return Ok(());
             }

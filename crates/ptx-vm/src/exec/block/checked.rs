@@ -1,7 +1,7 @@
 //! Hands each access to the checks for uninitialised reads and races, and words what they find.
 
 use super::region::{Owner, Region};
-use super::{Block, Result, Worker, fault, racy};
+use super::{Block, Result, fault, racy};
 use crate::check::{Problem, Target, Use};
 use crate::code::{Op, Transfer};
 use crate::column::Column;
@@ -18,13 +18,7 @@ pub(super) struct Request<'r> {
 
 impl Block<'_> {
     /// Checks a run that lies in `region`, before it is moved.
-    pub(super) fn check(
-        &mut self,
-        request: &Request,
-        run: &Run,
-        region: &Region,
-        worker: &mut Worker,
-    ) -> Result {
+    pub(super) fn check(&mut self, request: &Request, run: &Run, region: &Region) -> Result {
         let Request { transfer, columns, .. } = *request;
         let (size, element) = (transfer.size(), usize::from(transfer.element));
         let site = self.blame(self.frame, request.op.site);
@@ -32,12 +26,12 @@ impl Block<'_> {
         if let Owner::Shared { offset, .. } = region.owner {
             self.check_flights(request, run, region, offset.into())?;
         }
-        let (Some(block), Some(grid)) = (&mut self.checks, &mut worker.checks) else {
+        let (Some(block), Some(grid)) = (&mut self.checks, &mut self.worker.checks) else {
             return Ok(());
         };
         let (target, start) = match region.owner {
             Owner::Global(index) if region.is_writable => {
-                (Target::Global(worker.mapped.allocation(index)), 0)
+                (Target::Global(self.worker.mapped.allocation(index)), 0)
             }
             Owner::Shared { offset, .. } => (Target::Shared, u64::from(offset)),
             _ => return Ok(()),

@@ -6,7 +6,7 @@
 use super::checked::Request;
 use super::region::{Owner, Region};
 use super::runs::address;
-use super::{Block, Result, Worker, fault, racy};
+use super::{Block, Result, fault, racy};
 use crate::code::{Op, Transfer};
 use crate::column::Column;
 use crate::lanes::{Active, Run};
@@ -60,14 +60,9 @@ impl Copies<'_> {
 }
 
 impl<'a> Block<'a> {
-    pub(super) fn start_copies(
-        &mut self,
-        op: &'a Op,
-        [to, from]: &'a [Transfer; 2],
-        worker: &mut Worker,
-    ) -> Result {
+    pub(super) fn start_copies(&mut self, op: &'a Op, [to, from]: &'a [Transfer; 2]) -> Result {
         let (active, size, site) = (self.simt.active, to.size(), self.blame(self.frame, op.site));
-        worker.steps += 4 * active.count as u64;
+        self.worker.steps += 4 * active.count as u64;
         let [targets, sources, lengths] = [0, 1, 2].map(|index| self.simt.input(op, index));
         let columns = self.word_columns();
         let (mut source, mut target) = (Region::NONE, Region::NONE);
@@ -88,7 +83,7 @@ impl<'a> Block<'a> {
             let request = Request { op, transfer, columns: &[], access: Access::Read };
             for at in (0..length).step_by(transfer.size() as usize) {
                 let run = Run::row(lane, 1, start.wrapping_add(at), 0);
-                self.admit_single(&request, &run, &mut source, worker)?;
+                self.admit_single(&request, &run, &mut source)?;
                 for k in 0..usize::from(transfer.count) {
                     let host = source.host(run.address, lane).wrapping_add(4 * k);
                     // SAFETY: the access lies in the region.
@@ -101,7 +96,7 @@ impl<'a> Block<'a> {
             let group = self.copies.groups(lane);
             let mut flight =
                 Flight { op, transfer: to, lane, group, site, address, offset: 0, words };
-            self.admit_flight(&flight, &columns, &mut target, worker)?;
+            self.admit_flight(&flight, &columns, &mut target)?;
             let Owner::Shared { offset, .. } = target.owner else {
                 unreachable!("it was admitted")
             };
@@ -113,19 +108,15 @@ impl<'a> Block<'a> {
             }
             self.copies.flights.push(flight);
         }
-        if self.copies.flights.len() > MOST_IN_FLIGHT {
-            self.await_copies(None, worker)
-        } else {
-            Ok(())
-        }
+        if self.copies.flights.len() > MOST_IN_FLIGHT { self.await_copies(None) } else { Ok(()) }
     }
 
     /// Lands the active lanes' copies, but for those in no group or in the `left` latest.
-    pub(super) fn await_copies(&mut self, left: Option<u32>, worker: &mut Worker) -> Result {
+    pub(super) fn await_copies(&mut self, left: Option<u32>) -> Result {
         let (active, columns, mut region) =
             (self.simt.active.mask, self.word_columns(), Region::NONE);
         let mut flights = std::mem::take(&mut self.copies.flights);
-        worker.steps += flights.len() as u64 / 4;
+        self.worker.steps += flights.len() as u64 / 4;
         let is_due = |flight: &mut Flight| {
             let age = self.copies.groups(flight.lane).wrapping_sub(flight.group);
             active.contains(flight.lane) && left.is_none_or(|left| age > left)
@@ -136,7 +127,7 @@ impl<'a> Block<'a> {
             if let Some(targets) = &self.copies.targets {
                 targets.forget(flight.offset..flight.offset + flight.transfer.size());
             }
-            self.admit_flight(&flight, &columns, &mut region, worker)?;
+            self.admit_flight(&flight, &columns, &mut region)?;
             let host = region.host(flight.address, flight.lane);
             for (k, &word) in flight.words[..flight.transfer.count.into()].iter().enumerate() {
                 // SAFETY: the access lies in the block's shared memory.
@@ -157,7 +148,6 @@ impl<'a> Block<'a> {
         flight: &Flight,
         columns: &[Column; 4],
         region: &mut Region,
-        worker: &mut Worker,
     ) -> Result {
         let &Flight { op, transfer, lane, address, words, .. } = flight;
         if self.checks.is_some() {
@@ -165,7 +155,7 @@ impl<'a> Block<'a> {
         }
         let columns = &columns[..transfer.count.into()];
         let request = Request { op, transfer, columns, access: Access::Write };
-        self.admit_single(&request, &Run::row(lane, 1, address, 0), region, worker)
+        self.admit_single(&request, &Run::row(lane, 1, address, 0), region)
     }
 
     /// Requires that no copy is on its way to what a run uses. The region is shared, at `offset`.

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::schedule::State;
-use super::{Block, Flow, Result, Worker, fault};
+use super::{Block, Flow, Result, fault};
 use crate::FindingKind;
 use crate::code::{MatrixMove, Mma, Op, STAGED_COLUMNS, Slot};
 use crate::column::{Column, Columns};
@@ -81,20 +81,15 @@ impl Block<'_> {
         }
     }
 
-    pub(super) fn multiply(&mut self, mma: Mma, worker: &mut Worker) -> Result {
+    pub(super) fn multiply(&mut self, mma: Mma) -> Result {
         let lanes = self.simt.active.mask;
         let tiles: u64 = mma.tiles.into_iter().map(u64::from).product();
-        worker.steps += 8 * tiles * (self.simt.active.count / WARP) as u64;
+        self.worker.steps += 8 * tiles * (self.simt.active.count / WARP) as u64;
         products::multiply(mma, self.grid.launch.arch, self.staging(), &lanes);
         if self.grid.launch.traps_nan { self.judge_product(mma) } else { Ok(()) }
     }
 
-    pub(super) fn move_matrices(
-        &mut self,
-        op: &Op,
-        matrices: &MatrixMove,
-        worker: &mut Worker,
-    ) -> Result {
+    pub(super) fn move_matrices(&mut self, op: &Op, matrices: &MatrixMove) -> Result {
         let &MatrixMove { ref transfer, count, transposes, checks_spare_lanes } = matrices;
         let all = self.simt.active;
         // Word `w` of a row is in column `w`, at the lane that names the row.
@@ -114,13 +109,13 @@ impl Block<'_> {
             // Only their addresses matter: what lies there is dropped, and races with nothing.
             let checks = self.checks.take();
             self.find_runs(op, transfer);
-            let outcome = self.move_runs(op, transfer, &rows, worker);
+            let outcome = self.move_runs(op, transfer, &rows);
             self.checks = checks;
             outcome?;
         }
         self.simt.active = Active::new(row_lanes(&all.mask, count), &self.grid.shape);
         self.find_runs(op, transfer);
-        self.move_runs(op, transfer, &rows, worker)?;
+        self.move_runs(op, transfer, &rows)?;
         self.simt.active = all;
 
         if !transfer.class.writes() {

@@ -26,7 +26,7 @@ pub(super) use region::Mapped;
 
 use super::linear::Linear;
 use super::simt::{NOBODY, Registers, Simt};
-use super::{Fault, Grid, Result, Worker, fault, moves, racy};
+use super::{Failure, Fault, Grid, Result, Worker, fault, moves, racy};
 use crate::check::BlockChecks;
 use crate::code::address::Area;
 use crate::code::{Kind, Op, Slot, Special};
@@ -63,8 +63,10 @@ enum Flow {
 /// A block. It is used again for one block of the grid after another.
 pub(super) struct Block<'a> {
     grid: &'a Grid<'a>,
+    /// Blocks that take turns on one host thread hand this on.
+    pub worker: Worker,
     /// Its place in the order of starting.
-    pub serial: u64,
+    serial: u64,
     index: [u32; 3],
     simt: Simt,
     all: Active,
@@ -123,6 +125,7 @@ impl<'a> Block<'a> {
         let checked = grid.memory.checks() == Checks::All;
         Block {
             grid,
+            worker: Worker::default(),
             serial: 0,
             index: [0; 3],
             all: simt.active,
@@ -177,21 +180,18 @@ impl<'a> Block<'a> {
         }
     }
 
-    pub(super) fn run(
-        &mut self,
-        worker: &mut Worker,
-    ) -> std::result::Result<Progress, Box<Finding>> {
-        let progress = self.advance(worker).map_err(|fault| self.finding(*fault))?;
+    pub(super) fn run(&mut self) -> std::result::Result<Progress, Box<Failure>> {
+        let progress = self.advance().map_err(|fault| self.failure(*fault))?;
         if progress == Progress::Finished {
-            worker.clock += std::mem::take(&mut worker.steps) * TICKS_IN_A_STEP;
+            self.worker.clock += std::mem::take(&mut self.worker.steps) * TICKS_IN_A_STEP;
         }
         Ok(progress)
     }
 
-    fn advance(&mut self, worker: &mut Worker) -> Result<Progress> {
+    fn advance(&mut self) -> Result<Progress> {
         loop {
             if std::mem::take(&mut self.is_running) {
-                self.execute(worker)?;
+                self.execute()?;
             }
             if let Some(progress) = self.schedule()? {
                 return Ok(progress);
@@ -200,20 +200,20 @@ impl<'a> Block<'a> {
     }
 
     /// Runs the active lanes until they part, wait, exit or catch up with others.
-    fn execute(&mut self, worker: &mut Worker) -> Result {
+    fn execute(&mut self) -> Result {
         let ops = self.frames[self.frame].function.ops.as_slice();
         let warps = self.simt.active.warps().len();
         while self.pc < self.meeting_point {
             let op = &ops[self.pc as usize];
             self.pc += 1;
-            worker.steps += warps as u64;
+            self.worker.steps += warps as u64;
             if self.is_watched {
-                self.watch(op, worker)?;
+                self.watch(op)?;
             }
             let mut flow = Flow::Continue;
             match &op.kind {
-                Kind::Alu(alu) => worker.steps += self.simt.compute(alu, op) as u64,
-                Kind::Special(special) => self.special(*special, op.results[0], worker),
+                Kind::Alu(alu) => self.worker.steps += self.simt.compute(alu, op) as u64,
+                Kind::Special(special) => self.special(*special, op.results[0]),
                 Kind::Argument(field) => {
                     let bytes = &self.grid.launch.params[field.offset..][..field.size];
                     self.simt.set_uniform(op.results[0], moves::word(bytes));
@@ -222,30 +222,30 @@ impl<'a> Block<'a> {
                     let area = Area::Frame { depth: self.frames[self.frame].depth, params };
                     self.simt.set_uniform(op.results[0], area.address().wrapping_add(offset));
                 }
-                Kind::Load(transfer) => self.load(op, transfer, worker)?,
-                Kind::Store(transfer) => self.store(op, transfer, worker)?,
-                Kind::Atomic(transfer, update) => self.atomic(op, transfer, update, worker)?,
+                Kind::Load(transfer) => self.load(op, transfer)?,
+                Kind::Store(transfer) => self.store(op, transfer)?,
+                Kind::Atomic(transfer, update) => self.atomic(op, transfer, update)?,
                 Kind::Fence => self.checks.iter_mut().for_each(|checks| checks.order.fence()),
                 Kind::Pause => {
-                    worker.clock += self.simt.read(op.inputs[0], self.simt.active.first);
+                    self.worker.clock += self.simt.read(op.inputs[0], self.simt.active.first);
                     self.polling.has_polled = true;
                 }
-                Kind::Jump(target) => flow = self.jump(*target, worker)?,
+                Kind::Jump(target) => flow = self.jump(*target)?,
                 Kind::Branch(targets) => {
                     flow = match self.simt.uniform(op.inputs[0]) {
-                        Some(taken) => self.jump(targets[usize::from(taken != 0)], worker)?,
-                        None => self.branch(op, *targets, worker)?,
+                        Some(taken) => self.jump(targets[usize::from(taken != 0)])?,
+                        None => self.branch(op, *targets)?,
                     }
                 }
-                Kind::Switch(targets) => flow = self.switch(op, targets, worker)?,
-                Kind::Call(call) => flow = self.call(op, call, worker)?,
+                Kind::Switch(targets) => flow = self.switch(op, targets)?,
+                Kind::Call(call) => flow = self.call(op, call)?,
                 Kind::Return => flow = self.leave(),
                 Kind::Exit => flow = self.exit(op),
                 Kind::Barrier(barrier) => flow = self.barrier(op, *barrier)?,
-                Kind::Warp(collective) => flow = self.collective(op, *collective, worker)?,
+                Kind::Warp(collective) => flow = self.collective(op, *collective)?,
                 Kind::Collect => self.collect(op),
                 Kind::Nothing | Kind::Maths => {}
-                _ => flow = self.execute_rare(op, worker)?,
+                _ => flow = self.execute_rare(op)?,
             }
             if flow == Flow::Stop {
                 return Ok(());
@@ -257,23 +257,23 @@ impl<'a> Block<'a> {
 
     /// The ops that would only bloat the main loop.
     #[inline(never)]
-    fn execute_rare(&mut self, op: &'a Op, worker: &mut Worker) -> Result<Flow> {
+    fn execute_rare(&mut self, op: &'a Op) -> Result<Flow> {
         match &op.kind {
             Kind::Drift => return Ok(self.hold()),
             Kind::Converge => return self.converge(op),
             Kind::Compared => self.record_comparison(op),
-            Kind::Say(piece) => self.say(op, piece, worker),
+            Kind::Say(piece) => self.say(op, piece),
             Kind::Trap => {
                 let panic = self.message.take().map(|message| FindingKind::Panic { message });
                 return fault(self.simt.active.first, panic.unwrap_or(FindingKind::Trap));
             }
             &Kind::Stage { first, count } => self.stage(op, first, count),
             &Kind::Unstage(first) => self.unstage(op, first),
-            &Kind::Mma(mma) => self.multiply(mma, worker)?,
-            Kind::MatrixMove(matrices) => self.move_matrices(op, matrices, worker)?,
-            Kind::AsyncCopy(transfers) => self.start_copies(op, transfers, worker)?,
+            &Kind::Mma(mma) => self.multiply(mma)?,
+            Kind::MatrixMove(matrices) => self.move_matrices(op, matrices)?,
+            Kind::AsyncCopy(transfers) => self.start_copies(op, transfers)?,
             Kind::Commit => self.copies.commit(&self.simt.active),
-            &Kind::Await(left) => self.await_copies(Some(left), worker)?,
+            &Kind::Await(left) => self.await_copies(Some(left))?,
             Kind::Grow => self.grow_frame(op)?,
             _ => unreachable!("the main loop runs the others"),
         }
@@ -281,12 +281,12 @@ impl<'a> Block<'a> {
     }
 
     #[cold]
-    fn watch(&mut self, op: &Op, worker: &mut Worker) -> Result {
+    fn watch(&mut self, op: &Op) -> Result {
         let (is_profiled, is_followed) =
             (self.grid.launch.profile.is_some(), !self.undefined.is_empty());
         self.is_watched = is_profiled || is_followed || self.grid.launch.traps_nan;
         if is_profiled {
-            self.count(op, &mut worker.tally);
+            self.count(op, &mut self.worker.tally.borrow_mut());
         }
         if is_followed {
             self.follow_undefined(op)?;
@@ -298,7 +298,7 @@ impl<'a> Block<'a> {
     }
 
     #[inline(always)]
-    fn special(&mut self, special: Special, result: Slot, worker: &Worker) {
+    fn special(&mut self, special: Special, result: Slot) {
         let (launch, size) = (self.grid.launch, self.grid.shape.size);
         let value: u64 = match special {
             Special::Thread(axis) => {
@@ -316,7 +316,7 @@ impl<'a> Block<'a> {
             Special::BlockSize(axis) => launch.block[axis].into(),
             Special::Block(axis) => self.index[axis].into(),
             Special::GridSize(axis) => launch.grid[axis].into(),
-            Special::Clock => worker.clock + worker.steps * TICKS_IN_A_STEP,
+            Special::Clock => self.worker.clock + self.worker.steps * TICKS_IN_A_STEP,
             Special::Workspace => self.grid.workspace,
             Special::Seed => launch.seed,
             Special::DynamicShared => launch.dynamic_shared.into(),
@@ -325,20 +325,21 @@ impl<'a> Block<'a> {
         self.simt.set_uniform(result, value);
     }
 
-    fn finding(&self, Fault { lane, kind }: Fault) -> Box<Finding> {
+    fn failure(&self, Fault { lane, kind }: Fault) -> Box<Failure> {
         let sites = &self.grid.entry.code.sites;
         let op = &self.frames[self.frame].function.ops[self.pc as usize - 1];
         let chain: Vec<u32> = self.call_stack(self.frame, op).collect();
         // A fault inside a library is blamed on the line that called it.
         let blamed = chain.iter().position(|&site| sites.is_users(site)).unwrap_or(0);
-        Box::new(Finding {
+        let finding = Finding {
             kind,
             kernel: ptx::kernel_name(&self.frames[0].function.name).into(),
             party: self.grid.party(self.serial, lane, chain[blamed]),
             callers: sites.callers(&chain[blamed..]),
             grid: self.grid.launch.grid,
             block: self.grid.launch.block,
-        })
+        };
+        Box::new((self.serial, finding))
     }
 
     /// The site of an op in this frame, and then that of each call on the way to it.

@@ -11,7 +11,7 @@
 
 use super::checked::Request;
 use super::region::Region;
-use super::{Block, Result, Worker};
+use super::{Block, Result};
 use crate::FindingKind;
 use crate::code::{Class, Transfer};
 use crate::lanes::Run;
@@ -36,13 +36,12 @@ impl Block<'_> {
         word: &Run,
         bits: u32,
         region: &mut Region,
-        worker: &mut Worker,
     ) -> Result<*mut u8> {
-        let part = self.narrow_part(request.transfer, word, bits, region, worker);
+        let part = self.narrow_part(request.transfer, word, bits, region);
         let (offset, size) = part.unwrap_or((0, 4));
         let transfer = &Transfer { element: size, align: size, ..*request.transfer };
         let run = Run { address: word.address + offset, ..*word };
-        let admitted = self.admit_single(&Request { transfer, ..*request }, &run, region, worker);
+        let admitted = self.admit_single(&Request { transfer, ..*request }, &run, region);
         admitted.map_err(|mut fault| {
             // The message has the instruction's own size.
             if let FindingKind::Uninitialised { size, .. } = &mut fault.kind {
@@ -56,21 +55,19 @@ impl Block<'_> {
     /// The offset and size of the part that an atomic is for, if it has one in memory that atomics
     /// may use.
     fn narrow_part(
-        &self,
+        &mut self,
         transfer: &Transfer,
         word: &Run,
         bits: u32,
         region: &mut Region,
-        worker: &mut Worker,
     ) -> Option<(u64, u8)> {
         if !word.address.is_multiple_of(4) {
             return None;
         }
+        let loaded = self.narrow_loads.get(word.lane).copied();
         let mut host = |offset: u64, size: u64| {
             let address = word.address + offset;
-            if !region.holds(address, 0) {
-                *region = self.region(transfer.addressing, address, worker);
-            }
+            self.locate(transfer, address, region);
             let is_valid = region.holds(address, size) && region.is_writable;
             (is_valid && region.lane_stride == 0).then(|| region.host(address, 0).addr())
         };
@@ -80,7 +77,6 @@ impl Block<'_> {
             return (first / 2 == last / 2 && host(first, size).is_some())
                 .then_some((first, size as u8));
         }
-        let loaded = self.narrow_loads.get(word.lane).copied();
         match loaded.and_then(|at| (0..4).find(|&offset| host(offset, 1) == Some(at))) {
             Some(offset) => Some((offset, 1)),
             None if host(0, 4).is_some() => None,

@@ -2,44 +2,47 @@
 
 use std::ffi::{CString, c_int};
 
-use super::{Block, Result, Worker, racy};
+use super::{Block, Result, racy};
 use crate::Access;
 use crate::code::Addressing;
 
 /// The largest width or precision that is honoured.
 const MAX_FIELD: usize = 4096;
 
-/// One thread's view of memory.
-pub(super) struct Reader<'r, 'a> {
-    pub block: &'r Block<'a>,
-    pub worker: &'r mut Worker,
-    pub lane: usize,
-}
-
-impl Reader<'_, '_> {
-    fn read(&mut self, address: u64, size: u64) -> Result<u64> {
-        let region = self.block.region(Addressing::Generic, address, self.worker);
-        self.block.admit(&region, self.lane, address, size, Access::Read)?;
+impl Block<'_> {
+    /// The number at a generic address, as one lane sees it.
+    fn read(&mut self, lane: usize, address: u64, size: u64) -> Result<u64> {
+        let region = self.region(Addressing::Generic, address);
+        self.admit(&region, lane, address, size, Access::Read)?;
         // SAFETY: `admit` checked the range.
-        Ok(unsafe { racy::read(region.host(address, self.lane), size as usize) })
+        Ok(unsafe { racy::read(region.host(address, lane), size as usize) })
     }
 
     /// A C string, or its first `limit` bytes.
-    pub(super) fn string(&mut self, address: u64, limit: usize) -> Result<Vec<u8>> {
-        let mut text = Vec::new();
-        while text.len() < limit {
-            match self.read(address.wrapping_add(text.len() as u64), 1)? {
-                0 => break,
-                byte => text.push(byte as u8),
+    pub(super) fn string(&mut self, lane: usize, address: u64, limit: usize) -> Result<Vec<u8>> {
+        let bytes = (0..limit as u64).map(|at| self.read(lane, address.wrapping_add(at), 1));
+        bytes.take_while(|byte| !matches!(byte, Ok(0))).map(|byte| Ok(byte? as u8)).collect()
+    }
+
+    /// The text, and how many arguments went into it.
+    pub(super) fn printf(&mut self, lane: usize, format: u64, list: u64) -> Result<(Vec<u8>, u64)> {
+        let (format, mut text) = (self.string(lane, format, usize::MAX)?, Vec::new());
+        let mut cursor = Cursor { block: self, lane, format: &format, arguments: list, count: 0 };
+        while let whole @ [byte, rest @ ..] = cursor.format {
+            cursor.format = rest;
+            match if *byte == b'%' { cursor.conversion()? } else { None } {
+                Some(converted) => text.extend(converted),
+                None => text.extend(&whole[..whole.len() - cursor.format.len()]),
             }
         }
-        Ok(text)
+        Ok((text, cursor.count))
     }
 }
 
-/// What remains of the format and of the arguments.
+/// What remains of one lane's format and of its arguments.
 struct Cursor<'a, 'b> {
-    source: Reader<'a, 'b>,
+    block: &'a mut Block<'b>,
+    lane: usize,
     format: &'a [u8],
     arguments: u64,
     count: u64,
@@ -54,7 +57,7 @@ impl<'a> Cursor<'a, '_> {
     fn argument(&mut self, size: u64) -> Result<u64> {
         let address = self.arguments.wrapping_add(size - 1) & !(size - 1);
         (self.arguments, self.count) = (address.wrapping_add(size), self.count + 1);
-        self.source.read(address, size)
+        self.block.read(self.lane, address, size)
     }
 
     /// A width or a precision.
@@ -94,25 +97,21 @@ impl<'a> Cursor<'a, '_> {
                     _ => 64,
                 };
                 let high = self.argument(if bits == 64 { 8 } else { 4 })? << (64 - bits);
-                let is_signed = matches!(kind, b'd' | b'i');
-                let value = if is_signed {
-                    high as i64 >> (64 - bits)
-                } else {
-                    (high >> (64 - bits)) as i64
-                };
-                print_as!(&[b'l', b'l', kind], value)
+                match kind {
+                    b'd' | b'i' => print_as!(&[b'l', b'l', kind], high as i64 >> (64 - bits)),
+                    _ => print_as!(&[b'l', b'l', kind], high >> (64 - bits)),
+                }
             }
             b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => {
                 print_as!(&[kind], f64::from_bits(self.argument(8)?))
             }
             b'c' | b's' | b'p' => {
+                let limit = precision.try_into().unwrap_or(usize::MAX);
                 let body = match (kind, self.argument(if kind == b'c' { 4 } else { 8 })?) {
                     (b'c', byte) => vec![byte as u8],
                     (b'p', address) => format!("{address:#x}").into_bytes(),
                     (_, 0) => b"(null)".to_vec(),
-                    (_, address) => {
-                        self.source.string(address, precision.try_into().unwrap_or(usize::MAX))?
-                    }
+                    (_, address) => self.block.string(self.lane, address, limit)?,
                 };
                 let padding =
                     vec![b' '; (width.unsigned_abs() as usize).saturating_sub(body.len())];
@@ -124,19 +123,4 @@ impl<'a> Cursor<'a, '_> {
         text.truncate(usize::try_from(len).unwrap_or(0));
         Ok(Some(text))
     }
-}
-
-/// The text, and how many arguments went into it.
-pub(super) fn format(mut source: Reader, format: u64, arguments: u64) -> Result<(Vec<u8>, u64)> {
-    let format = source.string(format, usize::MAX)?;
-    let (mut cursor, mut text) =
-        (Cursor { source, format: &format, arguments, count: 0 }, Vec::new());
-    while let whole @ [byte, rest @ ..] = cursor.format {
-        cursor.format = rest;
-        match if *byte == b'%' { cursor.conversion()? } else { None } {
-            Some(converted) => text.extend(converted),
-            None => text.extend(&whole[..whole.len() - cursor.format.len()]),
-        }
-    }
-    Ok((text, cursor.count))
 }

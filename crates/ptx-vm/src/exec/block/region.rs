@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use ptx::Space;
 
-use super::{Block, Grid, Result, Worker, fault};
-use crate::code::Addressing;
+use super::{Block, Grid, Result, fault};
 use crate::code::address::{self, Area, LOCAL_WINDOW, SHARED_WINDOW};
+use crate::code::{Addressing, Transfer};
 use crate::memory::{FRESH, Storage};
-use crate::{Access, Allocation, FindingKind, MemoryKind, Placement};
+use crate::{Access, Allocation, FindingKind, Memory, MemoryKind, Placement};
 
 /// A block's shared memory.
 pub(super) struct SharedMemory {
@@ -72,6 +72,12 @@ impl Mapped {
 
     pub(super) fn clear(&mut self) {
         self.recent.clear();
+    }
+
+    #[inline(always)]
+    fn find(&mut self, address: u64, memory: &Memory) -> Option<Region> {
+        let known = self.recent.iter().find(|(region, _)| region.holds(address, 0));
+        known.map(|it| it.0).or_else(|| Some(self.add(memory.get(address)?)))
     }
 
     fn add(&mut self, allocation: Arc<Allocation>) -> Region {
@@ -153,12 +159,7 @@ impl Region {
 impl Block<'_> {
     /// The region that holds an address. Outside global memory, it may be one that is only near.
     #[inline(always)]
-    pub(super) fn region(
-        &self,
-        addressing: Addressing,
-        address: u64,
-        worker: &mut Worker,
-    ) -> Region {
+    pub(super) fn region(&mut self, addressing: Addressing, address: u64) -> Region {
         let generic = |window| {
             addressing == Addressing::Generic && address::within(window, address).is_some()
         };
@@ -167,14 +168,15 @@ impl Block<'_> {
             Addressing::Local => self.local_region(0, address),
             _ if generic(SHARED_WINDOW) => self.shared_region(SHARED_WINDOW, address),
             _ if generic(LOCAL_WINDOW) => self.local_region(LOCAL_WINDOW, address),
-            _ => match worker.mapped.recent.iter().find(|(region, _)| region.holds(address, 0)) {
-                Some((region, _)) => *region,
-                None => self
-                    .grid
-                    .memory
-                    .get(address)
-                    .map_or(Region::NONE, |found| worker.mapped.add(found)),
-            },
+            _ => self.worker.mapped.find(address, self.grid.memory).unwrap_or(Region::NONE),
+        }
+    }
+
+    /// Leaves the region for an address in `region`, unless the one there holds it.
+    #[inline(always)]
+    pub(super) fn locate(&mut self, transfer: &Transfer, address: u64, region: &mut Region) {
+        if !region.holds(address, 0) {
+            *region = self.region(transfer.addressing, address);
         }
     }
 

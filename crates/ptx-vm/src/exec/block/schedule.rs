@@ -4,7 +4,7 @@
 //! that is furthest behind, so groups meet again as early as they can. Threads that keep polling
 //! memory give way, since they may be waiting for one that is further on.
 
-use super::{Block, Flow, Progress, Result, Worker, fault};
+use super::{Block, Flow, Progress, Result, fault};
 use crate::FindingKind;
 use crate::code::{Op, Transfer};
 use crate::exec::simt::NOBODY;
@@ -146,9 +146,9 @@ impl Block<'_> {
 
     /// Ends a block that has run too long. It also ends one whose finding would never be shown,
     /// because an earlier block has one.
-    pub(super) fn check_steps(&self, worker: &Worker) -> Result {
+    pub(super) fn check_steps(&self) -> Result {
         let limit = self.grid.launch.max_steps;
-        if worker.steps > limit || self.grid.sequence.is_cancelled(self.serial) {
+        if self.worker.steps > limit || self.grid.sequence.is_cancelled(self.serial) {
             return fault(self.simt.active.first, FindingKind::StepLimit { limit });
         }
         Ok(())
@@ -165,9 +165,9 @@ impl Block<'_> {
 
     /// The state in which threads arrive at the target of a jump.
     #[inline(always)]
-    fn arrival(&mut self, target: u32, worker: &Worker) -> Result<State> {
+    fn arrival(&mut self, target: u32) -> Result<State> {
         if target < self.pc {
-            self.check_steps(worker)?;
+            self.check_steps()?;
             // A loop that reads ever higher addresses is going through an array, and will end.
             let [now, before] = &mut self.polling.polled;
             if std::mem::take(&mut self.polling.has_polled)
@@ -183,8 +183,8 @@ impl Block<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn jump(&mut self, target: u32, worker: &Worker) -> Result<Flow> {
-        if self.arrival(target, worker)? == State::Yielded {
+    pub(super) fn jump(&mut self, target: u32) -> Result<Flow> {
+        if self.arrival(target)? == State::Yielded {
             self.park(self.simt.active.mask, target, State::Yielded);
             return Ok(Flow::Stop);
         }
@@ -192,25 +192,25 @@ impl Block<'_> {
         Ok(Flow::Continue)
     }
 
-    pub(super) fn branch(&mut self, op: &Op, targets: [u32; 2], worker: &Worker) -> Result<Flow> {
+    pub(super) fn branch(&mut self, op: &Op, targets: [u32; 2]) -> Result<Flow> {
         let taken = self.simt.ballot(op, 0);
         let sides = [self.simt.active.mask - taken, taken];
         if let Some(empty) = sides.iter().position(Mask::is_empty) {
-            return self.jump(targets[1 - empty], worker);
+            return self.jump(targets[1 - empty]);
         }
         for (mask, target) in sides.into_iter().zip(targets) {
-            let state = self.arrival(target, worker)?;
+            let state = self.arrival(target)?;
             self.park(mask, target, state);
         }
         Ok(Flow::Stop)
     }
 
-    pub(super) fn switch(&mut self, op: &Op, targets: &[u32], worker: &Worker) -> Result<Flow> {
+    pub(super) fn switch(&mut self, op: &Op, targets: &[u32]) -> Result<Flow> {
         for (index, mask) in self.partition(op) {
             let Some(&target) = targets.get(index as usize) else {
                 return fault(mask.first(), FindingKind::BadJump { target: index });
             };
-            let state = self.arrival(target, worker)?;
+            let state = self.arrival(target)?;
             self.park(mask, target, state);
         }
         Ok(Flow::Stop)

@@ -4,7 +4,7 @@
 //! instruction of the same kind, but only on a device of compute capability 7.0 or later.
 
 use super::schedule::State;
-use super::{Block, Flow, Result, Worker, fault};
+use super::{Block, Flow, Result, fault};
 use crate::FindingKind;
 use crate::code::{Collective, Op, Reduction, Shuffle, Slot};
 use crate::lanes::{Mask, WARP, bits};
@@ -28,17 +28,12 @@ pub(super) struct Meetings {
 }
 
 impl Block<'_> {
-    pub(super) fn collective(
-        &mut self,
-        op: &Op,
-        collective: Collective,
-        worker: &mut Worker,
-    ) -> Result<Flow> {
+    pub(super) fn collective(&mut self, op: &Op, collective: Collective) -> Result<Flow> {
         let (active, meetings) = (&self.simt.active, &mut self.meetings);
         let lanes = self.simt.shape.warps() * WARP;
         meetings.offers.resize(lanes, Offer { collective, members: 0, value: 0, operands: [0; 2] });
         meetings.results.resize(lanes, (0, false));
-        worker.steps += 2 * active.count as u64;
+        self.worker.steps += 2 * active.count as u64;
 
         let [members, value, b, c] = [0, 1, 2, 3].map(|index| self.simt.input(op, index));
         for lane in active.stretches().flatten() {
