@@ -179,15 +179,15 @@ impl Block<'_> {
     /// Requires that no thread has exited, if any of `waited` is at an aligned barrier.
     fn check_exits(&mut self, waited: Mask) -> Result {
         let Some((absent, site)) = self.first_exit else { return Ok(()) };
-        let aligned = self.syncing(waited).filter(|&(frame, pc, _)| {
+        let aligned = self.waiting(State::Syncing, waited).filter(|&(frame, pc, _)| {
             let op = &self.frames[frame].function.ops[pc as usize - 1];
             matches!(op.kind, Kind::Barrier(Barrier { aligned: true, counted: false, .. }))
         });
-        let Some((frame, pc, lane)) = aligned.min_by_key(|&(_, _, lane)| lane) else {
+        let Some((frame, pc, mask)) = aligned.min_by_key(|(_, _, mask)| mask.first()) else {
             return Ok(());
         };
         let (arrived, absent) = (waited.count() as u32, self.grid.party(self.serial, absent, site));
         self.point_at(frame, pc);
-        fault(lane, FindingKind::DivergentBarrier { arrived, absent, exited: true })
+        fault(mask.first(), FindingKind::DivergentBarrier { arrived, absent, exited: true })
     }
 }

@@ -45,18 +45,10 @@ impl Block<'_> {
         Ok(Flow::Stop)
     }
 
-    /// The frame, the next op and the lanes of each group that waits for the rest of its warps.
-    pub(super) fn gathering(&self) -> impl Iterator<Item = (usize, u32, Mask)> {
-        self.calls.iter().flat_map(|&frame| {
-            let groups =
-                self.frames[frame].groups.iter().filter(|group| group.state == State::Gathering);
-            groups.map(move |group| (frame, group.pc, group.mask))
-        })
-    }
-
     /// Lets the warps go on that have gathered at one op. False if there are none.
     pub(super) fn release_gathered(&mut self) -> bool {
-        let warps = self.gathering().flat_map(|(.., mask)| mask.whole_warps());
+        let warps =
+            self.waiting(State::Gathering, self.live).flat_map(|(.., mask)| mask.whole_warps());
         let lanes = Mask::of_warps(warps, u32::MAX);
         !lanes.is_empty() && self.wake(lanes, State::Gathering)
     }

@@ -37,6 +37,9 @@ pub(super) struct Group {
     pub state: State,
 }
 
+/// A frame, its next op, and some lanes that wait there.
+type Waiting = (usize, u32, Mask);
+
 #[derive(Default)]
 pub(super) struct Polling {
     /// Whether a thread has read memory as one that waits does, since the last jump back.
@@ -65,15 +68,16 @@ impl Block<'_> {
             {
                 continue;
             } else if !self.wake(self.live, State::Yielded) {
-                let partial = self.gathering().next();
-                if let Some((frame, pc, mask)) = partial {
-                    self.point_at(frame, pc);
-                    let arrived = mask.warp(mask.first() / WARP).count_ones();
-                    return fault(mask.first(), FindingKind::PartialWarp { arrived });
-                }
-                let (frame, pc, lane) = self.syncing(self.live).next().unwrap_or((0, 1, 0));
+                let stuck = |state| self.waiting(state, self.live).next();
+                let (partial, syncing) = (stuck(State::Gathering), stuck(State::Syncing));
+                let (frame, pc, mask) = partial.or(syncing).unwrap_or((0, 1, Mask::default()));
                 self.point_at(frame, pc);
-                return fault(lane, FindingKind::Deadlock { waiting: self.live.count() as u32 });
+                let arrived = mask.warp(mask.first() / WARP).count_ones();
+                let kind = match partial {
+                    Some(_) => FindingKind::PartialWarp { arrived },
+                    None => FindingKind::Deadlock { waiting: self.live.count() as u32 },
+                };
+                return fault(mask.first(), kind);
             }
             self.polling.rounds += 1;
             if self.polling.rounds.is_multiple_of(BLOCK_PATIENCE) {
@@ -127,15 +131,11 @@ impl Block<'_> {
         any
     }
 
-    /// The frame, the next op and the first lane of each group in which some of `lanes` are syncing.
-    pub(super) fn syncing(&self, lanes: Mask) -> impl Iterator<Item = (usize, u32, usize)> {
-        self.calls.iter().flat_map(move |&frame| {
-            let groups =
-                self.frames[frame].groups.iter().filter(|group| group.state == State::Syncing);
-            groups.filter_map(move |group| {
-                Some((frame, group.pc, (group.mask & lanes).lanes().next()?))
-            })
-        })
+    /// Those of `lanes` that are in this state, group by group.
+    pub(super) fn waiting(&self, state: State, lanes: Mask) -> impl Iterator<Item = Waiting> {
+        let groups = |&frame: &usize| self.frames[frame].groups.iter().map(move |it| (frame, it));
+        let groups = self.calls.iter().flat_map(groups).filter(move |(_, it)| it.state == state);
+        groups.map(move |(frame, it)| (frame, it.pc, it.mask & lanes)).filter(|it| !it.2.is_empty())
     }
 
     /// Makes a fault refer to the op before `pc`.

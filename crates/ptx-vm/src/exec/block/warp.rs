@@ -67,7 +67,7 @@ impl Block<'_> {
         for other in waiting.lanes() {
             let mut active = self.simt.active.mask.lanes();
             let Some(lane) = active.find(|&lane| meeting(lane) == meeting(other)) else { continue };
-            for (frame, pc, _) in self.syncing(Mask::from_iter([other])) {
+            for (frame, pc, _) in self.waiting(State::Syncing, Mask::from_iter([other])) {
                 let theirs = &self.frames[frame].function.ops[pc as usize - 1];
                 if self.call_stack(frame, theirs).ne(self.call_stack(self.frame, op)) {
                     let problem = format!(
