@@ -34,7 +34,6 @@ mod stamp;
 
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
-use std::sync::Arc;
 
 pub(crate) use order::Clock;
 use order::Order;
@@ -82,7 +81,7 @@ pub(crate) struct BlockChecks {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Target<'a> {
-    Global(&'a Arc<Allocation>),
+    Global(&'a Allocation),
     Shared,
 }
 
@@ -176,10 +175,12 @@ impl BlockChecks {
     }
 
     fn record_put_off(&mut self, releases: &Releases) -> Verdict {
-        let judge = Judge { order: &self.order, releases, has_observed: &|_| false };
         for (run, transfer, stamp) in self.put_off.drain(..) {
             for row in run.simple_rows(transfer.size()) {
-                self.shadow.record(&Use::new(row, &transfer, stamp.site), stamp, &judge)?;
+                let access = &Use::new(row, &transfer, stamp.site);
+                let judge =
+                    Judge { access, order: &self.order, releases, has_observed: &|_| false };
+                self.shadow.record(stamp, &judge)?;
             }
         }
         Ok(())
@@ -197,10 +198,8 @@ impl BlockChecks {
             Target::Global(allocation) => {
                 let extent = allocation.extent();
                 // Registered memory can start anywhere, and lines must be aligned as addresses are.
-                let shadow = grid
-                    .shadows
-                    .entry(extent.address)
-                    .or_insert_with(|| (extent, Shadow::skewed(extent)));
+                let new = || (extent, Shadow::skewed(extent));
+                let shadow = grid.shadows.entry(extent.address).or_insert_with(new);
                 (&mut shadow.1, allocation.written.as_ref(), extent.address, None)
             }
         };
@@ -214,10 +213,9 @@ impl BlockChecks {
         }
 
         let stamp = self.order.stamp(transfer.class, access.site);
-        let has_observed = |offset: u64| self.observed.contains(&((base + offset) / LINE));
-        let judge =
-            Judge { order: &self.order, releases: &grid.releases, has_observed: &has_observed };
-        shadow.record(access, stamp, &judge)?;
+        let has_observed = &|offset: u64| self.observed.contains(&((base + offset) / LINE));
+        let judge = Judge { access, order: &self.order, releases: &grid.releases, has_observed };
+        shadow.record(stamp, &judge)?;
         if transfer.class == Class::Write
             && !access.is_spread
             && let Some(lane) = access.lanes.clone().skip(1).find(|&lane| (access.differs)(lane))

@@ -3,7 +3,7 @@
 //! Each 64-byte line has a short list of them. One record stands for all the lanes that used the line
 //! side by side, so regular code costs a record for each line, not for each thread.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 use super::order::Order;
 use super::releases::Releases;
@@ -26,8 +26,9 @@ fn conflict(a: Class, b: Class) -> bool {
     clash(a, b) || clash(b, a)
 }
 
-/// What decides whether two accesses race.
+/// An access, and what decides whether it races with another.
 pub(super) struct Judge<'a> {
+    pub access: &'a Use<'a>,
     pub order: &'a Order,
     pub releases: &'a Releases,
     /// Whether the block has used the result of an atomic near this offset.
@@ -74,7 +75,8 @@ impl Shadow {
     }
 
     /// Compares an access with the earlier ones, and adds it to them.
-    pub(super) fn record(&mut self, access: &Use, mut stamp: Stamp, judge: &Judge) -> Verdict {
+    pub(super) fn record(&mut self, mut stamp: Stamp, judge: &Judge) -> Verdict {
+        let access = judge.access;
         let Range { start, end } = access.bytes();
         let (start, end) = (start + self.skew, end + self.skew);
         let (first, last) = ((start / LINE) as usize, ((end - 1) / LINE) as usize);
@@ -96,7 +98,7 @@ impl Shadow {
             if self.heads[line] == 0 {
                 self.insert(line, bytes, stamp);
             } else {
-                self.compare(line, bytes, stamp, access, judge)?;
+                self.compare(line, bytes, stamp, judge)?;
             }
             stamp.first += (LINE >> stamp.shift) as i16;
             stamp.last = stamp.first;
@@ -116,14 +118,7 @@ impl Shadow {
         }
     }
 
-    fn compare(
-        &mut self,
-        line: usize,
-        bytes: u64,
-        new: Stamp,
-        access: &Use,
-        judge: &Judge,
-    ) -> Verdict {
+    fn compare(&mut self, line: usize, bytes: u64, new: Stamp, judge: &Judge) -> Verdict {
         // Of the readers or atomics that nothing orders, three are kept for a byte, at most two of
         // them from one warp. These are the bytes that have at least one, two and three so far.
         let (mut unordered, mut neighbours) = ([0_u64; 3], [0_u64; 2]);
@@ -143,17 +138,11 @@ impl Shadow {
                         || (in_block
                             && old.class == Class::Read
                             && self.is_stored(next, both, judge));
-                    if judge.examine(&old, is_store, &new, both, start, access)? && in_block {
+                    if judge.examine(&old, is_store, &new, both, start)? && in_block {
                         // Lanes that stored one value are remembered as one range.
                         let (all, ends) = (hull(&kept, bytes), hull(&old, both));
-                        let (first, last) =
-                            (*all.start().min(ends.start()), *all.end().max(ends.end()));
-                        kept = Stamp {
-                            shift: TOGETHER,
-                            first: first as i16,
-                            last: last as i16,
-                            ..new
-                        };
+                        let (first, last) = (all.0.min(ends.0) as i16, all.1.max(ends.1) as i16);
+                        kept = Stamp { shift: TOGETHER, first, last, ..new };
                     }
                 }
                 if new.class == Class::Write
@@ -162,11 +151,8 @@ impl Shadow {
                     own &= !bytes;
                     self.records[index].bytes = own;
                 } else if old.class == new.class {
-                    unordered = [
-                        unordered[0] | both,
-                        unordered[1] | (unordered[0] & both),
-                        unordered[2] | (unordered[1] & both),
-                    ];
+                    let [one, two, three] = unordered;
+                    unordered = [one | both, two | (one & both), three | (two & both)];
                     let warp = |stamp: &Stamp| stamp.lanes(both.trailing_zeros()).0 / WARP;
                     if in_block && warp(&old) == warp(&new) {
                         neighbours = [neighbours[0] | both, neighbours[1] | (neighbours[0] & both)];
@@ -174,11 +160,10 @@ impl Shadow {
                 }
             }
             if own == 0 {
-                *(if previous == 0 {
-                    &mut self.heads[line]
-                } else {
-                    &mut self.records[previous].next
-                }) = next;
+                match previous {
+                    0 => self.heads[line] = next,
+                    _ => self.records[previous].next = next,
+                }
                 self.records[index].next = std::mem::replace(&mut self.free, index as u32);
             } else {
                 equal = if old == new { index } else { equal };
@@ -247,9 +232,9 @@ impl Shadow {
     }
 }
 
-/// The lanes from the first to the last that used any of `bytes`.
-fn hull(stamp: &Stamp, bytes: u64) -> RangeInclusive<usize> {
-    stamp.lanes(bytes.trailing_zeros()).0..=stamp.lanes(bytes.ilog2()).1
+/// The first and the last of the lanes that used any of `bytes`.
+fn hull(stamp: &Stamp, bytes: u64) -> (usize, usize) {
+    (stamp.lanes(bytes.trailing_zeros()).0, stamp.lanes(bytes.ilog2()).1)
 }
 
 impl Judge<'_> {
@@ -264,7 +249,6 @@ impl Judge<'_> {
         new: &Stamp,
         bytes: u64,
         start: u64,
-        access: &Use,
     ) -> Result<bool, (usize, u64, Problem)> {
         let in_block = old.block == new.block;
         // An atomic's result can prove that the others are done, as when the last block resets a counter.
@@ -293,7 +277,7 @@ impl Judge<'_> {
                 let Some(other) = [theirs.0, theirs.1].into_iter().find(unordered) else {
                     continue;
                 };
-                if !is_store || new.class != Class::Write || (access.changes)(lane) {
+                if !is_store || new.class != Class::Write || (self.access.changes)(lane) {
                     let problem = Problem::Race { other: *old, lane: other };
                     return Err((lane, start.wrapping_add(byte as u64), problem));
                 }
