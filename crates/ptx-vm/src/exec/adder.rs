@@ -28,6 +28,9 @@ pub(super) type Planes<T, const N: usize> = [[T; WARP]; N];
 /// A row of a tile of B or of sums. The even columns come first, as in the planes of a sum.
 pub(super) type Row<T> = [T; 8];
 
+/// The rows of a tile of sums.
+pub(super) type Sums<T> = [Row<T>; 8];
+
 /// As the exponent of a zero, this keeps its products below all others.
 const ABSENT: i32 = -1000;
 /// As the exponent of an infinity or a NaN, this keeps its products above all others, even with zero.
@@ -52,7 +55,7 @@ pub(super) struct Adder {
 
 /// The factors of one tile.
 #[derive(Clone, Copy)]
-pub(super) struct Factors<const N: usize> {
+pub(super) struct Tile<const N: usize> {
     values: Planes<f32, N>,
     exponents: Planes<i32, N>,
 }
@@ -77,140 +80,22 @@ impl Adder {
     }
 
     #[inline(always)]
-    pub(super) fn factors<const N: usize>(self, values: Planes<f32, N>) -> Factors<N> {
+    pub(super) fn factors<const N: usize>(self, values: Planes<f32, N>) -> Tile<N> {
         let mut exponents = [[0; WARP]; N];
         for (to, &value) in exponents.as_flattened_mut().iter_mut().zip(values.as_flattened()) {
             *to = exponent(value, self.least_factor);
         }
-        Factors { values, exponents }
+        Tile { values, exponents }
     }
 
     /// Adds the product of a row of tiles and a column of them to the rows of `sums`.
     #[inline(always)]
-    pub(super) fn add<const N: usize>(
-        self,
-        sums: &mut [Row<f32>; 8],
-        a: &[Factors<N>],
-        b: &[Factors<N>],
-    ) {
+    pub(super) fn add<const N: usize>(self, sums: &mut Sums<f32>, a: &[Tile<N>], b: &[Tile<N>]) {
         match self.batch {
-            2 => self.add_batches::<N, 2>(sums, a, b),
-            4 => self.add_batches::<N, 4>(sums, a, b),
-            _ => self.add_batches::<N, 8>(sums, a, b),
+            2 => Batch::<N, 2>::add_all(self, sums, a, b),
+            4 => Batch::<N, 4>::add_all(self, sums, a, b),
+            _ => Batch::<N, 8>::add_all(self, sums, a, b),
         }
-    }
-
-    #[inline(always)]
-    fn add_batches<const N: usize, const BATCH: usize>(
-        self,
-        sums: &mut [Row<f32>; 8],
-        a: &[Factors<N>],
-        b: &[Factors<N>],
-    ) {
-        for first in (0..4 * a.len()).step_by(BATCH) {
-            let tiles = first / 4..first / 4 + BATCH.div_ceil(4);
-            let (a, b) = (&a[tiles.clone()], &b[tiles]);
-            let start = if BATCH < 4 { first % 4 } else { 0 };
-            let batch = Batch::<N, BATCH> { a, b, start };
-            // Each step goes through all rows, so that the CPU can overlap their work.
-            let (mut greatest, mut totals) = ([[0; 8]; 8], [[0.0; 8]; 8]);
-            for row in 0..8 {
-                greatest[row] = self.greatest_exponents(batch, row, sums[row]);
-            }
-            for row in 0..8 {
-                totals[row] = self.totals(batch, row, sums[row], greatest[row]);
-            }
-            self.round(totals.as_flattened(), sums.as_flattened_mut());
-        }
-    }
-
-    #[inline(always)]
-    fn greatest_exponents<const N: usize, const BATCH: usize>(
-        self,
-        batch: Batch<N, BATCH>,
-        row: usize,
-        sums: Row<f32>,
-    ) -> Row<i32> {
-        // An `f32`'s floor is not ordinary, so it is left to `extreme_totals`.
-        let (least_sum, floor) = if self.sums_halves { (-14, self.floor) } else { (-126, ABSENT) };
-        let mut greatest = [0; 8];
-        for column in 0..8 {
-            greatest[column] = exponent(sums[column], least_sum).max(floor);
-        }
-        batch.for_each(
-            row,
-            |tile| &tile.exponents,
-            #[inline(always)]
-            |a, b| (0..8).for_each(|column| greatest[column] = greatest[column].max(a + b[column])),
-        );
-        greatest
-    }
-
-    /// The exact totals of the terms, once they are aligned and cut.
-    #[inline(always)]
-    fn totals<const N: usize, const BATCH: usize>(
-        self,
-        batch: Batch<N, BATCH>,
-        row: usize,
-        sums: Row<f32>,
-        greatest: Row<i32>,
-    ) -> Row<f64> {
-        let (mut is_ordinary, mut scales, mut totals) = (true, [0.0; 8], [0.0; 8]);
-        for column in 0..8 {
-            let is_empty = greatest[column] < ABSENT / 2;
-            is_ordinary &= is_empty | ORDINARY.contains(&greatest[column]);
-            let shift = if is_empty { 0 } else { self.fraction - greatest[column] };
-            scales[column] = f32::from_bits(((shift + 127) << 23) as u32);
-        }
-        if !is_ordinary {
-            return self.extreme_totals(batch, row, sums, greatest);
-        }
-        // SAFETY: every term is finite and below 4 × 2^greatest, so it is below 2^27 once scaled.
-        let cut = |term: f32, column: usize| unsafe { (term * scales[column]).to_int_unchecked() };
-        // Sixteen products fit an `i32`, but not with the old sum.
-        let mut products = [0_i32; 8];
-        batch.for_each(
-            row,
-            |tile| &tile.values,
-            #[inline(always)]
-            |a, b| (0..8).for_each(|column| products[column] += cut(a * b[column], column)),
-        );
-        for column in 0..8 {
-            let (old, ulp): (i32, _) = (cut(sums[column], column), inverse(scales[column]));
-            totals[column] = (f64::from(products[column]) + f64::from(old)) * f64::from(ulp);
-        }
-        totals
-    }
-
-    /// As [`Adder::totals`], for terms of any size. Infinities and NaNs pass through the arithmetic.
-    #[inline(always)]
-    fn extreme_totals<const N: usize, const BATCH: usize>(
-        self,
-        batch: Batch<N, BATCH>,
-        row: usize,
-        sums: Row<f32>,
-        greatest: Row<i32>,
-    ) -> Row<f64> {
-        let (mut scales, mut totals) = ([0.0; 8], [0.0; 8]);
-        for column in 0..8 {
-            scales[column] = power_of_two(self.fraction - greatest[column].clamp(self.floor, 256));
-            totals[column] += (f64::from(sums[column]) * scales[column]).trunc();
-        }
-        batch.for_each(
-            row,
-            |tile| &tile.values,
-            #[inline(always)]
-            |a, b| {
-                for column in 0..8 {
-                    totals[column] +=
-                        (f64::from(a) * f64::from(b[column]) * scales[column]).trunc();
-                }
-            },
-        );
-        for column in 0..8 {
-            totals[column] /= scales[column];
-        }
-        totals
     }
 
     /// Rounds totals to the type of the running sum. One that is too large becomes an infinity.
@@ -240,18 +125,112 @@ impl Adder {
 /// The factors in `BATCH` registers along K, from register `start` of the first tiles on.
 #[derive(Clone, Copy)]
 struct Batch<'a, const N: usize, const BATCH: usize> {
-    a: &'a [Factors<N>],
-    b: &'a [Factors<N>],
+    adder: Adder,
+    a: &'a [Tile<N>],
+    b: &'a [Tile<N>],
     start: usize,
 }
 
 impl<const N: usize, const BATCH: usize> Batch<'_, N, BATCH> {
+    /// As [`Adder::add`].
+    #[inline(always)]
+    fn add_all(adder: Adder, sums: &mut Sums<f32>, a: &[Tile<N>], b: &[Tile<N>]) {
+        for first in (0..4 * a.len()).step_by(BATCH) {
+            let tiles = first / 4..first / 4 + BATCH.div_ceil(4);
+            let start = if BATCH < 4 { first % 4 } else { 0 };
+            let batch = Batch::<N, BATCH> { adder, a: &a[tiles.clone()], b: &b[tiles], start };
+            // Each step goes through all rows, so that the CPU can overlap their work.
+            let (mut greatest, mut totals) = ([[0; 8]; 8], [[0.0; 8]; 8]);
+            for row in 0..8 {
+                greatest[row] = batch.greatest_exponents(row, sums[row]);
+            }
+            for row in 0..8 {
+                totals[row] = batch.totals(row, sums[row], greatest[row]);
+            }
+            adder.round(totals.as_flattened(), sums.as_flattened_mut());
+        }
+    }
+
+    #[inline(always)]
+    fn greatest_exponents(self, row: usize, sums: Row<f32>) -> Row<i32> {
+        // An `f32`'s floor is not ordinary, so it is left to `extreme_totals`.
+        let Adder { sums_halves, floor, .. } = self.adder;
+        let (least_sum, floor) = if sums_halves { (-14, floor) } else { (-126, ABSENT) };
+        let mut greatest = [0; 8];
+        for column in 0..8 {
+            greatest[column] = exponent(sums[column], least_sum).max(floor);
+        }
+        self.for_each(
+            row,
+            |tile| &tile.exponents,
+            #[inline(always)]
+            |a, b| (0..8).for_each(|column| greatest[column] = greatest[column].max(a + b[column])),
+        );
+        greatest
+    }
+
+    /// The exact totals of the terms, once they are aligned and cut.
+    #[inline(always)]
+    fn totals(self, row: usize, sums: Row<f32>, greatest: Row<i32>) -> Row<f64> {
+        let (mut is_ordinary, mut scales, mut totals) = (true, [0.0; 8], [0.0; 8]);
+        for column in 0..8 {
+            let is_empty = greatest[column] < ABSENT / 2;
+            is_ordinary &= is_empty | ORDINARY.contains(&greatest[column]);
+            let shift = if is_empty { 0 } else { self.adder.fraction - greatest[column] };
+            scales[column] = f32::from_bits(((shift + 127) << 23) as u32);
+        }
+        if !is_ordinary {
+            return self.extreme_totals(row, sums, greatest);
+        }
+        // SAFETY: every term is finite and below 4 × 2^greatest, so it is below 2^27 once scaled.
+        let cut = |term: f32, column: usize| unsafe { (term * scales[column]).to_int_unchecked() };
+        // Sixteen products fit an `i32`, but not with the old sum.
+        let mut products = [0_i32; 8];
+        self.for_each(
+            row,
+            |tile| &tile.values,
+            #[inline(always)]
+            |a, b| (0..8).for_each(|column| products[column] += cut(a * b[column], column)),
+        );
+        for column in 0..8 {
+            let (old, ulp): (i32, _) = (cut(sums[column], column), inverse(scales[column]));
+            totals[column] = (f64::from(products[column]) + f64::from(old)) * f64::from(ulp);
+        }
+        totals
+    }
+
+    /// As [`Batch::totals`], for terms of any size. Infinities and NaNs pass through the arithmetic.
+    #[inline(always)]
+    fn extreme_totals(self, row: usize, sums: Row<f32>, greatest: Row<i32>) -> Row<f64> {
+        let Adder { fraction, floor, .. } = self.adder;
+        let (mut scales, mut totals) = ([0.0; 8], [0.0; 8]);
+        for column in 0..8 {
+            scales[column] = power_of_two(fraction - greatest[column].clamp(floor, 256));
+            totals[column] += (f64::from(sums[column]) * scales[column]).trunc();
+        }
+        self.for_each(
+            row,
+            |tile| &tile.values,
+            #[inline(always)]
+            |a, b| {
+                for column in 0..8 {
+                    totals[column] +=
+                        (f64::from(a) * f64::from(b[column]) * scales[column]).trunc();
+                }
+            },
+        );
+        for column in 0..8 {
+            totals[column] /= scales[column];
+        }
+        totals
+    }
+
     /// Gives `f` one part of each factor in a row of A, and of the eight in B that it multiplies.
     #[inline(always)]
     fn for_each<T: Copy>(
         self,
         row: usize,
-        part: impl Fn(&Factors<N>) -> &Planes<T, N>,
+        part: impl Fn(&Tile<N>) -> &Planes<T, N>,
         mut f: impl FnMut(T, &[T]),
     ) {
         for register in 0..BATCH {

@@ -6,28 +6,29 @@ use std::array::from_fn;
 
 use ptx::Type;
 
-use super::adder::{Adder, Planes, Row};
+use super::adder::{Adder, Planes, Sums};
 use crate::code::{Mma, STAGED_RESULTS};
 use crate::column::{Columns, Element, vectorised};
 use crate::lanes::{Mask, WARP};
 use crate::soft::{Format, Rounding};
 
-/// Multiplies the staged fragments of some whole warps, as a GPU of compute capability `arch` does.
-pub(super) fn multiply(mma: Mma, arch: u32, staged: &Columns, lanes: &Mask) {
-    match mma.numbers[1] {
-        Type::F16 | Type::Bf16 => multiply_floats::<2>(mma, arch, staged, lanes),
-        Type::Tf32 => multiply_floats::<1>(mma, arch, staged, lanes),
-        Type::F64 => multiply_in_order::<f64, 1>(mma, staged, lanes, |sum, a, b| a.mul_add(b, sum)),
-        _ => multiply_in_order::<i32, 4>(mma, staged, lanes, |sum, a, b| sum.wrapping_add(a * b)),
+/// An instruction, the staging columns that have its fragments, and the whole warps that run it.
+pub(super) type Product<'a> = (Mma, &'a Columns, &'a Mask);
+
+/// Multiplies as a GPU of compute capability `arch` does.
+pub(super) fn multiply(product: Product, arch: u32) {
+    match product.0.numbers[1] {
+        Type::F16 | Type::Bf16 => multiply_floats::<2>(product, arch),
+        Type::Tf32 => multiply_floats::<1>(product, arch),
+        Type::F64 => multiply_in_order::<f64, 1>(product, |sum, a, b| a.mul_add(b, sum)),
+        _ => multiply_in_order::<i32, 4>(product, |sum, a, b| sum.wrapping_add(a * b)),
     }
 }
 
-fn multiply_floats<const N: usize>(mma: Mma, arch: u32, staged: &Columns, lanes: &Mask) {
-    let adder = Adder::new(arch, mma);
+fn multiply_floats<const N: usize>(product: Product, arch: u32) {
+    let adder = Adder::new(arch, product.0);
     multiply_with(
-        mma,
-        staged,
-        lanes,
+        product,
         #[inline(always)]
         |values| adder.factors::<N>(values),
         #[inline(always)]
@@ -35,16 +36,9 @@ fn multiply_floats<const N: usize>(mma: Mma, arch: u32, staged: &Columns, lanes:
     );
 }
 
-fn multiply_in_order<T: Element, const N: usize>(
-    mma: Mma,
-    staged: &Columns,
-    lanes: &Mask,
-    add_product: impl Fn(T, T, T) -> T,
-) {
+fn multiply_in_order<T: Element, const N: usize>(product: Product, add: impl Fn(T, T, T) -> T) {
     multiply_with(
-        mma,
-        staged,
-        lanes,
+        product,
         |values: Planes<T, N>| values,
         #[inline(always)]
         |sums, a, b| {
@@ -54,7 +48,7 @@ fn multiply_in_order<T: Element, const N: usize>(
                         for plane in 0..N {
                             let (a, b) = (a[plane][4 * row + lane], &b[plane][8 * lane..][..8]);
                             for column in 0..8 {
-                                sums[column] = add_product(sums[column], a, b[column]);
+                                sums[column] = add(sums[column], a, b[column]);
                             }
                         }
                     }
@@ -103,11 +97,9 @@ fn unpack<T: Element, const N: usize>(number: Type, registers: [T; WARP]) -> Pla
 /// The factors have `N` elements in a register, and `prepare` gets each tile of them. `add` adds the
 /// product of a row of A's tiles and a column of B's to a tile of sums. B's are [`by_rows`].
 fn multiply_with<T: Element, Tile: Copy, const N: usize>(
-    mma: Mma,
-    staged: &Columns,
-    lanes: &Mask,
+    (mma, staged, lanes): Product,
     prepare: impl Fn(Planes<T, N>) -> Tile,
-    add: impl Fn(&mut [Row<T>; 8], &[Tile], &[Tile]),
+    add: impl Fn(&mut Sums<T>, &[Tile], &[Tile]),
 ) {
     let ([down, across, along], [d_number, a_number, b_number, c_number]) =
         (mma.tiles.map(usize::from), mma.numbers);
@@ -161,7 +153,7 @@ fn multiply_with<T: Element, Tile: Copy, const N: usize>(
     );
 }
 
-/// Turns a tile of B into [`Row`]s.
+/// Turns a tile of B into [`Row`](super::adder::Row)s.
 #[inline(always)]
 fn by_rows<T: Element>(registers: [T; WARP]) -> [T; WARP] {
     let mut reordered = registers;

@@ -74,10 +74,10 @@ impl Block<'_> {
     }
 
     pub(super) fn multiply(&mut self, mma: Mma) -> Result {
-        let lanes = self.simt.active.mask;
+        let (lanes, arch) = (self.simt.active.mask, self.grid.launch.arch);
         let tiles: u64 = mma.tiles.into_iter().map(u64::from).product();
         self.worker.steps += 8 * tiles * (self.simt.active.count / WARP) as u64;
-        products::multiply(mma, self.grid.launch.arch, self.staging(), &lanes);
+        products::multiply((mma, self.staging(), &lanes), arch);
         if self.grid.launch.traps_nan { self.judge_product(mma) } else { Ok(()) }
     }
 
