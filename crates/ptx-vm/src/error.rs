@@ -4,7 +4,6 @@ use std::fmt;
 
 /// Why a module was not loaded. It displays as `line 12: message`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct LoadError {
     /// The kind of problem.
     pub kind: LoadErrorKind,
@@ -16,7 +15,6 @@ pub struct LoadError {
 
 /// The kinds of [`LoadError`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum LoadErrorKind {
     /// A GPU's driver would refuse it too.
     Malformed,

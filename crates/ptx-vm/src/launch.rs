@@ -8,7 +8,6 @@ use crate::{Access, Extent, Finding, Profile, Sample};
 
 /// One run of a kernel. Start from [`Launch::new`], and set the fields that differ.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Launch {
     /// The size in blocks.
     pub grid: [u32; 3],
@@ -72,7 +71,6 @@ impl Launch {
 
 /// What a launch did.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 #[must_use]
 pub struct Outcome {
     /// What the kernel printed, block by block, for the caller to write out.
@@ -85,7 +83,6 @@ pub struct Outcome {
 
 /// The bytes of one allocation that a launch touched.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Footprint {
     /// The allocation.
     pub extent: Extent,

@@ -4,7 +4,6 @@ use std::fmt;
 
 /// Why some text is not PTX that can be read.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Error {
     /// The line of the text, counted from 1.
     pub line: u32,

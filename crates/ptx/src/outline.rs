@@ -5,7 +5,6 @@ use crate::{Error, Layout, Space};
 
 /// A module's header, kernels and undefined names.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Outline {
     /// The ISA version, as major and minor.
     pub version: (u32, u32),
@@ -20,7 +19,6 @@ pub struct Outline {
 
 /// A kernel's signature.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct KernelOutline {
     /// The name of the entry.
     pub name: String,

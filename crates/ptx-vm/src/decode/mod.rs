@@ -76,8 +76,8 @@ pub(crate) fn decode(
     body: &ptx::Body,
     sites: &mut Sites,
 ) -> Result<Function> {
-    let mut header = Instruction::default();
-    (header.opcode, header.line) = (source.name.clone(), source.line);
+    let (opcode, line) = (source.name.clone(), source.line);
+    let header = Instruction { opcode, line, ..Instruction::default() };
     let site = sites.add(source.line, None);
     let mut decoder = Decoder {
         symbols,

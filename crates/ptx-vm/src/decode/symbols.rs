@@ -16,7 +16,6 @@ const MAX_ARGUMENTS: usize = 32764;
 
 /// A module's `.global` or `.const` variable.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Global {
     /// The name as written.
     pub name: String,

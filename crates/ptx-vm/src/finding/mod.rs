@@ -13,7 +13,6 @@ use crate::Placement;
 
 /// A bug in a kernel. It displays as a whole message of several lines, with no final newline.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Finding {
     /// What went wrong.
     pub kind: FindingKind,
@@ -51,7 +50,6 @@ pub struct Party {
 
 /// What went wrong.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "`size` is the access's in bytes, and `place` is where it landed")]
 pub enum FindingKind {
     /// An access to memory that is not the kernel's: out of bounds, freed, null or the host's.

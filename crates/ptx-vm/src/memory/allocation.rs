@@ -6,7 +6,6 @@ use super::{Storage, Written};
 
 /// What an allocation is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum MemoryKind {
     /// Device memory that the host asked for.
     Device,

@@ -8,7 +8,6 @@ use super::{Extent, MemoryKind};
 
 /// Where an address lies. It displays as `0 bytes past the end of a 4000-byte allocation`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "`offset` counts bytes from the start, and may lie outside")]
 pub enum Placement {
     /// In or near a live allocation.

@@ -2,7 +2,6 @@
 
 /// One instruction, such as `@%p1 ld.global.f32 %f1, [%rd2+4];`.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Instruction {
     /// The predicate after `@`.
     pub guard: Option<Guard>,
@@ -57,7 +56,6 @@ pub enum Symbol {
 
 /// An operand. Constant expressions are already folded.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Operand {
     /// A register, or one element of a vector register.
     Reg(Reg),

@@ -10,7 +10,6 @@ pub use variable::{Initialiser, Layout, Relocation, Space, Type, Variable};
 
 /// One PTX file.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Module {
     /// What it was parsed from.
     pub text: std::sync::Arc<str>,
@@ -64,7 +63,6 @@ pub struct Inlined {
 
 /// A kernel (`.entry`) or a device function (`.func`).
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Function {
     /// The name as written.
     pub name: String,
@@ -93,7 +91,6 @@ impl Function {
 
 /// A function's code, with nested scopes flattened.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Body {
     /// The type of each [`Reg`]. Only registers in use are listed, and all are scalars.
     pub registers: Vec<Type>,

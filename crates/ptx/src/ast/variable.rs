@@ -4,7 +4,6 @@ use super::{Reg, Symbol};
 
 /// A variable or a parameter.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Variable {
     /// The name as written.
     pub name: String,
@@ -94,7 +93,6 @@ macro_rules! types {
     ($($variant:ident $name:literal $size:literal,)*) => {
         /// A scalar type. A register or a variable can have any but `.tf32`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
         pub enum Type {
             $(#[doc = concat!("`.", $name, "`")] $variant,)*
         }
