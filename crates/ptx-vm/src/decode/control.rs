@@ -118,20 +118,16 @@ impl<'a> Decoder<'a> {
             rest.split_first().ok_or_else(|| self.malformed("it names no function"))?;
         let (arguments, rest) = list(rest);
         let functions = &self.symbols.module.functions;
-        let of_function = |index: usize| (&functions[index].returns, &functions[index].params);
-        let (callee, (returns, params)) = match (target, rest) {
+        let (callee, ptx::Function { returns, params, .. }) = match (target, rest) {
             (&Operand::Symbol(Symbol::Function(index), 0), []) if !functions[index].is_kernel => {
                 self.use_function(index)?;
-                (Some(index), of_function(index))
+                (Some(index), &functions[index])
             }
-            (Operand::Reg(_), [Operand::Prototype(index)]) => {
-                let prototype = &self.body.prototypes[*index];
-                (None, (&prototype.returns, &prototype.params))
-            }
+            (Operand::Reg(_), [Operand::Prototype(index)]) => (None, &self.body.prototypes[*index]),
             (Operand::Reg(_), [Operand::CallTable(index)])
-                if !self.body.call_tables[*index].is_empty() =>
+                if let [first, ..] = self.body.call_tables[*index][..] =>
             {
-                (None, of_function(self.body.call_tables[*index][0]))
+                (None, &functions[first])
             }
             _ => return Err(self.malformed("it needs a function, or a register and a prototype")),
         };

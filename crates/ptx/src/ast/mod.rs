@@ -100,17 +100,8 @@ pub struct Body {
     pub instructions: Vec<Instruction>,
     /// For each `.branchtargets` list, the indexes of the instructions that it names.
     pub branch_tables: Vec<Vec<usize>>,
-    /// Each `.callprototype`.
-    pub prototypes: Vec<Prototype>,
+    /// Each `.callprototype`, as a function that has only results and parameters.
+    pub prototypes: Vec<Function>,
     /// For each `.calltargets` list, the indexes of the functions that it names.
     pub call_tables: Vec<Vec<usize>>,
-}
-
-/// The signature that an indirect call expects.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Prototype {
-    /// Where results go.
-    pub returns: Vec<Variable>,
-    /// The parameters, in order.
-    pub params: Vec<Variable>,
 }

@@ -6,7 +6,7 @@ use std::mem;
 use super::scope::Binding;
 use super::{Bodies, Parser, Result};
 use crate::lexer::{Kind, Token};
-use crate::{Body, Function, Prototype, Space, Symbol, Variable};
+use crate::{Body, Function, Space, Symbol, Variable};
 
 /// The directives that may follow a parameter list, with the most numbers that each takes.
 const DIRECTIVES: [(&str, usize); 12] = [
@@ -137,12 +137,12 @@ impl<'a> Parser<'a> {
     }
 
     /// What follows `.callprototype`.
-    pub(super) fn prototype(&mut self) -> Result<Prototype> {
+    pub(super) fn prototype(&mut self) -> Result<Function> {
         let returns = unnamed(self.parenthesised(Self::parameter)?);
         self.tokens.expect("_")?;
         let params = unnamed(self.parenthesised(Self::parameter)?);
         self.directives()?;
-        Ok(Prototype { returns, params })
+        Ok(Function { returns, params, ..Function::default() })
     }
 
     /// Reads the name of a declared function, and gives its index.
