@@ -94,9 +94,8 @@ impl Decoder<'_> {
         let is_special = |operand| matches!(operand, &Operand::Special(_));
         if operands.iter().any(is_special) && opcode != "mov" && opcode != "cvt" {
             return Err(self.malformed("only `mov` and `cvt` can read a special register"));
-        } else if let [Operand::Address(to), ..] = operands[..]
+        } else if let [Operand::Address(Base::Symbol(Symbol::Param(_)), _), ..] = operands[..]
             && opcode == "st"
-            && matches!(to.base, Base::Symbol(Symbol::Param(_)))
         {
             return Err(self.malformed("a function's own parameters cannot be written"));
         }

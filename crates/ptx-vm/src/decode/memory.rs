@@ -2,7 +2,7 @@
 
 use ptx::Type::{self, B8, B16, B32, B64, Bf16, Bf16x2, F16, F16x2, F32, F64};
 use ptx::Type::{S8, S16, S32, S64, U8, U16, U32, U64};
-use ptx::{Base, Operand, Space};
+use ptx::{Base, Operand, Space, Symbol::Param};
 
 use super::float::{self, Float};
 use super::integer::{self, Int};
@@ -95,7 +95,7 @@ impl Decoder<'_> {
 
     /// Reads a memory operand. Its offset goes into `transfer`, and so does a symbol's space.
     pub(super) fn address(&mut self, operand: &Operand, transfer: &mut Transfer) -> Result<Slot> {
-        let Operand::Address(ptx::Address { base, offset }) = *operand else {
+        let Operand::Address(base, offset) = *operand else {
             return Err(self.malformed("it needs an address in brackets"));
         };
         transfer.offset = offset as u64;
@@ -121,8 +121,7 @@ impl Decoder<'_> {
 
     /// The place among the kernel's arguments that an operand names, if it is a valid one.
     fn argument(&self, operand: &Operand, size: usize) -> Option<usize> {
-        let Operand::Address(ptx::Address { base, offset }) = *operand else { return None };
-        let Base::Symbol(ptx::Symbol::Param(index)) = base else { return None };
+        let &Operand::Address(Base::Symbol(Param(index)), offset) = operand else { return None };
         let (field, offset) = (self.function.params[index], usize::try_from(offset).ok()?);
         let at = field.offset + offset;
         let valid = offset + size <= field.size && at.is_multiple_of(size);

@@ -74,7 +74,7 @@ pub enum Operand {
     /// The address of a symbol, in its own state space, plus a number of bytes.
     Symbol(Symbol, i64),
     /// `[base+offset]`.
-    Address(Address),
+    Address(Base, i64),
     /// `{a, b}`, or a whole vector register.
     Vector(Vec<Operand>),
     /// `a|p`.
@@ -99,16 +99,7 @@ pub enum Operand {
     Video,
 }
 
-/// A memory operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Address {
-    /// What the offset is added to.
-    pub base: Base,
-    /// In bytes.
-    pub offset: i64,
-}
-
-/// The first term of an [`Address`].
+/// The first term of an [`Operand::Address`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Base {
     /// The value of a register.

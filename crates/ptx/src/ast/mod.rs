@@ -5,7 +5,7 @@ mod variable;
 
 use std::collections::BTreeMap;
 
-pub use instruction::{Address, Base, Guard, Instruction, Operand, Reg, Symbol};
+pub use instruction::{Base, Guard, Instruction, Operand, Reg, Symbol};
 pub use variable::{Initialiser, Layout, Relocation, Space, Type, Variable};
 
 /// One PTX file.

@@ -4,7 +4,7 @@ use super::expression::Constant;
 use super::scope::{Binding, Register};
 use super::{Parser, Result};
 use crate::lexer::{Kind, Token};
-use crate::{Address, Base, Operand, Reg, Type, limits};
+use crate::{Base, Operand, Reg, Type, limits};
 
 impl<'a> Parser<'a> {
     pub(super) fn operands(&mut self, opcode: &str, is_note: bool) -> Result<Vec<Operand>> {
@@ -57,14 +57,13 @@ impl<'a> Parser<'a> {
             self.operand_list(Self::value_or_vector)?;
             Operand::Image
         } else {
-            let (base, offset) = match first {
-                Operand::Reg(register) => (Base::Reg(register), self.offset()?),
-                Operand::Sum(register, offset) => (Base::Reg(register), offset),
-                Operand::Symbol(symbol, offset) => (Base::Symbol(symbol), offset),
-                Operand::Int(address) => (Base::Absolute, address),
+            match first {
+                Operand::Reg(register) => Operand::Address(Base::Reg(register), self.offset()?),
+                Operand::Sum(register, offset) => Operand::Address(Base::Reg(register), offset),
+                Operand::Symbol(symbol, offset) => Operand::Address(Base::Symbol(symbol), offset),
+                Operand::Int(address) => Operand::Address(Base::Absolute, address),
                 _ => return Err(opening.error("must hold a register, a variable or an integer")),
-            };
-            Operand::Address(Address { base, offset })
+            }
         };
         self.tokens.expect("]")?;
         Ok(operand)

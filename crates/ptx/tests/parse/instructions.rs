@@ -1,6 +1,6 @@
 //! Operands, scopes, labels and constant expressions.
 
-use ptx::{Address, Base, Body, Guard, Operand, Reg, Symbol, Type};
+use ptx::{Base, Body, Guard, Operand, Reg, Symbol, Type};
 
 use crate::{kernel, module};
 
@@ -22,13 +22,13 @@ fn an_instruction_is_split_into_its_parts() {
     assert_eq!(load.guard, Some(Guard { predicate: Reg(0), negated: true }));
     assert_eq!((load.opcode.as_str(), load.line), ("ld", 3));
     assert_eq!(load.modifiers, ["shared::cta", "v2", "b32"]);
-    let address = Operand::Address(Address { base: Base::Reg(Reg(2)), offset: -8 });
+    let address = Operand::Address(Base::Reg(Reg(2)), -8);
     assert_eq!(load.operands, [Operand::Vector(vec![reg(1), Operand::Sink]), address]);
 }
 
 #[test]
 fn each_form_of_operand() {
-    let address = |base, offset| Operand::Address(Address { base, offset });
+    let address = Operand::Address;
     for (text, expected) in [
         ("p|q", Operand::Pair(Box::new(reg(0)), Box::new(reg(1)))),
         ("!p", Operand::Not(Reg(0))),
