@@ -27,14 +27,6 @@ pub struct Module {
     pub locations: Vec<Location>,
 }
 
-impl Module {
-    /// The location at this index, then each call site that it was inlined into, outwards.
-    pub fn frames(&self, location: Option<usize>) -> impl Iterator<Item = &Location> {
-        let at = |index: Option<usize>| self.locations.get(index?);
-        std::iter::successors(at(location), move |inner| at(inner.inlined_at))
-    }
-}
-
 /// A place in the source that the PTX was compiled from.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Location {

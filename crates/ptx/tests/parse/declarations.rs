@@ -1,11 +1,17 @@
 //! Variables, functions, debug information and the outline.
 
-use ptx::{Layout, Module, Outline, Relocation, Symbol, Variable};
+use ptx::{Layout, Location, Module, Outline, Relocation, Symbol, Variable};
 
 use crate::module;
 
 fn sample() -> Module {
     ptx::parse(include_str!("sample.ptx")).unwrap()
+}
+
+/// The location at this index, then each call site that it was inlined into, outwards.
+fn frames(module: &Module, location: Option<usize>) -> impl Iterator<Item = &Location> {
+    let at = |index: Option<usize>| module.locations.get(index?);
+    std::iter::successors(at(location), move |inner| at(inner.inlined_at))
 }
 
 fn variable<'a>(module: &'a Module, name: &str) -> &'a Variable {
@@ -74,9 +80,9 @@ fn inlined_code_knows_its_callers() {
     let sample = sample();
     let function = sample.functions.iter().find(|it| it.name == "sample").unwrap();
     let code = &function.body.as_ref().unwrap().instructions;
-    let frames = sample.frames(code[2].location);
-    let frames: Vec<_> = frames.map(|at| (sample.files[&at.file].as_str(), at.line)).collect();
-    assert_eq!(frames, [("core/ptr.rs", 40), ("src/café\\x.rs", 7)]);
+    let places = frames(&sample, code[2].location);
+    let places: Vec<_> = places.map(|at| (sample.files[&at.file].as_str(), at.line)).collect();
+    assert_eq!(places, [("core/ptr.rs", 40), ("src/café\\x.rs", 7)]);
     assert_eq!(code[2].line, 47);
 
     let deep = module(
@@ -87,7 +93,7 @@ fn inlined_code_knows_its_callers() {
     .unwrap();
     let lines = |index: usize| {
         let first = &deep.functions[index].body.as_ref().unwrap().instructions[0];
-        deep.frames(first.location).map(|at| at.line).collect::<Vec<_>>()
+        frames(&deep, first.location).map(|at| at.line).collect::<Vec<_>>()
     };
     assert_eq!((lines(0), lines(1)), (vec![3, 2, 1], vec![]));
 }
