@@ -25,18 +25,13 @@ pub fn kernel_name(entry: &str) -> &str {
 /// It also fails if a number is too large for an `i128`.
 #[derive(Debug)]
 pub struct Condition {
-    steps: Vec<(Operation, Vec<Sum>)>,
+    /// That of `any` has no operation.
+    steps: Vec<(Option<Operation>, Vec<Sum>)>,
 }
 
 type Sum = Vec<Vec<Factor>>;
 
-#[derive(Clone, Copy, Debug)]
-enum Operation {
-    Max,
-    Div,
-    Or,
-    Any,
-}
+type Operation = fn(i128, i128) -> Option<i128>;
 
 #[derive(Clone, Copy, Debug)]
 enum Factor {
@@ -68,11 +63,12 @@ impl Condition {
     pub fn parse(text: &str) -> Option<Self> {
         let step = |text: &str| {
             let mut words = text.split(' ');
-            let operation = match words.next()? {
-                "max" => Operation::Max,
-                "div" => Operation::Div,
-                "or" => Operation::Or,
-                word => (word == "any").then_some(Operation::Any)?,
+            let operation: Option<Operation> = match words.next()? {
+                "max" => Some(|a, b| Some(a.max(b))),
+                "div" => Some(|a, b| (b > 0).then(|| a.div_euclid(b))),
+                "or" => Some(|a, b| Some(if a == 0 { b } else { a })),
+                "any" => None,
+                _ => return None,
             };
             let sum = |it: &str| {
                 it.split('+').map(|term| term.split('*').map(factor).collect()).collect()
@@ -98,14 +94,8 @@ impl Condition {
                 |sum: i128, term: &Vec<Factor>| sum.checked_add(term.iter().try_fold(1, times)?);
             let mut values = operands.iter().map(|sum| sum.iter().try_fold(0, plus));
             let result = match operation {
-                Operation::Any => values.any(|it| it >= Some(0)).then_some(0),
-                _ => values.next().flatten().zip(values.next().flatten()).and_then(|(a, b)| {
-                    match operation {
-                        Operation::Max => Some(a.max(b)),
-                        Operation::Div => (b > 0).then(|| a.div_euclid(b)),
-                        _ => Some(if a == 0 { b } else { a }),
-                    }
-                }),
+                None => values.any(|it| it >= Some(0)).then_some(0),
+                Some(f) => values.next().flatten().and_then(|a| f(a, values.next()??)),
             };
             result.inspect(|&it| results.push(it)).is_some()
         })
