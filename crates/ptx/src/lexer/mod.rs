@@ -23,16 +23,9 @@ impl Token<'_> {
 
 /// Input as an error shows it: short, and with no control characters.
 pub(crate) fn quote(text: &str) -> String {
-    let mut shown = String::from("`");
-    let mut characters = text.chars();
-    for character in characters.by_ref().take(120) {
-        if character.is_control() {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown + if characters.next().is_some() { "...`" } else { "`" }
+    let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+    let shown: String = text.chars().take(120).map(escape).collect();
+    format!("`{shown}{}`", if text.chars().nth(120).is_some() { "..." } else { "" })
 }
 
 #[derive(Clone)]

@@ -45,10 +45,10 @@ impl<'a> Parser<'a> {
         };
         let name = self.name("an instruction")?;
         if guard.is_none() && !is_note && self.tokens.eat(":") {
-            self.labelled(name)
-        } else {
-            self.instruction(guard, name, is_note)
+            return self.labelled(name);
         }
+        let (opcode, line) = (name.text.into(), name.line);
+        self.instruction(Instruction { guard, is_note, opcode, line, ..Instruction::default() })
     }
 
     /// What follows `name:`.
@@ -73,42 +73,29 @@ impl<'a> Parser<'a> {
         self.tokens.expect(";")
     }
 
-    fn instruction(
-        &mut self,
-        guard: Option<Guard>,
-        opcode: Token<'a>,
-        is_note: bool,
-    ) -> Result<()> {
+    /// What follows the opcode.
+    fn instruction(&mut self, mut new: Instruction) -> Result<()> {
         if self.instructions == limits::INSTRUCTIONS {
             let limit = limits::INSTRUCTIONS;
             return Err(self.tokens.error(format!("more instructions than the limit of {limit}")));
         }
         self.instructions += 1;
 
-        let mut modifiers = Vec::new();
         while self.tokens.next.kind == Kind::Dotted {
-            self.check_room(modifiers.len(), "modifiers")?;
-            modifiers.push(self.tokens.take().text[1..].to_owned());
+            self.check_room(new.modifiers.len(), "modifiers")?;
+            new.modifiers.push(self.tokens.take().text[1..].to_owned());
         }
-        let mut operands = Vec::new();
-        if opcode.text == "bra" {
+        if new.opcode == "bra" {
             // The label may come later, so the operand is filled in when its scope closes.
             let label = self.name("a label")?;
             let instruction = self.locals.body.instructions.len();
             self.locals.use_label(label, LabelUse::Branch { instruction });
         } else if !self.tokens.at(";") && !self.tokens.at("}") {
-            operands = self.operands(opcode.text, is_note)?;
+            new.operands = self.operands(&new.opcode, new.is_note)?;
         }
         self.tokens.expect(";")?;
-        self.locals.body.instructions.push(Instruction {
-            guard,
-            is_note,
-            opcode: opcode.text.into(),
-            modifiers,
-            operands,
-            line: opcode.line,
-            location: self.locations.current,
-        });
+        new.location = self.locations.current;
+        self.locals.body.instructions.push(new);
         Ok(())
     }
 }

@@ -74,22 +74,15 @@ impl<'a> Parser<'a> {
 
     fn unary(&mut self) -> Result<Constant> {
         let token = self.tokens.next;
-        match (token.kind, token.text) {
-            (Kind::Number, _) => number(self.tokens.take()),
-            (Kind::Decimal, _) => {
+        match token.kind {
+            Kind::Number => number(self.tokens.take()),
+            Kind::Decimal => {
                 let value = self.tokens.take().text.parse();
                 value.map(Double).map_err(|_| token.error("is not a number"))
             }
-            (_, "WARP_SZ") => {
-                self.tokens.take();
-                Ok(Signed(32))
-            }
-            (_, "+" | "-" | "!" | "~") => {
-                self.tokens.take();
-                self.prefixed(token)
-            }
-            (_, "(") => {
-                self.tokens.take();
+            _ if self.tokens.eat("WARP_SZ") => Ok(Signed(32)),
+            _ if ["+", "-", "!", "~"].iter().any(|it| self.tokens.eat(it)) => self.prefixed(token),
+            _ if self.tokens.eat("(") => {
                 if self.tokens.at(".s64") || self.tokens.at(".u64") {
                     let cast = self.tokens.take();
                     self.tokens.expect(")")?;

@@ -110,19 +110,9 @@ impl<'a> Parser<'a> {
         }
         self.locations.start_function();
         self.locals.open();
-        self.bind_parameters(returns, Symbol::Return)?;
-        self.bind_parameters(params, Symbol::Param)?;
-        self.scope()?;
-        self.locals.close()?;
-        Ok(mem::take(&mut self.locals).body)
-    }
-
-    fn bind_parameters(
-        &mut self,
-        list: &mut Parameters<'a>,
-        symbol: fn(usize) -> Symbol,
-    ) -> Result<()> {
-        for (index, (name, variable)) in list.iter_mut().enumerate() {
+        let returns = returns.iter_mut().zip((0..).map(Symbol::Return));
+        let params = params.iter_mut().zip((0..).map(Symbol::Param));
+        for ((name, variable), symbol) in returns.chain(params) {
             if variable.space == Space::Reg {
                 let elements = (variable.layout.size / variable.ty.size()) as u8;
                 let register = self.locals.declare_register(*name, None, variable.ty, elements)?;
@@ -130,10 +120,12 @@ impl<'a> Parser<'a> {
                     variable.register.get_or_insert(self.locals.reg(register, index));
                 }
             } else {
-                self.locals.bind(*name, Binding::Symbol(symbol(index)))?;
+                self.locals.bind(*name, Binding::Symbol(symbol))?;
             }
         }
-        Ok(())
+        self.scope()?;
+        self.locals.close()?;
+        Ok(mem::take(&mut self.locals).body)
     }
 
     /// What follows `.callprototype`.
@@ -164,14 +156,10 @@ impl<'a> Parser<'a> {
         if functions[alias].body.is_some() || functions[alias].alias_of.is_some() {
             return Err(name.error("is defined twice"));
         }
-        let original = &functions[target];
-        if original.is_kernel
-            || original.body.is_none()
-            || !same_signature(original, &functions[alias])
-        {
-            return Err(
-                name.error("must stand for a `.func` defined above, with the same signature")
-            );
+        let is_func = !functions[target].is_kernel && functions[target].body.is_some();
+        if !is_func || !same_signature(&functions[target], &functions[alias]) {
+            let complaint = "must stand for a `.func` defined above, with the same signature";
+            return Err(name.error(complaint));
         }
         functions[alias].alias_of = Some(target);
         self.tokens.expect(";")

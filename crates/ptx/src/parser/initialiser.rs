@@ -55,8 +55,7 @@ impl Parser<'_> {
         let offset = at as usize;
         let shift = self.mask()?;
         let bits = if self.tokens.next.kind == Kind::Name && !self.tokens.at("WARP_SZ") {
-            let width = if shift.is_some() { 1 } else { ty.size() };
-            out.relocations.push(self.relocation(offset, width, shift)?);
+            out.relocations.push(self.relocation(offset, ty, shift)?);
             0
         } else if let Some(shift) = shift {
             (self.integer()? >> shift) & 0xff
@@ -83,12 +82,8 @@ impl Parser<'_> {
         shift.map(Some).ok_or_else(|| token.error("is not the mask of one byte"))
     }
 
-    fn relocation(
-        &mut self,
-        offset: usize,
-        width: usize,
-        shift: Option<u32>,
-    ) -> Result<Relocation> {
+    fn relocation(&mut self, offset: usize, ty: Type, shift: Option<u32>) -> Result<Relocation> {
+        let width = if shift.is_some() { 1 } else { ty.size() };
         let generic = self.tokens.at("generic") && self.tokens.second().text == "(";
         if generic {
             self.tokens.take();
