@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
+use std::sync::Arc;
 
 use ptx_vm::{Access, Extent, Kernel, Touch};
 
@@ -25,7 +26,7 @@ pub(crate) fn whole(extent: Extent) -> [Touch; 1] {
 #[derive(Clone)]
 pub(crate) struct User {
     pub site: CallSite,
-    pub kernel: Option<Kernel>,
+    pub kernel: Option<Arc<Kernel>>,
     /// `None` for a call that acts at once.
     pub stream: Option<StreamName>,
     /// Its place in the order of issue.

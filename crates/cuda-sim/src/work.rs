@@ -59,7 +59,7 @@ pub(crate) enum Work {
 
 pub(crate) struct KernelRun {
     pub context: Handle,
-    pub kernel: Kernel,
+    pub kernel: Arc<Kernel>,
     pub launch: Launch,
 }
 

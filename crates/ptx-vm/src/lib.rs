@@ -29,11 +29,11 @@ mod program;
 mod random;
 mod soft;
 
-pub use code::{Entry, Field};
+pub use code::{Field, Kernel};
 pub use decode::Global;
 pub use error::{LoadError, LoadErrorKind};
 pub use finding::{Access, Caller, Finding, FindingKind, Party, Report, Site};
 pub use launch::{Footprint, Launch, Outcome, Touch};
 pub use memory::{Allocation, Checks, Extent, MANAGED_ALIGN, Memory, MemoryKind, Placement};
 pub use profile::{Profile, Sample};
-pub use program::{Kernel, Program};
+pub use program::Program;

@@ -2,21 +2,15 @@
 
 use std::sync::Arc;
 
-use crate::code::{Callee, Code, Entry, Field, Sites};
+use crate::code::{Callee, Code, Field, Kernel, Sites};
 use crate::decode::{Global, Symbols, builtin, decode};
 use crate::{Finding, FindingKind, Launch, LoadError, Memory, Outcome, Party, Report, Site, exec};
 
 /// A module, decoded and ready to launch.
 #[derive(Debug)]
 pub struct Program {
-    kernels: Vec<Kernel>,
+    kernels: Vec<Arc<Kernel>>,
     globals: Vec<Global>,
-}
-
-/// An entry point. It is cheap to clone, and keeps its module's code alive.
-#[derive(Clone, Debug)]
-pub struct Kernel {
-    entry: Arc<Entry>,
 }
 
 impl Program {
@@ -40,8 +34,8 @@ impl Program {
         let known_stacks = code.known_stacks();
         for (index, source) in module.functions.iter().enumerate() {
             if let (true, Callee::Defined(function)) = (source.is_kernel, &code.callees[index]) {
-                let entry = Entry::new(&code, function, source, &pointers, known_stacks[index]);
-                program.kernels.push(Kernel { entry: Arc::new(entry) });
+                let kernel = Kernel::new(&code, function, source, &pointers, known_stacks[index]);
+                program.kernels.push(Arc::new(kernel));
             }
         }
         Ok(program)
@@ -56,12 +50,12 @@ impl Program {
     }
 
     /// Its kernels, in the order of the PTX.
-    pub fn kernels(&self) -> &[Kernel] {
+    pub fn kernels(&self) -> &[Arc<Kernel>] {
         &self.kernels
     }
 
     /// The kernel of this name.
-    pub fn kernel(&self, name: &str) -> Option<&Kernel> {
+    pub fn kernel(&self, name: &str) -> Option<&Arc<Kernel>> {
         self.kernels.iter().find(|kernel| kernel.symbol() == name)
     }
 
@@ -83,14 +77,6 @@ fn decode_all(symbols: &mut Symbols) -> Result<Code, LoadError> {
     }
     let text = symbols.module.text.clone();
     Ok(Code { text, callees, shared: std::mem::take(&mut symbols.shared), sites })
-}
-
-impl std::ops::Deref for Kernel {
-    type Target = Entry;
-
-    fn deref(&self) -> &Entry {
-        &self.entry
-    }
 }
 
 impl Kernel {
@@ -119,7 +105,7 @@ impl Kernel {
         self.function.local_size as u32
     }
 
-    /// The most threads in a block that has room for their [registers](Entry::registers).
+    /// The most threads in a block that has room for their [registers](Kernel::registers).
     pub fn threads_that_fit(&self) -> u32 {
         // A multiprocessor has four files of 16,384 registers, and a thread takes eight at a time.
         let warps_in_a_file = |count: u32| 16_384 / (32 * count.next_multiple_of(8));
@@ -128,12 +114,12 @@ impl Kernel {
 
     /// Whether it may call this function of the driver's, such as `malloc` or `vprintf`.
     pub fn calls(&self, name: &str) -> bool {
-        builtin(name).is_some_and(|builtin| self.entry.builtins.contains(&builtin))
+        builtin(name).is_some_and(|builtin| self.builtins.contains(&builtin))
     }
 
     /// The place that a [`Touch`](crate::Touch) of this kernel names.
     pub fn site(&self, site: u32) -> Site {
-        self.entry.code.sites.get(site)
+        self.code.sites.get(site)
     }
 
     /// Why it cannot run here, if it uses something that the simulator lacks.
@@ -142,7 +128,7 @@ impl Kernel {
     }
 
     fn unsupported(&self) -> Option<Finding> {
-        let (site, feature) = self.entry.unsupported.clone()?;
+        let (site, feature) = self.unsupported.clone()?;
         Some(Finding {
             kind: FindingKind::Unsupported { feature },
             kernel: self.name().into(),
@@ -161,7 +147,7 @@ impl Kernel {
     pub fn launch(&self, memory: &Memory, launch: &Launch) -> Outcome {
         assert!(launch.params.len() >= self.params_size());
         match self.unsupported() {
-            None => exec::launch(&self.entry, memory, launch),
+            None => exec::launch(self, memory, launch),
             finding => Outcome { finding, ..Outcome::default() },
         }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::CString;
+use std::sync::Arc;
 
 use driver_api::types::{CUfunction_attribute, c_int};
 use ptx_vm::Kernel;
@@ -14,7 +15,7 @@ pub(crate) const MAX_DYNAMIC_SHARED: CUfunction_attribute = 8;
 pub(crate) struct Function {
     pub module: Handle,
     pub context: Handle,
-    pub kernel: Kernel,
+    pub kernel: Arc<Kernel>,
     pub name: CString,
     /// Whether it has been used yet. A GPU loads its code only then.
     pub loaded: bool,
@@ -24,7 +25,7 @@ pub(crate) struct Function {
 }
 
 impl Function {
-    pub fn new(module: Handle, context: Handle, kernel: &Kernel) -> Self {
+    pub fn new(module: Handle, context: Handle, kernel: &Arc<Kernel>) -> Self {
         let (name, kernel) = (CString::new(kernel.symbol()).unwrap_or_default(), kernel.clone());
         let (attributes, inherited) = Default::default();
         Self { module, context, kernel, name, loaded: false, attributes, inherited }

@@ -45,7 +45,7 @@ pub(crate) struct HostThread {
     /// Its own default stream in each context.
     pub streams: Vec<Handle>,
     /// The last kernel that it loaded, and the number of that call.
-    pub last_load: Option<(u64, Kernel)>,
+    pub last_load: Option<(u64, Arc<Kernel>)>,
 }
 
 #[derive(Default)]
@@ -95,7 +95,7 @@ pub(crate) struct Event {
     pub last: Record,
     /// The number of the call that recorded it, and the last load on that thread before it.
     pub recorded_at: u64,
-    pub last_load: Option<(u64, Kernel)>,
+    pub last_load: Option<(u64, Arc<Kernel>)>,
 }
 
 #[derive(Clone)]
@@ -120,7 +120,7 @@ pub(crate) struct AllocationInfo {
     /// A queued free, and all that comes before it.
     pub freeing: Option<Clock>,
     /// The last kernel that wrote to it, under all checks.
-    pub writer: Option<Kernel>,
+    pub writer: Option<Arc<Kernel>>,
 }
 
 #[derive(Default)]
@@ -169,7 +169,7 @@ pub(crate) struct LibraryKernel {
     pub name: CString,
     /// What `cuKernelSetAttribute` has set, by device and attribute.
     pub attributes: BTreeMap<(usize, CUfunction_attribute), c_int>,
-    pub kernel: ptx_vm::Kernel,
+    pub kernel: Arc<Kernel>,
 }
 
 pub(crate) struct Link {

@@ -6,7 +6,7 @@
 pub(crate) mod address;
 mod alu;
 pub(crate) mod arithmetic;
-mod entry;
+mod kernel;
 mod matrix;
 mod message;
 mod sites;
@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 pub(crate) use alu::{Alu, Orderings, Rule};
 pub(crate) use arithmetic::Arithmetic;
-pub use entry::Entry;
+pub use kernel::Kernel;
 pub(crate) use matrix::{MatrixMove, Mma, STAGED_COLUMNS, STAGED_RESULTS, in_a_register};
 pub(crate) use message::{Piece, Placeholder, Shown};
 pub(crate) use sites::Sites;

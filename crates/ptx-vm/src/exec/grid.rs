@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use super::block::{Block, Progress, TICKS_IN_A_STEP};
 use super::{Failure, Grid, Worker, moves};
 use crate::check::GridChecks;
-use crate::code::Entry;
+use crate::code::Kernel;
 use crate::code::address::MAX_SHARED;
 use crate::lanes::{MAX_LANES, Shape};
 use crate::profile::Sampler;
@@ -59,20 +59,20 @@ impl Sequence {
     }
 }
 
-pub(crate) fn launch(entry: &Entry, memory: &Memory, launch: &Launch) -> Outcome {
+pub(crate) fn launch(kernel: &Kernel, memory: &Memory, launch: &Launch) -> Outcome {
     let shape = Shape::new(launch.block);
     assert!(
         (1..=MAX_LANES).contains(&shape.lanes) && u64::from(launch.dynamic_shared) <= MAX_SHARED
     );
     let count = launch.grid.iter().fold(1_u64, |all, &length| all.saturating_mul(length.into()));
     // Blocks that can all be resident may wait for each other in any order.
-    let needs_all = launch.cooperative || (entry.acquires && count <= RESIDENT as u64);
+    let needs_all = launch.cooperative || (kernel.acquires && count <= RESIDENT as u64);
     let profile = launch.profile.as_deref();
     let sample = if profile.is_none() || needs_all { Sample::All } else { launch.sample };
     let earlier =
-        profile.map_or(0, |profile| profile.launches(ptx::kernel_name(&entry.function.name)));
-    let mut sampler = Sampler::new(sample, launch.grid, entry.acquires, earlier);
-    sampler.preamble = u64::from(entry.function.entry) * shape.lanes as u64;
+        profile.map_or(0, |profile| profile.launches(ptx::kernel_name(&kernel.function.name)));
+    let mut sampler = Sampler::new(sample, launch.grid, kernel.acquires, earlier);
+    sampler.preamble = u64::from(kernel.function.entry) * shape.lanes as u64;
     let seed = if sampler.is_partial() { 0 } else { launch.seed };
     let sequence = Sequence { grid: launch.grid, count, seed, failed: AtomicU64::new(u64::MAX) };
     // Cooperative groups expect its size in its first word, and count in the second.
@@ -82,27 +82,27 @@ pub(crate) fn launch(entry: &Entry, memory: &Memory, launch: &Launch) -> Outcome
         workspace.address()
     });
     let arguments = launch.params.chunks(8).map(moves::word).collect();
-    let grid = Grid { entry, launch, memory, shape, arguments, sequence, workspace };
+    let grid = Grid { kernel, launch, memory, shape, arguments, sequence, workspace };
 
     // One thread makes findings, counts, and results that depend on the order of blocks, repeatable.
     let checks = (memory.checks() == Checks::All).then(GridChecks::default);
-    let is_sequential = checks.is_some() || entry.sees_order || profile.is_some();
+    let is_sequential = checks.is_some() || kernel.sees_order || profile.is_some();
     let run = if is_sequential { in_sequence } else { in_parallel };
     let mut worker = Worker { checks, ..Worker::default() };
     worker.tally.get_mut().sampler = sampler;
     let failure = run(&grid, &mut worker).err();
     if let Some(profile) = profile.filter(|_| failure.is_none()) {
         let tally = worker.tally.get_mut();
-        let counted = tally.take(&entry.code.sites);
-        let kernel = (entry.function.name.as_str(), &entry.code.text);
-        profile.add(kernel, (launch.block, launch.dynamic_shared), &tally.sampler, counted);
+        let counted = tally.take(&kernel.code.sites);
+        let source = (kernel.function.name.as_str(), &kernel.code.text);
+        profile.add(source, (launch.block, launch.dynamic_shared), &tally.sampler, counted);
     }
     let mut footprints = worker.checks.map(GridChecks::footprints).unwrap_or_default();
     let mut printed = worker.printed;
     if workspace != 0 && memory.free(workspace).is_ok() {
         footprints.retain(|footprint| footprint.extent.address != workspace);
     }
-    if !entry.sees_order {
+    if !kernel.sees_order {
         printed.retain(|(serial, _)| failure.as_ref().is_none_or(|failure| *serial <= failure.0));
         printed.sort_by_key(|(serial, _)| *serial);
     }
@@ -118,7 +118,7 @@ fn in_sequence(grid: &Grid, worker: &mut Worker) -> Result<(), Box<Failure>> {
     let (mut waiting, mut idle) = (VecDeque::new(), Vec::new());
     loop {
         let fits = waiting.len() < RESIDENT || grid.launch.cooperative;
-        let room = waiting.is_empty() || (grid.entry.sees_order && fits);
+        let room = waiting.is_empty() || (grid.kernel.sees_order && fits);
         let steps = worker.clock / TICKS_IN_A_STEP;
         if room && let Some(serial) = worker.tally.get_mut().sampler.next(steps) {
             let mut block = idle.pop().unwrap_or_else(|| Box::new(Block::new(grid)));

@@ -35,13 +35,13 @@ use std::cell::RefCell;
 pub(crate) use grid::launch;
 
 use crate::check::GridChecks;
-use crate::code::Entry;
+use crate::code::Kernel;
 use crate::lanes::Shape;
 use crate::{Finding, FindingKind, Launch, Memory, Party};
 
 /// What all of a launch's blocks share.
 struct Grid<'a> {
-    entry: &'a Entry,
+    kernel: &'a Kernel,
     launch: &'a Launch,
     memory: &'a Memory,
     shape: Shape,
@@ -56,7 +56,7 @@ impl Grid<'_> {
     /// Names a thread of the block that started as number `serial`.
     fn party(&self, serial: u64, lane: usize, site: u32) -> Party {
         let thread = self.shape.thread(lane).map(|index| index as u32);
-        Party { block: self.sequence.block(serial), thread, site: self.entry.code.sites.get(site) }
+        Party { block: self.sequence.block(serial), thread, site: self.kernel.code.sites.get(site) }
     }
 }
 

@@ -170,7 +170,7 @@ impl Block<'_> {
         // The user's innermost line at which the two stacks differ.
         let common = old.stack.iter().zip(&new.stack).take_while(|(old, new)| old == new).count();
         let apart = &old.stack[common.min(old.stack.len() - 1)..];
-        let site = apart.iter().find(|&&site| self.grid.entry.code.sites.is_users(site));
+        let site = apart.iter().find(|&&site| self.grid.kernel.code.sites.is_users(site));
         let absent = self.grid.party(self.serial, lane, *site.unwrap_or(&apart[0]));
         let arrived = new.mask.count() as u32;
         fault(new.mask.first(), FindingKind::DivergentBarrier { arrived, absent, exited: false })

@@ -151,7 +151,7 @@ impl<'a> Block<'a> {
     }
 
     fn call_with(&mut self, target: u64, mask: Mask, op: &'a Op, call: &'a Call) -> Result {
-        let code = &*self.grid.entry.code;
+        let code = &*self.grid.kernel.code;
         let index = address::function_at(target).unwrap_or(usize::MAX);
         let function = match code.callees.get(index) {
             Some(&Callee::Builtin(builtin)) if call.arguments.len() == builtin.arity() => {
@@ -171,7 +171,7 @@ impl<'a> Block<'a> {
         let locals = function.local_size.next_multiple_of(16) as u64;
         let (depth, stack) = (parent.depth + 1, parent.stack + parent.grown + locals + CALL_BYTES);
         let limit = self.grid.launch.stack_size;
-        if stack > limit && !self.grid.entry.has_known_stack {
+        if stack > limit && !self.grid.kernel.has_known_stack {
             return fault(mask.first(), FindingKind::StackLimit { depth, needed: stack, limit });
         }
         let users_call =

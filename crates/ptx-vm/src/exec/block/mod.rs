@@ -119,7 +119,7 @@ pub(super) struct Block<'a> {
 
 impl<'a> Block<'a> {
     pub(super) fn new(grid: &'a Grid<'a>) -> Block<'a> {
-        let kernel = &*grid.entry.function;
+        let kernel = &*grid.kernel.function;
         let simt = Simt::new(Registers::new(kernel, &grid.shape), grid.shape);
         let shared = SharedMemory::new(grid);
         let checked = grid.memory.checks() == Checks::All;
@@ -145,7 +145,7 @@ impl<'a> Block<'a> {
             drift: Drift::default(),
             barriers: Vec::new(),
             meetings: Meetings::default(),
-            checks: checked.then(|| BlockChecks::new(shared.size(), grid.entry.acquires)),
+            checks: checked.then(|| BlockChecks::new(shared.size(), grid.kernel.acquires)),
             shared,
             narrow_loads: Vec::new(),
             copies: Copies::default(),
@@ -320,13 +320,13 @@ impl<'a> Block<'a> {
             Special::Workspace => self.grid.workspace,
             Special::Seed => launch.seed,
             Special::DynamicShared => launch.dynamic_shared.into(),
-            Special::TotalShared => (self.grid.entry.shared_size + launch.dynamic_shared).into(),
+            Special::TotalShared => (self.grid.kernel.shared_size + launch.dynamic_shared).into(),
         };
         self.simt.set_uniform(result, value);
     }
 
     fn failure(&self, Fault { lane, kind }: Fault) -> Box<Failure> {
-        let sites = &self.grid.entry.code.sites;
+        let sites = &self.grid.kernel.code.sites;
         let op = &self.frames[self.frame].function.ops[self.pc as usize - 1];
         let chain: Vec<u32> = self.call_stack(self.frame, op).collect();
         // A fault inside a library is blamed on the line that called it.
@@ -352,6 +352,6 @@ impl<'a> Block<'a> {
     /// The site to blame an op's own on, when it runs in this frame.
     fn blame(&self, frame: usize, site: u32) -> u32 {
         let users = self.frames[frame].users_call;
-        users.filter(|_| !self.grid.entry.code.sites.is_users(site)).unwrap_or(site)
+        users.filter(|_| !self.grid.kernel.code.sites.is_users(site)).unwrap_or(site)
     }
 }

@@ -57,7 +57,7 @@ impl Block<'_> {
             }
             _ => {
                 let used = any.lanes().filter_map(|lane| earliest(lane, 0));
-                let used = used.filter(|_| !self.grid.entry.code.sites.is_inner(op.site));
+                let used = used.filter(|_| !self.grid.kernel.code.sites.is_inner(op.site));
                 if let Some((lane, origin)) = used.min_by_key(|(_, origin)| origin.0) {
                     self.pc = origin.1;
                     return fault(lane, origin.2.clone());

@@ -22,9 +22,9 @@ pub(super) struct SharedMemory {
 
 impl SharedMemory {
     pub(super) fn new(grid: &Grid) -> SharedMemory {
-        let all = &grid.entry.code.shared;
+        let all = &grid.kernel.code.shared;
         let (mut variables, mut size) = (vec![(0, 0); all.len()], 0_usize);
-        for &index in [0].iter().chain(&grid.entry.shared) {
+        for &index in [0].iter().chain(&grid.kernel.shared) {
             let own = if index == 0 {
                 grid.launch.dynamic_shared as usize
             } else {
@@ -227,7 +227,7 @@ impl Block<'_> {
         let (space, name) = match region.owner {
             Owner::Nobody | Owner::Global(_) => return self.grid.memory.place(address),
             Owner::Shared { variable, .. } => {
-                (Space::Shared, &self.grid.entry.code.shared[variable as usize].name)
+                (Space::Shared, &self.grid.kernel.code.shared[variable as usize].name)
             }
             Owner::Frame { frame, params } => (
                 if params { Space::Param } else { Space::Local },

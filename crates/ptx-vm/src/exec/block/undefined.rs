@@ -59,7 +59,7 @@ impl Block<'_> {
             _ => {}
         }
         if let Some(&(lanes, site)) = used.iter().find(|mark| !mark.0.is_empty()) {
-            let shuffle = self.grid.entry.code.sites.get(site);
+            let shuffle = self.grid.kernel.code.sites.get(site);
             return fault(lanes.first(), FindingKind::AbsentLane { shuffle });
         }
 

@@ -73,7 +73,7 @@ impl Block<'_> {
                     let problem = format!(
                         "lane {} of its mask is at another instruction ({}), which needs sm_70",
                         other % WARP,
-                        self.grid.entry.code.sites.get(self.blame(frame, theirs.site))
+                        self.grid.kernel.code.sites.get(self.blame(frame, theirs.site))
                     );
                     return fault(lane, FindingKind::BadSync { problem });
                 }

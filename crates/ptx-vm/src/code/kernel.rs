@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use super::{Builtin, Callee, Code, Function, address};
 
-/// What is known of a [`Kernel`](crate::Kernel) and all that it may call.
-pub struct Entry {
+/// An entry point, and what is known of all that it may call. It keeps its module's code alive.
+pub struct Kernel {
     /// The bytes of static shared memory that a block needs.
     pub shared_size: u32,
     /// The registers that a thread may take, if `.maxnreg` says.
@@ -32,7 +32,7 @@ pub struct Entry {
     pub(crate) unsupported: Option<(u32, String)>,
 }
 
-impl Entry {
+impl Kernel {
     /// `pointers` are the functions that an indirect call can reach.
     pub(crate) fn new(
         code: &Arc<Code>,
@@ -40,13 +40,10 @@ impl Entry {
         source: &ptx::Function,
         pointers: &[usize],
         has_known_stack: bool,
-    ) -> Entry {
-        let sizes = |name| {
-            source
-                .directive(name)
-                .map(|sizes| from_fn(|axis| sizes.get(axis).copied().unwrap_or(1)))
-        };
-        let mut entry = Entry {
+    ) -> Kernel {
+        let axes = |given: &[u32]| from_fn(|axis| given.get(axis).copied().unwrap_or(1));
+        let sizes = |name| -> Option<[u32; 3]> { source.directive(name).map(axes) };
+        let mut kernel = Kernel {
             code: code.clone(),
             function: function.clone(),
             shared: Vec::new(),
@@ -57,45 +54,40 @@ impl Entry {
             unsupported: None,
             has_known_stack,
             // The assembler ignores a count that no thread can have, and raises a tiny one.
-            registers: sizes("maxnreg")
-                .map(|[count, _, _]| count.max(24))
-                .filter(|&count| count < 256),
-            max_threads: sizes("maxntid")
-                .map(|sizes: [u32; 3]| sizes.into_iter().fold(1, u32::saturating_mul)),
+            registers: sizes("maxnreg").map(|it| it[0].max(24)).filter(|&count| count < 256),
+            max_threads: sizes("maxntid").map(|it| it.into_iter().fold(1, u32::saturating_mul)),
             required_block: sizes("reqntid"),
         };
-        let kernel = Callee::Defined(function.clone());
-        let (mut stack, mut seen, mut pointers) = (vec![&kernel], HashSet::new(), pointers);
+        let own = Callee::Defined(function.clone());
+        let (mut stack, mut seen, mut pointers) = (vec![&own], HashSet::new(), Some(pointers));
         while let Some(next) = stack.pop() {
             match next {
                 Callee::Defined(function) if seen.insert(Arc::as_ptr(function)) => {
                     let uses = &function.uses;
-                    let indirect =
-                        if uses.indirect_calls { std::mem::take(&mut pointers) } else { &[] };
-                    stack
-                        .extend(uses.functions.iter().chain(indirect).map(|&it| &code.callees[it]));
-                    entry.shared.extend(uses.shared.iter().filter(|&&variable| variable != 0));
-                    entry.unsupported =
-                        entry.unsupported.take().or_else(|| uses.unsupported.clone());
-                    entry.acquires |= uses.acquires;
-                    entry.sees_order |= uses.sees_order;
+                    let indirect = pointers.take_if(|_| uses.indirect_calls).unwrap_or_default();
+                    let reached = uses.functions.iter().chain(indirect);
+                    stack.extend(reached.map(|&index| &code.callees[index]));
+                    kernel.shared.extend(uses.shared.iter().filter(|&&variable| variable != 0));
+                    kernel.unsupported = kernel.unsupported.take().or(uses.unsupported.clone());
+                    kernel.acquires |= uses.acquires;
+                    kernel.sees_order |= uses.sees_order;
                 }
-                Callee::Builtin(builtin) => entry.builtins.push(*builtin),
+                Callee::Builtin(builtin) => kernel.builtins.push(*builtin),
                 _ => {}
             }
         }
-        entry.shared.sort_unstable();
-        entry.shared.dedup();
-        let own = entry.shared.iter().filter(|&&variable| variable != address::RESERVED_SHARED);
+        kernel.shared.sort_unstable();
+        kernel.shared.dedup();
+        let own = kernel.shared.iter().filter(|&&variable| variable != address::RESERVED_SHARED);
         let layouts = own.map(|&variable| code.shared[variable].layout);
         let size =
             layouts.fold(0_usize, |end, layout| end.next_multiple_of(layout.align) + layout.size);
-        entry.shared_size = size.min(i32::MAX as usize) as u32;
-        entry
+        kernel.shared_size = size.min(i32::MAX as usize) as u32;
+        kernel
     }
 }
 
-impl fmt::Debug for Entry {
+impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.function.name)
     }
