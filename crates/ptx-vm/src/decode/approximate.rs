@@ -67,8 +67,7 @@ impl Decoder<'_> {
         let (function, bound) = approximation(opcode, is_full);
         let (result, mut inputs) =
             self.signature(F32, &[F32; 2][..1 + usize::from(opcode == "div")])?;
-        inputs.insert(0, self.temporary(U64));
-        self.emit(Kind::Special(Special::Seed), &inputs[..1], &[]);
+        inputs.insert(0, self.produce(Kind::Special(Special::Seed), U64));
         let alu = Alu::scalar(move |[seed, a, b, _]| {
             let (x, y) = (float.read(a), float.read(b));
             let exact = function(x, y);

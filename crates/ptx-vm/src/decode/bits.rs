@@ -101,44 +101,30 @@ impl Decoder<'_> {
     pub(super) fn bit_field(&mut self, opcode: &str) -> Result {
         let is_typed = matches!(opcode, "bfind" | "bfe");
         let ty = self.ty(if is_typed { &[U32, U64, S32, S64] } else { &[B32, B64] })?;
-        let int = Int::of(ty);
+        let (int, as_shift) = (Int::of(ty), opcode == "bfind" && self.take("shiftamt"));
         let unused = 64 - int.bits;
+        let alu = match opcode {
+            "popc" => Alu::scalar(|[a, ..]| a.count_ones().into()),
+            "clz" => Alu::scalar(move |[a, ..]| (a.leading_zeros() - unused).into()),
+            "brev" => Alu::scalar(move |[a, ..]| a.reverse_bits() >> unused),
+            "bfind" => Alu::scalar(move |[a, ..]| {
+                let top = int.value(a).max(!int.value(a)).checked_ilog2();
+                top.map_or(u32::MAX, |top| if as_shift { int.bits - 1 - top } else { top }).into()
+            }),
+            "bfe" if ty == U32 => Alu::ternary(|a: u32, start: u32, len: u32| {
+                a.unbounded_shr(start & 0xFF) & !u32::MAX.unbounded_shl(len & 0xFF)
+            }),
+            "bfe" => Alu::scalar(move |inputs| extract(int, inputs)),
+            _ => Alu::scalar(|[a, b, start, len]| {
+                let place = |bits: u64| bits.unbounded_shl(start as u32 & 0xFF);
+                let mask = place(low(len & 0xFF));
+                b & !mask | place(a) & mask
+            }),
+        };
         match opcode {
-            "popc" => self.simple(Alu::scalar(|[a, ..]| a.count_ones().into()), U32, &[ty]),
-            "clz" => {
-                let alu = Alu::scalar(move |[a, ..]| (a.leading_zeros() - unused).into());
-                self.simple(alu, U32, &[ty])
-            }
-            "brev" => {
-                self.simple(Alu::scalar(move |[a, ..]| a.reverse_bits() >> unused), ty, &[ty])
-            }
-            "bfind" => {
-                let as_shift = self.take("shiftamt");
-                let alu = Alu::scalar(move |[a, ..]| {
-                    let top = int.value(a).max(!int.value(a)).checked_ilog2();
-                    top.map_or(u32::MAX, |top| if as_shift { int.bits - 1 - top } else { top })
-                        .into()
-                });
-                self.simple(alu, U32, &[ty])
-            }
-            "bfe" if ty == U32 => {
-                let alu = Alu::ternary(|a: u32, start: u32, len: u32| {
-                    a.unbounded_shr(start & 0xFF) & !u32::MAX.unbounded_shl(len & 0xFF)
-                });
-                self.simple(alu.with(Rule::Extract), ty, &[ty, U32, U32])
-            }
-            "bfe" => {
-                let alu = Alu::scalar(move |inputs| extract(int, inputs));
-                self.simple(alu.with(Rule::Extract), ty, &[ty, U32, U32])
-            }
-            _ => {
-                let alu = Alu::scalar(|[a, b, start, len]| {
-                    let place = |bits: u64| bits.unbounded_shl(start as u32 & 0xFF);
-                    let mask = place(low(len & 0xFF));
-                    b & !mask | place(a) & mask
-                });
-                self.simple(alu, ty, &[ty, ty, U32, U32])
-            }
+            "bfe" => self.simple(alu.with(Rule::Extract), ty, &[ty, U32, U32]),
+            "bfi" => self.simple(alu, ty, &[ty, ty, U32, U32]),
+            _ => self.simple(alu, if opcode == "brev" { ty } else { U32 }, &[ty]),
         }
     }
 
@@ -148,32 +134,26 @@ impl Decoder<'_> {
         let has_mode = matches!(opcode, "shf" | "bmsk" | "szext");
         let clamps = has_mode && self.require(&[("clamp", true), ("wrap", false)])?;
         let limit = move |n: u32| if clamps { n.min(32) } else { n % 32 };
-        let (alu, arity) = match opcode {
+        let (int, arity) = (Int::of(ty), if matches!(opcode, "bmsk" | "szext") { 2 } else { 3 });
+        let alu = match opcode {
             "shf" => {
                 let left = self.require(&[("l", true), ("r", false)])?;
-                let alu = Alu::ternary(move |a: u32, b: u32, n: u32| {
+                Alu::ternary(move |a: u32, b: u32, n: u32| {
                     let right = if left { 32 - limit(n) } else { limit(n) };
                     a.unbounded_shr(right) | b.unbounded_shl(32 - right)
-                });
-                (alu, 3)
+                })
             }
-            "prmt" => match self.pick(&PERMUTATIONS) {
-                None => (Alu::ternary(permute).with(Rule::Extract), 3),
-                Some(mode) => {
-                    let alu = Alu::scalar(move |[a, b, c, _]| {
-                        let selectors: u64 = (0..4).map(|i| mode(c & 3, i) << (4 * i)).sum();
-                        permute(a as u32, b as u32, selectors as u32).into()
-                    });
-                    (alu, 3)
-                }
-            },
-            "fns" => (Alu::scalar(nth_set), 3),
-            "bmsk" => {
-                (Alu::scalar(move |[a, n, ..]| low(limit(n as u32).into()) << limit(a as u32)), 2)
+            "prmt" if let Some(mode) = self.pick(&PERMUTATIONS) => {
+                Alu::scalar(move |[a, b, c, _]| {
+                    let selectors: u64 = (0..4).map(|i| mode(c & 3, i) << (4 * i)).sum();
+                    permute(a as u32, b as u32, selectors as u32).into()
+                })
             }
+            "prmt" => Alu::ternary(permute).with(Rule::Extract),
+            "fns" => Alu::scalar(nth_set),
+            "bmsk" => Alu::scalar(move |[a, n, ..]| low(limit(n as u32).into()) << limit(a as u32)),
             "szext" => {
-                let int = Int::of(ty);
-                (Alu::scalar(move |[a, n, ..]| extract(int, [a, 0, limit(n as u32).into(), 0])), 2)
+                Alu::scalar(move |[a, n, ..]| extract(int, [a, 0, limit(n as u32).into(), 0]))
             }
             _ => return self.lookup(),
         };

@@ -53,10 +53,9 @@ fn comparison(ty: Type, accept: Orderings, flushes: bool, shift: u32) -> Alu {
 }
 
 fn select(wide: bool) -> Alu {
-    let alu = if wide {
-        Alu::ternary(|a: u64, b: u64, first: u32| if first != 0 { a } else { b })
-    } else {
-        Alu::ternary(|a: u32, b: u32, first: u32| if first != 0 { a } else { b })
+    let alu = match wide {
+        true => Alu::ternary(|a: u64, b: u64, first: u32| if first != 0 { a } else { b }),
+        false => Alu::ternary(|a: u32, b: u32, first: u32| if first != 0 { a } else { b }),
     };
     alu.with(Rule::Select)
 }

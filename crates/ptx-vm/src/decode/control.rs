@@ -29,71 +29,63 @@ impl<'a> Decoder<'a> {
 
     pub(super) fn jump(&mut self, opcode: &str) -> Result {
         self.ignore(&["uni"]);
-        match opcode {
-            "bra" => {
-                let target = self.label()?;
-                self.emit(Kind::Jump(target), &[], &[]);
+        let kind = match opcode {
+            "bra" => Kind::Jump(self.label()?),
+            "ret" if self.source.returns.iter().any(|result| result.register.is_some()) => {
+                Kind::Jump(self.body.instructions.len() as u32)
             }
-            "brx" => {
-                self.one_of(&["idx"])?;
-                let [index, Operand::BranchTable(table)] = self.operands()? else {
-                    return Err(self.malformed("it needs a list of branch targets"));
-                };
-                let index = self.input(index, Type::U32)?;
-                let targets = &self.body.branch_tables[*table];
-                self.switch_targets += targets.len();
-                if self.switch_targets > 1 << 24 {
-                    return Err(
-                        self.unsupported("over 16 million branch targets in a function are")
-                    );
-                }
-                self.emit(Kind::Switch(targets.iter().map(|&t| t as u32).collect()), &[], &[index]);
-            }
-            _ => {
-                self.operands::<0>()?;
-                match opcode {
-                    "ret" if self.source.returns.iter().any(|result| result.register.is_some()) => {
-                        self.emit(Kind::Jump(self.body.instructions.len() as u32), &[], &[]);
-                    }
-                    "ret" if !self.source.is_kernel => self.emit(Kind::Return, &[], &[]),
-                    "ret" | "exit" => self.emit(Kind::Exit, &[], &[]),
-                    _ => self.emit(Kind::Trap, &[], &[]),
-                }
-            }
+            "ret" if !self.source.is_kernel => Kind::Return,
+            "ret" | "exit" => Kind::Exit,
+            _ => Kind::Trap,
+        };
+        if opcode != "bra" {
+            self.operands::<0>()?;
         }
+        self.emit(kind, &[], &[]);
+        Ok(())
+    }
+
+    /// `brx`.
+    pub(super) fn switch(&mut self) -> Result {
+        self.ignore(&["uni"]);
+        self.one_of(&["idx"])?;
+        let [index, Operand::BranchTable(table)] = self.operands()? else {
+            return Err(self.malformed("it needs a list of branch targets"));
+        };
+        let (index, targets) = (self.input(index, Type::U32)?, &self.body.branch_tables[*table]);
+        self.switch_targets += targets.len();
+        if self.switch_targets > 1 << 24 {
+            return Err(self.unsupported("over 16 million branch targets in a function are"));
+        }
+        self.emit(Kind::Switch(targets.iter().map(|&t| t as u32).collect()), &[], &[index]);
         Ok(())
     }
 
     /// What follows the last instruction.
     pub(super) fn emit_return(&mut self) -> Result {
-        let source = self.source;
-        for (result, field) in source.returns.iter().zip(self.function.results.clone()) {
-            self.move_register(result, field, Class::Write)?;
-        }
-        self.emit(if source.is_kernel { Kind::Exit } else { Kind::Return }, &[], &[]);
+        self.move_registers(Class::Write)?;
+        self.emit(if self.source.is_kernel { Kind::Exit } else { Kind::Return }, &[], &[]);
         Ok(())
     }
 
-    pub(super) fn receive_register_params(&mut self) -> Result {
-        let source = self.source;
-        for (param, field) in source.params.iter().zip(self.function.params.clone()) {
-            self.move_register(param, field, Class::Read)?;
-        }
-        Ok(())
-    }
-
-    fn move_register(&mut self, variable: &Variable, field: Field, class: Class) -> Result {
-        match (variable.register, elements(variable, field)) {
-            (Some(Reg(first)), Some(fields)) if !self.source.is_kernel => {
-                for (register, field) in (first..).zip(fields) {
-                    let slot = self.register(Reg(register), variable.ty)?;
-                    self.move_field(field, slot, variable.ty, class);
-                }
-                Ok(())
+    /// Stores those of the function's results that are registers, or loads such parameters.
+    pub(super) fn move_registers(&mut self, class: Class) -> Result {
+        let (variables, fields) = match class {
+            Class::Write => (&self.source.returns, self.function.results.clone()),
+            _ => (&self.source.params, self.function.params.clone()),
+        };
+        for (variable, field) in variables.iter().zip(fields).filter(|it| it.0.space == Space::Reg)
+        {
+            let (Some(Reg(first)), Some(fields)) = (variable.register, elements(variable, field))
+            else {
+                return Err(self.unsupported("this `.reg` parameter is"));
+            };
+            for (register, field) in (first..).zip(fields) {
+                let slot = self.register(Reg(register), variable.ty)?;
+                self.move_field(field, slot, variable.ty, class);
             }
-            _ if variable.space == Space::Reg => Err(self.unsupported("this `.reg` parameter is")),
-            _ => Ok(()),
         }
+        Ok(())
     }
 
     /// Stores a slot in the parameter area, or loads it from there.
@@ -160,9 +152,9 @@ impl<'a> Decoder<'a> {
             call.results.push(field);
         }
         self.emit(Kind::Call(Box::new(call)), &[], &[pointer]);
-        loads
-            .into_iter()
-            .for_each(|(field, slot, ty)| self.move_field(field, slot, ty, Class::Read));
+        for (field, slot, ty) in loads {
+            self.move_field(field, slot, ty, Class::Read);
+        }
         Ok(())
     }
 

@@ -137,8 +137,7 @@ impl Decoder<'_> {
             let (line, along) = if by_rows { (row, column) } else { (column, row) };
             line as u64 * stride + along as u64 * size
         };
-        let lane = self.temporary(U32);
-        self.emit(Kind::Special(Special::Lane), &[lane], &[]);
+        let lane = self.produce(Kind::Special(Special::Lane), U32);
         let own = Alu::scalar(move |[lane, stride, ..]| {
             distance(fragment.position(lane as usize % 32, 0), stride)
         });

@@ -161,14 +161,12 @@ impl Decoder<'_> {
             (Half::Wide, S32) => S64,
             _ => ty,
         };
-        let (int, out) = (Int::of(ty), Int::of(result_ty));
+        let (int, out, wide) = (Int::of(ty), Int::of(result_ty), ty.size() == 8);
         let widening = Rule::MadWide { signed: int.signed };
         let alu = match (half, ty) {
             (Half::Low, U32 | S32 | U64 | S64) if !is_24 => {
-                sized!(int.bits == 64, u32, u64, ternary, |a, b, c| a
-                    .wrapping_mul(b)
-                    .wrapping_add(c))
-                .with(Rule::Mad)
+                sized!(wide, u32, u64, ternary, |a, b, c| a.wrapping_mul(b).wrapping_add(c))
+                    .with(Rule::Mad)
             }
             (Half::Wide, U32) => {
                 Alu::ternary(|a: u32, b: u32, c: u64| c.wrapping_add(u64::from(a) * u64::from(b)))

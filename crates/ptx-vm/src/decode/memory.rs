@@ -39,17 +39,16 @@ fn addressing(space: Option<Space>) -> Addressing {
 
 /// A plain access to a parameter area.
 pub(super) fn param_transfer(ty: Type, class: Class) -> Transfer {
-    let (element, consumes) = (ty.size() as u8, !class.writes());
-    let addressing = Addressing::Local;
+    let element = ty.size() as u8;
     Transfer {
         offset: 0,
-        addressing,
+        addressing: Addressing::Local,
         element,
         count: 1,
         align: element,
         is_second_half: false,
         class,
-        consumes,
+        consumes: !class.writes(),
         acquires: false,
         used: u16::MAX,
     }
@@ -200,15 +199,13 @@ impl Decoder<'_> {
             transfer.class = Class::Guessed;
         }
         transfer.consumes = name != "exch";
-        let (result, address, values) = match (opcode, name) {
-            ("red", _) => {
-                self.operands().map(|all: &[_; 2]| (&Operand::Sink, &all[0], &all[1..]))?
-            }
-            (_, "cas") => self.operands().map(|all: &[_; 4]| (&all[0], &all[1], &all[2..]))?,
-            _ => self.operands().map(|all: &[_; 3]| (&all[0], &all[1], &all[2..]))?,
+        let (result, rest): (_, &[Operand]) = match (opcode, name) {
+            ("red", _) => (&Operand::Sink, self.operands::<2>()?),
+            (_, "cas") => self.operands::<4>().map(|all| (&all[0], &all[1..]))?,
+            _ => self.operands::<3>().map(|all| (&all[0], &all[1..]))?,
         };
-        let mut inputs = vec![self.address(address, &mut transfer)?];
-        for value in values {
+        let mut inputs = vec![self.address(&rest[0], &mut transfer)?];
+        for value in &rest[1..] {
             inputs.push(self.input(value, ty)?);
         }
         let commutes = float::format(ty).is_none() && !matches!(name, "exch" | "cas");

@@ -32,7 +32,7 @@ pub use symbols::Global;
 use symbols::lay_out_arguments;
 pub(crate) use symbols::{Symbols, builtin};
 
-use crate::code::{Alu, Field, Function, Kind, Op, Sites, Slot, address};
+use crate::code::{Alu, Class, Field, Function, Kind, Op, Sites, Slot, address};
 use crate::{LoadError, LoadErrorKind};
 
 type Result<T = (), E = LoadError> = std::result::Result<T, E>;
@@ -103,7 +103,7 @@ pub(crate) fn decode(
     decoder.carry = decoder.temporary(Type::Pred);
     decoder.check_directives()?;
     decoder.lay_out_frame()?;
-    decoder.receive_register_params()?;
+    decoder.move_registers(Class::Read)?;
     if ["explicitcluster", "reqnctapercluster"].iter().any(|name| source.directive(name).is_some())
     {
         decoder.function.uses.unsupported =
@@ -222,11 +222,13 @@ impl<'a> Decoder<'a> {
             "st" => self.store(),
             "atom" | "red" => self.atomic(opcode),
             "prefetch" | "prefetchu" => self.prefetch(),
-            "bra" | "brx" | "ret" | "exit" | "trap" | "brkpt" => self.jump(opcode),
+            "brx" => self.switch(),
+            "bra" | "ret" | "exit" | "trap" | "brkpt" => self.jump(opcode),
             "call" => self.call(),
             "bar" | "barrier" => self.barrier(opcode),
             "shfl" | "vote" | "match" | "redux" | "activemask" => self.collective(opcode),
-            "membar" | "fence" | "nanosleep" | "pmevent" => self.pause(opcode),
+            "membar" | "fence" => self.fence(opcode),
+            "nanosleep" | "pmevent" => self.pause(opcode),
             _ => Err(self.malformed("there is no such instruction")),
         }
     }
@@ -289,6 +291,13 @@ impl<'a> Decoder<'a> {
     fn compute(&mut self, alu: Alu, ty: Type, inputs: &[Slot]) -> Slot {
         let result = self.temporary(ty);
         self.alu(alu, result, inputs);
+        result
+    }
+
+    /// Emits an op that has no input, into a new temporary.
+    fn produce(&mut self, kind: Kind, ty: Type) -> Slot {
+        let result = self.temporary(ty);
+        self.emit(kind, &[result], &[]);
         result
     }
 

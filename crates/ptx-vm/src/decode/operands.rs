@@ -13,7 +13,6 @@ use crate::soft::{Format, Rounding};
 pub(super) enum Home {
     /// At this address of this space.
     Fixed(Space, u64),
-    Argument(Field),
     Frame {
         params: bool,
         field: Field,
@@ -172,7 +171,8 @@ impl<'a> Decoder<'a> {
                 return Ok(Home::Fixed(Space::Global, address::function(index)));
             }
             Symbol::Param(index) if self.source.is_kernel => {
-                return Ok(Home::Argument(self.function.params[index]));
+                let offset = self.function.params[index].offset as u64;
+                return Ok(Home::Fixed(Space::Param, Area::Arguments.address() + offset));
             }
             Symbol::Param(index) => (&self.source.params[index], self.function.params.get(index)),
             Symbol::Return(index) => {
@@ -209,17 +209,13 @@ impl<'a> Decoder<'a> {
     }
 
     pub(super) fn address_of(&mut self, place: &Home, offset: i64, ty: Type) -> Slot {
-        let start = match *place {
-            Home::Fixed(_, address) => address,
-            Home::Argument(field) => Area::Arguments.address() + field.offset as u64,
+        match *place {
+            Home::Fixed(_, address) => self.constant(address.wrapping_add_signed(offset), ty),
             Home::Frame { params, field } => {
                 let offset = (field.offset as u64).wrapping_add_signed(offset);
-                let result = self.temporary(ty);
-                self.emit(Kind::FrameAddress { params, offset }, &[result], &[]);
-                return result;
+                self.produce(Kind::FrameAddress { params, offset }, ty)
             }
-        };
-        self.constant(start.wrapping_add_signed(offset), ty)
+        }
     }
 
     fn special(&mut self, name: &str, result: Slot, ty: Type) -> Result {
@@ -274,8 +270,8 @@ impl<'a> Decoder<'a> {
             return Ok(());
         }
         let is_wide = is_clock || matches!(special, Special::Workspace);
-        let mut value = self.temporary(if is_wide { Type::U64 } else { Type::U32 });
-        self.emit(Kind::Special(special), &[value], &[]);
+        let own = if is_wide { Type::U64 } else { Type::U32 };
+        let mut value = self.produce(Kind::Special(special), own);
         if let Some(alu) = then {
             value = self.compute(alu, Type::U32, &[value]);
         }

@@ -11,9 +11,9 @@ impl Decoder<'_> {
         let opcodes = ["alloca", "stacksave", "stackrestore"];
         if self.body.instructions.iter().any(|instruction| opcodes.contains(&&*instruction.opcode))
         {
-            (self.stack_top, self.function.uses.grows_stack) = (self.temporary(U64), true);
+            self.function.uses.grows_stack = true;
             let offset = self.function.local_size as u64;
-            self.emit(Kind::FrameAddress { params: false, offset }, &[self.stack_top], &[]);
+            self.stack_top = self.produce(Kind::FrameAddress { params: false, offset }, U64);
         }
     }
 

@@ -3,6 +3,7 @@
 use ptx::Operand;
 use ptx::Type::{B32, B64, Pred, S32, U32};
 
+use super::memory::SCOPES;
 use super::{Decoder, Result, ZERO};
 use crate::code::{Alu, Barrier, Collective, Kind, Reduction, Shuffle, Slot, Special};
 
@@ -118,27 +119,22 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    /// Fences, `nanosleep`, and `pmevent`, which only a profiler sees.
-    pub(super) fn pause(&mut self, opcode: &str) -> Result {
-        let mut inputs = Vec::new();
-        if matches!(opcode, "nanosleep" | "pmevent") {
-            if opcode == "nanosleep" {
-                self.ty(&[U32]).map(drop)?
-            } else {
-                self.ignore(&["mask"])
-            }
-            let [amount] = self.operands()?;
-            inputs.push(self.input(amount, U32)?);
-        } else if self.take("proxy") {
+    pub(super) fn fence(&mut self, opcode: &str) -> Result {
+        if self.take("proxy") {
             return Err(self.unsupported("a proxy fence is"));
-        } else {
-            self.ignore(&["sc", "acq_rel", "acquire", "release"]);
-            let scopes =
-                if opcode == "fence" { &super::memory::SCOPES[..] } else { &["cta", "gl", "sys"] };
-            self.one_of(scopes)?;
-            self.operands::<0>()?;
         }
-        self.emit(if inputs.is_empty() { Kind::Fence } else { Kind::Pause }, &[], &inputs);
-        Ok(())
+        self.ignore(&["sc", "acq_rel", "acquire", "release"]);
+        self.one_of(if opcode == "fence" { &SCOPES } else { &["cta", "gl", "sys"] })?;
+        self.operands::<0>().map(|_| self.emit(Kind::Fence, &[], &[]))
+    }
+
+    /// `nanosleep`, and `pmevent`, which only a profiler sees.
+    pub(super) fn pause(&mut self, opcode: &str) -> Result {
+        match opcode {
+            "nanosleep" => _ = self.ty(&[U32])?,
+            _ => self.ignore(&["mask"]),
+        }
+        let [amount] = self.operands()?;
+        self.input(amount, U32).map(|amount| self.emit(Kind::Pause, &[], &[amount]))
     }
 }
