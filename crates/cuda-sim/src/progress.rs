@@ -107,11 +107,11 @@ impl Call {
             }
             if let Work::Host(function) = &job.task.work {
                 // It can tell the program that the work before it is done, as a wait would.
-                self.schedule.observe(&job.clock_before(queue));
+                self.schedule.observe(&job.clock_before());
                 self.guard_managed_memory();
                 self.start_host_function(queue, function.clone());
             } else {
-                let code = match catch(|| self.execute(queue, &job)) {
+                let code = match catch(|| self.execute(&job)) {
                     Ok(()) => None,
                     Err(Failure::Reported(code)) => Some(code),
                     Err(Failure::Unwritten(finding)) => Some(self.explain_unwritten(&finding)),
@@ -125,9 +125,9 @@ impl Call {
     /// Runs all that could have come before a read of unwritten memory. If some of it writes there,
     /// the bug is the race, whichever of the two the schedule ran first.
     fn explain_unwritten(&mut self, finding: &str) -> u32 {
-        while let Some((queue, job)) = self.schedule.start_any_on_device() {
-            let outcome = catch(|| self.execute(queue, &job));
-            self.schedule.finish(queue);
+        while let Some(job) = self.schedule.start_any_on_device() {
+            let outcome = catch(|| self.execute(&job));
+            self.schedule.finish(job.queue);
             if let Err(Failure::Reported(code)) = outcome {
                 return code;
             }

@@ -33,7 +33,7 @@ impl From<u32> for Failure {
 
 impl Sim {
     /// Runs anything but a host function. After a fault, work is dropped.
-    pub fn execute(&mut self, queue: usize, job: &Job) -> Result<(), Failure> {
+    pub fn execute(&mut self, job: &Job) -> Result<(), Failure> {
         self.healthy()?;
         self.unguard_managed_memory();
         match &job.task.work {
@@ -42,12 +42,12 @@ impl Sim {
                 time.get_or_init(Instant::now);
                 Ok(())
             }
-            Work::Kernel(run) => self.run_kernel(queue, job, run),
-            Work::Copy(transfer) => self.run_transfer(queue, job, transfer),
-            Work::Fill(fill) => Ok(self.run_fill(queue, job, fill)?),
-            Work::Allocate(extent) => Ok(self.note_use(queue, job, *extent, whole(*extent))?),
+            Work::Kernel(run) => self.run_kernel(job, run),
+            Work::Copy(transfer) => self.run_transfer(job, transfer),
+            Work::Fill(fill) => Ok(self.run_fill(job, fill)?),
+            Work::Allocate(extent) => Ok(self.note_use(job, *extent, whole(*extent))?),
             Work::Free(extent) => {
-                self.note_use(queue, job, *extent, whole(*extent))?;
+                self.note_use(job, *extent, whole(*extent))?;
                 self.release(extent.address);
                 Ok(())
             }
@@ -57,7 +57,6 @@ impl Sim {
     /// Under all checks, looks for a race with an earlier use, and remembers this one.
     pub fn note_use(
         &mut self,
-        queue: usize,
         job: &Job,
         extent: Extent,
         touches: impl IntoIterator<Item = Touch>,
@@ -77,8 +76,8 @@ impl Sim {
             print(finding::race(&race));
             return Err(CUDA_ERROR_LAUNCH_FAILED);
         }
-        let settled = || self.schedule.settled(queue);
-        self.races.record(extent.address, queue, job.clock.get(queue), new, settled);
+        let settled = || self.schedule.settled(job.queue);
+        self.races.record(extent.address, job.queue, job.clock.get(job.queue), new, settled);
         Ok(())
     }
 
@@ -96,7 +95,7 @@ impl Sim {
         })
     }
 
-    fn run_kernel(&mut self, queue: usize, job: &Job, run: &KernelRun) -> Result<(), Failure> {
+    fn run_kernel(&mut self, job: &Job, run: &KernelRun) -> Result<(), Failure> {
         let outcome = run.kernel.launch(&self.memory, &run.launch);
         write_out(&outcome.printed);
         crate::profile::warn_if_void(run.kernel.name());
@@ -121,7 +120,7 @@ impl Sim {
             {
                 info.writer = Some(run.kernel.clone());
             }
-            self.note_use(queue, job, extent, footprint.touches)?;
+            self.note_use(job, extent, footprint.touches)?;
         }
         unwritten.map_or(Ok(()), |finding| Err(Failure::Unwritten(finding.to_string())))
     }
@@ -129,7 +128,6 @@ impl Sim {
     /// Finds a box that was valid when its work was issued, and notes its use.
     fn open(
         &mut self,
-        queue: usize,
         job: &Job,
         address: u64,
         strides: Strides,
@@ -141,32 +139,26 @@ impl Sim {
         let (allocation, offset) = found.or(Err(CUDA_ERROR_ILLEGAL_ADDRESS))?;
         let touch = |row| Touch { range: row..row + size[0], access, site: 0 };
         let touches = strides.rows(offset, size).map(touch);
-        self.note_use(queue, job, allocation.extent(), touches)?;
+        self.note_use(job, allocation.extent(), touches)?;
         Ok((allocation, offset))
     }
 
-    pub fn run_fill(&mut self, queue: usize, job: &Job, fill: &Fill) -> Status {
+    pub fn run_fill(&mut self, job: &Job, fill: &Fill) -> Status {
         let (allocation, offset) =
-            self.open(queue, job, fill.address, fill.strides, fill.size, Access::Write)?;
+            self.open(job, fill.address, fill.strides, fill.size, Access::Write)?;
         for row in fill.strides.rows(offset, fill.size) {
             allocation.fill(row, &fill.pattern, fill.size[0] / fill.pattern.len() as u64);
         }
         Ok(())
     }
 
-    pub fn run_transfer(
-        &mut self,
-        queue: usize,
-        job: &Job,
-        transfer: &Transfer,
-    ) -> Result<(), Failure> {
+    pub fn run_transfer(&mut self, job: &Job, transfer: &Transfer) -> Result<(), Failure> {
         let size = transfer.size;
         // An end is an allocation and offsets in it, or else host addresses.
         let mut open = |(place, strides): &(Place, Strides), access| -> Status<_> {
             let (allocation, start) = match place {
                 Place::Mapped(address) => {
-                    let (allocation, offset) =
-                        self.open(queue, job, *address, *strides, size, access)?;
+                    let (allocation, offset) = self.open(job, *address, *strides, size, access)?;
                     (Some(allocation), offset)
                 }
                 Place::Pageable(address) => (None, *address),

@@ -16,6 +16,7 @@ const CLOSED_QUEUES: usize = 64;
 /// A task in a queue.
 pub(crate) struct Job {
     pub task: Task,
+    pub queue: usize,
     /// This job and all that comes before it, apart from some that `host` holds.
     pub clock: Clock,
     /// All that the host had waited for when it was issued.
@@ -32,12 +33,12 @@ impl Job {
         self.clock.get(queue).max(self.host.get(queue))
     }
 
-    /// Its clock without itself, given that it is in `own`.
-    pub fn clock_before(&self, own: usize) -> Clock {
+    /// Its clock without itself.
+    pub fn clock_before(&self) -> Clock {
         let mut before = Clock::default();
-        self.clock
-            .iter()
-            .for_each(|(queue, count)| before.raise(queue, count - u64::from(queue == own)));
+        for (queue, count) in self.clock.iter() {
+            before.raise(queue, count - u64::from(queue == self.queue));
+        }
         before
     }
 }
@@ -181,7 +182,7 @@ impl Schedule {
         queue.issued += 1;
         queue.frontier.raise(index, queue.issued);
         let (clock, host) = (queue.frontier.clone(), self.host.clone());
-        queue.jobs.push_back(Job { task, clock, host, stream, issued: self.issued });
+        queue.jobs.push_back(Job { task, queue: index, clock, host, stream, issued: self.issued });
     }
 
     /// How many jobs the queue has been given.
@@ -226,10 +227,10 @@ impl Schedule {
     }
 
     /// Like [`Self::start`], on any queue whose next job is not a host function.
-    pub fn start_any_on_device(&mut self) -> Option<(usize, Job)> {
+    pub fn start_any_on_device(&mut self) -> Option<Job> {
         let on_device = |job: &Job| !matches!(job.task.work, Work::Host(_));
         let &queue = self.active.iter().find(|&&it| self.ready(it, 0).is_ok_and(on_device))?;
-        Some((queue, self.start(queue)?))
+        self.start(queue)
     }
 
     /// Every job that has yet to run.
