@@ -2,18 +2,18 @@
 
 use std::ffi::{c_int, c_void};
 use std::io::{Write, stdout};
-use std::sync::Arc;
 use std::time::Instant;
 
 use driver_api::codes::*;
-use ptx_vm::{Access, Allocation, Extent, FindingKind, MemoryKind, Placement, Report, Touch};
+use ptx_vm::FindingKind::Uninitialised;
+use ptx_vm::{Access, Extent, MemoryKind, Placement, Report, Touch};
 
 use crate::args::Status;
 use crate::finding::{self, print};
 use crate::races::{Use, User, whole};
 use crate::schedule::Job;
 use crate::state::Sim;
-use crate::transfer::{Fill, Place, Size, Strides, Transfer};
+use crate::transfer::{Place, Strides, Transfer};
 use crate::work::{KernelRun, Work};
 
 /// Why queued work failed.
@@ -43,8 +43,7 @@ impl Sim {
                 Ok(())
             }
             Work::Kernel(run) => self.run_kernel(job, run),
-            Work::Copy(transfer) => self.run_transfer(job, transfer),
-            Work::Fill(fill) => Ok(self.run_fill(job, fill)?),
+            Work::Copy(transfer) | Work::Fill(transfer) => self.run_transfer(job, transfer),
             Work::Allocate(extent) => Ok(self.note_use(job, *extent, whole(*extent))?),
             Work::Free(extent) => {
                 self.note_use(job, *extent, whole(*extent))?;
@@ -99,16 +98,12 @@ impl Sim {
         let outcome = run.kernel.launch(&self.memory, &run.launch);
         write_out(&outcome.printed);
         crate::profile::warn_if_void(run.kernel.name());
-        let unwritten = match outcome.finding {
-            None => None,
-            Some(finding) => match finding.kind {
-                FindingKind::Uninitialised { place: Placement::Live { .. }, .. } => Some(finding),
-                _ => {
-                    print(&finding);
-                    return Err(finding.cuda_code().into());
-                }
-            },
-        };
+        if let Some(finding) = &outcome.finding
+            && !matches!(finding.kind, Uninitialised { place: Placement::Live { .. }, .. })
+        {
+            print(finding);
+            return Err(finding.cuda_code().into());
+        }
         for footprint in outcome.footprints {
             let extent = footprint.extent;
             if let Some(report) = self.foreign_use(job, run, extent) {
@@ -122,47 +117,26 @@ impl Sim {
             }
             self.note_use(job, extent, footprint.touches)?;
         }
-        unwritten.map_or(Ok(()), |finding| Err(Failure::Unwritten(finding.to_string())))
+        outcome.finding.map_or(Ok(()), |finding| Err(Failure::Unwritten(finding.to_string())))
     }
 
-    /// Finds a box that was valid when its work was issued, and notes its use.
-    fn open(
-        &mut self,
-        job: &Job,
-        address: u64,
-        strides: Strides,
-        size: Size,
-        access: Access,
-    ) -> Status<(Arc<Allocation>, u64)> {
-        let span = strides.span(size).unwrap_or(u64::MAX);
-        let found = self.locate(address, span, access, || job.task.site.clone());
-        let (allocation, offset) = found.or(Err(CUDA_ERROR_ILLEGAL_ADDRESS))?;
-        let touch = |row| Touch { range: row..row + size[0], access, site: 0 };
-        let touches = strides.rows(offset, size).map(touch);
-        self.note_use(job, allocation.extent(), touches)?;
-        Ok((allocation, offset))
-    }
-
-    pub fn run_fill(&mut self, job: &Job, fill: &Fill) -> Status {
-        let (allocation, offset) =
-            self.open(job, fill.address, fill.strides, fill.size, Access::Write)?;
-        for row in fill.strides.rows(offset, fill.size) {
-            allocation.fill(row, &fill.pattern, fill.size[0] / fill.pattern.len() as u64);
-        }
-        Ok(())
-    }
-
-    pub fn run_transfer(&mut self, job: &Job, transfer: &Transfer) -> Result<(), Failure> {
+    fn run_transfer(&mut self, job: &Job, transfer: &Transfer) -> Result<(), Failure> {
         let size = transfer.size;
         // An end is an allocation and offsets in it, or else host addresses.
         let mut open = |(place, strides): &(Place, Strides), access| -> Status<_> {
             let (allocation, start) = match place {
+                // It was valid when the work was issued.
                 Place::Mapped(address) => {
-                    let (allocation, offset) = self.open(job, *address, *strides, size, access)?;
+                    let span = strides.span(size).unwrap_or(u64::MAX);
+                    let found = self.locate(*address, span, access, || job.task.site.clone());
+                    let (allocation, offset) = found.or(Err(CUDA_ERROR_ILLEGAL_ADDRESS))?;
+                    let touch = |row| Touch { range: row..row + size[0], access, site: 0 };
+                    self.note_use(job, allocation.extent(), strides.rows(offset, size).map(touch))?;
                     (Some(allocation), offset)
                 }
                 Place::Pageable(address) => (None, *address),
                 Place::Staged(bytes) => (None, bytes.as_ptr() as u64),
+                Place::Pattern(_) => (None, 0),
             };
             Ok((allocation, strides.rows(start, size)))
         };
@@ -171,8 +145,13 @@ impl Sim {
         let reaches_host = target.as_ref().is_none_or(|it| it.extent().kind.is_host_visible());
         let width = size[0] as usize;
         for (from, to) in source_rows.zip(target_rows) {
-            if let Some(source) = source.as_ref().filter(|_| reaches_host) {
-                self.check_written(job, source, from, size[0])?;
+            if let Some(source) = source.as_ref().filter(|_| reaches_host)
+                && let Some(offset) = source.first_unwritten(from, size[0])
+            {
+                let info = self.allocations.get(&source.address());
+                let writer = info.and_then(|info| Some(info.writer.as_ref()?.name()));
+                let report = finding::unwritten(&job.task.site, source.extent(), offset, writer);
+                return Err(Failure::Unwritten(report.to_string()));
             }
             // SAFETY: a host address has a valid row behind it, by the promise of its `Place`.
             unsafe {
@@ -180,6 +159,9 @@ impl Sim {
                     (Some(source), Some(target)) => target.copy_from(to, source, from, size[0]),
                     (Some(source), None) => {
                         source.read(from, std::slice::from_raw_parts_mut(to as *mut u8, width))
+                    }
+                    (None, Some(target)) if let Place::Pattern(pattern) = &transfer.from.0 => {
+                        target.fill(to, pattern, size[0] / pattern.len() as u64)
                     }
                     (None, Some(target)) => {
                         target.write(to, std::slice::from_raw_parts(from as *const u8, width))
@@ -189,20 +171,6 @@ impl Sim {
             }
         }
         Ok(())
-    }
-
-    fn check_written(
-        &self,
-        job: &Job,
-        source: &Allocation,
-        offset: u64,
-        size: u64,
-    ) -> Result<(), Failure> {
-        let Some(offset) = source.first_unwritten(offset, size) else { return Ok(()) };
-        let writer = self.allocations.get(&source.address()).and_then(|info| info.writer.as_ref());
-        let writer = writer.map(|kernel| kernel.name());
-        let report = finding::unwritten(&job.task.site, source.extent(), offset, writer);
-        Err(Failure::Unwritten(report.to_string()))
     }
 }
 

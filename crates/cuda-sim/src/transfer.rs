@@ -23,7 +23,7 @@ impl Strides {
     }
 }
 
-/// The memory at one end of a copy.
+/// The memory at one end of a copy or a memset.
 #[derive(Clone)]
 pub(crate) enum Place {
     /// An address in the simulator's address space. It is looked up again when the copy runs.
@@ -32,6 +32,8 @@ pub(crate) enum Place {
     Pageable(u64),
     /// A source's bytes as they were at the call.
     Staged(Arc<[u8]>),
+    /// A memset's source: these bytes, over and over.
+    Pattern(Vec<u8>),
 }
 
 #[derive(Clone)]
@@ -39,12 +41,4 @@ pub(crate) struct Transfer {
     pub to: (Place, Strides),
     pub from: (Place, Strides),
     pub size: Size,
-}
-
-#[derive(Clone)]
-pub(crate) struct Fill {
-    pub address: u64,
-    pub strides: Strides,
-    pub size: Size,
-    pub pattern: Vec<u8>,
 }

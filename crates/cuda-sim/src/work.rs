@@ -11,7 +11,7 @@ use ptx_vm::{Extent, Kernel, Launch};
 use crate::args::Status;
 use crate::call_site::CallSite;
 use crate::handle::Handle;
-use crate::transfer::{Fill, Place, Transfer};
+use crate::transfer::{Place, Transfer};
 
 /// Work, and the call that asked for it.
 #[derive(Clone)]
@@ -32,14 +32,10 @@ impl Task {
 
     /// Whether it is a copy or memset with an end in `extent`.
     pub fn transfers_within(&self, extent: Extent) -> bool {
-        let inside = |address: &u64| (extent.address..extent.end()).contains(address);
-        match &self.work {
-            Work::Fill(fill) => inside(&fill.address),
-            Work::Copy(copy) => [&copy.to.0, &copy.from.0]
-                .iter()
-                .any(|place| matches!(place, Place::Mapped(address) if inside(address))),
-            _ => false,
-        }
+        let (Work::Copy(transfer) | Work::Fill(transfer)) = &self.work else { return false };
+        let bytes = extent.address..extent.end();
+        let inside = |place: &Place| matches!(place, Place::Mapped(at) if bytes.contains(at));
+        inside(&transfer.to.0) || inside(&transfer.from.0)
     }
 }
 
@@ -50,7 +46,7 @@ pub(crate) enum Work {
     Stamp(Arc<OnceLock<Instant>>),
     Kernel(Arc<KernelRun>),
     Copy(Transfer),
-    Fill(Fill),
+    Fill(Transfer),
     Host(HostFunction),
     /// Where in its stream an allocation from a pool begins to exist.
     Allocate(Extent),

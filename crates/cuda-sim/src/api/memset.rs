@@ -3,7 +3,7 @@
 use ptx_vm::Access;
 
 use super::prelude::*;
-use crate::transfer::{Fill, Strides};
+use crate::transfer::{Place, Strides, Transfer};
 
 impl Call {
     /// Checks a fill of `height` rows, each of `count` patterns. `None` if it is empty.
@@ -14,7 +14,7 @@ impl Call {
         pattern: &[u8],
         count: usize,
         height: usize,
-    ) -> Status<Option<Fill>> {
+    ) -> Status<Option<Transfer>> {
         self.current()?;
         if count == 0 || height == 0 {
             return Ok(None);
@@ -26,7 +26,8 @@ impl Call {
         let strides = Strides([pitch, 0]);
         let span = strides.span(size).ok_or(CUDA_ERROR_INVALID_VALUE)?;
         self.locate(address, span, Access::Write, || self.traced_site())?;
-        Ok(Some(Fill { address, strides, size, pattern: pattern.to_vec() }))
+        let from = (Place::Pattern(pattern.to_vec()), Strides::default());
+        Ok(Some(Transfer { to: (Place::Mapped(address), strides), from, size }))
     }
 }
 
