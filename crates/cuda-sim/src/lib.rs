@@ -31,6 +31,7 @@ mod transfer;
 // Work, its order, and what can be wrong with it.
 mod args;
 mod finding;
+#[cfg(unix)]
 mod guard;
 mod jit;
 mod profile;

@@ -53,7 +53,7 @@ impl Sim {
     pub fn release(&mut self, address: u64) {
         let Some(info) = self.allocations.remove(&address) else { return };
         if self.managed.remove(&address).is_some() {
-            self.unguard_managed_memory();
+            self.guard(Vec::new());
         }
         _ = self.memory.free(address);
         self.races.forget(address);

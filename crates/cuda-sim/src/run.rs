@@ -35,7 +35,7 @@ impl Sim {
     /// Runs anything but a host function. After a fault, work is dropped.
     pub fn execute(&mut self, job: &Job) -> Result<(), Failure> {
         self.healthy()?;
-        self.unguard_managed_memory();
+        self.guard(Vec::new());
         match &job.task.work {
             Work::Nothing | Work::Host(_) => Ok(()),
             Work::Stamp(time) => {

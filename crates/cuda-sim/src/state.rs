@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use ptx_vm::{Checks, Memory};
+use ptx_vm::{Checks, Extent, Memory};
 
 use crate::args::Status;
 use crate::call_site::CallSite;
 use crate::clock::Clock;
-use crate::guard::Guard;
 use crate::handle::{Handle, Objects};
 use crate::objects::*;
 use crate::races::Races;
@@ -38,7 +37,8 @@ pub(crate) struct Sim {
     pub races: Races,
     /// Managed memory, by address. Kept only without concurrent managed access.
     pub managed: BTreeMap<u64, Attachment>,
-    guard: Guard,
+    /// The part of it that the host cannot touch at present.
+    guarded: Vec<Extent>,
 
     pub modules: Objects<Module>,
     pub functions: Objects<Function>,
@@ -117,12 +117,16 @@ impl Sim {
         // After a fault no wait succeeds, and no kernel runs.
         let guarded = self.managed.iter().filter(|(_, it)| self.fault.is_none() && in_use(**it));
         let extents = guarded.map(|(address, _)| self.allocations[address].extent).collect();
-        self.guard.set(extents);
+        self.guard(extents);
     }
 
-    /// Gives all managed memory back, for the simulator's own use.
-    pub fn unguard_managed_memory(&mut self) {
-        self.guard.set(Vec::new());
+    /// Makes `wanted` the allocations that are out of reach. The simulator's own use needs none.
+    pub fn guard(&mut self, wanted: Vec<Extent>) {
+        if self.guarded != wanted {
+            #[cfg(unix)]
+            crate::guard::replace(&self.guarded, &wanted);
+            self.guarded = wanted;
+        }
     }
 
     /// Fails once queued work has failed.
