@@ -10,7 +10,7 @@ use driver_api::types::*;
 use crate::args::{Out, Status, array, valid};
 use crate::fatbin;
 use crate::finding::print;
-use crate::settings::{Jit, Settings};
+use crate::settings::Settings;
 
 /// Why an image was not loaded.
 pub(crate) struct Rejection {
@@ -187,11 +187,7 @@ fn parse_text(image: &[u8], settings: &Settings) -> Result<ptx::Module, Rejectio
     if text.is_empty() || (text.contains('\u{fffd}') && !text.contains(".version")) {
         return Err(Rejection::new(CUDA_ERROR_INVALID_IMAGE, "the image is not PTX"));
     }
-    match settings.jit {
-        Jit::Present => {}
-        Jit::Missing => return Err(CUDA_ERROR_JIT_COMPILER_NOT_FOUND.into()),
-        Jit::Disabled => return Err(CUDA_ERROR_JIT_COMPILATION_DISABLED.into()),
-    }
+    settings.jit_error.map_or(Ok(()), Err)?;
     match ptx::parse(&text) {
         Ok(module) => check_age(&text, module.version, &module.target, settings).map(|()| module),
         Err(error) => {

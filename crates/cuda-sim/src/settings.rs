@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, fs::File};
 
+use driver_api::codes::*;
 use ptx_vm::Sample;
 
 use crate::arch::Arch;
@@ -23,7 +24,8 @@ pub(crate) struct Settings {
     pub concurrent_managed: bool,
     pub peer_access: bool,
     pub memory_pools: bool,
-    pub jit: Jit,
+    /// What each load of PTX fails with, if the driver's compiler is missing or disabled.
+    pub jit_error: Option<u32>,
     pub lazy_loading: bool,
     pub max_steps: Option<u64>,
     pub fail_call: Option<u64>,
@@ -31,14 +33,6 @@ pub(crate) struct Settings {
     pub profile: Option<File>,
     pub sample: Sample,
     pub traps_nan: bool,
-}
-
-/// The state of the driver's PTX compiler.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Jit {
-    Present,
-    Missing,
-    Disabled,
 }
 
 static PREFER_ALL_CHECKS: AtomicBool = AtomicBool::new(cfg!(debug_assertions));
@@ -79,11 +73,7 @@ impl Settings {
         // grids that would fill a real GPU, so it has an A100's.
         let usual = if profile.is_some() { 108 } else { 8 };
         Ok(Self {
-            all_checks: variable("CUDA_SIM_CHECKS", "`bounds` or `all`", |text| match text {
-                "bounds" => Some(false),
-                "all" => Some(true),
-                _ => None,
-            })?,
+            all_checks: choice("CUDA_SIM_CHECKS", &[("bounds", false), ("all", true)])?,
             host_lines: number("CUDA_SIM_HOST_LINES", 0..=1)? != Some(0),
             seed: number("CUDA_SIM_SEED", 0..=u64::MAX)?.unwrap_or(0),
             memory: number("CUDA_SIM_MEMORY", 1..=1 << 40)?.unwrap_or(8 << 30),
@@ -98,15 +88,14 @@ impl Settings {
             concurrent_managed: number("CUDA_SIM_CONCURRENT_MANAGED", 0..=1)? != Some(0),
             peer_access: number("CUDA_SIM_PEER_ACCESS", 0..=1)? == Some(1),
             memory_pools: number("CUDA_SIM_MEMORY_POOLS", 0..=1)? != Some(0),
-            jit: jit()?,
+            jit_error: jit_error()?,
             lazy_loading: env::var_os("CUDA_MODULE_LOADING").is_none_or(|mode| mode != "EAGER"),
             max_steps: number("CUDA_SIM_MAX_STEPS", 1..=u64::MAX)?,
             fail_call: number("CUDA_SIM_FAIL_CALL", 1..=u64::MAX)?,
             call_log: output("CUDA_SIM_CALL_LOG", "log")?,
             sample: sample(profile.is_some())?,
             profile,
-            traps_nan: variable("CUDA_SIM_TRAP", "`nan`", |text| (text == "nan").then_some(()))?
-                .is_some(),
+            traps_nan: choice("CUDA_SIM_TRAP", &[("nan", ())])?.is_some(),
         })
     }
 }
@@ -120,6 +109,11 @@ fn variable<T>(
     let Some(text) = env::var_os(name).filter(|text| !text.is_empty()) else { return Ok(None) };
     let value = text.to_str().and_then(parse);
     value.map(Some).ok_or_else(|| format!("{name} must be {expected}, not {text:?}"))
+}
+
+fn choice<T: Copy>(name: &str, choices: &[(&str, T)]) -> Result<Option<T>, String> {
+    let expected = Vec::from_iter(choices.iter().map(|(word, _)| format!("`{word}`"))).join(" or ");
+    variable(name, &expected, |text| Some(choices.iter().find(|(word, _)| *word == text)?.1))
 }
 
 fn number(name: &str, range: RangeInclusive<u64>) -> Result<Option<u64>, String> {
@@ -138,16 +132,12 @@ fn sample(has_profile: bool) -> Result<Sample, String> {
     Ok(sample.unwrap_or_default())
 }
 
-fn jit() -> Result<Jit, String> {
-    let chosen =
-        variable("CUDA_SIM_JIT", "`present`, `missing` or `disabled`", |text| match text {
-            "present" => Some(Jit::Present),
-            "missing" => Some(Jit::Missing),
-            "disabled" => Some(Jit::Disabled),
-            _ => None,
-        })?;
-    let disabled = env::var_os("CUDA_DISABLE_PTX_JIT").is_some_and(|value| value == "1");
-    Ok(chosen.unwrap_or(if disabled { Jit::Disabled } else { Jit::Present }))
+fn jit_error() -> Result<Option<u32>, String> {
+    let missing = Some(CUDA_ERROR_JIT_COMPILER_NOT_FOUND);
+    let disabled = Some(CUDA_ERROR_JIT_COMPILATION_DISABLED);
+    let states = [("present", None), ("missing", missing), ("disabled", disabled)];
+    let is_disabled = env::var_os("CUDA_DISABLE_PTX_JIT").is_some_and(|value| value == "1");
+    Ok(choice("CUDA_SIM_JIT", &states)?.unwrap_or(disabled.filter(|_| is_disabled)))
 }
 
 /// The file is made now, so that a bad path is an error before any work is done. In a folder,
