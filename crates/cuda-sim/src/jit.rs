@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::ffi::CStr;
-use std::fmt::Display;
 
 use driver_api::codes::*;
 use driver_api::types::*;
@@ -12,23 +11,8 @@ use crate::fatbin;
 use crate::finding::print;
 use crate::settings::Settings;
 
-/// Why an image was not loaded.
-pub(crate) struct Rejection {
-    pub code: u32,
-    pub log: String,
-}
-
-impl Rejection {
-    pub fn new(code: u32, log: impl Display) -> Self {
-        Self { code, log: log.to_string() }
-    }
-}
-
-impl From<u32> for Rejection {
-    fn from(code: u32) -> Self {
-        Self::new(code, "")
-    }
-}
+/// Why an image was not loaded: the driver's code, and the log.
+pub(crate) type Rejection = (u32, String);
 
 /// The options of a load. Only the logs and the time change anything.
 #[derive(Clone, Copy)]
@@ -70,7 +54,7 @@ impl Options {
 
     /// Fills in the logs, and gives the outcome as a driver code.
     pub fn report<T>(self, outcome: Result<T, Rejection>) -> Status<T> {
-        let log = outcome.as_ref().err().map_or("", |rejection| &rejection.log);
+        let log = outcome.as_ref().err().map_or("", |(_, log)| log);
         // SAFETY: `read`'s promise.
         let logged = unsafe {
             if let Some(time) = (self.time as *mut f32).as_mut() {
@@ -79,7 +63,7 @@ impl Options {
             write_log(self.info, "");
             write_log(self.errors, log)
         };
-        outcome.map_err(|Rejection { code, log }| {
+        outcome.map_err(|(code, log)| {
             if code == CUDA_ERROR_NOT_SUPPORTED && !logged {
                 print(format_args!("error: cannot load the module: {log}"));
             }
@@ -138,7 +122,7 @@ pub(crate) fn image_in_file(path: &CStr) -> Status<Vec<u8>> {
 pub(crate) fn parse(image: &[u8], settings: &Settings) -> Result<ptx::Module, Rejection> {
     if image.starts_with(b"\x7fELF") {
         let log = "a cubin is unsupported by the simulator, which runs PTX";
-        Err(Rejection::new(CUDA_ERROR_NOT_SUPPORTED, log))
+        Err((CUDA_ERROR_NOT_SUPPORTED, log.into()))
     } else if image.starts_with(fatbin::MAGIC) {
         parse_fatbin(image, settings)
     } else {
@@ -148,12 +132,12 @@ pub(crate) fn parse(image: &[u8], settings: &Settings) -> Result<ptx::Module, Re
 
 /// Takes the PTX for the latest architecture that the device can run, as the driver does.
 fn parse_fatbin(image: &[u8], settings: &Settings) -> Result<ptx::Module, Rejection> {
-    let damaged = || Rejection::new(CUDA_ERROR_INVALID_IMAGE, "the fatbin is damaged or too large");
+    let damaged = || (CUDA_ERROR_INVALID_IMAGE, "the fatbin is damaged or too large".into());
     let (entries, device) = (fatbin::entries(image).ok_or_else(damaged)?, settings.arch.number);
     if entries.is_empty() {
         let log = "a fatbin with no PTX is unsupported by the simulator; \
                    add some with nvcc's `-gencode arch=compute_75,code=compute_75`";
-        return Err(Rejection::new(CUDA_ERROR_NOT_SUPPORTED, log));
+        return Err((CUDA_ERROR_NOT_SUPPORTED, log.into()));
     }
     for entry in entries.iter().filter(|entry| entry.arch <= device as usize) {
         let text = entry.text().ok_or_else(damaged)?;
@@ -164,7 +148,7 @@ fn parse_fatbin(image: &[u8], settings: &Settings) -> Result<ptx::Module, Reject
         }
     }
     let log = format!("none of the fatbin's PTX can run on this device, which is sm_{device}");
-    Err(Rejection::new(CUDA_ERROR_NO_BINARY_FOR_GPU, log))
+    Err((CUDA_ERROR_NO_BINARY_FOR_GPU, log))
 }
 
 fn up_to_nul(image: &[u8]) -> Cow<'_, str> {
@@ -185,46 +169,29 @@ fn runs_on(target: &str, device: u32) -> bool {
 fn parse_text(image: &[u8], settings: &Settings) -> Result<ptx::Module, Rejection> {
     let text = up_to_nul(image);
     if text.is_empty() || (text.contains('\u{fffd}') && !text.contains(".version")) {
-        return Err(Rejection::new(CUDA_ERROR_INVALID_IMAGE, "the image is not PTX"));
+        return Err((CUDA_ERROR_INVALID_IMAGE, "the image is not PTX".into()));
     }
-    settings.jit_error.map_or(Ok(()), Err)?;
-    match ptx::parse(&text) {
-        Ok(module) => check_age(&text, module.version, &module.target, settings).map(|()| module),
-        Err(error) => {
-            // PTX from the future may well not parse, and its age is the better explanation.
-            if let Ok(outline) = ptx::Outline::read(&text) {
-                check_age(&text, outline.version, &outline.target, settings)?;
-            }
-            Err(Rejection::new(CUDA_ERROR_INVALID_PTX, error))
-        }
-    }
-}
-
-fn check_age(
-    text: &str,
-    version: (u32, u32),
-    target: &str,
-    settings: &Settings,
-) -> Result<(), Rejection> {
-    let line =
-        |word| 1 + text.lines().position(|line| line.trim_start().starts_with(word)).unwrap_or(0);
-    let newest = newest_ptx(settings.driver_version);
-    if version > newest {
-        let ([ours, newest], line) =
-            ([version, newest].map(|(a, b)| format!("{a}.{b}")), line(".version"));
-        let log =
-            format!("line {line}: unsupported .version {ours}; this driver's newest is {newest}");
-        return Err(Rejection::new(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, log));
-    }
-    let device = settings.arch.number;
-    if !runs_on(target, device) {
-        let log = format!(
-            "line {}: .target {target} cannot run on this device, which is sm_{device}",
-            line(".target")
-        );
-        return Err(Rejection::new(CUDA_ERROR_INVALID_PTX, log));
-    }
-    Ok(())
+    settings.jit_error.map_or(Ok(()), |code| Err((code, String::new())))?;
+    let parsed = ptx::parse(&text).map_err(|error| (CUDA_ERROR_INVALID_PTX, error.to_string()));
+    // PTX from the future may well not parse, and its age is the better explanation.
+    let (version, target) = match &parsed {
+        Ok(module) => (module.version, module.target.clone()),
+        Err(_) if let Ok(outline) = ptx::Outline::read(&text) => (outline.version, outline.target),
+        Err(_) => return parsed,
+    };
+    let (newest, device) = (newest_ptx(settings.driver_version), settings.arch.number);
+    let (code, word, problem) = if version > newest {
+        let [ours, newest] = [version, newest].map(|(major, minor)| format!("{major}.{minor}"));
+        let problem = format!("unsupported .version {ours}; this driver's newest is {newest}");
+        (CUDA_ERROR_UNSUPPORTED_PTX_VERSION, ".version", problem)
+    } else if !runs_on(&target, device) {
+        let problem = format!(".target {target} cannot run on this device, which is sm_{device}");
+        (CUDA_ERROR_INVALID_PTX, ".target", problem)
+    } else {
+        return parsed;
+    };
+    let line = 1 + text.lines().position(|line| line.trim_start().starts_with(word)).unwrap_or(0);
+    Err((code, format!("line {line}: {problem}")))
 }
 
 /// The newest PTX ISA that a driver compiles. From CUDA 11 on, the two count in step.

@@ -9,20 +9,12 @@ use crate::jit::{self, Options};
 use crate::objects::{Library, LibraryKernel};
 
 impl Call {
-    pub fn load_library(
-        &mut self,
-        library: Out<CUlibrary>,
-        image: &[u8],
-        options: Options,
-    ) -> Status {
+    pub fn load_library(&mut self, out: Out<CUlibrary>, image: &[u8], options: Options) -> Status {
         self.healthy()?;
         // A trial load finds its errors now, and its kernels, with no context.
-        let loaded = jit::parse(image, self.settings).and_then(|source| {
-            let program = self.decode(&source, self.settings.memory)?;
-            program.unload(&self.memory);
-            Ok((source, program))
-        });
-        let (source, program) = options.report(loaded)?;
+        let source = jit::parse(image, self.settings).or_else(|why| options.report(Err(why)))?;
+        let program = options.report(self.decode(&source, self.settings.memory))?;
+        program.unload(&self.memory);
         let handle =
             self.libraries.add(Library { source: source.into(), modules: BTreeMap::new() });
         for kernel in program.kernels() {
@@ -30,7 +22,7 @@ impl Call {
             let (kernel, attributes) = (kernel.clone(), BTreeMap::new());
             self.library_kernels.add(LibraryKernel { library: handle, name, attributes, kernel });
         }
-        library.set(handle.raw())
+        out.set(handle.raw())
     }
 
     /// The library's module in the current context.
@@ -43,7 +35,7 @@ impl Call {
             return Ok(module);
         }
         let source = library.source.clone();
-        let module = Options::NONE.report(self.load_module(context, &source))?;
+        let module = self.load_module(&source, Options::NONE)?;
         self.libraries.get_mut(handle)?.modules.insert(context, module);
         Ok(module)
     }

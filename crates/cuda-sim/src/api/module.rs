@@ -38,24 +38,19 @@ impl Call {
                 LoadErrorKind::OutOfMemory => CUDA_ERROR_OUT_OF_MEMORY,
                 _ => CUDA_ERROR_INVALID_PTX,
             };
-            Rejection::new(code, error)
+            (code, error.to_string())
         })?;
-        match program.kernels().iter().find_map(|kernel| excess(kernel, source)) {
-            None => Ok(program),
-            Some(log) => {
-                program.unload(&self.memory);
-                Err(Rejection::new(CUDA_ERROR_INVALID_PTX, log))
-            }
+        if let Some(log) = program.kernels().iter().find_map(|kernel| excess(kernel, source)) {
+            program.unload(&self.memory);
+            return Err((CUDA_ERROR_INVALID_PTX, log));
         }
+        Ok(program)
     }
 
-    pub fn load_module(
-        &mut self,
-        context: Handle,
-        source: &ptx::Module,
-    ) -> Result<Handle, Rejection> {
-        let device = self.contexts.get(context)?.device;
-        let program = self.decode(source, self.free_bytes(device))?;
+    /// Loads a module into the current context.
+    pub fn load_module(&mut self, source: &ptx::Module, options: Options) -> Status<Handle> {
+        let (context, device) = (self.current()?, self.context()?.device);
+        let program = options.report(self.decode(source, self.free_bytes(device)))?;
         self.devices[device].used += variable_bytes(&program);
         let module = Handle::fresh();
         let functions = program.kernels().iter().map(|kernel| {
@@ -68,10 +63,9 @@ impl Call {
     }
 
     pub fn load_image(&mut self, module: Out<CUmodule>, image: &[u8], options: Options) -> Status {
-        let context = self.current()?;
-        let loaded =
-            jit::parse(image, self.settings).and_then(|source| self.load_module(context, &source));
-        module.set(options.report(loaded)?.raw())
+        self.current()?;
+        let source = jit::parse(image, self.settings).or_else(|why| options.report(Err(why)))?;
+        module.set(self.load_module(&source, options)?.raw())
     }
 
     pub fn remove_module(&mut self, handle: Handle) -> Status {
