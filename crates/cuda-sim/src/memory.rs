@@ -69,7 +69,7 @@ impl Sim {
     /// Memory from a pool belongs to the device, and outlives the context.
     pub fn release_memory_of(&mut self, context: Handle) {
         let owned =
-            self.allocations.values().filter(|info| info.context == context && info.pool.is_none());
+            self.allocations.values().filter(|it| it.context == context && it.pool.is_none());
         for address in owned.map(|info| info.extent.address).collect::<Vec<_>>() {
             self.release(address);
         }
@@ -85,7 +85,7 @@ impl Call {
 
     /// Allocates for the current context, outside any pool.
     pub(crate) fn allocate(&mut self, kind: MemoryKind, size: u64, flags: u32) -> Status<u64> {
-        let device = self.context()?.device;
+        let (context, device) = (self.current()?, self.context()?.device);
         self.allowed_during_capture()?;
         crate::args::valid(size > 0)?;
         // Only a device that can fault pages in can have more managed memory than it holds.
@@ -93,7 +93,8 @@ impl Call {
         let counted = if kind == MemoryKind::Device || resident { size } else { 0 };
         self.make_room(device, counted)?;
         let extent = self.take_from_host(kind, size)?;
-        self.adopt(extent, flags)?.counted = counted;
+        let info = self.adopt(context, extent)?;
+        (info.counted, info.flags) = (counted, flags);
         self.devices[device].used += counted;
         Ok(extent.address)
     }
@@ -116,18 +117,8 @@ impl Call {
         }
     }
 
-    /// Records a new allocation as the current context's.
-    pub(crate) fn adopt(&mut self, extent: Extent, flags: u32) -> Status<&mut AllocationInfo> {
-        let context = self.current()?;
-        self.adopt_for(context, extent, flags)
-    }
-
-    pub(crate) fn adopt_for(
-        &mut self,
-        context: Handle,
-        extent: Extent,
-        flags: u32,
-    ) -> Status<&mut AllocationInfo> {
+    /// Records a new allocation as a context's.
+    pub fn adopt(&mut self, context: Handle, extent: Extent) -> Status<&mut AllocationInfo> {
         let (id, device, site) = (Handle::fresh(), self.contexts.get(context)?.device, self.site());
         let info = AllocationInfo {
             id,
@@ -137,7 +128,7 @@ impl Call {
             pool: None,
             counted: 0,
             site,
-            flags,
+            flags: 0,
             freeing: None,
             writer: None,
         };
@@ -163,11 +154,7 @@ impl Call {
     }
 
     /// The allocation that this call may free, given the kinds of memory that it is for.
-    pub(crate) fn allocation_to_free(
-        &mut self,
-        address: u64,
-        kinds: &[MemoryKind],
-    ) -> Status<&mut AllocationInfo> {
+    pub fn freeable(&mut self, address: u64, kinds: &[MemoryKind]) -> Status<&AllocationInfo> {
         let info = self.allocations.get(&address);
         // Placing an address searches all that was freed, so only a bad one pays for it.
         let placement = info.is_none().then(|| self.memory.find(address, u64::MAX).err());
@@ -182,7 +169,7 @@ impl Call {
             (None, Some(placement)) => in_call(&self.traced_site(), "invalid free")
                 .note(placement)
                 .help("pass the address that the allocating call returned"),
-            _ => return self.allocations.get_mut(&address).ok_or(CUDA_ERROR_INVALID_VALUE),
+            _ => return self.allocations.get(&address).ok_or(CUDA_ERROR_INVALID_VALUE),
         };
         Err(self.fail_free(raise(report)))
     }

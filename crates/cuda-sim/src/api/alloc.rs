@@ -17,7 +17,7 @@ impl Call {
         if address == 0 {
             return Ok(());
         }
-        let info = self.allocation_to_free(address, kinds)?;
+        let info = self.freeable(address, kinds)?;
         let (context, extent) = (info.context, info.extent);
         let outcome =
             if info.pool.is_none() { self.drain(context) } else { self.check_unused(extent) };
@@ -85,7 +85,7 @@ pub unsafe fn cuMemHostRegister_v2(
     size: usize,
     flags: c_uint,
 ) -> Status {
-    call.current()?;
+    let context = call.current()?;
     call.allowed_during_capture()?;
     let start = NonNull::new(pointer.cast()).ok_or(CUDA_ERROR_INVALID_VALUE)?;
     valid(size > 0 && flags < 16 && super::copy::could_be_host(pointer as u64, size as u64))?;
@@ -93,7 +93,7 @@ pub unsafe fn cuMemHostRegister_v2(
     // SAFETY: the caller keeps the range valid until it is unregistered.
     let registered = unsafe { call.memory.register(start, size as u64) };
     let extent = registered.ok_or(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED)?.extent();
-    call.adopt(extent, flags).map(drop)
+    call.adopt(context, extent).map(|info| info.flags = flags)
 }
 
 pub fn cuMemHostUnregister(call: &mut Call, pointer: *mut c_void) -> Status {

@@ -45,29 +45,23 @@ pub fn cuMemHostGetFlags(call: &mut Call, flags: Out<c_uint>, pointer: *mut c_vo
     flags.set(call.allocations.get(&start).ok_or(CUDA_ERROR_INVALID_VALUE)?.flags | MAPPED)
 }
 
-/// An attribute's value, in the width that `cuda.h` gives it.
-enum Value {
-    Narrow(u32),
-    Wide(u64),
-}
-
 /// Every attribute of an unknown address is zero, but for its device.
-fn attribute(call: &Call, which: CUpointer_attribute, address: u64) -> Status<Value> {
+fn attribute(call: &Call, which: CUpointer_attribute, address: u64) -> Status<u64> {
     let extent = call.extent_at(address);
     let info = extent.and_then(|extent| call.allocations.get(&extent.address));
     let kind = extent.map(|extent| extent.kind);
     let on_host = matches!(kind, Some(MemoryKind::Pinned | MemoryKind::Registered));
     Ok(match which {
-        1 => Value::Wide(info.filter(|it| it.pool.is_none()).map_or(0, |it| it.context.number())),
-        2 => Value::Narrow(kind.map_or(0, |_| if on_host { 1 } else { 2 })),
-        3 => Value::Wide(kind.map_or(0, |_| address)),
-        4 => Value::Wide(kind.filter(|kind| kind.is_host_visible()).map_or(0, |_| address)),
-        7 => Value::Wide(info.map_or(0, |info| info.id.number())),
-        8 => Value::Narrow((kind == Some(MemoryKind::Managed)).into()),
-        9 => Value::Narrow(kind.map_or(-2_i32 as u32, |_| info.map_or(0, |it| it.device as u32))),
-        11 => Value::Wide(extent.map_or(0, |extent| extent.address)),
-        12 => Value::Wide(extent.map_or(0, |extent| extent.size)),
-        17 => Value::Wide(info.and_then(|info| info.pool).map_or(0, Handle::number)),
+        1 => info.filter(|it| it.pool.is_none()).map_or(0, |it| it.context.number()),
+        2 => kind.map_or(0, |_| if on_host { 1 } else { 2 }),
+        3 => kind.map_or(0, |_| address),
+        4 => kind.filter(|kind| kind.is_host_visible()).map_or(0, |_| address),
+        7 => info.map_or(0, |info| info.id.number()),
+        8 => (kind == Some(MemoryKind::Managed)).into(),
+        9 => kind.map_or(-2_i64 as u64, |_| info.map_or(0, |it| it.device as u64)),
+        11 => extent.map_or(0, |extent| extent.address),
+        12 => extent.map_or(0, |extent| extent.size),
+        17 => info.and_then(|info| info.pool).map_or(0, Handle::number),
         5..=21 => return Err(refuse(&format!("pointer attribute {which}"))),
         _ => return Err(CUDA_ERROR_INVALID_VALUE),
     })
@@ -94,13 +88,12 @@ pub unsafe fn cuPointerGetAttributes(
 ) -> Status {
     // SAFETY: both arrays have `count` entries, and each place suits its attribute.
     unsafe {
-        for (&which, &place) in
-            array(which, count as usize)?.iter().zip(array(values, count as usize)?)
-        {
+        let (which, values) = (array(which, count as usize)?, array(values, count as usize)?);
+        for (&which, &place) in which.iter().zip(values) {
             valid(!place.is_null())?;
-            match attribute(call, which, address)? {
-                Value::Narrow(value) => place.cast::<u32>().write_unaligned(value),
-                Value::Wide(value) => place.cast::<u64>().write_unaligned(value),
+            match (which, attribute(call, which, address)?) {
+                (2 | 8 | 9, value) => place.cast::<u32>().write_unaligned(value as u32),
+                (_, value) => place.cast::<u64>().write_unaligned(value),
             }
         }
     }

@@ -80,7 +80,7 @@ pub fn cuMemAllocFromPoolAsync(
     let context = call.stream_state(stream)?.context;
     call.frontier(stream)?;
     let extent = call.take_from_host(MemoryKind::Device, size)?;
-    let info = call.adopt_for(context, extent, 0)?;
+    let info = call.adopt(context, extent)?;
     (info.pool, info.device) = (Some(handle), device);
     let pool = call.pool(handle)?;
     pool.used += size;
@@ -96,7 +96,7 @@ pub fn cuMemFreeAsync(call: &mut Call, address: CUdeviceptr, stream: Handle) -> 
     if address == 0 {
         return Ok(());
     }
-    let extent = call.allocation_to_free(address, &[MemoryKind::Device])?.extent;
+    let extent = call.freeable(address, &[MemoryKind::Device])?.extent;
     let clock = call.submit(stream, Work::Free(extent))?;
     call.note_free(address);
     if let Some(info) = call.allocations.get_mut(&address)
