@@ -167,10 +167,14 @@ short! {
     cuEventElapsedTime_v2(out, start, end) => cuEventElapsedTime(call, out, start, end);
 
     // Launches.
-    cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared, stream, params, extra)
-        => launch(call, function, [gx, gy, gz], [bx, by, bz], shared, stream, [params, extra], false);
-    cuLaunchCooperativeKernel(function, gx, gy, gz, bx, by, bz, shared, stream, params)
-        => launch(call, function, [gx, gy, gz], [bx, by, bz], shared, stream, [params, null_mut()], true);
+    cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared, stream, params, extra) => {
+        let (grid, block) = ([gx, gy, gz], [bx, by, bz]);
+        launch(call, CUDA_KERNEL_NODE_PARAMS { function, grid, block, shared, params, extra }, stream, false)
+    };
+    cuLaunchCooperativeKernel(function, gx, gy, gz, bx, by, bz, shared, stream, params) => {
+        let (grid, block, extra) = ([gx, gy, gz], [bx, by, bz], null_mut());
+        launch(call, CUDA_KERNEL_NODE_PARAMS { function, grid, block, shared, params, extra }, stream, true)
+    };
     cuLaunchHostFunc(stream, function, data)
         => call.submit(stream, Work::Host(HostFunction::plain(function, data)?)).map(drop);
 

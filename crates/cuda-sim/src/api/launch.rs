@@ -12,12 +12,8 @@ use crate::objects::Function;
 use crate::work::KernelRun;
 
 /// What is wrong with a launch's shape, if anything.
-fn shape_problem(
-    function: &Function,
-    grid: [u32; 3],
-    block: [u32; 3],
-    shared: u32,
-) -> Option<String> {
+fn shape_problem(function: &Function, params: &CUDA_KERNEL_NODE_PARAMS) -> Option<String> {
+    let &CUDA_KERNEL_NODE_PARAMS { grid, block, shared, .. } = params;
     if grid.contains(&0) || block.contains(&0) {
         return Some("no dimension may be 0; with no work to do, skip the launch".to_owned());
     }
@@ -46,12 +42,8 @@ fn shape_problem(
 ///
 /// # Safety
 /// Whichever is not null is as `cuLaunchKernel` requires for this kernel.
-unsafe fn arguments(
-    kernel: &Kernel,
-    each: *mut *mut c_void,
-    extra: *mut *mut c_void,
-) -> Status<Vec<u8>> {
-    let mut bytes = vec![0; kernel.params_size()];
+unsafe fn arguments(kernel: &Kernel, params: &CUDA_KERNEL_NODE_PARAMS) -> Status<Vec<u8>> {
+    let (each, extra, mut bytes) = (params.params, params.extra, vec![0; kernel.params_size()]);
     valid(each.is_null() || extra.is_null())?;
     // SAFETY: the caller's promise.
     unsafe {
@@ -102,7 +94,7 @@ impl Call {
             print(in_call(&call.traced_site(), title).note(shape).help(problem));
             Err(code)
         };
-        if let Some(problem) = shape_problem(function, grid, block, shared) {
+        if let Some(problem) = shape_problem(function, params) {
             return reject(self, problem, CUDA_ERROR_INVALID_VALUE);
         }
         let (threads, most) = (block.iter().product::<u32>(), kernel.threads_that_fit());
@@ -123,8 +115,7 @@ impl Call {
             return reject(self, problem, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
         }
         // SAFETY: the caller's promise.
-        let mut launch =
-            Launch::new(grid, block, unsafe { arguments(&kernel, params.params, params.extra) }?);
+        let mut launch = Launch::new(grid, block, unsafe { arguments(&kernel, params) }?);
         launch.dynamic_shared = shared;
         launch.cooperative = cooperative;
         launch.profile = crate::profile::current();
@@ -146,15 +137,10 @@ impl Call {
 /// The arguments suit the kernel.
 pub unsafe fn launch(
     call: &mut Call,
-    function: CUfunction,
-    grid: [c_uint; 3],
-    block: [c_uint; 3],
-    shared: c_uint,
+    params: CUDA_KERNEL_NODE_PARAMS,
     stream: Handle,
-    [params, extra]: [*mut *mut c_void; 2],
     cooperative: bool,
 ) -> Status {
-    let params = CUDA_KERNEL_NODE_PARAMS { function, grid, block, shared, params, extra };
     // SAFETY: the caller's promise.
     let run = unsafe { call.prepare_launch(&params, cooperative) }?;
     fail_if(call.stream_state(stream)?.context != run.context, CUDA_ERROR_INVALID_HANDLE)?;
@@ -182,8 +168,7 @@ pub unsafe fn cuLaunchKernelEx(
             id => return Err(refuse(&format!("launch attribute {id}"))),
         }
     }
+    let params = CUDA_KERNEL_NODE_PARAMS { function, grid, block, shared, params, extra };
     // SAFETY: the caller's arguments suit the kernel.
-    unsafe {
-        launch(call, function, grid, block, shared, stream.into(), [params, extra], cooperative)
-    }
+    unsafe { launch(call, params, stream.into(), cooperative) }
 }
