@@ -1,6 +1,7 @@
 //! Graphs and their edges.
 
 use super::prelude::*;
+use crate::args::FromRaw;
 use crate::objects::{Graph, Node};
 
 impl Call {
@@ -58,20 +59,8 @@ pub unsafe fn cuGraphAddDependencies_v2(
     Ok(())
 }
 
-/// Answers a query for a list: its length if `out` is absent, or else as much as `room` allows.
-///
-/// # Safety
-/// `out` has room for `room` values.
-unsafe fn list<T: Copy>(out: Option<Out<T>>, room: usize, mut values: Vec<T>, blank: T) -> usize {
-    let Some(out) = out else { return values.len() };
-    let given = values.len().min(room);
-    values.resize(room, blank);
-    // SAFETY: the caller's promise.
-    unsafe { out.set_all(&values) };
-    given
-}
-
-/// Answers a query for some nodes, with plain edges to go with them if `data` asks.
+/// Answers a query for some nodes, with plain edges to go with them if `data` asks. It gives their
+/// number if `out` is absent, or else as many as `count` allows.
 ///
 /// # Safety
 /// If `out` is there, `count` holds its length, which is also that of `data`.
@@ -81,12 +70,16 @@ pub unsafe fn list_nodes<'a>(
     data: Option<Out<CUgraphEdgeData>>,
     count: Out<usize>,
 ) -> Status {
+    let mut handles = Vec::from_iter(nodes.map(|node| node.handle.raw()));
+    let Some(out) = out else { return count.set(handles.len()) };
     // SAFETY: the caller's promise.
-    count.set(unsafe {
-        let room = if out.is_some() { count.get() } else { 0 };
-        list(data, room, Vec::new(), [0; 8]);
-        list(out, room, nodes.map(|node| node.handle.raw()).collect(), Handle::NULL.raw())
-    })
+    unsafe {
+        let (all, room) = (handles.len(), count.get());
+        handles.resize(room, Handle::NULL.raw());
+        out.set_all(&handles);
+        data.inspect(|data| data.set_all(&vec![[0; 8]; room]));
+        count.set(all.min(room))
+    }
 }
 
 pub unsafe fn cuGraphGetEdges_v2(
@@ -99,15 +92,14 @@ pub unsafe fn cuGraphGetEdges_v2(
 ) -> Status {
     valid(from.is_some() == to.is_some())?;
     let nodes = &call.graph(graph)?.nodes;
-    let edges = nodes.iter().flat_map(|to| to.after.iter().map(move |&from| (&nodes[from], to)));
-    let (starts, ends) = edges.map(|(from, to)| (from.handle.raw(), to.handle.raw())).unzip();
+    let starts = nodes.iter().flat_map(|to| to.after.iter().map(|&from| &nodes[from]));
+    let ends = nodes.iter().flat_map(|to| to.after.iter().map(move |_| to));
     // SAFETY: given arrays, the caller has put their length in `count`.
-    count.set(unsafe {
-        let room = if from.is_some() { count.get() } else { 0 };
-        list(data, room, Vec::new(), [0; 8]);
-        list(from, room, starts, Handle::NULL.raw());
-        list(to, room, ends, Handle::NULL.raw())
-    })
+    unsafe {
+        let mut room = if from.is_some() { count.get() } else { 0 };
+        list_nodes(starts, from, None, FromRaw::from_raw(&raw mut room)?)?;
+        list_nodes(ends, to, data, count)
+    }
 }
 
 pub fn cuGraphNodeGetType(call: &mut Call, node: Handle, kind: Out<CUgraphNodeType>) -> Status {
