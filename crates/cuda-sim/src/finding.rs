@@ -49,7 +49,7 @@ pub(crate) fn bad_range(
     placement: Placement,
     freed_by: Option<CallSite>,
 ) -> Report {
-    let what = format!("{} of {size} bytes", noun(access));
+    let what = format!("{access} of {size} bytes");
     match placement {
         Placement::Freed { .. } => {
             let report = in_call(site, format_args!("use after free: {what}")).note(placement);
@@ -183,7 +183,7 @@ pub(crate) fn race(Race { extent, bytes, parties }: &Race) -> Report {
             Some(StreamName::Legacy { .. }) => "the default stream".to_owned(),
             None => "the host".to_owned(),
         };
-        report = report.note(format_args!("{} by {by} on {on}", noun(*access)));
+        report = report.note(format_args!("{access} by {by} on {on}"));
         let in_kernel = user.kernel.iter().map(|kernel| kernel.site(*code).to_string());
         report = with_lines(report, in_kernel.chain(user.site.lines()));
     }
@@ -195,14 +195,6 @@ pub(crate) fn race(Race { extent, bytes, parties }: &Race) -> Report {
         );
     }
     report
-}
-
-fn noun(access: Access) -> &'static str {
-    match access {
-        Access::Read => "read",
-        Access::Write => "write",
-        _ => "atomic update",
-    }
 }
 
 fn freed(report: Report, verb: &str, site: Option<CallSite>) -> Report {
