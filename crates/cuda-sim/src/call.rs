@@ -16,7 +16,7 @@ use crate::settings::Settings;
 use crate::state::Sim;
 
 static SIM: OnceLock<Mutex<Sim>> = OnceLock::new();
-static HOST_FUNCTION_ENDED: Condvar = Condvar::new();
+pub(crate) static HOST_FUNCTION_ENDED: Condvar = Condvar::new();
 
 thread_local! {
     pub(crate) static IN_HOST_FUNCTION: Cell<bool> = const { Cell::new(false) };
@@ -119,10 +119,6 @@ impl Call {
             let woken = HOST_FUNCTION_ENDED.wait_timeout_while(sim, limit, |sim| !done(sim));
             woken.unwrap_or_else(PoisonError::into_inner).0
         });
-    }
-
-    pub fn wake_sleepers(&self) {
-        HOST_FUNCTION_ENDED.notify_all();
     }
 }
 

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use driver_api::codes::*;
 
 use crate::args::Status;
-use crate::call::{Call, IN_HOST_FUNCTION};
+use crate::call::{Call, HOST_FUNCTION_ENDED, IN_HOST_FUNCTION};
 use crate::clock::Clock;
 use crate::finding::print;
 use crate::run::Failure;
@@ -75,7 +75,10 @@ impl Call {
 
     /// Runs what cannot be put off, now that `queue` has been given more.
     pub fn after_issue(&mut self, queue: usize) {
-        self.end_interval(queue);
+        // An interval's end is stamped as soon as it can be, where its work had to run ahead of it.
+        if self.schedule.ends_interval(queue) {
+            self.run_burst(Burst { queue, count: 1 });
+        }
         if let Some(older) = self.schedule.overflow(queue, QUEUE_LIMIT) {
             self.advance(&older);
         }
@@ -85,13 +88,6 @@ impl Call {
     pub fn after_closing(&mut self) {
         if let Some(work) = self.schedule.abandoned() {
             self.advance(&work);
-        }
-    }
-
-    /// Stamps an interval's end as soon as it can be, where its work had to run ahead of it.
-    fn end_interval(&mut self, queue: usize) {
-        if self.schedule.ends_interval(queue) {
-            self.run_burst(Burst { queue, count: 1 });
         }
     }
 
@@ -145,7 +141,7 @@ impl Call {
                 let mut call = Call::enter("cuLaunchHostFunc", settings);
                 call.schedule.finish(queue);
                 call.host_functions_ended += 1;
-                call.wake_sleepers();
+                HOST_FUNCTION_ENDED.notify_all();
             });
         match started {
             Ok(_) => self.sleep_until(PATIENCE, |sim| !sim.schedule.is_busy(queue)),

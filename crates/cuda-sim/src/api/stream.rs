@@ -4,7 +4,7 @@ use super::context::PRIORITIES;
 use super::prelude::*;
 use crate::call::PER_THREAD_STREAM;
 use crate::clock::Clock;
-use crate::objects::{NON_BLOCKING, Stream};
+use crate::objects::{Context, NON_BLOCKING, Stream};
 use crate::schedule::StreamName;
 use crate::work::{HostFunction, Task};
 
@@ -19,12 +19,7 @@ impl Call {
         self.streams.add(Stream { context, queue, name, per_thread: false, flags: 0, priority: 0 })
     }
 
-    fn create_stream(
-        &mut self,
-        flags: c_uint,
-        priority: c_int,
-        per_thread: bool,
-    ) -> Status<Handle> {
+    fn create_stream(&mut self, flags: u32, priority: i32, per_thread: bool) -> Status<Handle> {
         let context = self.current()?;
         self.streams_created += 1;
         let (queue, name) =
@@ -113,15 +108,14 @@ impl Call {
 
     pub fn enqueue(&mut self, queue: usize, name: StreamName, task: Task) {
         let is_host_function = matches!(task.work, Work::Host(_));
-        let device = match &task.work {
-            Work::Kernel(run) => self.contexts.get(run.context).ok().map(|it| it.device),
-            _ => None,
-        };
-        self.schedule.push(queue, name, task);
-        if let Some(device) = device.filter(|_| !self.settings.concurrent_managed) {
-            let count = self.schedule.issued(queue);
+        if let Work::Kernel(run) = &task.work
+            && !self.settings.concurrent_managed
+            && let Ok(&Context { device, .. }) = self.contexts.get(run.context)
+        {
+            let count = self.schedule.issued(queue) + 1;
             self.devices[device].kernels.raise(queue, count);
         }
+        self.schedule.push(queue, name, task);
         if is_host_function {
             self.watch_host_function(queue);
         }
