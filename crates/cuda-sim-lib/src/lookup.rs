@@ -29,51 +29,35 @@ const SYMBOLS: [&[(&str, Address)]; 4] = [
     ],
 ];
 
-/// The release from which a plain name means this symbol, for those later than CUDA 11.0.
-fn since(symbol: &str) -> c_int {
-    match symbol {
-        "cuStreamGetCaptureInfo_v2" => 11_030,
-        "cuCtxCreate_v3" | "cuDeviceGetUuid_v2" => 11_040,
-        "cuStreamBatchMemOp_v2"
-        | "cuStreamWaitValue32_v2"
-        | "cuStreamWaitValue64_v2"
-        | "cuStreamWriteValue32_v2"
-        | "cuStreamWriteValue64_v2" => 11_070,
-        "cuGetProcAddress_v2"
-        | "cuGraphAddKernelNode_v2"
-        | "cuGraphExecKernelNodeSetParams_v2"
-        | "cuGraphExecUpdate_v2"
-        | "cuGraphKernelNodeGetParams_v2"
-        | "cuGraphKernelNodeSetParams_v2" => 12_000,
-        "cuMemAdvise_v2" | "cuMemPrefetchAsync_v2" => 12_020,
-        "cuGraphAddDependencies_v2"
-        | "cuGraphAddNode_v2"
-        | "cuGraphGetEdges_v2"
-        | "cuGraphNodeGetDependencies_v2"
-        | "cuGraphNodeGetDependentNodes_v2"
-        | "cuGraphRemoveDependencies_v2"
-        | "cuStreamGetCaptureInfo_v3"
-        | "cuStreamUpdateCaptureDependencies_v2" => 12_030,
-        "cuCtxCreate_v4" | "cuStreamGetCtx_v2" => 12_050,
-        "cuEventElapsedTime_v2" => 12_080,
-        "cuCtxGetDevice_v2"
-        | "cuCtxSynchronize_v2"
-        | "cuMemcpy3DBatchAsync_v2"
-        | "cuMemcpyBatchAsync_v2" => 13_000,
-        "cuMulticastBindAddr_v2" | "cuMulticastBindMem_v2" => 13_010,
-        "cuLaunchHostFunc_v2" => 13_020,
-        _ => 0,
-    }
-}
+/// The releases later than CUDA 11.0, with the symbols that a plain name means from each on.
+const RELEASES: &[(c_int, &str)] = &[
+    (11_030, "cuStreamGetCaptureInfo_v2"),
+    (11_040, "cuCtxCreate_v3 cuDeviceGetUuid_v2"),
+    (11_070, "cuStreamBatchMemOp_v2 cuStreamWaitValue32_v2 cuStreamWaitValue64_v2"),
+    (11_070, "cuStreamWriteValue32_v2 cuStreamWriteValue64_v2"),
+    (12_000, "cuGetProcAddress_v2 cuGraphAddKernelNode_v2 cuGraphExecKernelNodeSetParams_v2"),
+    (12_000, "cuGraphExecUpdate_v2 cuGraphKernelNodeGetParams_v2 cuGraphKernelNodeSetParams_v2"),
+    (12_020, "cuMemAdvise_v2 cuMemPrefetchAsync_v2"),
+    (12_030, "cuGraphAddDependencies_v2 cuGraphAddNode_v2 cuGraphGetEdges_v2"),
+    (12_030, "cuGraphNodeGetDependencies_v2 cuGraphNodeGetDependentNodes_v2"),
+    (12_030, "cuGraphRemoveDependencies_v2 cuStreamGetCaptureInfo_v3"),
+    (12_030, "cuStreamUpdateCaptureDependencies_v2"),
+    (12_050, "cuCtxCreate_v4 cuStreamGetCtx_v2"),
+    (12_080, "cuEventElapsedTime_v2"),
+    (13_000, "cuCtxGetDevice_v2 cuCtxSynchronize_v2 cuMemcpy3DBatchAsync_v2 cuMemcpyBatchAsync_v2"),
+    (13_010, "cuMulticastBindAddr_v2 cuMulticastBindMem_v2"),
+    (13_020, "cuLaunchHostFunc_v2"),
+];
 
 fn find(name: &str, version: c_int, per_thread: bool) -> Option<Address> {
     let exact =
         |name: String| SYMBOLS.into_iter().flatten().find(|(it, _)| *it == name).map(|it| it.1);
+    let later = || RELEASES.iter().filter(|it| it.0 > version).flat_map(|it| it.1.split(' '));
     let streams: &[&str] = if per_thread { &["_ptsz", "_ptds", ""] } else { &[""] };
     ["_v4", "_v3", "_v2", ""]
         .into_iter()
         .map(|suffix| format!("{name}{suffix}"))
-        .filter(|symbol| since(symbol) <= version)
+        .filter(|symbol| version >= 0 && later().all(|it| it != symbol))
         .find_map(|symbol| streams.iter().find_map(|suffix| exact(format!("{symbol}{suffix}"))))
 }
 
@@ -89,11 +73,8 @@ unsafe extern "C" fn cuGetProcAddress_v2(
     const PER_THREAD_STREAM: u64 = 2;
     /// A later release may give a name another signature, which this library cannot know.
     const UNKNOWN_RELEASE: c_int = 14_000;
-    if name.is_null()
-        || function.is_null()
-        || flags > PER_THREAD_STREAM
-        || version >= UNKNOWN_RELEASE
-    {
+    let is_known = flags <= PER_THREAD_STREAM && version < UNKNOWN_RELEASE;
+    if name.is_null() || function.is_null() || !is_known {
         return CUDA_ERROR_INVALID_VALUE;
     }
     // SAFETY: the name is a C string, and each place is valid or null.
