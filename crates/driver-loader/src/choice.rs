@@ -2,9 +2,10 @@
 
 use std::{env, str::FromStr};
 
-use crate::error::{Cause, SelectError};
+use crate::error::SelectError;
 
 const VARIABLE: &str = "GPU_BACKEND";
+const CHOICES: &str = "`auto`, `cuda` or `sim`";
 
 /// The back end that a user asks for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,12 +28,12 @@ impl Choice {
         }
     }
 
-    fn parse(text: &str, origin: &'static str) -> Result<Self, SelectError> {
+    fn parse(text: &str, origin: &str) -> Result<Self, SelectError> {
         match text.to_ascii_lowercase().as_str() {
             "auto" => Ok(Self::Auto),
             "cuda" => Ok(Self::Cuda),
             "sim" => Ok(Self::Sim),
-            _ => Err(Cause::UnknownChoice { origin, text: text.to_owned() }.into()),
+            _ => Err(SelectError::invalid(format!("{origin} must be {CHOICES}, not {text:?}"))),
         }
     }
 }

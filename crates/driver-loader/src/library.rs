@@ -5,8 +5,7 @@ use std::ffi::{c_int, c_uint, c_void};
 use driver_api::codes::*;
 use libloading::Library;
 
-use crate::Fallback;
-use crate::error::Cause;
+use crate::{Fallback, SelectError};
 
 const NAMES: &[&str] = if cfg!(windows) {
     &["nvcuda.dll"]
@@ -23,7 +22,7 @@ const OLD_STUB: u32 = u32::MAX;
 pub(crate) struct Driver(&'static Library);
 
 impl Driver {
-    pub(crate) fn open() -> Result<Self, Cause> {
+    pub(crate) fn open() -> Result<Self, SelectError> {
         // Never unloaded: even a `cuInit` that fails may leave threads running the library's code.
         let driver = Self(Box::leak(Box::new(load()?)));
         let mut count = 0;
@@ -35,7 +34,7 @@ impl Driver {
             let get_count = driver.require::<unsafe extern "C" fn(*mut c_int) -> u32>(call)?;
             judge(call, get_count(&mut count))?;
         }
-        if count > 0 { Ok(driver) } else { Err(Cause::NoGpu(Fallback::NoDevice)) }
+        if count > 0 { Ok(driver) } else { Err(SelectError::no_gpu(Fallback::NoDevice)) }
     }
 
     /// The address of exactly this symbol, if the driver has it.
@@ -46,37 +45,38 @@ impl Driver {
 
     /// # Safety
     /// `T` is the symbol's type.
-    unsafe fn require<T: Copy>(&self, name: &str) -> Result<T, Cause> {
+    unsafe fn require<T: Copy>(&self, name: &str) -> Result<T, SelectError> {
         // SAFETY: the caller's promise; and the library outlives the copy, as it is never unloaded.
         match unsafe { self.0.get::<T>(name.as_bytes()) } {
             Ok(symbol) => Ok(*symbol),
-            Err(_) => Err(Cause::Unloadable(format!("its library has no `{name}`"))),
+            Err(_) => Err(SelectError::unloadable(&format!("its library has no `{name}`"))),
         }
     }
 }
 
-fn judge(call: &'static str, code: u32) -> Result<(), Cause> {
+fn judge(call: &'static str, code: u32) -> Result<(), SelectError> {
     match code {
         CUDA_SUCCESS => Ok(()),
-        CUDA_ERROR_STUB_LIBRARY | OLD_STUB => Err(Cause::NoGpu(Fallback::Stub)),
-        CUDA_ERROR_NO_DEVICE => Err(Cause::NoGpu(Fallback::NoDevice)),
-        _ => Err(Cause::Broken { call, code }),
+        CUDA_ERROR_STUB_LIBRARY | OLD_STUB => Err(SelectError::no_gpu(Fallback::Stub)),
+        CUDA_ERROR_NO_DEVICE => Err(SelectError::no_gpu(Fallback::NoDevice)),
+        _ => Err(SelectError::broken(call, code)),
     }
 }
 
-fn load() -> Result<Library, Cause> {
+fn load() -> Result<Library, SelectError> {
     for name in NAMES {
         // SAFETY: a library of this name is the CUDA driver, whose initialisers are sound to run.
         match unsafe { Library::new(name) } {
             Ok(library) => return Ok(library),
             Err(error) if is_absent(name, &error.to_string()) => {}
             Err(error) => {
-                let detail = std::error::Error::source(&error).map(|source| format!(": {source}"));
-                return Err(Cause::Unloadable(format!("{error}{}", detail.unwrap_or_default())));
+                let source = std::error::Error::source(&error);
+                let detail = source.map(|source| format!(": {source}")).unwrap_or_default();
+                return Err(SelectError::unloadable(&format!("{error}{detail}")));
             }
         }
     }
-    Err(Cause::NoGpu(Fallback::NoLibrary))
+    Err(SelectError::no_gpu(Fallback::NoLibrary))
 }
 
 /// Whether loading failed because `name` itself is missing, and not something that it needs.

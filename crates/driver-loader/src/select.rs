@@ -3,7 +3,7 @@
 use std::io::{Write, stderr};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use crate::error::{Cause, SelectError};
+use crate::error::SelectError;
 use crate::library::Driver;
 use crate::{Backend, Choice, Fallback, Selection};
 
@@ -34,7 +34,7 @@ pub fn select(choice: Choice) -> Result<&'static Selection, SelectError> {
     };
     match (choice, selected.selection.backend) {
         (Choice::Cuda, backend @ Backend::Sim) | (Choice::Sim, backend @ Backend::Cuda) => {
-            Err(Cause::AlreadySelected(backend).into())
+            Err(SelectError::invalid(format!("this process already uses the `{backend}` back end")))
         }
         _ => Ok(&selected.selection),
     }
@@ -48,7 +48,7 @@ pub(crate) fn for_call() -> Result<&'static Selected, u32> {
         return Ok(selected);
     }
     if let Some(error) = &*refusal {
-        return Err(error.code());
+        return Err(error.code);
     }
     match Choice::from_env().and_then(open) {
         Ok(selected) => {
@@ -59,34 +59,29 @@ pub(crate) fn for_call() -> Result<&'static Selected, u32> {
         }
         Err(error) => {
             _ = writeln!(stderr(), "error: {}", error.to_string().replace('\n', "\n  "));
-            Err(refusal.insert(error).code())
+            Err(refusal.insert(error).code)
         }
     }
 }
 
 fn open(choice: Choice) -> Result<&'static Selected, SelectError> {
-    let selected = match choice {
-        Choice::Sim => simulator(None)?,
-        Choice::Auto | Choice::Cuda => match Driver::open() {
-            Ok(driver) => Selected {
-                selection: Selection { backend: Backend::Cuda, fallback: None },
-                driver: Some(driver),
-            },
-            Err(Cause::NoGpu(reason)) if choice == Choice::Auto => simulator(Some(reason))?,
-            Err(cause) => return Err(cause.into()),
-        },
+    let (fallback, driver) = match (choice != Choice::Sim).then(Driver::open).transpose() {
+        Ok(driver) => (None, driver),
+        Err(error) if choice == Choice::Auto && cfg!(feature = "sim") => {
+            (Some(error.fallback.ok_or(error)?), None)
+        }
+        Err(error) => return Err(error),
     };
-    Ok(SELECTED.get_or_init(|| selected))
+    let backend = if driver.is_some() { Backend::Cuda } else { Backend::Sim };
+    if backend == Backend::Sim {
+        check_simulator().map_err(SelectError::invalid)?;
+    }
+    Ok(SELECTED.get_or_init(|| Selected { selection: Selection { backend, fallback }, driver }))
 }
 
-#[cfg(feature = "sim")]
-fn simulator(fallback: Option<Fallback>) -> Result<Selected, Cause> {
-    simulator::check_settings().map_err(Cause::Simulator)?;
-    Ok(Selected { selection: Selection { backend: Backend::Sim, fallback }, driver: None })
-}
-
-#[cfg(not(feature = "sim"))]
-fn simulator(fallback: Option<Fallback>) -> Result<Selected, Cause> {
-    let absent = "this program was built without the simulator (the `sim` feature)";
-    Err(fallback.map_or_else(|| Cause::Simulator(absent.to_owned()), Cause::NoGpu))
+fn check_simulator() -> Result<(), String> {
+    #[cfg(feature = "sim")]
+    return simulator::check_settings();
+    #[cfg(not(feature = "sim"))]
+    Err("this program was built without the simulator (the `sim` feature)".into())
 }
