@@ -2,7 +2,7 @@
 
 use ptx::Type::{self, B8, B16, B32, B64, Bf16, Bf16x2, F16, F16x2, F32, F64};
 use ptx::Type::{S8, S16, S32, S64, U8, U16, U32, U64};
-use ptx::{Base, Operand, Space};
+use ptx::{Base, Operand, Space, Symbol::Param};
 
 use super::float::{self, Float};
 use super::integer::{self, Int};
@@ -39,17 +39,16 @@ fn addressing(space: Option<Space>) -> Addressing {
 
 /// A plain access to a parameter area.
 pub(super) fn param_transfer(ty: Type, class: Class) -> Transfer {
-    let (element, consumes) = (ty.size() as u8, !class.writes());
-    let addressing = Addressing::Local;
+    let element = ty.size() as u8;
     Transfer {
         offset: 0,
-        addressing,
+        addressing: Addressing::Local,
         element,
         count: 1,
         align: element,
         is_second_half: false,
         class,
-        consumes,
+        consumes: !class.writes(),
         acquires: false,
         used: u16::MAX,
     }
@@ -95,7 +94,7 @@ impl Decoder<'_> {
 
     /// Reads a memory operand. Its offset goes into `transfer`, and so does a symbol's space.
     pub(super) fn address(&mut self, operand: &Operand, transfer: &mut Transfer) -> Result<Slot> {
-        let Operand::Address(ptx::Address { base, offset }) = *operand else {
+        let Operand::Address(base, offset) = *operand else {
             return Err(self.malformed("it needs an address in brackets"));
         };
         transfer.offset = offset as u64;
@@ -121,8 +120,7 @@ impl Decoder<'_> {
 
     /// The place among the kernel's arguments that an operand names, if it is a valid one.
     fn argument(&self, operand: &Operand, size: usize) -> Option<usize> {
-        let Operand::Address(ptx::Address { base, offset }) = *operand else { return None };
-        let Base::Symbol(ptx::Symbol::Param(index)) = base else { return None };
+        let &Operand::Address(Base::Symbol(Param(index)), offset) = operand else { return None };
         let (field, offset) = (self.function.params[index], usize::try_from(offset).ok()?);
         let at = field.offset + offset;
         let valid = offset + size <= field.size && at.is_multiple_of(size);
@@ -201,15 +199,13 @@ impl Decoder<'_> {
             transfer.class = Class::Guessed;
         }
         transfer.consumes = name != "exch";
-        let (result, address, values) = match (opcode, name) {
-            ("red", _) => {
-                self.operands().map(|all: &[_; 2]| (&Operand::Sink, &all[0], &all[1..]))?
-            }
-            (_, "cas") => self.operands().map(|all: &[_; 4]| (&all[0], &all[1], &all[2..]))?,
-            _ => self.operands().map(|all: &[_; 3]| (&all[0], &all[1], &all[2..]))?,
+        let (result, rest): (_, &[Operand]) = match (opcode, name) {
+            ("red", _) => (&Operand::Sink, self.operands::<2>()?),
+            (_, "cas") => self.operands::<4>().map(|all| (&all[0], &all[1..]))?,
+            _ => self.operands::<3>().map(|all| (&all[0], &all[1..]))?,
         };
-        let mut inputs = vec![self.address(address, &mut transfer)?];
-        for value in values {
+        let mut inputs = vec![self.address(&rest[0], &mut transfer)?];
+        for value in &rest[1..] {
             inputs.push(self.input(value, ty)?);
         }
         let commutes = float::format(ty).is_none() && !matches!(name, "exch" | "cas");

@@ -2,7 +2,6 @@
 
 /// One instruction, such as `@%p1 ld.global.f32 %f1, [%rd2+4];`.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Instruction {
     /// The predicate after `@`.
     pub guard: Option<Guard>,
@@ -57,7 +56,6 @@ pub enum Symbol {
 
 /// An operand. Constant expressions are already folded.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Operand {
     /// A register, or one element of a vector register.
     Reg(Reg),
@@ -76,7 +74,7 @@ pub enum Operand {
     /// The address of a symbol, in its own state space, plus a number of bytes.
     Symbol(Symbol, i64),
     /// `[base+offset]`.
-    Address(Address),
+    Address(Base, i64),
     /// `{a, b}`, or a whole vector register.
     Vector(Vec<Operand>),
     /// `a|p`.
@@ -101,16 +99,7 @@ pub enum Operand {
     Video,
 }
 
-/// A memory operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Address {
-    /// What the offset is added to.
-    pub base: Base,
-    /// In bytes.
-    pub offset: i64,
-}
-
-/// The first term of an [`Address`].
+/// The first term of an [`Operand::Address`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Base {
     /// The value of a register.

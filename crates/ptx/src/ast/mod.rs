@@ -5,12 +5,11 @@ mod variable;
 
 use std::collections::BTreeMap;
 
-pub use instruction::{Address, Base, Guard, Instruction, Operand, Reg, Symbol};
+pub use instruction::{Base, Guard, Instruction, Operand, Reg, Symbol};
 pub use variable::{Initialiser, Layout, Relocation, Space, Type, Variable};
 
 /// One PTX file.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Module {
     /// What it was parsed from.
     pub text: std::sync::Arc<str>,
@@ -26,14 +25,6 @@ pub struct Module {
     pub files: BTreeMap<u32, String>,
     /// The places that `.loc` gave. Instructions refer to them by index.
     pub locations: Vec<Location>,
-}
-
-impl Module {
-    /// The location at this index, then each call site that it was inlined into, outwards.
-    pub fn frames(&self, location: Option<usize>) -> impl Iterator<Item = &Location> {
-        let at = |index: Option<usize>| self.locations.get(index?);
-        std::iter::successors(at(location), move |inner| at(inner.inlined_at))
-    }
 }
 
 /// A place in the source that the PTX was compiled from.
@@ -64,7 +55,6 @@ pub struct Inlined {
 
 /// A kernel (`.entry`) or a device function (`.func`).
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Function {
     /// The name as written.
     pub name: String,
@@ -93,7 +83,6 @@ impl Function {
 
 /// A function's code, with nested scopes flattened.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Body {
     /// The type of each [`Reg`]. Only registers in use are listed, and all are scalars.
     pub registers: Vec<Type>,
@@ -103,17 +92,8 @@ pub struct Body {
     pub instructions: Vec<Instruction>,
     /// For each `.branchtargets` list, the indexes of the instructions that it names.
     pub branch_tables: Vec<Vec<usize>>,
-    /// Each `.callprototype`.
-    pub prototypes: Vec<Prototype>,
+    /// Each `.callprototype`, as a function that has only results and parameters.
+    pub prototypes: Vec<Function>,
     /// For each `.calltargets` list, the indexes of the functions that it names.
     pub call_tables: Vec<Vec<usize>>,
-}
-
-/// The signature that an indirect call expects.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Prototype {
-    /// Where results go.
-    pub returns: Vec<Variable>,
-    /// The parameters, in order.
-    pub params: Vec<Variable>,
 }

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::schedule::State;
-use super::{Block, Flow, Result, Worker, fault};
+use super::{Block, Flow, Result, fault};
 use crate::FindingKind;
 use crate::code::{MatrixMove, Mma, Op, STAGED_COLUMNS, Slot};
 use crate::column::{Column, Columns};
@@ -45,18 +45,10 @@ impl Block<'_> {
         Ok(Flow::Stop)
     }
 
-    /// The frame, the next op and the lanes of each group that waits for the rest of its warps.
-    pub(super) fn gathering(&self) -> impl Iterator<Item = (usize, u32, Mask)> {
-        self.calls.iter().flat_map(|&frame| {
-            let groups =
-                self.frames[frame].groups.iter().filter(|group| group.state == State::Gathering);
-            groups.map(move |group| (frame, group.pc, group.mask))
-        })
-    }
-
     /// Lets the warps go on that have gathered at one op. False if there are none.
     pub(super) fn release_gathered(&mut self) -> bool {
-        let warps = self.gathering().flat_map(|(.., mask)| mask.whole_warps());
+        let warps =
+            self.waiting(State::Gathering, self.live).flat_map(|(.., mask)| mask.whole_warps());
         let lanes = Mask::of_warps(warps, u32::MAX);
         !lanes.is_empty() && self.wake(lanes, State::Gathering)
     }
@@ -81,20 +73,15 @@ impl Block<'_> {
         }
     }
 
-    pub(super) fn multiply(&mut self, mma: Mma, worker: &mut Worker) -> Result {
-        let lanes = self.simt.active.mask;
+    pub(super) fn multiply(&mut self, mma: Mma) -> Result {
+        let (lanes, arch) = (self.simt.active.mask, self.grid.launch.arch);
         let tiles: u64 = mma.tiles.into_iter().map(u64::from).product();
-        worker.steps += 8 * tiles * (self.simt.active.count / WARP) as u64;
-        products::multiply(mma, self.grid.launch.arch, self.staging(), &lanes);
+        self.worker.steps += 8 * tiles * (self.simt.active.count / WARP) as u64;
+        products::multiply((mma, self.staging(), &lanes), arch);
         if self.grid.launch.traps_nan { self.judge_product(mma) } else { Ok(()) }
     }
 
-    pub(super) fn move_matrices(
-        &mut self,
-        op: &Op,
-        matrices: &MatrixMove,
-        worker: &mut Worker,
-    ) -> Result {
+    pub(super) fn move_matrices(&mut self, op: &Op, matrices: &MatrixMove) -> Result {
         let &MatrixMove { ref transfer, count, transposes, checks_spare_lanes } = matrices;
         let all = self.simt.active;
         // Word `w` of a row is in column `w`, at the lane that names the row.
@@ -114,13 +101,13 @@ impl Block<'_> {
             // Only their addresses matter: what lies there is dropped, and races with nothing.
             let checks = self.checks.take();
             self.find_runs(op, transfer);
-            let outcome = self.move_runs(op, transfer, &rows, worker);
+            let outcome = self.move_runs(op, transfer, &rows);
             self.checks = checks;
             outcome?;
         }
         self.simt.active = Active::new(row_lanes(&all.mask, count), &self.grid.shape);
         self.find_runs(op, transfer);
-        self.move_runs(op, transfer, &rows, worker)?;
+        self.move_runs(op, transfer, &rows)?;
         self.simt.active = all;
 
         if !transfer.class.writes() {

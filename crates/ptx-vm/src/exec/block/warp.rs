@@ -4,7 +4,7 @@
 //! instruction of the same kind, but only on a device of compute capability 7.0 or later.
 
 use super::schedule::State;
-use super::{Block, Flow, Result, Worker, fault};
+use super::{Block, Flow, Result, fault};
 use crate::FindingKind;
 use crate::code::{Collective, Op, Reduction, Shuffle, Slot};
 use crate::lanes::{Mask, WARP, bits};
@@ -28,17 +28,12 @@ pub(super) struct Meetings {
 }
 
 impl Block<'_> {
-    pub(super) fn collective(
-        &mut self,
-        op: &Op,
-        collective: Collective,
-        worker: &mut Worker,
-    ) -> Result<Flow> {
+    pub(super) fn collective(&mut self, op: &Op, collective: Collective) -> Result<Flow> {
         let (active, meetings) = (&self.simt.active, &mut self.meetings);
         let lanes = self.simt.shape.warps() * WARP;
         meetings.offers.resize(lanes, Offer { collective, members: 0, value: 0, operands: [0; 2] });
         meetings.results.resize(lanes, (0, false));
-        worker.steps += 2 * active.count as u64;
+        self.worker.steps += 2 * active.count as u64;
 
         let [members, value, b, c] = [0, 1, 2, 3].map(|index| self.simt.input(op, index));
         for lane in active.stretches().flatten() {
@@ -72,13 +67,13 @@ impl Block<'_> {
         for other in waiting.lanes() {
             let mut active = self.simt.active.mask.lanes();
             let Some(lane) = active.find(|&lane| meeting(lane) == meeting(other)) else { continue };
-            for (frame, pc, _) in self.syncing(Mask::from_iter([other])) {
+            for (frame, pc, _) in self.waiting(State::Syncing, Mask::from_iter([other])) {
                 let theirs = &self.frames[frame].function.ops[pc as usize - 1];
                 if self.call_stack(frame, theirs).ne(self.call_stack(self.frame, op)) {
                     let problem = format!(
                         "lane {} of its mask is at another instruction ({}), which needs sm_70",
                         other % WARP,
-                        self.grid.entry.code.sites.get(self.blame(frame, theirs.site))
+                        self.grid.kernel.code.sites.get(self.blame(frame, theirs.site))
                     );
                     return fault(lane, FindingKind::BadSync { problem });
                 }
