@@ -7,81 +7,70 @@ use crate::error::{Result, refuse};
 use crate::files;
 use crate::project::{Project, is_registry, list, text};
 
-/// In `file`, `old` occurs exactly `times` times, and each becomes `new`.
-struct Edit {
-    file: &'static str,
-    times: usize,
-    old: &'static str,
-    new: &'static str,
-}
-
-const fn edit(file: &'static str, times: usize, old: &'static str, new: &'static str) -> Edit {
-    Edit { file, times, old, new }
-}
-
 const ATOMICS: &str = "atomic/intrinsics.rs";
 
+/// Each is a file, how often some text occurs in it, that text, and what it becomes.
 #[rustfmt::skip]
-const EDITS: &[Edit] = &[
+const EDITS: &[(&str, usize, &str, &str)] = &[
     // These features are gone from Rust, and `asm!` has left the prelude.
-    edit("lib.rs", 1, "        register_attr,\n", ""),
-    edit("lib.rs", 1, "        asm,\n", "        rustc_attrs,\n"),
-    edit("lib.rs", 1, "    register_attr(nvvm_internal)\n", ""),
-    edit("lib.rs", 1, "extern crate alloc;\n", concat!("extern crate alloc;\n", include_str!("../../support/cuda_std_root.rs"))),
+    ("lib.rs", 1, "        register_attr,\n", ""),
+    ("lib.rs", 1, "        asm,\n", "        rustc_attrs,\n"),
+    ("lib.rs", 1, "    register_attr(nvvm_internal)\n", ""),
+    ("lib.rs", 1, "extern crate alloc;\n", concat!("extern crate alloc;\n", include_str!("../../support/cuda_std_root.rs"))),
     // The builder puts this symbol in shared memory by its name, aligned to 16 whatever the type.
-    edit("shared.rs", 1, "#[nvvm_internal(addrspace(3))]", ""),
-    edit("shared.rs", 1, "unsafe { DYN_SHARED.get()", "const { assert!(core::mem::align_of::<T>() <= 16, \"dynamic shared memory is aligned to 16 bytes\") }; unsafe { DYN_SHARED.get()"),
+    ("shared.rs", 1, "#[nvvm_internal(addrspace(3))]", ""),
+    ("shared.rs", 1, "unsafe { DYN_SHARED.get()", "const { assert!(core::mem::align_of::<T>() <= 16, \"dynamic shared memory is aligned to 16 bytes\") }; unsafe { DYN_SHARED.get()"),
     // The panic handler drops its message.
-    edit("lib.rs", 1, "fn __nvvm_trap() -> !;", "fn __cuda_builder_panic(info: &core::panic::PanicInfo) -> !;"),
-    edit("lib.rs", 1, "__nvvm_trap()", "__cuda_builder_panic(_info)"),
+    ("lib.rs", 1, "fn __nvvm_trap() -> !;", "fn __cuda_builder_panic(info: &core::panic::PanicInfo) -> !;"),
+    ("lib.rs", 1, "__nvvm_trap()", "__cuda_builder_panic(_info)"),
 
     // Instructions that lack a semicolon or a type, or take a register where PTX wants a constant.
-    edit("warp.rs", 1, "%laneid\",\n            out(reg32) out", "%laneid;\", out(reg32) out, options(pure, nomem)"),
-    edit("thread.rs", 1, "\"nanosleep {}\"", "\"nanosleep.u32 {};\""),
-    edit("mem.rs", 2, "_smem_size\"", "_smem_size;\""),
-    edit("misc.rs", 1, "\"brkpt\"", "\"brkpt;\""),
-    edit("misc.rs", 1, "%clock64\"", "%clock64;\""),
-    edit("misc.rs", 1, "asm!(\n            \"pmevent {}\",\n            in(reg32) counter", "pmevent!(counter; 0 1 2 3 4 5 6 7"),
-    edit("ptr.rs", 8, ".u64 {}, {}\"", ".u64 {}, {};\""),
+    ("warp.rs", 1, "%laneid\",\n            out(reg32) out", "%laneid;\", out(reg32) out, options(pure, nomem)"),
+    ("thread.rs", 1, "\"nanosleep {}\"", "\"nanosleep.u32 {};\""),
+    ("mem.rs", 2, "_smem_size\"", "_smem_size;\""),
+    ("misc.rs", 1, "\"brkpt\"", "\"brkpt;\""),
+    ("misc.rs", 1, "%clock64\"", "%clock64;\""),
+    ("misc.rs", 1, "asm!(\n            \"pmevent {}\",\n            in(reg32) counter", "pmevent!(counter; 0 1 2 3 4 5 6 7"),
+    ("ptr.rs", 8, ".u64 {}, {}\"", ".u64 {}, {};\""),
     // A predicate is declared in one `asm!` and used in others.
-    edit("ptr.rs", 1, "asm!(\".reg .pred p;\");", ""),
-    edit("ptr.rs", 1, "asm!(\"selp.u32 {}, 1, 0, p;\", out(reg32) ret);", ""),
-    edit("ptr.rs", 4, "asm!(\"isspacep", "asm!(\"{{ .reg .pred p; isspacep"),
-    edit("ptr.rs", 4, " p, {}\", in(reg64) ptr", " p, {}; selp.u32 {}, 1, 0, p; }}\", in(reg64) ptr, out(reg32) ret"),
+    ("ptr.rs", 1, "asm!(\".reg .pred p;\");", ""),
+    ("ptr.rs", 1, "asm!(\"selp.u32 {}, 1, 0, p;\", out(reg32) ret);", ""),
+    ("ptr.rs", 4, "asm!(\"isspacep", "asm!(\"{{ .reg .pred p; isspacep"),
+    ("ptr.rs", 4, " p, {}\", in(reg64) ptr", " p, {}; selp.u32 {}, 1, 0, p; }}\", in(reg64) ptr, out(reg32) ret"),
 
     // `x.sqrt()` and similar methods need no import, as on the host.
-    edit("float.rs", 1, "mod private {", concat!(include_str!("../../support/cuda_std_float.rs"), "mod private {")),
+    ("float.rs", 1, "mod private {", concat!(include_str!("../../support/cuda_std_float.rs"), "mod private {")),
 
     // `log2` calls `log10`.
-    edit("float.rs", 1, "log2(self) -> f32 {\n        f32_intrinsic!(self, log10", "log2(self) -> f32 {\n        f32_intrinsic!(self, log2"),
-    edit("float.rs", 1, "log2(self) -> f64 {\n        f64_intrinsic!(self, log10", "log2(self) -> f64 {\n        f64_intrinsic!(self, log2"),
+    ("float.rs", 1, "log2(self) -> f32 {\n        f32_intrinsic!(self, log10", "log2(self) -> f32 {\n        f32_intrinsic!(self, log2"),
+    ("float.rs", 1, "log2(self) -> f64 {\n        f64_intrinsic!(self, log10", "log2(self) -> f64 {\n        f64_intrinsic!(self, log2"),
 
     // The text is taken as `vprintf`'s format, and assertions pass strings with no NUL.
-    edit("io.rs", 1, "vprintf(cstring.as_ptr(), ::core::ptr::null_mut())", "vprintf(\"%s\\0\".as_ptr(), [cstring.as_ptr()].as_ptr().cast())"),
-    edit("io.rs", 2, "right: {:?}\"", "right: {:?}\\0\""),
-    edit("io.rs", 2, "file!().as_ptr(), line!(), \"\"", "concat!(file!(), \"\\0\").as_ptr(), line!(), \"kernel\\0\""),
+    ("io.rs", 1, "vprintf(cstring.as_ptr(), ::core::ptr::null_mut())", "vprintf(\"%s\\0\".as_ptr(), [cstring.as_ptr()].as_ptr().cast())"),
+    ("io.rs", 2, "right: {:?}\"", "right: {:?}\\0\""),
+    ("io.rs", 2, "file!().as_ptr(), line!(), \"\"", "concat!(file!(), \"\\0\").as_ptr(), line!(), \"kernel\\0\""),
 
     // The allocator ignores alignment.
-    edit("mem.rs", 1, "malloc(layout.size()) as *mut u8", "crate::allocate(layout)"),
-    edit("mem.rs", 1, "free(ptr as *mut _)", "crate::deallocate(ptr, _layout)"),
+    ("mem.rs", 1, "malloc(layout.size()) as *mut u8", "crate::allocate(layout)"),
+    ("mem.rs", 1, "free(ptr as *mut _)", "crate::deallocate(ptr, _layout)"),
 
     // The architecture is found by comparing strings on the device, and is unknown above 8.0.
-    edit("atomic/mid.rs", 1, "ComputeCapability::from_cuda_arch_env() >= ComputeCapability::Compute70", "true"),
-    edit("cfg.rs", 1, "panic!(\"CUDA_ARCH had an invalid value\")", "ComputeCapability::Compute80"),
+    ("atomic/mid.rs", 1, "ComputeCapability::from_cuda_arch_env() >= ComputeCapability::Compute70", "true"),
+    ("cfg.rs", 1, "panic!(\"CUDA_ARCH had an invalid value\")", "ComputeCapability::Compute80"),
 
     // Atomics and fences have the wrong scope, or a scope, ordering or type that PTX lacks.
-    edit("atomic.rs", 1, "SystemAtomicF32, 4, device", "SystemAtomicF32, 4, system"),
-    edit("atomic.rs", 1, "SystemAtomicF64, 8, device", "SystemAtomicF64, 8, system"),
-    edit(ATOMICS, 1, "fence.sc.gl", "fence.sc.gpu"),
-    edit(ATOMICS, 1, "fence.acq_rel.gl", "fence.acq_rel.gpu"),
-    edit(ATOMICS, 1, "block() {\n    asm!(\"fence.acq_rel.sys", "block() {\n    asm!(\"fence.acq_rel.cta"),
-    edit(ATOMICS, 2, "load_scope!($ordering, $scope)", "load_scope!($ordering, $scope_asm)"),
-    edit(ATOMICS, 1, "macro_rules! ordering {", "macro_rules! ordering { (acqrel) => { \"acq_rel.\" };"),
-    edit(ATOMICS, 4, "$type:ty, $scope:ident", "$type:ident, $scope:ident"),
+    ("atomic.rs", 1, "SystemAtomicF32, 4, device", "SystemAtomicF32, 4, system"),
+    ("atomic.rs", 1, "SystemAtomicF64, 8, device", "SystemAtomicF64, 8, system"),
+    (ATOMICS, 1, "fence.sc.gl", "fence.sc.gpu"),
+    (ATOMICS, 1, "fence.acq_rel.gl", "fence.acq_rel.gpu"),
+    (ATOMICS, 1, "block() {\n    asm!(\"fence.acq_rel.sys", "block() {\n    asm!(\"fence.acq_rel.cta"),
+    (ATOMICS, 2, "load_scope!($ordering, $scope)", "load_scope!($ordering, $scope_asm)"),
+    (ATOMICS, 1, "macro_rules! ordering {", "macro_rules! ordering { (acqrel) => { \"acq_rel.\" };"),
+    (ATOMICS, 4, "$type:ty, $scope:ident", "$type:ident, $scope:ident"),
     // `inc` and `dec` lack their operand. They become adding 1 and -1, which wraps at any width.
-    edit(ATOMICS, 1, "\" {}, [{}];\"\n", "\" {}, [{}], \", step!($op), \";\"\n"),
-    edit(ATOMICS, 3, "stringify!($op),\n                            \".\",\n                            ptx_type!($type)", "atom_operation!($op, $type, $width)"),
-    edit(ATOMICS, 1, "\"add\",\n                            \".\",\n                            ptx_type!($type)", "atom_operation!(add, $type, $width)"),
+    (ATOMICS, 1, "\" {}, [{}];\"\n", "\" {}, [{}], \", step!($op), \";\"\n"),
+    (ATOMICS, 3, "stringify!($op),\n                            \".\",\n                            ptx_type!($type)", "atom_operation!($op, $type, $width)"),
+    (ATOMICS, 1, "\"add\",\n                            \".\",\n                            ptx_type!($type)", "atom_operation!(add, $type, $width)"),
 ];
 
 const FIX: &str = "in the kernel crate's Cargo.toml, write `cuda_std = \"=0.2.2\"`";
@@ -125,7 +114,7 @@ pub(super) fn stage(published: &Path, staged: &Path) -> Result<()> {
     for path in files::walk(&source)? {
         texts.insert(files::relative(&path, &source), files::read(&path)?.replace("\r\n", "\n"));
     }
-    for Edit { file, times, old, new } in EDITS {
+    for (file, times, old, new) in EDITS {
         let text = texts.entry((*file).to_owned()).or_default();
         let found = text.matches(old).count();
         if found != *times {
