@@ -5,14 +5,10 @@
 //! trips. Here the step becomes 1, and the test `i < end`.
 
 use super::latches::go_on_while;
-use crate::compile::analysis::{Comparison, Flow, Loop, parts};
+use crate::compile::analysis::{Comparison, Loop, parts};
 use crate::compile::ir::{Predicate::*, *};
 
-pub fn simplify(code: &mut Editor) {
-    Loop::all(&Flow::of(code.function)).iter().for_each(|looped| _ = simplify_loop(looped, code));
-}
-
-fn simplify_loop(looped: &Loop, code: &mut Editor) -> Option<()> {
+pub fn simplify(looped: &Loop, code: &mut Editor) -> Option<()> {
     let (function, exit) = (looped.function, looped.exit(looped.latch)?);
     let [a, b] = parts(function, exit.condition, exit.stays)[..] else { return None };
     let [a, b] = [a, b].map(|(condition, value)| Comparison::of(function, condition, value));

@@ -32,6 +32,7 @@ mod volatile;
 pub use launch::reads_a_fixed_block_size;
 
 use super::Options;
+use super::analysis::{Flow, Loop};
 use super::ir::*;
 use crate::error::Result;
 
@@ -46,9 +47,10 @@ pub struct Pass {
 enum Run {
     Module(fn(&mut Module)),
     /// A module, which it may refuse.
-    Checked(fn(&mut Module) -> Result<()>),
-    WithOptions(fn(&mut Module, Options) -> Result<()>),
+    Checked(fn(&mut Module, Options) -> Result<()>),
     Function(fn(&mut Editor)),
+    /// It gives `None` for a loop that it does not apply to.
+    Loop(fn(&Loop, &mut Editor) -> Option<()>),
     /// It gives the value that replaces an instruction, if one does.
     Instruction(fn(&Instruction, &mut Editor) -> Option<Value>),
 }
@@ -63,7 +65,7 @@ const fn for_speed(name: &'static str, run: Run) -> Pass {
 
 /// These change which functions are called, so they come before unreached symbols are dropped.
 pub const LINKED: &[Pass] = &[
-    needed("panic-markers", Run::WithOptions(panics::carry_messages)),
+    needed("panic-markers", Run::Checked(panics::carry_messages)),
     needed("library-maths", Run::Module(floats::library_maths)),
     needed("remainder", Run::Instruction(floats::remainder)),
 ];
@@ -90,14 +92,14 @@ pub const INLINED: &[Pass] = &[for_speed("block-size", Run::Instruction(launch::
 pub const OPTIMISED: &[Pass] = &[
     for_speed("constant-maths", Run::Instruction(floats::constant_maths)),
     for_speed("clamps", Run::Instruction(integers::clamp)),
-    for_speed("inclusive-ranges", Run::Function(inclusive::simplify)),
-    for_speed("range-counters", Run::Function(ranges::one_counter)),
-    for_speed("compact-forms", Run::WithOptions(compact::add_forms)),
+    for_speed("inclusive-ranges", Run::Loop(inclusive::simplify)),
+    for_speed("range-counters", Run::Loop(ranges::one_counter)),
+    for_speed("compact-forms", Run::Checked(compact::add_forms)),
     for_speed("general-forms", Run::Module(compact::choose_general)),
     for_speed("tile-hints", Run::Function(barriers::answer_hints)),
-    for_speed("step-by", Run::Function(step_by::simplify)),
+    for_speed("step-by", Run::Loop(step_by::simplify)),
     for_speed("compact-proofs", Run::Module(compact::prove)),
-    for_speed("range-guards", Run::Function(ranges::stop_at_guards)),
+    for_speed("range-guards", Run::Loop(ranges::stop_at_guard)),
     for_speed("gather-unrolling", Run::Module(gathers::unroll_further)),
 ];
 
@@ -143,9 +145,15 @@ pub fn run(passes: &[Pass], module: &mut Module, options: Options) -> Result<()>
     for pass in passes.iter().filter(is_on) {
         match pass.run {
             Run::Module(pass) => pass(module),
-            Run::Checked(pass) => pass(module)?,
-            Run::WithOptions(pass) => pass(module, options)?,
+            Run::Checked(pass) => pass(module, options)?,
             Run::Function(pass) => module.definitions_mut().for_each(|it| it.edit(pass)),
+            Run::Loop(pass) => {
+                for function in module.definitions_mut() {
+                    function.edit(|code| {
+                        Loop::all(&Flow::of(code.function)).iter().for_each(|it| _ = pass(it, code))
+                    });
+                }
+            }
             Run::Instruction(pass) => module.definitions_mut().for_each(|it| it.rewrite(pass)),
         }
     }

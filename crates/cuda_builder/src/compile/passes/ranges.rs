@@ -1,47 +1,38 @@
 //! Gives loops over `start..end` the form that C's would have.
 
 use super::latches::go_on_while;
-use crate::compile::analysis::{Flow, Loop, users};
+use crate::compile::analysis::{Loop, users};
 use crate::compile::ir::{Predicate::*, *};
 
 /// In a nest of loops, LLVM may leave `Range::next` as it is written. One `phi` then holds the next value, and
 /// goes up by `next < end`, and another holds the value before that. Here they become one counter.
-pub fn one_counter(code: &mut Editor) {
-    let (function, flow) = (code.function, Flow::of(code.function));
-    for looped in Loop::all(&flow) {
-        let Some(exit) = looped.exit(looped.latch).filter(|it| it.stays) else { continue };
-        for ahead in looped.phis() {
-            let Some((start, next)) = looped.ends(ahead) else { continue };
-            let step =
-                function.addend(next, ahead.value()).and_then(|it| function.operands(it, Op::ZExt));
-            if step != Some([exit.condition]) {
-                continue;
-            }
-            let (one, at) =
-                (ahead.ty.int(1), ahead.blocks.iter().position(|&it| it == looped.latch));
-            let next = code.at(function.end(looped.latch)).binary(Op::Add, ahead.value(), one);
-            code.change(ahead.id).operands[at.unwrap_or_default()] = next;
-            let follows = |&(first, next): &(Value, Value)| {
-                let is_one_less =
-                    first.int().zip(start.int()).is_some_and(|(first, start)| first + 1 == start);
-                next == ahead.value() && (is_one_less || function.addend(start, first) == Some(one))
-            };
-            for behind in looped.phis().filter(|it| looped.ends(it).as_ref().is_some_and(follows)) {
-                let before =
-                    code.at(function.start(looped.header)).binary(Op::Sub, ahead.value(), one);
-                code.replace(behind.id, before);
-            }
+pub fn one_counter(looped: &Loop, code: &mut Editor) -> Option<()> {
+    let (function, exit) = (looped.function, looped.exit(looped.latch).filter(|it| it.stays)?);
+    for ahead in looped.phis() {
+        let Some((start, next)) = looped.ends(ahead) else { continue };
+        let step =
+            function.addend(next, ahead.value()).and_then(|it| function.operands(it, Op::ZExt));
+        if step != Some([exit.condition]) {
+            continue;
+        }
+        let (one, at) = (ahead.ty.int(1), ahead.blocks.iter().position(|&it| it == looped.latch));
+        let next = code.at(function.end(looped.latch)).binary(Op::Add, ahead.value(), one);
+        code.change(ahead.id).operands[at.unwrap_or_default()] = next;
+        let follows = |&(first, next): &(Value, Value)| {
+            let is_one_less =
+                first.int().zip(start.int()).is_some_and(|(first, start)| first + 1 == start);
+            next == ahead.value() && (is_one_less || function.addend(start, first) == Some(one))
+        };
+        for behind in looped.phis().filter(|it| looped.ends(it).as_ref().is_some_and(follows)) {
+            let before = code.at(function.start(looped.header)).binary(Op::Sub, ahead.value(), one);
+            code.replace(behind.id, before);
         }
     }
+    Some(())
 }
 
 /// Ends `for k in 0..n { if k <= i { .. } }` where its test starts to fail, since it does nothing after that.
-pub fn stop_at_guards(code: &mut Editor) {
-    let (flow, users) = (Flow::of(code.function), users(code.function));
-    Loop::all(&flow).iter().for_each(|looped| _ = stop_at_guard(looped, &users, code));
-}
-
-fn stop_at_guard(looped: &Loop, users: &[Vec<&Instruction>], code: &mut Editor) -> Option<()> {
+pub fn stop_at_guard(looped: &Loop, code: &mut Editor) -> Option<()> {
     let Loop { flow, function, preheader, header, latch, .. } = *looped;
     let ((counter, mut end, signed), (test, yes, no)) = (looped.range()?, flow.branch(header)?);
     let works = no == latch;
@@ -65,6 +56,7 @@ fn stop_at_guard(looped: &Loop, users: &[Vec<&Instruction>], code: &mut Editor) 
         let ends = skipped.and_then(|way| looped.ends(looped.source(way.0)?));
         ends.is_some_and(|(_, next)| next == it.value())
     };
+    let users = users(function);
     let is_local =
         |it: &Instruction| users[it.id.0].iter().all(|user| looped.has(flow.block_of[user.id]));
     let mut skipping = function.block(header).chain(function.block(latch));

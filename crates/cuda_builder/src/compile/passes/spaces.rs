@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use crate::compile::ir::*;
-use crate::compile::symbols::DYNAMIC_SHARED;
+use crate::compile::{Options, symbols::DYNAMIC_SHARED};
 use crate::error::{Result, refuse};
 
-pub fn place_statics(module: &mut Module) -> Result<()> {
+pub fn place_statics(module: &mut Module, _: Options) -> Result<()> {
     module.variables.iter_mut().try_for_each(place)?;
     let spaces: HashMap<_, _> = module.variables.iter().map(|it| (it.name, it.space)).collect();
     if let Some(shared) = module.held().find(|name| spaces.get(name) == Some(&SHARED)) {

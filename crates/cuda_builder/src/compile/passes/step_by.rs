@@ -6,16 +6,11 @@
 
 use super::compact::is_compact;
 use super::latches::go_on_while;
-use crate::compile::analysis::{Comparison, Flow, Loop, divided_up, users};
+use crate::compile::analysis::{Comparison, Loop, divided_up};
 use crate::compile::ir::{Predicate::*, *};
 
-pub fn simplify(code: &mut Editor) {
-    let (flow, users) = (Flow::of(code.function), users(code.function));
-    Loop::all(&flow).iter().for_each(|looped| _ = simplify_loop(looped, &users, code));
-}
-
 /// It looks for a loop of `trips = distance.div_ceil(step)` iterations, where `distance = end - start`.
-fn simplify_loop(looped: &Loop, users: &[Vec<&Instruction>], code: &mut Editor) -> Option<()> {
+pub fn simplify(looped: &Loop, code: &mut Editor) -> Option<()> {
     let (function, counters) = (looped.function, looped.counters());
     let exit = looped.exit(looped.latch)?;
     let test = Comparison::of(function, exit.condition, exit.stays)?;
@@ -49,7 +44,7 @@ fn simplify_loop(looped: &Loop, users: &[Vec<&Instruction>], code: &mut Editor) 
         let test = code.at(function.end(looped.header)).compare(Ult, index.now, end);
         code.call(Type::Void, "llvm.assume", &[test]);
     }
-    for it in &users[trips.id()?.0] {
+    for it in function.all().filter(|it| it.operands.first() == Some(&trips)) {
         if let (Op::ICmp(Eq | Ne), [_, Value::Int(_, 0)]) = (it.op, &it.operands[..]) {
             code.change(it.id).operands[0] = distance;
         }

@@ -1,8 +1,8 @@
 //! `unroll!`, which reaches the builder as a call in a loop's body.
 
 use super::numbers;
-use crate::compile::analysis::Flow;
 use crate::compile::ir::*;
+use crate::compile::{Options, analysis::Flow};
 use crate::error::{Result, refuse};
 
 const MARKER: &str = "__cuda_builder_unroll";
@@ -11,7 +11,7 @@ pub const NEVER: &str = "\"llvm.loop.unroll.disable\"";
 
 /// Makes each marker metadata of the innermost loop that it is in. A count waits as the value of
 /// [`NEVER`], since a loop unrolls better once its checks are gone.
-pub fn mark_loops(module: &mut Module) -> Result<()> {
+pub fn mark_loops(module: &mut Module, _: Options) -> Result<()> {
     let is_marked = |it: &&mut Function| it.references().any(|name| name == MARKER);
     for function in module.functions.iter_mut().filter(is_marked) {
         let flow = Flow::of(function);
