@@ -36,21 +36,9 @@ const NEUTRAL_HELP: &str =
 
 /// A kernel to check.
 struct Subject<'a> {
-    label: &'a str,
-    /// The size of a safe kernel's block. `None` for a raw kernel.
-    block: Option<[usize; 2]>,
-    is_safe: bool,
+    kernel: &'a Kernel,
     /// The other crates that a raw kernel's type parameters name.
     guests: Vec<&'a str>,
-}
-
-/// The threads that a call needs.
-#[derive(Clone, Copy, PartialEq)]
-enum Needs {
-    Block,
-    /// Those of its warp that have not returned.
-    Lanes,
-    Warp,
 }
 
 /// Also removes the markers that it goes by.
@@ -111,33 +99,32 @@ fn subjects<'a>(module: &Module, signatures: &'a Signatures) -> Vec<(Text, Subje
     let (meeting, functions) =
         (references.reaching(|it| group_of(it).is_some()), module.functions_by_name());
     let waiting = references.reaching(is_barrier);
-    let subject = |kernel: &Function| {
-        let Kernel { label, block, is_safe, .. } = signatures.kernels.get(kernel.name)?;
-        let block = *block;
-        let paths = label.split(|c: char| !c.is_alphanumeric() && !"_:".contains(c));
+    let subject = |entry: &Function| {
+        let kernel = signatures.kernels.get(entry.name)?;
+        let paths = kernel.label.split(|c: char| !c.is_alphanumeric() && !"_:".contains(c));
         let mut guests: Vec<&str> =
             paths.filter_map(|path| Some(path.split_once("::")?.0)).collect();
         let own = *guests.first()?;
         guests.retain(|it| *it != own && !it.is_empty() && !OURS.contains(it));
         let has_guest_barrier = || {
-            let reached = references.reached([kernel.name]);
+            let reached = references.reached([entry.name]);
             let calls = reached.iter().filter_map(|it| functions.get(it)).flat_map(|it| it.all());
             let mut calls =
                 calls.filter(|it| is_barrier(it) || it.references().any(|it| waiting.contains(it)));
             calls.any(|it| crates(&module.metadata, it).iter().any(|it| guests.contains(&it.1)))
         };
-        (block.is_some() || (!guests.is_empty() && has_guest_barrier()))
-            .then_some((kernel.name, Subject { label, block, is_safe: *is_safe, guests }))
+        (kernel.block.is_some() || (!guests.is_empty() && has_guest_barrier()))
+            .then_some((entry.name, Subject { kernel, guests }))
     };
     module.kernels().filter(|it| meeting.contains(it.name)).filter_map(subject).collect()
 }
 
 /// The threads that an instruction needs, if it is what a block's or a warp's call is made of.
-fn group_of(it: &Instruction) -> Option<Needs> {
+fn group_of(it: &Instruction) -> Option<Group> {
     match it.intrinsic().or(it.callee())? {
-        "nvvm.match.any.sync" => Some(Needs::Lanes),
-        WHOLE_WARP => Some(Needs::Warp),
-        _ => is_barrier(it).then_some(Needs::Block),
+        "nvvm.match.any.sync" => Some(Group::Lanes),
+        WHOLE_WARP => Some(Group::Warp),
+        _ => is_barrier(it).then_some(Group::Block),
     }
 }
 
@@ -215,8 +202,8 @@ impl<'a> Checker<'a> {
 
     /// A message for each call of a kernel's that only some threads may make.
     fn errors(&self, kernel: Text, subject: &Subject) -> Vec<String> {
-        let (mut errors, is_checked) = (Vec::new(), subject.block.is_some());
-        for group in [Needs::Block, Needs::Lanes, Needs::Warp] {
+        let (mut errors, is_checked) = (Vec::new(), subject.kernel.block.is_some());
+        for group in [Group::Block, Group::Lanes, Group::Warp] {
             let first = Context { function: kernel, varying: vec![], parted: None, is_checked };
             closure([first], |context| self.visit(&context, group, subject, &mut errors));
         }
@@ -227,7 +214,7 @@ impl<'a> Checker<'a> {
     fn visit(
         &self,
         context: &Context,
-        group: Needs,
+        group: Group,
         subject: &Subject,
         errors: &mut Vec<String>,
     ) -> Vec<Context> {
@@ -238,9 +225,8 @@ impl<'a> Checker<'a> {
             return Vec::new();
         }
         let flow = Flow::of(function);
-        let counts = self.counting(&flow, group == Needs::Lanes && function.is_kernel);
-        let among = if group == Needs::Block { Group::Block } else { Group::Warp };
-        let threads = Threads { group: among, block: subject.block };
+        let counts = self.counting(&flow, group == Group::Lanes && function.is_kernel);
+        let threads = Threads { group, block: subject.kernel.block };
         let uniformity = Uniformity::of(&flow, threads, &context.varying, &counts);
         let mut calls = Vec::new();
         for it in flow.tree.order.iter().flat_map(|&block| function.block(block)).filter(is_call) {
@@ -256,7 +242,7 @@ impl<'a> Checker<'a> {
                 calls.push(Context { function, varying: varying.clone(), parted, is_checked });
             }
             if is_checked && group_of(it).is_some() {
-                errors.extend(self.message(it, parted, subject));
+                errors.extend(self.message(it, parted, subject.kernel));
             }
         }
         calls
@@ -275,8 +261,8 @@ impl<'a> Checker<'a> {
         function.block_ids().map(|it| counting.contains(&it)).collect()
     }
 
-    fn message(&self, it: &Instruction, parted: Option<Branch>, of: &Subject) -> Option<String> {
-        let (metadata, &Subject { label, block, is_safe, .. }) = (self.metadata, of);
+    fn message(&self, it: &Instruction, parted: Option<Branch>, of: &Kernel) -> Option<String> {
+        let (metadata, &Kernel { ref label, block, is_safe, .. }) = (self.metadata, of);
         let frames = crates(metadata, it);
         let (ours, theirs) =
             frames.split_at(frames.iter().take_while(|it| OURS.contains(&it.1)).count());
@@ -292,7 +278,7 @@ impl<'a> Checker<'a> {
         let (branch, group) = (parted?, group_of(it)?);
         // What `unsafe` code does with a warp, or a raw kernel with a barrier, is its author's promise.
         let is_unsafe = ours.iter().all(|it| it.1 != "gpu_kernel");
-        if (group != Needs::Block || !is_safe) && block.is_some() && is_unsafe {
+        if (group != Group::Block || !is_safe) && block.is_some() && is_unsafe {
             return None;
         }
         let mut names = ours.iter().rev().filter_map(|it| metadata.name(it.0));
@@ -300,7 +286,7 @@ impl<'a> Checker<'a> {
         let help = |rest| help(branch, rest, group);
         let (owner, help) = match name {
             _ if block.is_none() => ("thread::", RAW_HELP.to_owned()),
-            _ if group == Needs::Warp => {
+            _ if group == Group::Warp => {
                 ("block.", help("give it zeros for what is past the edge"))
             }
             "fill" | "fill_2d" => {
@@ -311,7 +297,7 @@ impl<'a> Checker<'a> {
             "sync" => ("block.", help("keep only the work inside")),
             _ => ("block.", help(NEUTRAL_HELP)),
         };
-        let whose = if group == Needs::Block { "block" } else { "warp" };
+        let whose = if group == Group::Block { "block" } else { "warp" };
         let branch = metadata.place(branch.location).unwrap_or("an unknown line".to_owned());
         Some(format!(
             "`{owner}{name}` may be called by only some of the {whose}'s threads, in kernel `{label}`{arrow}\n  \
@@ -321,7 +307,7 @@ impl<'a> Checker<'a> {
 }
 
 /// The way out for a safe kernel. `rest` is what to do besides moving the call.
-fn help(branch: Branch, rest: &str, group: Needs) -> String {
+fn help(branch: Branch, rest: &str, group: Group) -> String {
     let way = if branch.leaves_loop {
         "make the threads leave the loop together: go through `(0..len).step_by(threads)` and test \
          each thread's index inside, or end it on the result of a reduction"
@@ -330,12 +316,12 @@ fn help(branch: Branch, rest: &str, group: Needs) -> String {
         format!("call it outside that branch and before any early `return`, and {rest}")
     };
     let uniform = match group {
-        Needs::Block => {
+        Group::Block => {
             "a whole block may branch on a parameter, on `block.index()`, on the result of \
              `block.reduce`, or on a tile's atomic if no thread writes that tile between the barriers \
              before and after the load"
         }
-        Needs::Lanes | Needs::Warp => {
+        Group::Lanes | Group::Warp => {
             "a whole warp may branch on what a whole block may, on `block.thread() / 32`, or on \
              the result of `block.warp_reduce`"
         }

@@ -6,9 +6,12 @@
 use super::divided_up;
 use crate::compile::ir::*;
 
+/// The threads that a call needs.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Group {
     Block,
+    /// Those of its warp that have not returned.
+    Lanes,
     Warp,
 }
 
@@ -43,7 +46,7 @@ impl Threads {
         match (register, self.block) {
             ("tid.x", Some([x, _])) => x == 1,
             ("tid.y", Some([x, y])) => {
-                y == 1 || (self.group == Group::Warp && x.is_multiple_of(32))
+                y == 1 || (self.group != Group::Block && x.is_multiple_of(32))
             }
             ("tid.z", Some(_)) => true,
             _ => ["ctaid", "nctaid", "ntid", "warpsize", "envreg"]
@@ -57,7 +60,7 @@ impl Threads {
         match (self.group, self.block) {
             (Group::Block, Some([x, y])) => (x * y).next_power_of_two().ilog2(),
             (Group::Block, None) => 10,
-            (Group::Warp, _) => 5,
+            _ => 5,
         }
     }
 

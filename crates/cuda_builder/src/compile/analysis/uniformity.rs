@@ -224,24 +224,18 @@ impl<'a> Uniformity<'a> {
     /// Whether a pointer is null in all threads or in none, as an `Option<&T>` may be.
     fn is_null_alike(&self, pointer: Value) -> bool {
         let is_at_join = |it: &Instruction| self.joins.contains(&self.flow.block_of[it.id]);
-        let (mut seen, mut pending) = (HashSet::new(), vec![pointer]);
-        while let Some(value) = pending.pop() {
-            match self.flow.function.source(value) {
-                Some(it) if !seen.insert(it.id) => {}
-                Some(it) if it.has(Flag::InBounds) => pending.push(it.operands[0]),
-                Some(it) if it.op == Op::Select && self.is_uniform(it.operands[0]) => {
-                    pending.extend(&it.operands[1..])
-                }
-                Some(it) if it.op == Op::Phi && !is_at_join(it) => pending.extend(&it.operands),
-                _ if self.is_uniform(value) => {}
-                _ => return false,
-            }
-        }
-        true
+        // The pointers that one is made from, if it is null only where they are.
+        let sources = |value| match self.flow.function.source(value)? {
+            it if it.has(Flag::InBounds) => Some(&it.operands[..1]),
+            it if it.op == Op::Select && self.is_uniform(it.operands[0]) => Some(&it.operands[1..]),
+            it => (it.op == Op::Phi && !is_at_join(it)).then_some(&it.operands[..]),
+        };
+        let all = closure([pointer], |it| sources(it).unwrap_or_default().to_vec());
+        all.into_iter().all(|it| sources(it).is_some() || self.is_uniform(it))
     }
 
     fn call_is_uniform(&self, it: &Instruction, bases: &[Option<Value>]) -> bool {
-        let is_in_a_warp = self.threads.group == Group::Warp || self.threads.is_one_warp();
+        let is_in_a_warp = self.threads.group != Group::Block || self.threads.is_one_warp();
         let Some(name) = it.intrinsic() else { return false };
         match (name.strip_prefix("nvvm."), bases) {
             (Some(_), _) if let Some(register) = it.register() => self.threads.share(register),
