@@ -71,11 +71,6 @@ impl Project {
         let member = find_package(&self.metadata, dir).cloned();
         member.or_else(|_| find_package(&workspace_metadata(dir)?, dir).cloned())
     }
-
-    /// Cargo for a nested build. It runs in the workspace, so that registry settings there apply.
-    pub fn cargo(&self) -> Command {
-        cargo(&self.root)
-    }
 }
 
 /// A launch knows a kernel by its Rust path, which is the same in two crates of one name.

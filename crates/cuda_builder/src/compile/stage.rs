@@ -105,7 +105,8 @@ struct Stage<'a> {
 
 impl Stage<'_> {
     fn cargo(&self, subcommand: &str) -> Command {
-        let mut cargo = self.project.cargo();
+        // It runs in the workspace, so that registry settings there apply.
+        let mut cargo = project::cargo(&self.project.root);
         cargo.env("RUSTC_BOOTSTRAP", "1").arg(subcommand);
         cargo.arg("--manifest-path").arg(self.dir.join("Cargo.toml"));
         cargo
