@@ -21,8 +21,8 @@ use crate::{hints, shared, warp};
 /// of its threads may reach is a build error.
 #[derive(Clone, Copy, Debug)]
 pub struct Block<const X: usize, const Y: usize = 1> {
-    part: Option<Part>,
-    marker: PhantomData<*const ()>,
+    pub(crate) part: Option<Part>,
+    pub(crate) marker: PhantomData<*const ()>,
 }
 
 /// One 32-bit word of each warp's value. A kernel keeps only the words that it uses.
@@ -40,13 +40,6 @@ impl<const X: usize, const Y: usize> Block<X, Y> {
         assert!(0 < X * Y && X * Y <= 1024, "a block has 1 to 1024 threads");
         (X, Y)
     };
-
-    /// # Safety
-    /// As for [`entry::block`](crate::entry::block).
-    #[inline(always)]
-    pub(crate) unsafe fn new(part: Option<Part>) -> Self {
-        Self { part, marker: PhantomData }
-    }
 
     /// This thread's number in the block, row by row.
     #[inline(always)]

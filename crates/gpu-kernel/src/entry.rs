@@ -141,11 +141,10 @@ pub unsafe fn out<T: Plain, By: Rule>(
 
 /// # Safety
 /// The block has this size. Each of its threads calls this, then [`tile`] for each tile, and then
-/// [`start`], before any code of the kernel's. `part` is what the outputs have.
+/// [`Block::sync`], before any code of the kernel's. `part` is what the outputs have.
 #[inline(always)]
 pub unsafe fn block<const X: usize, const Y: usize>(part: Option<Part>) -> Block<X, Y> {
-    // SAFETY: the caller's promise.
-    unsafe { Block::new(part) }
+    Block { part, marker: PhantomData }
 }
 
 /// Gives a [`Tile`]'s size.
@@ -194,15 +193,6 @@ tiles! {
         const { assert!(align_of::<T>() <= 16, "large tiles are aligned to 16 bytes at most") };
         cuda_std::shared::dynamic_shared_mem::<u8>().add(offset).cast()
     };
-}
-
-/// Waits until shared memory has been zeroed.
-///
-/// # Safety
-/// As for [`block`].
-#[inline(always)]
-pub unsafe fn start<const X: usize, const Y: usize>(_: Block<X, Y>) {
-    crate::block::barrier();
 }
 
 /// What a tile can hold. `Via` only keeps the implementations apart.

@@ -168,7 +168,8 @@ impl<'a> Entry<'a> {
         let part = quote!(None #(.or(::gpu_kernel::entry::Passed::get(#parts)))*);
         let make_block =
             self.block().map(|ty| quote!(let #block: #ty = ::gpu_kernel::entry::block(#part);));
-        let start = self.block().map(|_| quote!(::gpu_kernel::entry::start(#block);));
+        // It waits until the tiles have been zeroed.
+        let start = self.block().map(|_| quote!(#block.sync();));
         let values = parameters.iter().map(|it| match it.kind {
             Kind::Block => quote!(#block),
             Kind::Tile => {
