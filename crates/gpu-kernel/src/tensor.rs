@@ -287,25 +287,20 @@ macro_rules! factors {
         impl sealed::Sealed for $factor {}
         impl Factor for $factor {
             type Sum = $sum;
+            #[gpu_only]
             #[inline(always)]
-            unsafe fn mma(sums: &mut [$sum; 4], a: Words, b: Words) {
-                #[gpu_only]
-                #[inline(always)]
-                unsafe fn instruction([s0, s1, s2, s3]: &mut [$sum; 4], a: Words, b: Words) {
-                    // SAFETY: the whole warp is here, and it touches only registers.
-                    unsafe {
-                        asm!(
-                            concat!("mma.sync.aligned.m16n8k", $k, ".row.col.", $types),
-                            "{{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {{{8}, {9}}}, {{{0}, {1}, {2}, {3}}};",
-                            inout(reg32) *s0, inout(reg32) *s1, inout(reg32) *s2, inout(reg32) *s3,
-                            in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3],
-                            in(reg32) b[0], in(reg32) b[1],
-                            options(nomem, nostack),
-                        );
-                    }
+            unsafe fn mma([s0, s1, s2, s3]: &mut [$sum; 4], a: Words, b: Words) {
+                // SAFETY: the whole warp is here, and it touches only registers.
+                unsafe {
+                    asm!(
+                        concat!("mma.sync.aligned.m16n8k", $k, ".row.col.", $types),
+                        "{{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {{{8}, {9}}}, {{{0}, {1}, {2}, {3}}};",
+                        inout(reg32) *s0, inout(reg32) *s1, inout(reg32) *s2, inout(reg32) *s3,
+                        in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3],
+                        in(reg32) b[0], in(reg32) b[1],
+                        options(nomem, nostack),
+                    );
                 }
-                // SAFETY: the caller's promise.
-                unsafe { instruction(sums, a, b) }
             }
         }
     )*};
@@ -323,24 +318,18 @@ fragments!(Sums<f32, 16, 8>, Sums<i32, 16, 8>, A<f64, 8, 4>, B<f64, 4, 8>, Sums<
 impl sealed::Sealed for f64 {}
 impl Factor for f64 {
     type Sum = f64;
+    #[gpu_only]
     #[inline(always)]
-    unsafe fn mma(sums: &mut [f64; 4], a: Words, b: Words) {
+    unsafe fn mma([s0, s1, ..]: &mut [f64; 4], a: Words, b: Words) {
         let [a, b] = [a, b].map(|words| u64::from(words[1]) << 32 | u64::from(words[0]));
-        // SAFETY: the caller's promise.
-        unsafe { mma_f64(sums, a, b) }
-    }
-}
-
-#[gpu_only]
-#[inline(always)]
-unsafe fn mma_f64([s0, s1, ..]: &mut [f64; 4], a: u64, b: u64) {
-    // SAFETY: the whole warp is here, and it touches only registers.
-    unsafe {
-        asm!(
-            "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {{{0}, {1}}}, {{{2}}}, {{{3}}}, {{{0}, {1}}};",
-            inout(reg64) *s0, inout(reg64) *s1, in(reg64) a, in(reg64) b,
-            options(nomem, nostack),
-        );
+        // SAFETY: the whole warp is here, and it touches only registers.
+        unsafe {
+            asm!(
+                "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {{{0}, {1}}}, {{{2}}}, {{{3}}}, {{{0}, {1}}};",
+                inout(reg64) *s0, inout(reg64) *s1, in(reg64) a, in(reg64) b,
+                options(nomem, nostack),
+            );
+        }
     }
 }
 
