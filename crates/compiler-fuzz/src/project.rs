@@ -1,6 +1,5 @@
 //! Writes a suite's source as a kernel crate and as a program for the host.
 
-use std::collections::BTreeSet;
 use std::env;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -10,38 +9,20 @@ use anyhow::{Context, Result, ensure};
 use cuda_builder::CudaBuilder;
 use toml::toml;
 
-use crate::Function;
-
-const PRELUDE: &str = include_str!("../project/prelude.rs");
-const HOST: &str = include_str!("../project/host.rs");
-const LOCKSTEP: &str = include_str!("../project/lockstep.rs");
-const KERNELS: &str = "#![no_std]\n#![feature(asm_experimental_arch)]\nextern crate alloc;\n";
 /// Generated code is odd on purpose.
 const LINTS: &str = "#![allow(warnings, arithmetic_overflow, unconditional_panic)]\n";
 
 pub(crate) struct Project {
-    dir: PathBuf,
+    pub dir: PathBuf,
+    /// The host's program.
+    pub host: PathBuf,
     /// Keeps other processes out of the folder.
     _lock: File,
 }
 
 impl Project {
-    pub fn write(target: &Path, name: &str, functions: &[Function]) -> Result<Self> {
-        let exports: BTreeSet<&str> =
-            functions.iter().flat_map(|it| &it.exports).map(String::as_str).collect();
-        let modules: String = functions.iter().map(|it| format!("\n{it}")).collect();
-        let source =
-            format!("{PRELUDE}\nmod exported {{\n{}}}\n{modules}", String::from_iter(exports));
-        let for_gpu = source.replace("async ", "").replace(".await", "");
-        let callers: String = functions.iter().map(|it| it.caller() + ",\n").collect();
-        let table =
-            format!("const FUNCTIONS: &[fn([u128; 4], &[u128], *mut u8)] = &[\n{callers}];");
-        let for_host = format!("{source}{LOCKSTEP}{HOST}{table}");
-        Self::with_sources(target, name, &format!("{KERNELS}{for_gpu}"), &for_host)
-    }
-
-    /// Writes `target/fuzz/<name>`. Its kernels build in `target`, sharing what is built there.
-    pub fn with_sources(target: &Path, name: &str, for_gpu: &str, for_host: &str) -> Result<Self> {
+    /// Writes `target/fuzz/<name>`, and builds it for the host. Its kernels share what is in `target`.
+    pub fn write(target: &Path, name: &str, for_gpu: &str, for_host: &str) -> Result<Self> {
         let dir = target.join("fuzz").join(name);
         let context = || format!("cannot write in {}", dir.display());
         fs::create_dir_all(dir.join(".cargo")).with_context(context)?;
@@ -75,33 +56,21 @@ impl Project {
         ] {
             fs::write(dir.join(file), text).with_context(context)?;
         }
-        Ok(Self { dir, _lock: lock })
+        let host = dir.join(format!("host{}", env::consts::EXE_SUFFIX));
+        let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
+        // With no optimiser, the host's program shares no bug with the GPU's.
+        rustc.args(["--edition=2024", "-Copt-level=0", "-Cdebug-assertions=off"]);
+        run(rustc.arg("-Ccodegen-units=1").arg(dir.join("host.rs")).arg("-o").arg(&host))?;
+        Ok(Self { dir, host, _lock: lock })
     }
 
     pub fn compile(&self, configure: impl FnOnce(CudaBuilder) -> CudaBuilder) -> Result<String> {
         let builder = CudaBuilder::new(&self.dir).copy_to(self.dir.join("fuzz.ptx"));
         Ok(fs::read_to_string(configure(builder).build()?)?)
     }
-
-    /// With no optimiser, the host's program shares no bug with the GPU's.
-    pub fn build_for_host(&self) -> Result<PathBuf> {
-        let program = self.dir.join(format!("host{}", env::consts::EXE_SUFFIX));
-        let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
-        rustc.args(["--edition=2024", "-Copt-level=0", "-Cdebug-assertions=off"]);
-        rustc.arg("-Ccodegen-units=1");
-        run(rustc.arg(self.dir.join("host.rs")).arg("-o").arg(&program))?;
-        Ok(program)
-    }
-
-    pub fn run_on_host(&self, cases: &[u8]) -> Result<Vec<u8>> {
-        let (input, output) = (self.dir.join("cases.bin"), self.dir.join("outcomes.bin"));
-        fs::write(&input, cases)?;
-        run(Command::new(self.build_for_host()?).arg(input).arg(&output))?;
-        Ok(fs::read(output)?)
-    }
 }
 
-fn run(command: &mut Command) -> Result<()> {
+pub(crate) fn run(command: &mut Command) -> Result<()> {
     let program = command.get_program().display().to_string();
     let output = command.output().with_context(|| format!("cannot run {program}"))?;
     let stderr = String::from_utf8_lossy(&output.stderr);

@@ -1,7 +1,9 @@
 //! Runs functions on the host and on the simulator, and compares what they leave.
 
-use std::fmt;
+use std::collections::BTreeSet;
 use std::path::Path;
+use std::process::Command;
+use std::{fmt, fs};
 
 use anyhow::{Context, Result};
 use cuda_builder::CudaBuilder;
@@ -9,8 +11,13 @@ use fastrand::Rng;
 
 use crate::case::{Case, Outcome};
 use crate::device::Device;
-use crate::project::Project;
+use crate::project::{Project, run};
 use crate::{BYTES, Function};
+
+const PRELUDE: &str = include_str!("../project/prelude.rs");
+const HOST: &str = include_str!("../project/host.rs");
+const LOCKSTEP: &str = include_str!("../project/lockstep.rs");
+const KERNELS: &str = "#![no_std]\n#![feature(asm_experimental_arch)]\nextern crate alloc;\n";
 
 /// A run on which the kernel and the host disagree.
 #[derive(Clone, Debug)]
@@ -58,10 +65,24 @@ pub struct Suite {
 impl Suite {
     /// Writes the functions to `fuzz/<name>` in cargo's folder `target`, and runs them on the host.
     pub fn new(target: &Path, name: &str, functions: Vec<Function>) -> Result<Self> {
-        let project = Project::write(target, name, &functions)?;
+        let exports: BTreeSet<&str> =
+            functions.iter().flat_map(|it| &it.exports).map(String::as_str).collect();
+        let modules: String = functions.iter().map(|it| format!("\n{it}")).collect();
+        let source =
+            format!("{PRELUDE}\nmod exported {{\n{}}}\n{modules}", String::from_iter(exports));
+        let for_gpu = source.replace("async ", "").replace(".await", "");
+        let callers: String = functions.iter().map(|it| it.caller() + ",\n").collect();
+        let table =
+            format!("const FUNCTIONS: &[fn([u128; 4], &[u128], *mut u8)] = &[\n{callers}];");
+        let for_host = format!("{source}{LOCKSTEP}{HOST}{table}");
+        let project = Project::write(target, name, &format!("{KERNELS}{for_gpu}"), &for_host)?;
+
         let cases = functions.iter().enumerate().flat_map(|(at, it)| Case::all(at, it));
         let cases: Vec<Case> = cases.collect();
-        let outcomes = project.run_on_host(&Vec::from_iter(cases.iter().flat_map(Case::bytes)))?;
+        let [input, output] = ["cases.bin", "outcomes.bin"].map(|it| project.dir.join(it));
+        fs::write(&input, Vec::from_iter(cases.iter().flat_map(Case::bytes)))?;
+        run(Command::new(&project.host).arg(input).arg(&output))?;
+        let outcomes = fs::read(output)?;
         let outcomes = outcomes.chunks(1 + 2 * BYTES).map(|bytes| match bytes {
             [0, memory @ ..] => Outcome::Finished(memory.to_vec()),
             _ => Outcome::Panicked,

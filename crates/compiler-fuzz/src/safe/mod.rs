@@ -9,7 +9,7 @@ mod generate;
 mod launch;
 
 use std::io::{Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result};
@@ -53,7 +53,6 @@ pub struct Report {
 /// Safe kernels that share a module.
 pub struct SafeSuite {
     project: Project,
-    host: PathBuf,
     kernels: Vec<SafeKernel>,
     for_gpu: String,
 }
@@ -66,8 +65,7 @@ impl SafeSuite {
         let for_gpu = format!("{FOR_GPU}{FOR_BOTH}{}", all(SafeKernel::for_gpu));
         let for_host = format!("{FOR_BOTH}{}{}", all(SafeKernel::for_host), FOR_HOST.concat());
         let for_host = format!("{for_host}const KERNELS: &[Kernel] = &[\n{table}];");
-        let project = Project::with_sources(target, name, &for_gpu, &for_host)?;
-        Ok(Self { host: project.build_for_host()?, project, kernels, for_gpu })
+        Ok(Self { project: Project::write(target, name, &for_gpu, &for_host)?, kernels, for_gpu })
     }
 
     /// Compiles the kernels to PTX, with the options that `configure` sets.
@@ -77,7 +75,8 @@ impl SafeSuite {
 
     /// Launches each kernel of `ptx` many times. The launches depend only on its name and its PTX.
     pub fn check(&self, ptx: &str) -> Result<Report> {
-        let host = Command::new(&self.host).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let mut host = Command::new(&self.project.host);
+        let host = host.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (device, source) = (Device::load(ptx)?, Vec::from_iter(self.for_gpu.lines()));
         let mut checker = Checker { device, host, source, report: Report::default() };
         let checked = self.kernels.iter().enumerate().try_for_each(|it| checker.search(it));
