@@ -103,7 +103,6 @@ fn compile(llvm: &Llvm, unit: Unit, signatures: &Signatures, options: Options) -
     collectives::check(llvm, &mut module, signatures)?;
     let spread = spread::describe(llvm, &module, signatures)?;
 
-    options.float.give_to_kernels(&mut module);
     passes::run(passes::REACHED, &mut module, options)?;
     verify::check(verify::BEFORE_OPT, &module, options)?;
     if options.has("speed") {

@@ -6,36 +6,29 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::numbers;
-use crate::compile::FloatOptions;
 use crate::compile::ir::*;
+use crate::compile::{FloatOptions, Options};
+use crate::error::Result;
 
 /// A call of this in a kernel's body turns on the options whose bits it passes.
 const MARKER: &str = "__cuda_builder_float_options";
 
 impl FloatOptions {
-    /// Whether each is on, from the marker's lowest bit.
-    fn all(self) -> [bool; 4] {
-        [self.fma_contraction, self.fast_div, self.fast_sqrt, self.ftz]
-    }
-
-    fn from_bits(bits: u32) -> Self {
-        let [fma_contraction, fast_div, fast_sqrt, ftz] = [1, 2, 4, 8].map(|bit| bits & bit != 0);
-        Self { fma_contraction, fast_div, fast_sqrt, ftz }
-    }
-
-    /// Makes every kernel ask for these options.
-    pub fn give_to_kernels(self, module: &mut Module) {
-        let bits = self.all().iter().rev().fold(0, |bits, on| 2 * bits + u32::from(*on));
-        let ask = |code: &mut Editor| {
-            code.at(code.function.end(BlockId(0))).call(Type::Void, MARKER, &[Type::I32.int(bits)]);
-        };
-        module.kernels_mut().for_each(|it| it.edit(ask));
+    /// These, and those whose bits a marker passes.
+    fn with(self, bits: u32) -> Self {
+        Self {
+            fma_contraction: self.fma_contraction || bits & 1 != 0,
+            fast_div: self.fast_div || bits & 2 != 0,
+            fast_sqrt: self.fast_sqrt || bits & 4 != 0,
+            ftz: self.ftz || bits & 8 != 0,
+        }
     }
 
     /// The names of those that are on.
     pub fn names(self) -> Vec<&'static str> {
         let names = ["fma_contraction", "fast_div", "fast_sqrt", "ftz"].into_iter();
-        names.zip(self.all()).filter_map(|(name, on)| on.then_some(name)).collect()
+        let all = [self.fma_contraction, self.fast_div, self.fast_sqrt, self.ftz];
+        names.zip(all).filter_map(|(name, on)| on.then_some(name)).collect()
     }
 
     /// The options for a function that is called under these.
@@ -49,12 +42,13 @@ impl FloatOptions {
 
 const FLUSHING: &str = "denormal-fp-math-f32";
 
-pub fn specialise(module: &mut Module) {
+pub fn specialise(module: &mut Module, build: Options) -> Result<()> {
     let (mut pending, mut helpers) = (Vec::new(), HashMap::new());
     for (at, it) in module.functions.iter_mut().enumerate().filter(|it| it.1.is_defined()) {
         let bits = it.take_calls(MARKER).iter().flat_map(numbers).fold(0, |a, b| a | b);
         let is_root = it.is_kernel || it.linkage == Linkage::Visible;
-        pending.extend(is_root.then(|| (at, FloatOptions::from_bits(bits))));
+        let given = if it.is_kernel { build.float } else { FloatOptions::default() };
+        pending.extend(is_root.then(|| (at, given.with(bits))));
         helpers.extend((!it.is_kernel).then_some((it.name, at)));
     }
     // What a static points to, like what the host can look up, keeps its name and has no options.
@@ -95,6 +89,7 @@ pub fn specialise(module: &mut Module) {
             module.functions.push(copy);
         }
     }
+    Ok(())
 }
 
 /// Gives an instruction the flags that `options` allow. `afn` marks it for [`approximation`].

@@ -46,7 +46,7 @@ pub struct Pass {
 /// What a pass works on.
 enum Run {
     Module(fn(&mut Module)),
-    /// A module, which it may refuse.
+    /// A module and the build's options. It may refuse the module.
     Checked(fn(&mut Module, Options) -> Result<()>),
     Function(fn(&mut Editor)),
     /// It gives `None` for a loop that it does not apply to.
@@ -75,7 +75,7 @@ pub const REACHED: &[Pass] = &[
     needed("launch-bounds", Run::Module(launch::to_attributes)),
     for_speed("single-latches", Run::Module(latches::join)),
     needed("unroll-markers", Run::Checked(unroll::mark_loops)),
-    needed("float-options", Run::Module(fast_floats::specialise)),
+    needed("float-options", Run::Checked(fast_floats::specialise)),
     needed("atomic-ordering", Run::Instruction(atomics::between_fences)),
     needed("compiler-fence", Run::Instruction(atomics::compiler_fence)),
     needed("trap-lines", Run::Module(calls::separate_traps)),
