@@ -2,14 +2,14 @@
 
 /// Defines each symbol as a call of an LLVM intrinsic.
 macro_rules! intrinsics {
-    ($($name:ident() $(-> $result:ty)? = $intrinsic:literal;)*) => {$(
+    ($($name:ident() $(-> $result:ty)? = $intrinsic:literal $(($parameter:ident = $value:literal))?;)*) => {$(
         #[unsafe(no_mangle)]
         extern "C" fn $name() $(-> $result)? {
             unsafe extern "C" {
                 #[link_name = concat!("llvm.nvvm.", $intrinsic)]
-                safe fn intrinsic() $(-> $result)?;
+                safe fn intrinsic($($parameter: u32)?) $(-> $result)?;
             }
-            intrinsic()
+            intrinsic($($value)?)
         }
     )*};
 }
@@ -32,13 +32,5 @@ intrinsics! {
     __nvvm_grid_fence() = "membar.gl";
     __nvvm_device_fence() = "membar.gl";
     __nvvm_system_fence() = "membar.sys";
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn __nvvm_block_barrier() {
-    unsafe extern "C" {
-        #[link_name = "llvm.nvvm.barrier.cta.sync.aligned.all"]
-        safe fn barrier(number: u32);
-    }
-    barrier(0);
+    __nvvm_block_barrier() = "barrier.cta.sync.aligned.all"(number = 0);
 }
