@@ -158,7 +158,6 @@ fn cubs() -> Vec<Kernel> {
 fn time(kernels: &[Kernel], name: &str) -> [f64; 2] {
     let named = || kernels.iter().filter(|it| it.name.contains(name));
     assert!(named().count() > 0, "no {name}");
-    named().for_each(|it| eprintln!("  {name}: {} registers, {:?}", it.registers, it.demand));
     [named().map(|it| it.seconds).sum(), named().map(|it| it.demand[Limit::Dram]).sum()]
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::error::SelectError;
 use crate::library::Driver;
-use crate::{Backend, Choice, Fallback, Selection};
+use crate::{Backend, Choice, Selection};
 
 pub(crate) struct Selected {
     selection: Selection,
