@@ -11,6 +11,8 @@ use predict::machine::Instruction;
 
 use crate::fixture::{Gpu, assert_refused, in_subprocess, ptx};
 
+type Draw<T> = fn(&mut Rng) -> T;
+
 /// A batch of matrices, as a random part of a larger array whose axes are in a random order.
 struct Array<T> {
     values: Vec<T>,
@@ -21,7 +23,7 @@ struct Array<T> {
 }
 
 impl<T: Plain> Array<T> {
-    fn new(gpu: &Gpu, random: &mut Rng, shape: [usize; 3], value: fn(&mut Rng) -> T) -> Self {
+    fn new(gpu: &Gpu, random: &mut Rng, shape: [usize; 3], value: Draw<T>) -> Self {
         let orders = [[0, 1, 2], [0, 2, 1], [0, 1, 2], [0, 2, 1], [1, 0, 2], [2, 1, 0]];
         // Most have rows that start on 16 bytes, which tensor cores' factors load in another way.
         let (order, is_odd) = (random.choice(orders).unwrap(), random.u8(..3) == 0);
@@ -94,7 +96,7 @@ fn sizes(random: &mut Rng) -> Vec<[usize; 4]> {
 /// output's array with what `expected` makes of each element's terms, bias and old value.
 fn check<T: Plain, U: Plain + PartialEq + Debug>(
     (gpu, seed): (&Gpu, u64),
-    (factor, old): (fn(&mut Rng) -> T, fn(&mut Rng) -> U),
+    (factor, old): (Draw<T>, Draw<U>),
     product: impl Fn(&Stream, [View<'_, T, 3>; 3], ViewMut<'_, U, 3>) -> gpu::Result<()>,
     expected: impl Fn(&mut dyn Iterator<Item = (T, T)>, T, U) -> U,
 ) {

@@ -57,6 +57,7 @@ const CHUNK: usize = 64;
 /// Causal attention, with a block for each head of each row. The softmax is online: when a chunk
 /// raises the greatest score, the sums so far are scaled down to match. So no scores are stored.
 #[kernel]
+#[allow(clippy::too_many_arguments, reason = "a kernel's views cannot be in a struct")]
 pub fn attend(
     #[shape(rows, heads, size)] queries: View<f32, 3>,
     #[shape(positions, heads, size)] keys: View<f32, 3>,

@@ -44,16 +44,26 @@ pub fn matmul_tiles<T, U, F, const X: usize, const C: usize>(
     // SAFETY: the whole block is here, with the same factors, and the rest has been tested.
     let mut sums = unsafe { T::multiply(factors, Threads { block, corner }) };
 
-    let mut patch = c.mine();
+    let (mut patch, mut band) = (c.mine(), 0);
+    // Counted from this lane's first column, the bias's columns are constants, which take no registers.
+    let (left, end) = (patch.corner()[2] + block.thread() % 4 * 2, bias.shape()[2]);
+    let bias = bias.slice_axis(2, left.min(end)..end);
     // The loop is not unrolled, to keep the copies of the epilogue few.
-    for band in (0..a.shape()[1].saturating_sub(patch.corner()[1]).min(64)).step_by(8) {
+    while patch.corner()[1] + band < a.shape()[1] {
         unroll!(1);
         // All of a band's loads come before its first store, so that they overlap.
         let mut inputs = [(T::zeroed(), U::zeroed()); 16];
-        patch.update_band(band, |i, index, c| inputs[i] = (or_zero(bias, index), *c));
+        patch.update_band(band, |i, [z, y, _], c| {
+            inputs[i] = (or_zero(bias, [z, y, i / 2 * 8 + i % 2]), *c);
+        });
         patch.update_band(band, |i, _, c| *c = epilogue(sums[0][i], inputs[i].0, inputs[i].1));
         let [first, s1, s2, s3, s4, s5, s6, s7] = sums;
         sums = [s1, s2, s3, s4, s5, s6, s7, first];
+        // Given a plain counter, LLVM steps a pointer for each load, and the sums spill.
+        band = (band + 8) % 64;
+        if band == 0 {
+            break;
+        }
     }
 }
 

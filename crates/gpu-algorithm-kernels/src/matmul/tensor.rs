@@ -117,11 +117,11 @@ where
                 for row in (thread / SIDE..SIDE).step_by(X * 2 / SIDE) {
                     unroll!(1);
                     let (start, column) = (step * SIDE, thread % SIDE);
-                    let values = [a.elements(start, row, column), b.elements(start, row, column)];
-                    for square in 0..4 {
+                    let [a, b] = [a.elements(start, row, column), b.elements(start, row, column)];
+                    for (square, (a, b)) in a.into_iter().zip(b).enumerate() {
                         unroll!();
-                        *place(a_slab, SIDE * square, row, column) = values[0][square];
-                        *place(b_slab, SIDE * square, row, column) = values[1][square];
+                        *place(a_slab, SIDE * square, row, column) = a;
+                        *place(b_slab, SIDE * square, row, column) = b;
                     }
                 }
             }
