@@ -193,7 +193,7 @@ fn wrong_lengths_and_unlisted_instances_are_errors() {
     assert_refused(reduce(stream, &input, &mut short, 0.0, add), "has 4 elements, and needs 1");
     assert_refused(inclusive_scan(stream, &input, &mut short, 0.0, add), "and needs 5");
     assert_refused(sort_pairs(stream, &mut short, &mut words), "has 3 elements, and needs 4");
-    assert_refused(sort(stream, &mut gpu.put(&[1_i16])), "instances!");
+    assert_refused(sort(stream, &mut gpu.put(&[1_i16])), "list the algorithm that you called");
     assert_eq!((gpu.get(&short), gpu.get(&words)), (vec![2.0; 4], vec![3, 2, 1]));
 }
 

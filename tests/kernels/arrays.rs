@@ -382,7 +382,7 @@ fn arrays_that_do_not_fit_together_are_refused() {
     );
     assert_refused(
         top_k(stream, floats.slice(..5).unwrap(), &mut gpu.room(6), &mut out),
-        "the input only 5",
+        "the input has only 5",
     );
     let (view, sums) = (floats.view([2, 3]).unwrap(), &mut gpu.room(3));
     assert_refused(reduce_axis(stream, view, 2, &mut *sums, 0.0, add), "[2, 3] has no axis 2");

@@ -40,7 +40,10 @@ pub unsafe fn gather_elements<T: Plain, I: Plain + TryInto<usize>>(
     output: *mut T,
 ) {
     let source = counted(source, source_count);
-    let look_up = |index: I, _| source[index.try_into().unwrap_or(usize::MAX)];
+    let look_up = |index: I, _| match index.try_into() {
+        Ok(index) => source[index],
+        Err(_) => panic!("an index is negative, or too large for a `usize`"),
+    };
     // SAFETY: the caller's promise.
     unsafe { map_part(counted(indices, count), indices, output, look_up) }
 }

@@ -46,7 +46,7 @@ pub struct Pass {
     pub byte: u32,
     /// Not 0 if the largest key comes first.
     pub descending: u32,
-    /// As for [`Chain`].
+    /// The nanoseconds that a look-back waits for a tile that is not ready.
     pub pause: u32,
 }
 

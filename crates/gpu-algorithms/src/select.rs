@@ -87,7 +87,7 @@ pub fn top_k<'a, K: Key>(
     let (len, k) = (call.len, best.len);
     if k > len {
         return Err(Error::invalid(format!(
-            "the outputs have {k} elements, and the input only {len}"
+            "the outputs have room for the top {k}, and the input has only {len}"
         )));
     }
     let (count, keys, mut indices) = (keys.count, call.read(keys)?, best.update(indices)?);

@@ -92,6 +92,10 @@ pub unsafe trait Rule {
 }
 
 /// A [`Rule`] for outputs of `N` axes.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot share out a view whose number of axes is {N}",
+    note = "`matmul` and other patches need two or three axes, so give a vector the shape `[k, 1]`"
+)]
 pub trait Axes<const N: usize>: Rule {}
 
 /// A `T`, or nothing.

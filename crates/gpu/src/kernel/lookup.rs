@@ -101,6 +101,12 @@ impl Device {
         let namesake = keys.find(|it| it.ends_with(&format!("::{name}")));
         let help = match (kernels.modules.is_empty(), is_instance, namesake) {
             (true, ..) => "call `Device::load` first".to_owned(),
+            _ if path.starts_with("gpu_algorithm_kernels::") => {
+                "list the algorithm that you called in the kernel crate's `instances!`, with the \
+                 same types and closures, as in `gpu_algorithm_kernels::sort::<f32>();`. \
+                 The manual's page on algorithms has the line for each call"
+                    .to_owned()
+            }
             (_, true, _) => "list this instance in the kernel crate's `instances!`, and make any \
                              closure in a function of that crate"
                 .to_owned(),
