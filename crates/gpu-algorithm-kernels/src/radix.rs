@@ -186,6 +186,8 @@ unsafe fn move_keys<K: Key>(
         unrolled(WARPS, |warp| (*by_warp)[warp][mine] = start + earlier[warp]);
         thread::sync_threads();
 
+        // Adding this zero hides that the digits are the same again. If many were kept, they would spill.
+        let byte = if tiling.rows == ROWS { byte + start / TOTAL } else { byte };
         let mut ranks = [0; _];
         unrolled(tiling.rows, |item| {
             ranks[item] = take_slot(next, digit(items[item], byte));
