@@ -6,7 +6,7 @@ use std::fmt::Debug;
 use fastrand::Rng;
 use fixture_kernels::{matmul::blend, matmul_halves::add_bias};
 use gpu::{DeviceBuffer, Plain, Stream, View, ViewMut, bf16, f16};
-use gpu_algorithms::{matmul, matmul_with};
+use gpu_algorithms::{Tf32, map, matmul, matmul_with};
 use predict::machine::Instruction;
 
 use crate::fixture::{Gpu, assert_refused, in_subprocess, ptx};
@@ -170,6 +170,33 @@ fn halves_match_plain_rust_and_are_added_in_f32() {
         |stream, [a, b, bias], c| matmul_with(stream, a, b, bias, c, add_bias),
         |terms, bias, old| add_bias(terms.map(|(a, b)| a.to_f32() * b.to_f32()).sum(), bias, old),
     );
+}
+
+#[test]
+fn tf32_matches_plain_rust() {
+    let Some(gpu) = super::tensor::with_tensor_cores("matmul_halves") else { return };
+    check(
+        (&gpu, 6),
+        (|random| Tf32::from(f32::from(random.i8(..))), small),
+        |stream, [a, b, _], c| matmul(stream, a, b, c),
+        |terms, _, _| terms.map(|(a, b)| f32::from(a) * f32::from(b)).sum(),
+    );
+}
+
+/// In a tile and in the path for few rows alike, whether a factor was rounded or is any bits.
+#[test]
+fn tf32_has_eleven_bits() -> gpu::Result<()> {
+    let Some(gpu) = super::tensor::with_tensor_cores("matmul_halves") else { return Ok(()) };
+    let (stream, mut rounded) = (&gpu.stream, gpu.room::<Tf32>(1));
+    map(stream, &gpu.put(&[2051.5_f32]), &mut rounded, Tf32::from)?;
+    let cut = gpu.put::<Tf32>(&[bytemuck::cast(2051.5_f32)]);
+    for m in [1, 20] {
+        let (a, b) = (rounded.view([1])?.broadcast([m, 1])?, cut.view([1])?.broadcast([1, m])?);
+        let mut c = gpu.room::<f32>(m * m);
+        matmul(stream, a, b, c.view_mut([m, m])?)?;
+        assert_eq!(gpu.get(&c), vec![2052.0 * 2050.0; m * m]);
+    }
+    Ok(())
 }
 
 /// So no bit is lost as `tf32` would lose it, and no result depends on the device or on a layout.

@@ -37,6 +37,7 @@ mod tile;
 mod top;
 mod warp;
 
+pub use gpu_kernel::tensor::Tf32;
 pub use key::Key;
 pub use matmul::{Factor, matmul, matmul_into, matmul_kernels, matmul_with};
 pub use random::{Philox, philox};

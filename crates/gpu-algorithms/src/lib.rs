@@ -41,7 +41,7 @@ mod tuning;
 
 pub use array::{Array, Input, Output, counted};
 pub use elementwise::{gather, histogram, map, zip};
-pub use gpu_algorithm_kernels::Key;
+pub use gpu_algorithm_kernels::{Key, Tf32};
 pub use matmul::{Factor, matmul, matmul_with};
 pub use reduce::{arg_max, arg_min, map_reduce, reduce, reduce_axis, zip_reduce};
 pub use scan::{exclusive_scan, inclusive_scan, reduce_by_key};

@@ -47,7 +47,7 @@ pub struct B<T, const K: usize, const N: usize>(Words, PhantomData<T>);
 pub struct Sums<T, const M: usize, const N: usize>([T; 4]);
 
 /// An `f32` with the 11 significant bits that tensor cores use.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, plain_data::Plain)]
 #[repr(transparent)]
 pub struct Tf32(u32);
 
@@ -57,6 +57,14 @@ impl From<f32> for Tf32 {
     fn from(value: f32) -> Self {
         let bits = if value.is_nan() { f32::NAN.to_bits() } else { value.to_bits() + 0x1000 };
         Self(bits & !0x1fff)
+    }
+}
+
+impl From<Tf32> for f32 {
+    /// Ignores the low 13 bits, as tensor cores do.
+    #[inline]
+    fn from(value: Tf32) -> Self {
+        Self::from_bits(value.0 & !0x1fff)
     }
 }
 

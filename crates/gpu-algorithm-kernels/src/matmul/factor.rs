@@ -3,17 +3,18 @@
 use core::ops::Add;
 
 use cuda_std::{bf16, f16};
+use gpu_kernel::tensor::Tf32;
 use gpu_kernel::{Plain, View};
 
 use super::slab::{LaneSums, Threads};
 use super::{fused, tensor};
 
-/// What `matmul` multiplies: `f32`, `f64`, or on tensor cores `f16` and `bf16`, which need sm_80.
+/// What `matmul` multiplies: `f32`, `f64`, or on tensor cores `f16`, `bf16` and `Tf32`, which need sm_80.
 pub trait Factor: Plain + Sync + sealed::Sealed {
     /// The type in which products are added: `f64` for `f64`, and otherwise `f32`.
     type Sum: Factor<Sum = Self::Sum> + Default + Add<Output = Self::Sum>;
 
-    /// The columns of a warp's patch. Tensor cores need more, or they would wait for shared memory.
+    /// The columns of a warp's patch. Halves need more, or they would wait for shared memory.
     #[doc(hidden)]
     const WARP_COLUMNS: usize = if size_of::<Self>() == 2 { 64 } else { 32 };
 
@@ -69,6 +70,7 @@ macro_rules! factors {
 factors! {
     f32, f32, f32::from, fused::multiply, Self::add_product;
     f64, f64, f64::from, fused::multiply, Self::add_product;
+    Tf32, f32, Tf32::from, fused::multiply_tf32;
     f16, f32, f16::from_f32, tensor::multiply;
     bf16, f32, bf16::from_f32, tensor::multiply;
 }

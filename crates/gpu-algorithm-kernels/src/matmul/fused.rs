@@ -1,13 +1,15 @@
-//! A tile of a product by fused multiply-adds, in the order of the terms.
+//! A tile of a product whose slabs pass through registers: by fused multiply-adds, in the order of the
+//! terms, or for `Tf32` on tensor cores.
 //!
 //! While one slab is multiplied, the next is on its way to registers. The slabs take two places in
 //! turn, so each needs one barrier. A safe `Tile` would need two, and is filled in one fixed order,
 //! which suits only one layout of a factor.
 
 use cuda_std::unroll;
+use gpu_kernel::tensor::{A, B, Sums, Tf32};
 use gpu_kernel::{Plain, View, shared};
 
-use super::slab::{Cursor, LaneSums, Threads, has_whole_rows};
+use super::slab::{Cursor, LaneSums, Threads, has_whole_rows, lane_sums};
 
 /// The terms in a slab.
 const DEPTH: usize = 8;
@@ -77,23 +79,79 @@ impl<T: Plain> Mover<T> {
 /// As for `Factor::multiply`.
 #[inline(always)]
 pub unsafe fn multiply<T: Plain, const X: usize>(
-    [a, b]: [View<T, 2>; 2],
+    factors: [View<T, 2>; 2],
     threads: Threads<X>,
     add_product: impl Fn(T, T, T) -> T,
 ) -> LaneSums<T> {
-    let ([top, left], thread) = (threads.corner, threads.block.thread());
-    let has_work = threads.has_work([a, b]);
-    let steps = a.shape()[1].div_ceil(DEPTH);
+    let ([row, column], thread) = (threads.warp_corner(), threads.block.thread());
+    let (row, column) = (row + thread % 32 / 4 * 4, column + thread % 4 * 8);
     // The lines that a lane multiplies lie apart, and these give them neighbouring slots.
     let a_line = |slot: usize| slot / 4 + slot % 4 * 8;
     let b_line = |slot: usize| slot / 8 * 2 + slot / 2 % 4 * 8 + slot % 2;
+    let mut sums = [[T::zeroed(); 16]; 8];
+    let add = |Slab(a): &Slab<T>, Slab(b): &Slab<T>| {
+        for term in 0..DEPTH {
+            unroll!();
+            let (a, b) = (&a[term * PITCH..], &b[term * PITCH..]);
+            for (i, sums) in sums.iter_mut().enumerate() {
+                unroll!();
+                for (j, sum) in sums[..8].iter_mut().enumerate() {
+                    unroll!();
+                    *sum = add_product(a[row + i / 4 * 32 + i % 4], b[column + j], *sum);
+                }
+            }
+        }
+    };
+    // SAFETY: the caller's promise.
+    unsafe { for_each_slab(factors, threads, [a_line, b_line], add) };
+    sums
+}
+
+/// # Safety
+/// As for `Factor::multiply`.
+#[inline(always)]
+pub unsafe fn multiply_tf32<const X: usize>(
+    factors: [View<Tf32, 2>; 2],
+    threads: Threads<X>,
+) -> LaneSums<f32> {
+    let ([top, left], mut sums) = (threads.warp_corner(), [[Sums::zero(); 8]; 4]);
+    // Each lane takes two neighbouring terms, which keeps the lanes in different banks.
+    let slot = |line: usize, term: usize| (term % 4 * 2 + term / 4) * PITCH + line;
+    let add = |Slab(a): &Slab<Tf32>, Slab(b): &Slab<Tf32>| {
+        let b = [0, 1, 2, 3].map(|j| B::<_, 8, 8>::load(|term, x| b[slot(left + 8 * j + x, term)]));
+        for (i, sums) in sums.iter_mut().enumerate() {
+            unroll!();
+            let a = A::<_, 16, 8>::load(|y, term| a[slot(top + 16 * i + y, term)]);
+            for (sums, b) in sums.iter_mut().zip(&b) {
+                unroll!();
+                // SAFETY: `for_each_slab` has the whole warp here.
+                unsafe { sums.mma(&a, b) };
+            }
+        }
+    };
+    // SAFETY: the caller's promise.
+    unsafe { for_each_slab(factors, threads, [|slot| slot; 2], add) };
+    lane_sums(sums)
+}
+
+/// Gives each pair of slabs to all lanes of the warps that have work. `a_line` and `b_line` give
+/// the line that a slot holds.
+///
+/// # Safety
+/// As for `Factor::multiply`.
+#[inline(always)]
+unsafe fn for_each_slab<T: Plain, const X: usize>(
+    [a, b]: [View<T, 2>; 2],
+    threads: Threads<X>,
+    [a_line, b_line]: [fn(usize) -> usize; 2],
+    mut add: impl FnMut(&Slab<T>, &Slab<T>),
+) {
+    let ([top, left], thread) = (threads.corner, threads.block.thread());
+    let has_work = threads.has_work([a, b]);
+    let steps = a.shape()[1].div_ceil(DEPTH);
     // SAFETY: the corner is in both factors.
     let (mut a, mut b) =
         unsafe { (Mover::new(a, top, thread, a_line), Mover::new(b, left, thread, b_line)) };
-    let [row, column] = threads.warp_corner();
-    let (row, column) = (row + thread % 32 / 4 * 4, column + thread % 4 * 8);
-
-    let mut sums = [[T::zeroed(); 16]; 8];
     for step in 0..steps {
         unroll!(1);
         // SAFETY: the last reads of this place were two steps ago, before the last barrier.
@@ -109,20 +167,8 @@ pub unsafe fn multiply<T: Plain, const X: usize>(
         };
         threads.block.sync();
         if has_work {
-            for term in 0..DEPTH {
-                unroll!();
-                // SAFETY: the barrier has completed both slabs.
-                let (a, b) =
-                    unsafe { (&(&(*a_slab).0)[term * PITCH..], &(&(*b_slab).0)[term * PITCH..]) };
-                for (i, sums) in sums.iter_mut().enumerate() {
-                    unroll!();
-                    for (j, sum) in sums[..8].iter_mut().enumerate() {
-                        unroll!();
-                        *sum = add_product(a[row + i / 4 * 32 + i % 4], b[column + j], *sum);
-                    }
-                }
-            }
+            // SAFETY: the barrier has completed both slabs.
+            unsafe { add(&*a_slab, &*b_slab) };
         }
     }
-    sums
 }

@@ -4,11 +4,28 @@
 //! row or column of the product. The block's 128 lines of each pass through shared memory a *slab* of
 //! terms at a time.
 
+use cuda_std::unroll;
+use gpu_kernel::tensor::Sums;
 use gpu_kernel::{Block, View};
 
 /// A lane's elements of its warp's patch, as `OwnPatch::update_band` counts them. A patch of 32 columns
 /// has only the first 8 of each band.
 pub type LaneSums<S> = [[S; 16]; 8];
+
+/// The same, from the fragments that tensor cores have made.
+#[inline(always)]
+pub fn lane_sums(sums: [[Sums<f32, 16, 8>; 8]; 4]) -> LaneSums<f32> {
+    let mut all = [[0.0; 16]; 8];
+    for (i, sums) in sums.iter().enumerate() {
+        unroll!();
+        for (j, sums) in sums.iter().enumerate() {
+            unroll!();
+            let (y, x) = (2 * i, 2 * j);
+            [all[y][x], all[y][x + 1], all[y + 1][x], all[y + 1][x + 1]] = sums.values();
+        }
+    }
+    all
+}
 
 /// A block at work on a tile of the product.
 #[derive(Clone, Copy)]

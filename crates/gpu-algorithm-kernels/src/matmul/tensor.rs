@@ -7,7 +7,7 @@ use cuda_std::unroll;
 use gpu_kernel::tensor::{A, B, Factor, Fragment, Sums};
 use gpu_kernel::{Plain, View, async_copy, shared};
 
-use super::slab::{Cursor, LaneSums, Threads, has_whole_rows, stride};
+use super::slab::{Cursor, LaneSums, Threads, has_whole_rows, lane_sums, stride};
 
 /// The side of a square, and so the terms in a slab.
 const SIDE: usize = 32;
@@ -141,16 +141,7 @@ where
             }
         }
     }
-    let mut all = [[0.0; 16]; 8];
-    for (i, sums) in sums.iter().enumerate() {
-        unroll!();
-        for (j, sums) in sums.iter().enumerate() {
-            unroll!();
-            let (y, x) = (2 * i, 2 * j);
-            [all[y][x], all[y][x + 1], all[y + 1][x], all[y + 1][x + 1]] = sums.values();
-        }
-    }
-    all
+    lane_sums(sums)
 }
 
 /// Adds the product of a warp's lines of two slabs. The constants say whose rows are lines.
