@@ -132,6 +132,14 @@ cases! {
         let (from, to) = (empty_node(graph), empty_node(graph));
         [(); 2].map(|()| cuGraphAddDependencies(graph, &from, &to, 1))
     }
+    Documented "the same edge twice in one call" => "INVALID_VALUE INVALID_VALUE" {
+        let graph = made!(cuGraphCreate(0));
+        let (from, to) = ([empty_node(graph); 2], [empty_node(graph); 2]);
+        [
+            cuGraphAddDependencies(graph, from.as_ptr(), to.as_ptr(), 2),
+            cuGraphAddEmptyNode(&mut null_mut(), graph, from.as_ptr(), 2),
+        ]
+    }
     Assumed "instantiating a cycle" => "INVALID_VALUE" {
         let graph = made!(cuGraphCreate(0));
         let (a, b) = (empty_node(graph), empty_node(graph));

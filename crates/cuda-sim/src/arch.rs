@@ -63,4 +63,9 @@ impl Arch {
     pub fn reserved_shared(self) -> u32 {
         if self.number >= 80 { 1024 } else { 0 }
     }
+
+    /// A block gets shared memory in multiples of this.
+    pub fn shared_unit(self) -> u32 {
+        if self.number >= 80 { 128 } else { 256 }
+    }
 }

@@ -117,7 +117,8 @@ impl Gpu {
 impl Arch {
     /// The shared memory that a block takes, with what the driver keeps for itself.
     pub(crate) fn shared_taken(&self, bytes: u32) -> u32 {
-        (bytes + if self.number >= 80 { 1024 } else { 0 }).next_multiple_of(128)
+        let (reserved, unit) = if self.number >= 80 { (1024, 128) } else { (0, 256) };
+        (bytes + reserved).next_multiple_of(unit)
     }
 
     /// How many blocks of this many warps fit on a multiprocessor, and why no more do.

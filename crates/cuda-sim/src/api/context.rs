@@ -208,7 +208,13 @@ pub fn cuCtxSynchronize_v2(call: &mut Call, context: Handle) -> Status {
 
 pub fn cuCtxSetFlags(call: &mut Call, flags: c_uint) -> Status {
     check_flags(flags)?;
-    call.context().map(|context| context.flags = flags)
+    let context = call.context()?;
+    context.flags = flags;
+    let device = context.device;
+    if call.thread().contexts.last().copied() == Some(call.devices[device].primary) {
+        call.devices[device].primary_flags = flags;
+    }
+    Ok(())
 }
 
 pub fn limit(call: &mut Call, limit: CUlimit) -> Status<&mut usize> {

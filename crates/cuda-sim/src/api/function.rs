@@ -142,6 +142,7 @@ pub fn cuOccupancyAvailableDynamicSMemPerBlock(
     valid(blocks > 0 && threads > 0)?;
     valid(function.resident_blocks(arch, threads as u32, 0) >= blocks as u32)?;
     let fixed = function.kernel.shared_size + arch.reserved_shared();
-    let share = arch.shared_per_multiprocessor / blocks as u32 - fixed;
+    let units = arch.shared_per_multiprocessor / blocks as u32 / arch.shared_unit();
+    let share = units * arch.shared_unit() - fixed;
     bytes.set(share.min(function.max_dynamic_shared()) as usize)
 }

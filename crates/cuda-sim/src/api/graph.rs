@@ -1,5 +1,7 @@
 //! Graphs and their edges.
 
+use std::collections::HashSet;
+
 use super::prelude::*;
 use crate::args::FromRaw;
 use crate::objects::{Graph, Node};
@@ -54,6 +56,7 @@ pub unsafe fn cuGraphAddDependencies_v2(
     // SAFETY: both arrays have `count` nodes.
     let (from, to) = unsafe { (graph.find_all(from, count)?, graph.find_all(to, count)?) };
     let edges = || from.iter().zip(&to);
+    valid(HashSet::<_>::from_iter(edges()).len() == count)?;
     valid(edges().all(|(from, to)| from != to && !graph.nodes[*to].after.contains(from)))?;
     edges().for_each(|(&from, &to)| graph.nodes[to].after.push(from));
     Ok(())

@@ -1,5 +1,7 @@
 //! Adds each kind of node to a graph, and changes its work there or in an executable graph.
 
+use std::collections::HashSet;
+
 use super::prelude::*;
 use crate::work::{HostFunction, Task};
 
@@ -23,7 +25,9 @@ pub unsafe fn add_node(
     let task = Task { work, site: call.site() };
     let graph = call.graph(graph)?;
     // SAFETY: the caller's promise.
-    let index = graph.add(task, unsafe { graph.find_all(after, count) }?);
+    let after = unsafe { graph.find_all(after, count) }?;
+    valid(HashSet::<_>::from_iter(&after).len() == count)?;
+    let index = graph.add(task, after);
     node.set(graph.nodes[index].handle.raw())
 }
 

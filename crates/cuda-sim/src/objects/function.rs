@@ -58,6 +58,7 @@ impl Function {
             return 0;
         }
         let shared = self.kernel.shared_size + dynamic_shared as u32 + arch.reserved_shared();
+        let shared = shared.next_multiple_of(arch.shared_unit());
         let by_shared = arch.shared_per_multiprocessor.checked_div(shared).unwrap_or(u32::MAX);
         let by_threads = arch.threads_per_multiprocessor / threads.next_multiple_of(32);
         let warp_registers = (32 * self.registers()).next_multiple_of(256);

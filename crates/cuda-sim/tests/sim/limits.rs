@@ -25,6 +25,30 @@ fn registers_limit_a_block_and_its_occupancy() {
 }
 
 #[test]
+fn a_blocks_shared_memory_is_rounded_up_to_a_gpus_unit() {
+    on_device(&[], || {
+        let kernel = Next::from_text(&module("", "")).0;
+        // A third of 100 KiB, in units of 128 bytes, less the driver's 1 KiB.
+        assert_eq!(ok!(cuOccupancyAvailableDynamicSMemPerBlock(_, kernel, 3, 128)), 33_024);
+        let fitting =
+            |bytes| ok!(cuOccupancyMaxActiveBlocksPerMultiprocessor(_, kernel, 128, bytes));
+        assert_eq!([33_024, 33_025].map(fitting), [3, 2]);
+    });
+}
+
+#[test]
+fn a_primary_contexts_flags_are_its_devices() {
+    on_device(&[], || {
+        let primary = ok!(cuDevicePrimaryCtxRetain(_, 0));
+        ok!(cuCtxSetCurrent(primary));
+        ok!(cuCtxSetFlags(4));
+        let mut flags = 0;
+        ok!(cuDevicePrimaryCtxGetState(0, &mut flags, &mut 0));
+        assert_eq!(flags, 4);
+    });
+}
+
+#[test]
 fn parameters_and_static_shared_memory_end_where_the_compiler_ends_them() {
     on_device(&[], || {
         let load = |text: String| unsafe {
