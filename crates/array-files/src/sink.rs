@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::colour::LEVELS;
 use crate::convert::{BATCH, Fitter};
-use crate::element::ByteOrder;
+use crate::element::{ByteOrder, Element};
 use crate::format::kind::Format;
 use crate::format::{npy, png, raw, tiff};
 use crate::names::is_stream;
@@ -80,8 +80,12 @@ impl Sink {
             Format::Npy => header = npy::header(shape, stored.element),
             Format::Tiff => header = tiff::header(shape, stored.element)?,
             Format::Png => {
-                let depth = png::Depth::choose(asked, inputs.iter().map(|it| it.element()))?;
-                (stored.element, holder) = (depth.element(), depth.holder().into());
+                let depth = png::depth(asked, inputs.iter().map(|it| it.element()))?;
+                stored.element = depth.unwrap_or(Element::U16);
+                holder = match stored.element {
+                    Element::U8 => "an 8-bit PNG (whole numbers from 0 to 255)".into(),
+                    _ => "a PNG (whole numbers from 0 to 65535)".into(),
+                };
                 png = Some(png::Writer::new(shape, depth)?);
             }
             _ => {

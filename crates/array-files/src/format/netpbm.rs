@@ -9,8 +9,7 @@ use crate::colour::Colour;
 use crate::element::{ByteOrder, Element};
 
 pub(crate) fn read(mut rest: &[u8]) -> Result<Stored, Cause> {
-    let bitmap = matches!(rest[1], b'1' | b'4');
-    let (layout, mut samples) = image(&mut rest)?;
+    let (layout @ (extent, element, bitmap), mut samples) = image(&mut rest)?;
     let mut pages = 1;
     while !skip_blanks(&mut rest).is_empty() {
         if Format::from_magic(rest) != Some(Format::Netpbm) {
@@ -25,15 +24,18 @@ pub(crate) fn read(mut rest: &[u8]) -> Result<Stored, Cause> {
         }
         samples.extend(more);
     }
-    let mut stored = layout.0.stored(pages, (layout.1, ByteOrder::Big), samples)?;
+    let mut stored = extent.stored(pages, (element, ByteOrder::Big), samples)?;
     if bitmap {
         stored.pixel = Some((Colour::Inverted(1.0), 1));
     }
     Ok(stored)
 }
 
+/// An image's size and type, and whether it is a bitmap, in which 0 is white.
+type Layout = (Extent, Element, bool);
+
 /// Takes one image off the front of `rest`.
-fn image(rest: &mut &[u8]) -> Result<((Extent, Element), Vec<u8>), Cause> {
+fn image(rest: &mut &[u8]) -> Result<(Layout, Vec<u8>), Cause> {
     let kind = rest[1] - b'0';
     *rest = &rest[2..];
     let (width, height) = (number(rest, usize::MAX)?, number(rest, usize::MAX)?);
@@ -47,14 +49,16 @@ fn image(rest: &mut &[u8]) -> Result<((Extent, Element), Vec<u8>), Cause> {
     let bits = if bitmap { 1 } else { 8 * element.bytes() as u8 };
     // One blank ends the header.
     *rest = rest.get(1..).unwrap_or_default();
-    extent.check_fits(bits, rest.len() as u64, 1)?;
+    // As text, a sample can take as little as one digit.
+    extent.check_fits(if kind <= 3 { 8 } else { bits }, rest.len() as u64, 1)?;
 
     let (len, mut samples) = (extent.shape()?.len(), Vec::new());
+    let too_large = |value| Format::Netpbm.malformed(format!("{value} is over its maximum"));
     if kind <= 3 {
         for _ in 0..len {
             let value = number(rest, if bitmap { 1 } else { usize::MAX })?;
             if value > max {
-                return Err(Format::Netpbm.malformed(format!("{value} is over its maximum")));
+                return Err(too_large(value));
             }
             samples.extend(&value.to_be_bytes()[4 - element.bytes()..]);
         }
@@ -63,8 +67,12 @@ fn image(rest: &mut &[u8]) -> Result<((Extent, Element), Vec<u8>), Cause> {
         let packed;
         (packed, *rest) = rest.split_at(row * height as usize);
         samples = if bitmap { unpack(packed, 1, width as usize, 1)? } else { packed.to_vec() };
+        let value = |bytes: &[u8]| bytes.iter().fold(0, |high, &low| high << 8 | u32::from(low));
+        if let Some(value) = samples.chunks(element.bytes()).map(value).find(|&it| it > max) {
+            return Err(too_large(value));
+        }
     }
-    Ok(((extent, element), samples))
+    Ok(((extent, element, bitmap), samples))
 }
 
 /// Takes a number of at most `digits` off the front of `rest`.

@@ -109,47 +109,20 @@ fn decoding(error: DecodingError) -> Cause {
     }
 }
 
-/// The bits of each sample that is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Depth {
-    Eight,
-    Sixteen,
-    /// The least that holds the values.
-    Least,
-}
-
-impl Depth {
-    /// The depth of the type that was `asked` for, or else of the widest input.
-    pub fn choose(
-        asked: Option<Element>,
-        inputs: impl Iterator<Item = Element>,
-    ) -> Result<Self, Cause> {
-        let of = |element| match element {
-            Element::Bool | Element::U8 | Element::I8 => Self::Eight,
-            Element::U16 | Element::I16 => Self::Sixteen,
-            _ => Self::Least,
-        };
-        match asked {
-            None => Ok(inputs.map(of).max().unwrap_or(Self::Least)),
-            Some(element @ (Element::U8 | Element::U16)) => Ok(of(element)),
-            Some(other) => Err(Cause::Unsupported(format!(
-                "a PNG stores u8 or u16, not {}; .npy, .tiff and raw files store any type",
-                other.name()
-            ))),
-        }
-    }
-
-    /// The type that samples are gathered in.
-    pub fn element(self) -> Element {
-        if self == Self::Eight { Element::U8 } else { Element::U16 }
-    }
-
-    /// What messages call such a file.
-    pub fn holder(self) -> &'static str {
-        match self {
-            Self::Eight => "an 8-bit PNG (whole numbers from 0 to 255)",
-            _ => "a PNG (whole numbers from 0 to 65535)",
-        }
+/// The type of the samples to write: the one that was `asked` for, or else one as wide as the widest
+/// input. `None` is the least that holds the values.
+pub(crate) fn depth(
+    asked: Option<Element>,
+    inputs: impl Iterator<Item = Element>,
+) -> Result<Option<Element>, Cause> {
+    let widest = inputs.map(|it| if it.kind() == 'f' { 4 } else { it.bytes() }).max();
+    match (asked, widest) {
+        (None, Some(bytes @ (1 | 2))) => Ok(Element::new('u', bytes)),
+        (None | Some(Element::U8 | Element::U16), _) => Ok(asked),
+        (Some(other), _) => Err(Cause::Unsupported(format!(
+            "a PNG stores u8 or u16, not {}; .npy, .tiff and raw files store any type",
+            other.name()
+        ))),
     }
 }
 
@@ -157,19 +130,19 @@ impl Depth {
 #[derive(Debug)]
 pub(crate) struct Writer {
     extent: Extent,
-    depth: Depth,
+    depth: Option<Element>,
     samples: Vec<u8>,
 }
 
 impl Writer {
-    pub fn new(shape: &Shape, depth: Depth) -> Result<Self, Cause> {
+    pub fn new(shape: &Shape, depth: Option<Element>) -> Result<Self, Cause> {
         let extent = Extent::of(shape, Format::Png, 4)?;
-        let mut samples = zeroed(shape.len() * depth.element().bytes())?;
+        let mut samples = zeroed(shape.len() * depth.unwrap_or(Element::U16).bytes())?;
         samples.clear();
         Ok(Self { extent, depth, samples })
     }
 
-    /// Takes the next samples, which are little-endian and of the depth's type.
+    /// Takes the next samples, which are little-endian and of the depth's type, or else `u16`.
     pub fn append(&mut self, samples: &[u8]) {
         self.samples.extend_from_slice(samples);
     }
@@ -177,8 +150,8 @@ impl Writer {
     pub fn encode(mut self, out: impl Write) -> Result<(), Cause> {
         let pairs = self.samples.as_chunks_mut::<2>().0;
         let depth = match self.depth {
-            Depth::Eight => BitDepth::Eight,
-            Depth::Least if pairs.iter().all(|&[_, high]| high == 0) => {
+            Some(Element::U8) => BitDepth::Eight,
+            None if pairs.iter().all(|&[_, high]| high == 0) => {
                 drop_channels(&mut self.samples, 2, 1);
                 BitDepth::Eight
             }

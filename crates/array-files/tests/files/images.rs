@@ -120,6 +120,10 @@ fn netpbm_is_read_as_stored() {
     assert_reads(b"P5\n# a comment\n2 1\n100\n\n\x20", &[1, 2], &[10, 32]);
     assert_reads(b"P5 1 2 4095\n\x0f\xff\x01\x00", &[2, 1], &[4095, 256]);
     assert_reads(b"P2\r\n2 1\r\n1000\r\n7 999\r\n", &[1, 2], &[7, 999]);
+    assert_reads(b"P2 2 1 65535 1 2", &[1, 2], &[1, 2]);
+    assert_has(&refusal("a.pnm", b"P1 2 1 0 1\nP2 2 1 255 7 200\n"), "differ in shape or depth");
+    assert_has(&refusal("a.pgm", b"P5 2 1 15 \x01\xff"), "255 is over its maximum");
+    assert_has(&refusal("a.pgm", b"P5 1 1 256 \x01\x01"), "257 is over its maximum");
     assert_reads(b"P3 1 1 255 1 2 3", &[1, 1, 3], &[1, 2, 3]);
     assert_reads(b"P6 1 1 255\nabcP6 1 1 255\ndef", &[2, 1, 1, 3], &[97, 98, 99, 100, 101, 102]);
     assert_reads(b"P4 3 2\n\xa0\x40", &[2, 3], &[1, 0, 1, 0, 1, 0]);

@@ -83,7 +83,10 @@ fn what_is_ambiguous_or_not_a_number_is_named() {
         ("1,x,3\n4,5,6", "on line 1, `x` is not a plain number"),
         ("1,2\n#DIV/0!,4", "on line 2, `#DIV/0!`"),
         ("1,2\n3,4\nTotal,6", "on line 3, `Total`"),
-        ("\"1\"2,3\n4,5", "on line 1, a quote is inside a number"),
+        ("\"1\"2,3\n4,5", "on line 1, a quote is not around a whole cell"),
+        ("1,2\n3,\"4\n", "on line 2, a quote is not around"),
+        ("1.5,2\n\"\"3,4\n", "on line 2, a quote is not around"),
+        ("1.5 2\n3\"\" 4\n", "on line 2, a quote is not around"),
         ("1, \"2,5\"\n3, 4", "on line 1, `2,5` has a decimal comma"),
         ("a,b\n", "no row of numbers"),
     ] {

@@ -178,12 +178,20 @@ fn number(cell: &str) -> Option<f64> {
     parsed.ok().or_else(|| MISSING.contains(&cell).then_some(f64::NAN))
 }
 
-/// `csv` would join `"1"2` into 12.
+/// Quotes must be around whole cells. `csv` would read `"1"2` as 12, and `"4` as 4.
 fn check_quotes(row: &Row<'_>) -> Result<(), Cause> {
-    let in_number = |byte: u8| byte.is_ascii_digit() || b"+-.eE".contains(&byte);
-    let is_stray = |&[a, b, c]: &[u8; 3]| b == b'"' && in_number(a) && in_number(c);
-    if row.text().as_bytes().array_windows().any(is_stray) {
-        return Err(refuse(format!("on line {}, a quote is inside a number", row.number())));
+    let (quotes, is_gap) =
+        (row.text().matches('"').count(), |c: char| c.is_whitespace() || ",;".contains(c));
+    let is_stray = |(before, text): (usize, &str)| {
+        let (follows_quote, leads_to_quote) = (before > 0, before < quotes);
+        (follows_quote && !text.starts_with(is_gap)) || (leads_to_quote && !text.ends_with(is_gap))
+    };
+    let outside = row.text().split('"').enumerate().step_by(2);
+    if quotes % 2 == 1 || outside.filter(|(_, text)| !text.is_empty()).any(is_stray) {
+        return Err(refuse(format!(
+            "on line {}, a quote is not around a whole cell",
+            row.number()
+        )));
     }
     Ok(())
 }
