@@ -46,6 +46,16 @@ fn a_replay_cannot_write_under_a_guard() -> Test {
 }
 
 #[test]
+fn a_blocking_copy_cannot_pass_a_forgotten_guard() -> Test {
+    let device = device();
+    let (stream, mut values) = (device.stream()?, device.to_pinned(&[1_u32])?);
+    std::mem::forget(values.write()?);
+    assert_refused(stream.upload(&[2], &mut values), &["still has a guard"]);
+    assert_refused(stream.to_vec(&values), &["still has a guard"]);
+    Ok(())
+}
+
+#[test]
 fn a_capture_that_is_cut_short_leaves_nothing_behind() {
     passes_alone(&[], |device| {
         let (mut buffer, mut event) = (device.alloc::<u8>(1)?, device.event()?);

@@ -182,3 +182,10 @@ fn sizes_print_in_binary_units() {
     let texts = [0, 1023, 1024, 1536, 64 << 20, u64::MAX].map(|size| Bytes(size).to_string());
     assert_eq!(texts, ["0 B", "1023 B", "1 KiB", "1.50 KiB", "64 MiB", "16.00 EiB"]);
 }
+
+#[test]
+fn an_empty_view_with_a_huge_axis_is_an_empty_vec() -> Test {
+    let (device, stream) = device_and_stream();
+    assert!(stream.view_to_vec(device.alloc::<u8>(0)?.view([0, 1 << 60])?)?.is_empty());
+    Ok(())
+}

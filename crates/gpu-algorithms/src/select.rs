@@ -9,7 +9,7 @@ use gpu_algorithm_kernels::kernels::{
 use crate::array::{Array, Input, Output};
 use crate::call::{Call, single, zeros};
 use crate::elementwise::gather;
-use crate::sort::sort_pairs_in;
+use crate::sort::sort_in;
 use crate::tuning::{Tuning, counting};
 
 /// Copies the elements that `keep` accepts to the start of `output`, in order, and sets the one element
@@ -126,6 +126,6 @@ pub fn top_k<'a, K: Key>(
     }
 
     gather(stream, keys, Array { count, ..indices.slice().into() }, &mut top.view)?;
-    sort_pairs_in(stream, Array { count, ..top }, indices.slice_mut().into(), true)?;
+    sort_in(stream, Array { count, ..top }, Some(indices.slice_mut().into()), true)?;
     indices.finish()
 }

@@ -39,8 +39,6 @@ pub(crate) struct Usage {
     queued: [Ranges; 2],
     /// Work that some thread is giving to the driver at this moment.
     pub issuing: Vec<Access>,
-    /// Copies to or from ordinary host memory that some thread is waiting for.
-    pub copying: Vec<Access>,
     pub guards: Vec<Access>,
 }
 

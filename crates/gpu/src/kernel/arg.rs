@@ -60,53 +60,31 @@ pub(crate) const MOST_PARAMS: usize = 6;
 /// An argument in the form that the driver takes.
 #[doc(hidden)]
 pub struct Encoded<'a> {
-    form: Form<'a>,
-    /// Whether the launch's caller must vouch for the memory's type.
-    is_untyped: bool,
+    kind: Kind,
+    region: Region<'a>,
+    /// What the kernel is given, which a view may have anywhere in its region.
+    first: u64,
+    /// What `first` must be a multiple of: for a raw kernel, and for one whose launches are checked.
+    alignment: [usize; 2],
+    /// Whether another argument's elements may lie between its own.
+    pub(crate) is_split: bool,
+    /// Whether a safe launch can take it. If not, the launch's caller vouches for the memory.
+    pub(crate) is_checked: bool,
+    pub(crate) flaw: Option<&'static str>,
     /// The host's idea of the parameter, to compare with the PTX's.
     pub(crate) describe: fn() -> Parameter<'static>,
 }
 
-#[expect(clippy::large_enum_variant, reason = "a launch allocates nothing")]
-enum Form<'a> {
-    Value { start: *const c_void, size: usize },
-    Memory(Memory<'a>, Kind),
-}
-
-/// Memory, and how it suits its parameter.
-pub(crate) struct Memory<'a> {
-    pub region: Region<'a>,
-    /// What the kernel is given, which a view may have anywhere in its region.
-    pub first: u64,
-    /// What `first` must be a multiple of: for a raw kernel, and for one whose launches are checked.
-    pub alignment: [usize; 2],
-    /// Whether another argument's elements may lie between its own.
-    pub is_split: bool,
-    pub flaw: Option<&'static str>,
-}
-
 pub(crate) enum Kind {
+    /// Its place and size.
+    Value(*const c_void, usize),
     Pointer(Pointer, usize),
     View(Layout),
     Output(Output),
 }
 
-impl<'a> Memory<'a> {
-    #[inline]
-    pub fn of<T>(region: Region<'a>) -> Self {
-        let alignment = [align_of::<T>(), alignment::<T>()];
-        Self { region, first: region.address, alignment, is_split: false, flaw: None }
-    }
-
-    #[inline]
-    pub fn of_view<T, const N: usize, A>(view: &View<'a, T, N, A>, writes: bool) -> Self {
-        let (first, span) = view.memory();
-        Self { first, is_split: view.is_split, ..Self::of::<T>(Region::of(span, writes)) }
-    }
-}
-
-/// The memory behind a pointer parameter.
-#[derive(Clone, Copy)]
+/// The memory behind a parameter. A value has none.
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Region<'a> {
     pub address: u64,
     /// In bytes.
@@ -133,27 +111,47 @@ impl<'a> Encoded<'a> {
     /// A parameter that is passed by value.
     #[inline]
     pub(crate) fn value<P: Copy>(value: &'a P) -> Self {
-        let form = Form::Value { start: std::ptr::from_ref(value).cast(), size: size_of::<P>() };
-        Self { form, is_untyped: false, describe: Parameter::value::<P> }
+        let kind = Kind::Value(std::ptr::from_ref(value).cast(), size_of::<P>());
+        let describe = Parameter::value::<P>;
+        Self { is_checked: true, describe, ..Self::new::<P, u8>(Region::default(), kind) }
     }
 
     /// A parameter `P` that points to one `T` or to many.
     #[inline]
     pub(crate) fn memory<P, T>(region: Region<'a>, pointer: Pointer) -> Self {
-        let (mut memory, len) = (Memory::of::<T>(region), region.size.checked_div(size_of::<T>()));
+        let len = region.size.checked_div(size_of::<T>()).unwrap_or(0);
+        let mut arg = Self::new::<P, T>(region, Kind::Pointer(pointer, len));
         if pointer != Pointer::Slice {
-            memory.alignment[1] = align_of::<T>();
+            arg.alignment[1] = align_of::<T>();
         }
         let is_short = pointer == Pointer::Reference && region.size < size_of::<T>();
-        memory.flaw = is_short.then_some("holds no value for it to refer to");
-        Self::new::<P, T>(memory, Kind::Pointer(pointer, len.unwrap_or(0)))
+        Self { flaw: is_short.then_some("holds no value for it to refer to"), ..arg }
+    }
+
+    /// A parameter `P` whose elements are `T`, from a view.
+    #[inline]
+    pub(crate) fn view<P, T, const N: usize>(
+        view: &View<'a, impl Sized, N, impl Sized>,
+        writes: bool,
+        kind: Kind,
+    ) -> Self {
+        let (first, span) = view.memory();
+        Self { first, is_split: view.is_split, ..Self::new::<P, T>(Region::of(span, writes), kind) }
     }
 
     /// A parameter `P` whose elements are `T`.
     #[inline]
-    pub(crate) fn new<P, T>(memory: Memory<'a>, kind: Kind) -> Self {
-        let form = Form::Memory(memory, kind);
-        Self { form, is_untyped: false, describe: Parameter::pointer::<P, T> }
+    pub(crate) fn new<P, T>(region: Region<'a>, kind: Kind) -> Self {
+        Self {
+            kind,
+            region,
+            first: region.address,
+            alignment: [align_of::<T>(), alignment::<T>()],
+            is_split: false,
+            is_checked: region.tracked.is_some(),
+            flaw: None,
+            describe: Parameter::pointer::<P, T>,
+        }
     }
 
     /// The place and size of each PTX parameter, as `#[kernel]` declares them. A closure that captures
@@ -163,21 +161,19 @@ impl<'a> Encoded<'a> {
         fn of<T>(value: *const T) -> (*const c_void, usize) {
             (value.cast(), size_of::<T>())
         }
-        let none = of(&());
-        let params: [_; MOST_PARAMS] = match &self.form {
-            Form::Value { start, size } => [(*start, *size), none, none, none, none, none],
-            Form::Memory(Memory { first, .. }, kind) => match kind {
-                Kind::Pointer(Pointer::Slice, len) => [of(first), of(len), none, none, none, none],
-                Kind::Pointer(..) => [of(first), none, none, none, none, none],
-                Kind::View(layout) => [of(first), of(layout), none, none, none, none],
-                Kind::Output(Output { sharing, len, layout }) => {
-                    let [.., height, width] = &layout.shape;
-                    let is_flat = matches!(sharing, Sharing::Element | Sharing::Stride);
-                    let layout = if is_flat { none } else { of(layout) };
-                    let part = if sharing.has_parts() { of(part) } else { none };
-                    [of(first), of(len), of(width), of(height), layout, part]
-                }
-            },
+        let (first, none) = (of(&self.first), of(&()));
+        let params: [_; MOST_PARAMS] = match &self.kind {
+            Kind::Value(start, size) => [(*start, *size), none, none, none, none, none],
+            Kind::Pointer(Pointer::Slice, len) => [first, of(len), none, none, none, none],
+            Kind::Pointer(..) => [first, none, none, none, none, none],
+            Kind::View(layout) => [first, of(layout), none, none, none, none],
+            Kind::Output(Output { sharing, len, layout }) => {
+                let [.., height, width] = &layout.shape;
+                let is_flat = matches!(sharing, Sharing::Element | Sharing::Stride);
+                let layout = if is_flat { none } else { of(layout) };
+                let part = if sharing.has_parts() { of(part) } else { none };
+                [first, of(len), of(width), of(height), layout, part]
+            }
         };
         params.into_iter().filter(|&(_, size)| size > 0)
     }
@@ -193,7 +189,7 @@ impl<'a> Encoded<'a> {
         let name = (self.describe)().name;
         let is_signed = matches!(name, "i8" | "i16" | "i32" | "i64" | "isize");
         let is_unsigned = matches!(name, "u8" | "u16" | "u32" | "u64" | "usize");
-        let is_integer = is_signed || is_unsigned || self.region().is_some();
+        let is_integer = is_signed || is_unsigned || !matches!(self.kind, Kind::Value(..));
         self.params(std::ptr::null()).map(move |(start, size)| {
             if size > size_of::<u64>() {
                 return self.layout().map(|it| it.shape[3] as f64);
@@ -207,60 +203,37 @@ impl<'a> Encoded<'a> {
     }
 
     #[inline]
-    fn parts(&self) -> Option<(&Memory<'a>, &Kind)> {
-        match &self.form {
-            Form::Value { .. } => None,
-            Form::Memory(memory, kind) => Some((memory, kind)),
-        }
-    }
-
-    #[inline]
-    fn region(&self) -> Option<Region<'a>> {
-        Some(self.parts()?.0.region)
-    }
-
-    #[inline]
-    pub(crate) fn is_split(&self) -> bool {
-        self.parts().is_some_and(|(memory, _)| memory.is_split)
-    }
-
-    #[inline]
     pub(crate) fn touch(&self) -> Option<Touch<'a>> {
-        self.region()?.tracked.map(|(span, writes)| span.touch(writes))
+        self.region.tracked.map(|(span, writes)| span.touch(writes))
     }
 
     /// The memory whose present contents the kernel may read, or leave as they are, and whether it
     /// is written.
     #[inline]
     pub(crate) fn contents(&self) -> Option<(Span<'a>, bool)> {
-        self.region()?.tracked.filter(|(span, _)| !span.is_overwritten)
-    }
-
-    /// Whether a safe launch can take it.
-    #[inline]
-    pub(crate) fn is_checked(&self) -> bool {
-        !self.is_untyped && self.region().is_none_or(|region| region.tracked.is_some())
+        self.region.tracked.filter(|(span, _)| !span.is_overwritten)
     }
 
     #[inline]
     pub(crate) fn output(&self) -> Option<&Output> {
-        if let Kind::Output(output) = self.parts()?.1 { Some(output) } else { None }
+        if let Kind::Output(output) = &self.kind { Some(output) } else { None }
     }
 
     /// The layout of a view or an output that can be any view.
     #[inline]
     pub(crate) fn layout(&self) -> Option<&Layout> {
-        match self.parts()?.1 {
+        match &self.kind {
             Kind::View(layout) => Some(layout),
             Kind::Output(output) => output.sharing.has_parts().then_some(&output.layout),
-            Kind::Pointer(..) => None,
+            Kind::Value(..) | Kind::Pointer(..) => None,
         }
     }
 
     /// The elements of a slice, a view or an output, along each of four axes.
     #[inline]
     pub(crate) fn shape(&self) -> Option<[usize; 4]> {
-        match *self.parts()?.1 {
+        match self.kind {
+            Kind::Value(..) => None,
             Kind::Pointer(pointer, len) => (pointer == Pointer::Slice).then_some([1, 1, 1, len]),
             Kind::Output(Output { sharing: Sharing::Element | Sharing::Stride, len, .. }) => {
                 Some([1, 1, 1, len])
@@ -272,7 +245,7 @@ impl<'a> Encoded<'a> {
     /// Why the memory will not do for the parameter. `is_checked` is whether the kernel's launches are.
     #[inline]
     pub(crate) fn flaw(&self, is_checked: bool) -> Option<&'static str> {
-        let Memory { region, first, alignment, flaw, .. } = self.parts()?.0;
+        let Self { region, first, alignment, flaw, .. } = self;
         // An alignment is a power of two.
         let is_aligned = *first as usize & (alignment[usize::from(is_checked)] - 1) == 0;
         flaw.or((region.size > 0 && !is_aligned).then_some("is not aligned for it"))
@@ -335,8 +308,7 @@ macro_rules! view_args {
         impl<'a, const N: usize, $($generics)*> Arg<gpu_kernel::View<'a, T, N>, $via> for $arg {
             #[inline]
             fn encode(&self) -> Encoded<'_> {
-                let memory = Memory::of_view(self, $writes);
-                Encoded::new::<gpu_kernel::View<'a, T, N>, T>(memory, Kind::View(self.layout))
+                Encoded::view::<gpu_kernel::View<'a, T, N>, T, N>(self, $writes, Kind::View(self.layout))
             }
         }
     )*};
@@ -356,7 +328,7 @@ macro_rules! untyped_args {
             #[inline]
             fn encode(&self) -> Encoded<'_> {
                 let typed = Encoded::memory::<$param, T>(Region::of(self.0, true), Pointer::$pointer);
-                Encoded { is_untyped: true, ..typed }
+                Encoded { is_checked: false, ..typed }
             }
         }
     )*};

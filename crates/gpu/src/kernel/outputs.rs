@@ -4,28 +4,31 @@ use gpu_kernel::entry::{Layout, Sharing};
 use gpu_kernel::{Axes, Element, Out, Rule, Stride};
 
 use crate::Plain;
-use crate::kernel::arg::{Arg, Encoded, Kind, Memory, Output, Region};
+use crate::kernel::arg::{Arg, Encoded, Kind, Output, Region};
 use crate::memory::{Buffer, SliceMut, Span, ViewMut};
 
 #[inline]
-fn encode<'a, T, By: Rule>(mut memory: Memory<'a>, layout: Layout) -> Encoded<'a> {
-    if By::SHARING == Sharing::Row && layout.elements() > 0 && !layout.has_whole_rows() {
-        memory.flaw = Some("has rows whose elements lie apart, so they are not slices");
+fn output<By: Rule>(layout: Layout) -> Kind {
+    Kind::Output(Output { sharing: By::SHARING, len: layout.elements(), layout })
+}
+
+#[inline]
+fn view<'a, T, By: Rule, const N: usize>(view: &ViewMut<'a, T, N>) -> Encoded<'a> {
+    let mut arg = Encoded::view::<Out<'_, T, By>, T, N>(view, true, output::<By>(view.layout));
+    if By::SHARING == Sharing::Row && !view.is_empty() && !view.layout.has_whole_rows() {
+        arg.flaw = Some("has rows whose elements lie apart, so they are not slices");
     }
-    let output = Output { sharing: By::SHARING, len: layout.elements(), layout };
-    Encoded::new::<Out<'_, T, By>, T>(memory, Kind::Output(output))
+    arg
 }
 
 #[inline]
 fn rows<T, By: Rule>(span: Span<'_>, width: usize) -> Encoded<'_> {
-    let mut memory = Memory::of::<T>(Region::of(span, true));
     let height = span.len.checked_div(width).unwrap_or(0);
-    memory.flaw =
+    let layout = Layout { shape: [1, 1, height, width], strides: [0, 0, width as isize, 1] };
+    let mut arg = Encoded::new::<Out<'_, T, By>, T>(Region::of(span, true), output::<By>(layout));
+    arg.flaw =
         (width * height != span.len).then_some("is not a whole number of rows of that width");
-    encode::<T, By>(
-        memory,
-        Layout { shape: [1, 1, height, width], strides: [0, 0, width as isize, 1] },
-    )
+    arg
 }
 
 /// Each row is `[generics] argument, rule, |it| its encoding;`.
@@ -60,8 +63,6 @@ buffers! {
 }
 
 outputs! {
-    [const N: usize, By: Axes<N, Layout = Layout>] ViewMut<'_, T, N>, By,
-        |it| encode::<T, By>(Memory::of_view(it, true), it.layout);
-    [const N: usize, By: Axes<N, Layout = Layout>] &mut ViewMut<'_, T, N>, By,
-        |it| encode::<T, By>(Memory::of_view(it, true), it.layout);
+    [const N: usize, By: Axes<N, Layout = Layout>] ViewMut<'_, T, N>, By, |it| view::<T, By, N>(it);
+    [const N: usize, By: Axes<N, Layout = Layout>] &mut ViewMut<'_, T, N>, By, |it| view::<T, By, N>(it);
 }

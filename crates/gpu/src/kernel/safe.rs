@@ -19,14 +19,14 @@ pub(crate) fn check_arguments(function: &Function, args: &[Encoded<'_>]) -> Fall
     );
     for (index, arg) in args.iter().enumerate() {
         require!(
-            arg.is_checked(),
+            arg.is_checked,
             "parameter {} of kernel `{name}` is given memory whose type or use is not tracked\n\
              help: pass a `Buffer`, or give `launch!` a shape, in an `unsafe` block",
             index + 1
         );
         let Some((memory, access)) = arg.touch() else { continue };
         // The ranges of a split view's parts may overlap, and their elements cannot.
-        let earlier = args[..index].iter().filter(|it| !(it.is_split() && arg.is_split()));
+        let earlier = args[..index].iter().filter(|it| !(it.is_split && arg.is_split));
         let mut earlier = earlier.filter_map(Encoded::touch);
         require!(
             !earlier

@@ -42,7 +42,7 @@ impl<T: Plain, M: HostVisible> Buffer<T, M> {
     /// Safe code can read such memory in place, so it must never be unwritten.
     fn zeroed(device: &Device, kind: Kind, len: usize) -> Fallible<Self> {
         let buffer = Self::allocate(device, kind, len)?;
-        let claim = Claim::to_guard(buffer.span(), true)?;
+        let claim = Claim::new(buffer.span(), true)?;
         // SAFETY: the host can reach the new memory, and the claim keeps the device away.
         unsafe { (buffer.allocation.address as *mut T).write_bytes(0, len) };
         drop(claim);

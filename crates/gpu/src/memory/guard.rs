@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use cust::sys::{self, CUmemAttach_flags as Attach};
 
-use crate::driver::{Access, Context, RawStream, Role, Usage, ledger, lock, remove_one};
+use crate::driver::{Access, RawStream, Role, ledger, lock, remove_one};
 use crate::error::{Check, Fallible, Result};
 use crate::memory::allocation::{Allocation, Kind};
 use crate::memory::recording::Capturing;
@@ -25,30 +25,26 @@ impl Sealed for Managed {}
 pub(crate) struct Claim<'a> {
     allocation: &'a Allocation,
     access: Access,
-    /// The list that it is entered in.
-    list: fn(&mut Usage) -> &mut Vec<Access>,
     /// Whether it counts among the allocation's `host_attachments`.
     is_attached: bool,
 }
 
 impl<'a> Claim<'a> {
-    /// A claim for a copy that the host waits for. Other threads' work waits until it ends.
-    pub fn to_copy(current: &Context, span: Span<'a>, writes: bool) -> Fallible<Self> {
-        let (allocation, access) = span.touch(writes);
-        Self::new(current, allocation, access, |usage| &mut usage.copying)
-    }
-
     /// A claim for the host to touch the memory itself. Work that conflicts is refused meanwhile.
     ///
     /// Without concurrent managed access, any running kernel keeps the host from all managed memory,
     /// unless that is attached to the host. The device must then not even read it.
-    pub fn to_guard(span: Span<'a>, writes: bool) -> Fallible<Self> {
+    pub fn new(span: Span<'a>, writes: bool) -> Fallible<Self> {
         let Allocation { device, kind, size, .. } = &**span.allocation;
         let attaches = matches!(kind, Kind::Managed)
             && !device.properties().concurrent_managed_access
             && *size > 0;
         let (allocation, access) = span.touch(writes || attaches);
-        let mut claim = Self::new(device.context(), allocation, access, |usage| &mut usage.guards)?;
+        Capturing::refuse_conflict(allocation, &access)?;
+        // New work is kept away first, and then what is queued already is waited for.
+        ledger::lock().usage[allocation.slot].guards.push(access.clone());
+        let mut claim = Self { allocation, access, is_attached: false };
+        allocation.wait_for(device.context(), &claim.access)?;
         if attaches {
             let mut attachments = lock(&allocation.host_attachments);
             (*attachments, claim.is_attached) = (*attachments + 1, true);
@@ -57,20 +53,6 @@ impl<'a> Claim<'a> {
             // Kernels that began earlier may still own it.
             attached.and(device.context().finish_all())?;
         }
-        Ok(claim)
-    }
-
-    /// Keeps new work away, and then waits for what is queued already.
-    fn new(
-        current: &Context,
-        allocation: &'a Allocation,
-        access: Access,
-        list: fn(&mut Usage) -> &mut Vec<Access>,
-    ) -> Fallible<Self> {
-        Capturing::refuse_conflict(allocation, &access)?;
-        list(&mut ledger::lock().usage[allocation.slot]).push(access.clone());
-        let claim = Self { allocation, access, list, is_attached: false };
-        allocation.wait_for(current, &claim.access)?;
         Ok(claim)
     }
 }
@@ -86,7 +68,7 @@ impl Drop for Claim<'_> {
             }
         }
         let mut ledger = ledger::lock();
-        remove_one((self.list)(&mut ledger.usage[allocation.slot]), &self.access);
+        remove_one(&mut ledger.usage[allocation.slot].guards, &self.access);
         ledger::wake_sleepers(ledger);
     }
 }
@@ -133,7 +115,7 @@ impl<T: Copy, M: HostVisible> Buffer<T, M> {
 
     #[track_caller]
     fn claim(&self, writes: bool) -> Result<Claim<'_>> {
-        self.device().wait(|| Claim::to_guard(self.span(), writes))
+        self.device().wait(|| Claim::new(self.span(), writes))
     }
 }
 

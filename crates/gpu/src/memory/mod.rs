@@ -25,7 +25,6 @@ mod view;
 
 pub(crate) use allocation::{Allocation, Kind, Touch, allocate};
 pub use buffer::{Buffer, DeviceBuffer, Managed, ManagedBuffer, OnDevice, Pinned, PinnedBuffer};
-pub(crate) use guard::Claim;
 pub use guard::{HostVisible, ReadGuard, WriteGuard};
 pub(crate) use loan::Loan;
 pub(crate) use recording::{Capturing, Recording};

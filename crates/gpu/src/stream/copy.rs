@@ -4,7 +4,7 @@ use cust::sys;
 
 use crate::driver::{End, queue_copy};
 use crate::error::{Check, ErrorKind, Fallible, Result, require};
-use crate::memory::{Capturing, Claim, ManagedBuffer, Slice, SliceMut, Span};
+use crate::memory::{Capturing, ManagedBuffer, Slice, SliceMut, Span};
 use crate::stream::Stream;
 use crate::stream::submit::Work;
 use crate::stream::unwritten::zero_and_wait;
@@ -133,18 +133,26 @@ impl Stream {
         })
     }
 
-    /// Queues a copy into pinned memory that the ledger does not know.
+    /// Queues a copy between `span` and host memory that the ledger does not know, into the span if `inward`.
     ///
     /// # Safety
-    /// `address` is valid for writes of `from.size` bytes until the copy has run.
-    pub(crate) unsafe fn copy_to_pinned(&self, from: Span<'_>, address: u64) -> Fallible {
-        Capturing::refuse_conflict(from.allocation, &from.touch(false).1)?;
-        self.queue_zeroing(from)?;
-        let (to, traffic) =
-            (End { address, on_host: true }, traffic(from.is_on_host(), true, from.size));
-        self.submit(Work { traffic, kernels: &[] }, [from.touch(false)], |stream| {
+    /// Until the copy has run, `host` is valid for `span.size` bytes: for reads if `inward`, else for writes.
+    pub(crate) unsafe fn queue_host_copy(
+        &self,
+        span: Span<'_>,
+        inward: bool,
+        host: u64,
+    ) -> Fallible {
+        Capturing::refuse_conflict(span.allocation, &span.touch(inward).1)?;
+        if !inward {
+            self.queue_zeroing(span)?;
+        }
+        let host = End { address: host, on_host: true };
+        let (from, to) = if inward { (host, span.into()) } else { (span.into(), host) };
+        let traffic = traffic(from.on_host, to.on_host, span.size);
+        self.submit(Work { traffic, kernels: &[] }, [span.touch(inward)], |stream| {
             // SAFETY: the ledger keeps the span, and the caller the other end.
-            unsafe { queue_copy(from.into(), to, from.size, stream) }.check()
+            unsafe { queue_copy(from, to, span.size, stream) }.check()
         })
     }
 
@@ -159,18 +167,8 @@ impl Stream {
         if span.len == 0 {
             return Ok(());
         }
-        if !inward {
-            self.queue_zeroing(span)?;
-        }
-        let _claim = Claim::to_copy(self.device().context(), span, inward)?;
-        let host = End { address: host, on_host: true };
-        let (from, to) = if inward { (host, span.into()) } else { (span.into(), host) };
-        // SAFETY: the claim guards the span, and the caller the host's end, until `finish` returns.
-        unsafe { queue_copy(from, to, span.size, self.as_raw()) }.check()?;
-        if inward {
-            span.allocation.unwritten.remove(&span.touch(true).1.bytes);
-        }
-        self.device().count_traffic(traffic(from.on_host, to.on_host, span.size));
+        // SAFETY: the caller keeps the host's end until `finish` returns. A call that fails has waited.
+        unsafe { self.queue_host_copy(span, inward, host) }?;
         self.device().context().finish(self.id())
     }
 }

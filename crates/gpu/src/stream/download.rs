@@ -50,7 +50,7 @@ impl Stream {
         let pin = |size| allocate(self.device(), &Kind::Pinned, size);
         let block = block.insert(self.device().shared().staging.take(from.size, pin)?);
         // SAFETY: the block has room, and is neither reused nor freed until the copy is over.
-        unsafe { self.copy_to_pinned(from, block.address) }?;
+        unsafe { self.queue_host_copy(from, false, block.address) }?;
         let started =
             self.signal().inspect_err(|_| _ = self.device().context().finish(self.id()))?;
         block.filled = Some(Arc::clone(&started.1));

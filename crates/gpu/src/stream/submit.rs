@@ -96,10 +96,7 @@ impl Stream {
 fn admit<'a>(touches: impl Iterator<Item = Touch<'a>> + Clone) -> Fallible<Guard> {
     // Borrows keep two threads from the same bytes, but a graph borrows nothing.
     let contended = |ledger: &Ledger| {
-        touches.clone().any(|(memory, access)| {
-            let usage = &ledger.usage[memory.slot];
-            access.meets(&usage.issuing) || access.meets(&usage.copying)
-        })
+        touches.clone().any(|(memory, access)| access.meets(&ledger.usage[memory.slot].issuing))
     };
     let ledger = ledger::lock_unless(contended);
     for (memory, access) in touches.clone() {

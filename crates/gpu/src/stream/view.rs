@@ -37,7 +37,7 @@ impl Stream {
         let (Layout { shape, strides }, (first, span)) = (view.layout, view.memory());
         let apart = |&axis: &usize| if shape[axis] > 1 { strides[axis].unsigned_abs() } else { 0 };
         let axis = (0..4).max_by_key(apart).unwrap_or(0);
-        if span.len.saturating_sub(view.len()) * size_of::<T>() > GAP * shape[axis] {
+        if span.len.saturating_sub(view.len()) * size_of::<T>() > GAP.saturating_mul(shape[axis]) {
             for index in 0..shape[axis] {
                 let part = view.slice_axis(axis, index..=index)?;
                 self.gather(part, &mut to[index * places[axis] as usize..], places)?;
