@@ -30,8 +30,11 @@ impl Predicted {
         let lines = text.lines().map(line).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty());
         let lines =
             lines.with_context(|| format!("{path:?} should have lines of `GPU KERNEL SECONDS`"))?;
-        let name = device.properties().name.to_lowercase().replace(' ', "");
-        let own = lines.iter().find(|(gpu, _)| name.contains(gpu));
+        let name = device.properties().name.to_lowercase().replace("rtx ", "rtx");
+        // A T400 is no T4.
+        let is_in_name =
+            |gpu| name.split_once(gpu).is_some_and(|it| !it.1.starts_with(char::is_numeric));
+        let own = lines.iter().find(|(gpu, _)| is_in_name(gpu));
         let (gpu, is_the_device) = (own.unwrap_or(&lines[0]).0.clone(), own.is_some());
         let kernels = lines.into_iter().filter(|it| it.0 == gpu).map(|it| it.1).collect();
         Ok(Self { gpu, is_the_device, kernels })

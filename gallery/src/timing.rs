@@ -3,6 +3,7 @@
 //! A kernel that fails its check gets no time. The others still run, and the command fails at the end.
 
 use std::fs::File;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -48,6 +49,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, program: &Program, fused: bool) -> Result<()> {
+    ensure!(
+        !matches!(program, Program::Gpt2(args) if args.model.is_some()),
+        "--time needs a result to check, so it takes no --model"
+    );
     let read = |path: &Path| Measurement::read_peers(File::open(path)?);
     let read = |path| read(path).with_context(|| format!("cannot read {path:?}"));
     let peers = args.peers.as_deref().map(read).transpose()?.unwrap_or_default();
@@ -61,11 +66,12 @@ pub fn run(args: &Args, program: &Program, fused: bool) -> Result<()> {
     let on_gpu = device.backend() == Backend::Cuda;
     let samples = if on_gpu { 21 } else { 1 };
     let note = if on_gpu { "" } else { ", simulated on the CPU. These are not a GPU's times" };
-    println!("{}{note}. Each is the median of {samples}.", device.properties().name);
+    let mut out = io::stdout();
+    writeln!(out, "{}{note}. Each is the median of {samples}.", device.properties().name)?;
 
     let predicted =
         args.predicted.as_deref().map(|path| Predicted::read(path, &device)).transpose()?;
-    predicted.iter().for_each(|predicted| println!("{predicted}"));
+    predicted.iter().try_for_each(|predicted| writeln!(out, "{predicted}"))?;
 
     let mut failures = Vec::new();
     let ours = time(program, Run::new(ours, samples), "Rust", &mut failures);
@@ -74,26 +80,25 @@ pub fn run(args: &Args, program: &Program, fused: bool) -> Result<()> {
     let names = Vec::from_iter(ours.iter().map(|it| it.name.as_str()));
     let baselines = baselines.map(|it| time(program, Run::new(it, samples), "C++", &mut failures));
     for ours in &ours {
-        let beside = |other: &str, theirs: &[Measurement], target: Option<f64>| {
-            let Some(theirs) = theirs.iter().find(|it| it.name == ours.name) else { return };
-            let speed = 100.0 * theirs.median.div_duration_f64(ours.median);
-            print!("  {other} {:>10.3?}  {speed:3.0}% of its speed", theirs.median);
-            if let Some(target) = target.filter(|_| on_gpu) {
-                print!(": {}", ours.verdict(theirs, target).name());
-            }
-        };
-        print!("{:14} {:>10.3?}", ours.name, ours.median);
+        write!(out, "{:14} {:>10.3?}", ours.name, ours.median)?;
         if let Some(predicted) = &predicted {
             let time = predicted.time(&ours.name, &names);
-            print!("  predicted {time:>10.3?}");
+            write!(out, "  predicted {time:>10.3?}")?;
             if predicted.is_the_device {
-                print!(" ({:+.0}%)", 100.0 * (time.div_duration_f64(ours.median) - 1.0));
+                write!(out, " ({:+.0}%)", 100.0 * (time.div_duration_f64(ours.median) - 1.0))?;
             }
         }
-        beside("C++", baselines.as_deref().unwrap_or_default(), Some(BASELINE_TARGET));
         let (library, target) = peer(&ours.name, device.properties().compute_capability.0);
-        beside(library, &peers, target);
-        println!();
+        let baseline = ("C++", baselines.as_deref().unwrap_or_default(), Some(BASELINE_TARGET));
+        for (other, theirs, target) in [baseline, (library, &peers, target)] {
+            let Some(theirs) = theirs.iter().find(|it| it.name == ours.name) else { continue };
+            let speed = 100.0 * theirs.median.div_duration_f64(ours.median);
+            write!(out, "  {other} {:>10.3?}  {speed:3.0}% of its speed", theirs.median)?;
+            if let Some(target) = target.filter(|_| on_gpu) {
+                write!(out, ": {}", ours.verdict(theirs, target).name())?;
+            }
+        }
+        writeln!(out)?;
     }
     ensure!(failures.is_empty(), "these failed:\n  {}", failures.join("\n  "));
     Ok(())

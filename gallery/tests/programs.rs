@@ -232,3 +232,26 @@ fn the_baselines_pass_the_same_checks_and_a_wrong_one_stops_no_other() {
     assert!(said.contains("the program, in C++: "), "{said}");
     assert_eq!(count(&said, "monte_carlo", "s"), 1, "{said}");
 }
+
+#[test]
+fn options_that_cannot_all_hold_are_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    for (args, cause) in [
+        ("matmul --size 2 2 2 --size 3 3 3", "cannot be used multiple times"),
+        ("gemm --size 1 2 2 2 --size 1 3 3 3", "cannot be used multiple times"),
+        ("gpt2 --model . --tokens 1 --time", "takes no --model"),
+    ] {
+        let said = gallery(folder.path(), 0, args).unwrap_err();
+        assert!(said.contains(cause), "{args}: {said}");
+    }
+}
+
+#[test]
+fn a_reader_that_has_left_causes_no_panic() {
+    for args in [&["add"][..], &["add", "--time"]] {
+        let (_, writer) = std::io::pipe().unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gallery"));
+        let said = command.args(args).stdout(writer).output().unwrap().stderr;
+        assert!(!String::from_utf8_lossy(&said).contains("panicked"), "{args:?}");
+    }
+}

@@ -20,6 +20,16 @@ fn a_pixel_counts_once_and_without_its_alpha() -> Test {
 }
 
 #[test]
+fn an_option_is_called_ignored_if_and_only_if_it_is() {
+    let folder = Folder::new();
+    let run = folder.run("pipeline --shape 4x4 --dtype f64").passed();
+    assert_has(&run.stderr, &["--dtype is ignored"]);
+    folder.write("a.csv", "1.5,2\n3,4");
+    let said = folder.run("add a.csv a.csv -o sum.npy --shape 4x1").stderr;
+    assert!(said.contains("--shape says") && !said.contains("ignored"), "{said}");
+}
+
+#[test]
 fn a_pixel_on_the_threshold_is_not_above_it() {
     let folder = Folder::new();
     folder.write("ramp.raw", (0..=255).collect::<Vec<u8>>());

@@ -93,10 +93,10 @@ impl Bench<'_> {
                     late = ready.is_done()?;
                     anyhow::Ok(())
                 })?;
-                if !late || fills == max_fills {
+                if !late || fills >= max_fills {
                     return Ok((time / batch as u32, range));
                 }
-                fills *= 2;
+                fills = max_fills.min(2 * fills);
             }
         })
     }

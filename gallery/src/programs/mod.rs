@@ -18,6 +18,7 @@ mod tensor_matmul;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use clap::ArgAction::Set;
 
 use crate::run::Run;
 
@@ -53,13 +54,13 @@ pub enum Program {
     /// Multiply two matrices: in tiles, and then on tensor cores
     Matmul {
         /// The rows of the first, its columns, and the columns of the second
-        #[arg(long, num_args = 3, value_names = ["M", "K", "N"], value_parser = clap::value_parser!(u16).range(1..=8192))]
+        #[arg(long, action = Set, num_args = 3, value_names = ["M", "K", "N"], value_parser = clap::value_parser!(u16).range(1..=8192))]
         size: Option<Vec<u16>>,
     },
     /// Multiply a batch of matrices, with a patch of a product in each thread's registers
     Gemm {
         /// The products, the rows of each first matrix, its columns, and the columns of each second
-        #[arg(long, num_args = 4, value_names = ["BATCH", "M", "K", "N"], value_parser = clap::value_parser!(u16).range(..=8192))]
+        #[arg(long, action = Set, num_args = 4, value_names = ["BATCH", "M", "K", "N"], value_parser = clap::value_parser!(u16).range(..=8192))]
         size: Option<Vec<u16>>,
     },
     /// Let heat spread through a 3D grid

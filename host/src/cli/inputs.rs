@@ -20,7 +20,7 @@ pub struct Raw {
 }
 
 impl Raw {
-    /// Opens the inputs, and says what is assumed about them and which option has no effect.
+    /// Opens the inputs, and says what is assumed about them and whether `--dtype` has no effect.
     pub fn open<const N: usize>(&self, paths: [&Path; N]) -> Result<[Source; N]> {
         let from_stdin = paths.iter().filter(|&&path| path == "-").count();
         ensure!(from_stdin < 2, "standard input can be only one of the inputs");
@@ -29,10 +29,8 @@ impl Raw {
 
         let raw = paths.iter().zip(&sources).filter(|(_, source)| source.is_raw());
         let mut raw: Vec<String> = raw.map(|(path, _)| shown(path)).collect();
-        for (option, given) in [("shape", self.shape.is_some()), ("dtype", self.dtype.is_some())] {
-            if given && raw.is_empty() {
-                tell("note", &format!("--{option} is ignored, as no input is a raw file"));
-            }
+        if self.dtype.is_some() && raw.is_empty() {
+            tell("note", "--dtype is ignored, as no input is a raw file");
         }
         raw.dedup();
         let names_its_type =

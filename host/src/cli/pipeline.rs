@@ -70,8 +70,13 @@ impl Args {
 
 pub fn run(options: &Options, args: &Args) -> Result<Outcome> {
     let mut timer = Recorder::start();
-    let open = |path| timer.host(Stage::Input, 0, || args.raw.open([path]));
-    let mut file = args.image.as_deref().map(open).transpose()?.map(|[it]| it.brightness());
+    let mut file = timer.host(Stage::Input, 0, || match &args.image {
+        Some(path) => args.raw.open([path]).map(|[it]| Some(it.brightness())),
+        None => args.raw.open([]).map(|[]| None),
+    })?;
+    if args.raw.shape.is_some() && file.as_ref().is_some_and(|it| !it.is_raw()) {
+        tell("note", "--shape is ignored, as the input is not a raw file");
+    }
     let named = file.as_ref().and_then(Source::file);
     let device = options.open(&mut timer, named.as_slice())?;
     let shape = file.as_ref().map(Source::shape).or(args.raw.shape.as_ref());

@@ -21,7 +21,7 @@ use model::Model;
 pub struct Args {
     /// A folder with config.json and model.safetensors [default: check a small random model]
     #[arg(long, value_name = "DIR", requires = "tokens")]
-    model: Option<PathBuf>,
+    pub model: Option<PathBuf>,
     /// The prompt's token ids, as in 5,77,9
     #[arg(long, value_name = "IDS", requires = "model", allow_hyphen_values = true)]
     tokens: Option<String>,

@@ -8,7 +8,7 @@ pub use pixel::{Pixel, above_least};
 
 use super::add::Input;
 use super::bytes;
-use gpu::{Device, DeviceBuffer, PinnedBuffer, Stream};
+use gpu::{Device, PinnedBuffer, Stream};
 use gpu_report::{Recorder, Stage};
 
 /// What becomes of the image between the two steps.
@@ -43,30 +43,6 @@ impl<T: Pixel> Default for Options<T> {
     }
 }
 
-/// The buffers of every pass. Those that a mode does not need are empty.
-struct Pipeline<T: Pixel> {
-    options: Options<T>,
-    /// The darkest pixel, and how far the brightest is above it.
-    levels: (T, T),
-    host_image: PinnedBuffer<T>,
-    host_between: PinnedBuffer<T>,
-    host_count: PinnedBuffer<u32>,
-    image: DeviceBuffer<T>,
-    between: DeviceBuffer<T>,
-    count: DeviceBuffer<u32>,
-}
-
-#[derive(Clone, Copy)]
-enum Step {
-    Upload,
-    Normalise,
-    BetweenDown,
-    BetweenUp,
-    Count,
-    Fused,
-    Download,
-}
-
 /// Counts the pixels, of the next `len` in `input`, for which
 /// `(x - min) / (max - min) > threshold` in `T`. A flat image is 0 all over.
 pub fn run<T: Pixel>(
@@ -76,41 +52,69 @@ pub fn run<T: Pixel>(
     len: usize,
     options: Options<T>,
 ) -> Result<u32> {
-    use Step::{BetweenDown, BetweenUp, Count, Download, Fused, Normalise, Upload};
-    let steps: &[Step] = match options.mode {
-        Mode::Naive => &[Upload, Normalise, BetweenDown, BetweenUp, Count, Download],
-        Mode::Resident => &[Upload, Normalise, Count, Download],
-        Mode::Fused => &[Upload, Fused, Download],
-    };
-    let stream = timer.host(Stage::DeviceMemory, 0, || device.stream())?;
-    let mut pipeline = Pipeline::new(device, timer, input, len, options)?;
+    let (Options { mode, threshold, .. }, size) = (options, bytes::<T>(len));
+    // The buffers that a mode does not need are empty.
+    let on_device = if mode == Mode::Fused { 0 } else { len };
+    let on_host = if mode == Mode::Naive { len } else { 0 };
+    let (stream, mut image, mut between, mut total) =
+        timer.host(Stage::DeviceMemory, size + bytes::<T>(on_device + 1), || {
+            let (image, between) = (device.alloc(len)?, device.alloc(on_device)?);
+            anyhow::Ok((device.stream()?, image, between, device.alloc(1)?))
+        })?;
+    let (mut host_image, mut host_between, mut host_total) =
+        timer.host(Stage::HostMemory, size + bytes::<T>(on_host + 1), || {
+            let (image, between) = (device.alloc_pinned(len)?, device.alloc_pinned(on_host)?);
+            anyhow::Ok((image, between, device.alloc_pinned(1)?))
+        })?;
+    let levels = timer.host(Stage::Input, size, || {
+        let mut pixels = host_image.write()?;
+        input.read(&mut pixels)?;
+        anyhow::Ok(levels(&mut pixels))
+    })?;
 
-    for &step in steps {
-        let (stage, size) = step.cost::<T>(len);
-        timer.queue(&stream, stage, size, || pipeline.queue(&stream, step))?;
-    }
+    // A graph cannot hold the timer's events, so a pass that is captured has no timer.
+    let mut pass =
+        |s: &Stream, result: &mut PinnedBuffer<u32>, mut timer: Option<&mut Recorder>| {
+            let mut step = |stage, size, work: &mut dyn FnMut() -> Result<()>| match &mut timer {
+                Some(timer) => timer.queue(s, stage, size, work),
+                None => work(),
+            };
+            step(Stage::CopyIn, size, &mut || Ok(s.copy(&host_image, &mut image)?))?;
+            if mode != Mode::Fused {
+                step(Stage::Kernel, 2 * size, &mut || T::rescale(s, &image, &mut between, levels))?;
+            }
+            if mode == Mode::Naive {
+                step(Stage::CopyOut, size, &mut || Ok(s.copy(&between, &mut host_between)?))?;
+                step(Stage::CopyIn, size, &mut || Ok(s.copy(&host_between, &mut between)?))?;
+            }
+            step(Stage::Kernel, size, &mut || match mode {
+                Mode::Fused => T::count(s, &image, Some(levels), threshold, &mut total),
+                _ => T::count(s, &between, None, threshold, &mut total),
+            })?;
+            step(Stage::CopyOut, size_of::<u32>(), &mut || Ok(s.copy(&total, &mut *result)?))
+        };
+    pass(&stream, &mut host_total, Some(timer))?;
     timer.wait(&stream)?;
-    let count = pipeline.host_count.read()?[0];
+    let count = host_total.read()?[0];
 
     if options.repeat > 1 {
-        let graph = timer.host(Stage::DeviceMemory, 0, || {
-            device.capture(|stream| steps.iter().try_for_each(|&step| pipeline.queue(stream, step)))
-        })?;
+        let capture = || device.capture(|stream| pass(stream, &mut host_total, None));
+        let graph = timer.host(Stage::DeviceMemory, 0, capture)?;
         for pass in 2..=options.repeat {
-            timer.blocking(&stream, Stage::RoundTrip, bytes::<T>(len), || stream.replay(&graph))?;
-            let again = pipeline.host_count.read()?[0];
+            timer.blocking(&stream, Stage::RoundTrip, size, || stream.replay(&graph))?;
+            let again = host_total.read()?[0];
             ensure!(again == count, "pass {pass} counted {again}, and the first {count}");
         }
     }
 
     if options.verify {
-        let (image, (min, range)) = (pipeline.host_image.read()?, pipeline.levels);
-        let above = |&&x: &&T| (x - min) / range > options.threshold;
-        let expected =
-            timer.host(Stage::Use, bytes::<T>(len), || image.iter().filter(above).count());
+        let (image, (min, range)) = (host_image.read()?, levels);
+        let above = |&&x: &&T| (x - min) / range > threshold;
+        let expected = timer.host(Stage::Use, size, || image.iter().filter(above).count());
         ensure!(count as usize == expected, "the device counted {count}, and the CPU {expected}");
     }
-    timer.host(Stage::Release, 0, || drop((pipeline, stream)));
+    let buffers = (host_image, host_between, host_total, image, between, total);
+    timer.host(Stage::Release, 0, || drop((buffers, stream)));
     Ok(count)
 }
 
@@ -126,60 +130,4 @@ fn levels<T: Pixel>(pixels: &mut [T]) -> (T, T) {
         return levels(pixels);
     }
     (min, if max > min { max - min } else { infinity })
-}
-
-impl<T: Pixel> Pipeline<T> {
-    fn new(
-        device: &Device,
-        timer: &mut Recorder,
-        input: &mut dyn Input<T>,
-        len: usize,
-        options: Options<T>,
-    ) -> Result<Self> {
-        let on_device = if options.mode == Mode::Fused { 0 } else { len };
-        let on_host = if options.mode == Mode::Naive { len } else { 0 };
-        let (image, between, count) =
-            timer.host(Stage::DeviceMemory, bytes::<T>(len) + bytes::<T>(on_device + 1), || {
-                anyhow::Ok((device.alloc(len)?, device.alloc(on_device)?, device.alloc(1)?))
-            })?;
-        let (mut host_image, host_between, host_count) =
-            timer.host(Stage::HostMemory, bytes::<T>(len) + bytes::<T>(on_host + 1), || {
-                let (image, between) = (device.alloc_pinned(len)?, device.alloc_pinned(on_host)?);
-                anyhow::Ok((image, between, device.alloc_pinned(1)?))
-            })?;
-        let levels = timer.host(Stage::Input, bytes::<T>(len), || {
-            let mut pixels = host_image.write()?;
-            input.read(&mut pixels)?;
-            anyhow::Ok(levels(&mut pixels))
-        })?;
-        Ok(Self { options, levels, host_image, host_between, host_count, image, between, count })
-    }
-
-    fn queue(&mut self, s: &Stream, step: Step) -> Result<()> {
-        let Self { image, between, count, .. } = self;
-        let (levels, threshold) = (self.levels, self.options.threshold);
-        match step {
-            Step::Upload => s.copy(&self.host_image, image)?,
-            Step::Normalise => T::rescale(s, image, between, levels)?,
-            Step::BetweenDown => s.copy(&*between, &mut self.host_between)?,
-            Step::BetweenUp => s.copy(&self.host_between, between)?,
-            Step::Count => T::count(s, between, None, threshold, count)?,
-            Step::Fused => T::count(s, image, Some(levels), threshold, count)?,
-            Step::Download => s.copy(&*count, &mut self.host_count)?,
-        }
-        Ok(())
-    }
-}
-
-impl Step {
-    /// Its stage, and the bytes that it moves for an image of `len` pixels.
-    fn cost<T>(self, len: usize) -> (Stage, usize) {
-        match self {
-            Self::Upload | Self::BetweenUp => (Stage::CopyIn, bytes::<T>(len)),
-            Self::Normalise => (Stage::Kernel, 2 * bytes::<T>(len)),
-            Self::Count | Self::Fused => (Stage::Kernel, bytes::<T>(len)),
-            Self::BetweenDown => (Stage::CopyOut, bytes::<T>(len)),
-            Self::Download => (Stage::CopyOut, size_of::<u32>()),
-        }
-    }
 }
