@@ -16,7 +16,10 @@ const LIBRARY: &str = "library = true";
 
 fn main() -> io::Result<()> {
     let support = sources("support".as_ref())?;
-    let builder = hash(&[support.clone(), sources("src/compile".as_ref())?].concat());
+    let mut compiler = sources("src".as_ref())?;
+    compiler.retain(|(name, _)| name == "arch.rs" || name.starts_with("compile/"));
+    compiler.retain(|(name, _)| !name.ends_with("/tests.rs"));
+    let builder = hash(&[support.clone(), compiler].concat());
     let mut libraries = Vec::new();
     for entry in fs::read_dir("..")? {
         let name = entry?.file_name();

@@ -34,6 +34,16 @@ fn the_host_has_inv_norm_cdf_too() {
 }
 
 #[test]
+fn the_hosts_sinpi_and_cospi_have_the_zeros_of_ieee_754() {
+    for x in [0.0_f64, 1.0, 2.0, 3.0, 1e300] {
+        assert_eq!([x, -x].map(|x| x.sinpi().to_bits()), [0.0, -0.0].map(f64::to_bits), "{x}");
+    }
+    for x in [0.5_f32, 1.5, 2.5, 3.5] {
+        assert_eq!([x, -x].map(|x| x.cospi().to_bits()), [0, 0], "{x}");
+    }
+}
+
+#[test]
 fn tf32_rounds_ties_away_from_zero() {
     let rounded = |bits: u32| format!("{:x?}", Tf32::from(f32::from_bits(bits)));
     assert_eq!(rounded(0x3f80_0fff), "Tf32(3f800000)");

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use fs_err as fs;
 
 use crate::sass::run_tool;
-use crate::setup;
+use crate::{run, setup};
 
 /// Each with its architectures. Machine code for one runs on its later minor versions too: 80
 /// covers 86 and 89. CUB's sort is slow to compile, so `algorithms` has few.
@@ -23,8 +23,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let out_dir =
-        args.out_dir.clone().unwrap_or_else(|| bench_dir().with_file_name("target/peers"));
+    let out_dir = args.out_dir.clone().unwrap_or(run::target_dir()?.join("peers"));
     build(&out_dir)?;
     println!("{} holds the peers", out_dir.display());
     Ok(())
@@ -89,7 +88,7 @@ fn expect_refusal(output: &Output, words: &str) -> Result<()> {
 }
 
 fn bench_dir() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("bench")
+    run::root().join("bench")
 }
 
 #[cfg(test)]

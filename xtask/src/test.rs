@@ -1,11 +1,13 @@
 //! `cargo xtask test`: every test, with the tools that plain `cargo test` does without.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
 use cuda_builder::REQUIRE_COMPILER;
+use serde_json::Value;
 
 use crate::{run, setup};
 
@@ -26,7 +28,7 @@ pub fn run(args: &Args) -> Result<()> {
     // Read again, because clap drops a leading `--`.
     let mut given: Vec<OsString> = env::args_os().skip(2).collect();
     if args.quick {
-        given.splice(..1, quick_targets()?);
+        given.splice(..1, quick_targets(&run::metadata(run::root())?, &given));
     }
     if cfg!(windows) {
         // The tests build this program again. Windows lets one that is running be renamed only.
@@ -36,13 +38,26 @@ pub fn run(args: &Args) -> Result<()> {
     run::shown(with_tools(&mut run::cargo(run::root()))?.arg("test").args(arguments(&given)))
 }
 
-/// Cargo's arguments for the unit tests, and for each test program that is not [`SLOW`].
-fn quick_targets() -> Result<Vec<OsString>> {
-    let metadata = run::metadata(run::root())?;
-    let targets = run::list(&metadata["packages"]).flat_map(|it| run::list(&it["targets"]));
-    let tests = targets.filter(|it| it["kind"][0] == "test").filter_map(|it| it["name"].as_str());
-    let tests = tests.filter(|name| !SLOW.contains(name)).map(|name| format!("--test={name}"));
-    Ok(tests.chain(["--lib".into(), "--bins".into()]).map(OsString::from).collect())
+/// Cargo's arguments for the unit tests, and for each test program that is not [`SLOW`], in the packages
+/// that `given` names or else in all.
+fn quick_targets(metadata: &Value, given: &[OsString]) -> Vec<OsString> {
+    let words = given.iter().filter_map(|it| it.to_str()).take_while(|it| *it != "--");
+    let words = words.flat_map(|it| it.split('=')).map(|it| it.replace("--package", "-p"));
+    let line = words.collect::<Vec<_>>().join(" ");
+    let named =
+        Vec::from_iter(line.split(" -p").skip(1).filter_map(|it| it.split_whitespace().next()));
+    let packages = run::list(&metadata["packages"]);
+    let packages =
+        packages.filter(|it| named.is_empty() || named.iter().any(|name| it["name"] == *name));
+    let flags = packages.flat_map(|it| run::list(&it["targets"])).filter_map(|it| {
+        match (it["kind"][0].as_str()?, it["name"].as_str()?) {
+            ("test", name) => (!SLOW.contains(&name)).then(|| format!("--test={name}")),
+            ("bin", _) => Some("--bins".into()),
+            ("lib" | "proc-macro" | "cdylib", _) => Some("--lib".into()),
+            _ => None,
+        }
+    });
+    BTreeSet::from_iter(flags).into_iter().map(OsString::from).collect()
 }
 
 /// Fetches the tools that the tests use, and sets the variables that they read.

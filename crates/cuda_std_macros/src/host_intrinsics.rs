@@ -155,10 +155,12 @@ fn store_both<T>(pair: (T, T), first: Slot<T>, second: Slot<T>) {
 }
 
 /// `sin(πx)` and `cos(πx)`. Whole half turns are taken off exactly, before π rounds anything.
+/// As on the GPU, a sine of zero has the sign of `x`, and a cosine of zero is positive.
 fn sin_cos_pi(x: f64) -> (f64, f64) {
     let half_turns = libm::rint(x);
     let (rest, sign) = (x - half_turns, if half_turns % 2.0 == 0.0 { 1.0 } else { -1.0 });
-    (sign * libm::sin(rest * PI), sign * libm::sin((0.5 - rest.abs()) * PI))
+    let sin = if rest == 0.0 { 0.0 * x } else { sign * libm::sin(rest * PI) };
+    (sin, sign * libm::sin((0.5 - rest.abs()) * PI) + 0.0)
 }
 
 /// Finds the result's size bit by bit, since positive floats are ordered as their bits are.

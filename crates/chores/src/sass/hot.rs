@@ -59,7 +59,10 @@ impl HotLoop {
         let (mut loops, mut kernel) = (Vec::new(), "");
         for (line, number) in source.lines().zip(1..) {
             if let Some((_, rest)) = line.split_once("__global__ void ") {
-                kernel = rest.split('(').next().unwrap_or(rest).trim();
+                // The name follows any attributes, such as `__launch_bounds__(256)`.
+                let mut called =
+                    rest.split('(').filter_map(|it| it.trim_end().rsplit([' ', ')']).next());
+                kernel = called.find(|name| !name.starts_with("__")).unwrap_or_default();
             } else if let Some(text) =
                 [HEADING, PATH].iter().find_map(|it| line.trim().strip_prefix(it))
             {

@@ -116,11 +116,15 @@ impl Features {
 /// it has in the kernel crate. Left out are those that only give a downloaded crate `std` or another crate.
 pub(crate) fn states(project: &Project, package: &Value, on: &[Value]) -> Option<String> {
     let optional = list(&package["dependencies"]).iter().filter(|it| it["optional"] == true);
+    // As `std` is, and `use_std` and `serde/std`, but neither `zstd` nor `no_std`.
+    let means = |entry: &str, word: &str| {
+        let mut words = entry.rsplit(['/', '_', '-']);
+        words.next() == Some(word) && words.next() != Some("no")
+    };
     let only_adds = |feature: &str| {
-        let is_std = implied(package, feature).iter().any(|it| it.ends_with("std"));
-        is_std
-            || feature.ends_with("alloc")
-            || optional.clone().any(|it| key(it).ends_with(feature))
+        implied(package, feature).iter().any(|it| means(it, "std"))
+            || means(feature, "alloc")
+            || optional.clone().any(|it| key(it) == feature || it["name"] == feature)
     };
     let (name, mut states) = (text(&package["name"]), String::new());
     for feature in package["features"].as_object()?.keys().filter(|it| *it != "default") {

@@ -87,7 +87,11 @@ fn a_feature_from_a_member_or_a_test_fails_only_the_builds_that_have_it() {
 #[ignore = "needs the kernel compiler: run `cargo xtask test`"]
 fn a_downloaded_crates_feature_must_be_on_for_both() {
     let project = project("features-downloaded");
-    project.library("vendor/far", "[features]\nwide = []\nstd = []\nio = ['std']", "");
+    project.library(
+        "vendor/far",
+        "[features]\nwide = []\nzstd = []\nno_std = []\nstd = []\nio = ['std']",
+        "",
+    );
     let far = |features: &str| project.download("far", features);
     let kernels = project.read("kernels/Cargo.toml");
     let set = |for_kernels: &str, for_host: &str| {
@@ -96,7 +100,9 @@ fn a_downloaded_crates_feature_must_be_on_for_both() {
         project.host_manifest(&format!("{DEPENDS}\n{}", far(for_host)))
     };
     set("", "'io'").run().success();
-    assert_refused(&project.cargo("build -F far/wide"), "far/wide");
+    for feature in ["far/wide", "far/zstd", "far/no_std"] {
+        assert_refused(&project.cargo(&format!("build -F {feature}")), feature);
+    }
     assert_refused(&set("", "'wide'").run(), "far/wide");
     set("'wide'", "'wide'").run().success();
 

@@ -88,3 +88,11 @@ fn a_malformed_line_is_named() {
         assert!(error.to_string().starts_with("line 2 of the baselines"), "{error}");
     }
 }
+
+#[test]
+fn a_kernels_name_follows_its_attributes() {
+    for start in ["sum(", "sum (", "__launch_bounds__(256, 2) sum(", "__maxnreg__(40)sum("] {
+        let source = format!("__global__ void {start}int n) {{\n// Hot loop \"x\": 1 LDG\n");
+        assert_eq!(HotLoop::all_in(&source).unwrap()[0].kernel, "sum");
+    }
+}
