@@ -313,3 +313,19 @@ fn a_kernel_draws_the_same_numbers() {
     let word = |at: u32| philox([at % 7 / 4, 0, at / 7, 0], [9, 5])[(at % 7 % 4) as usize];
     assert!(gpu.get(&out).into_iter().eq((0..700).map(word)));
 }
+
+#[test]
+fn elements_too_large_for_a_tile_are_selected() {
+    let (gpu, random) = (Gpu::with("algorithms"), &mut Rng::with_seed(31));
+    for len in [0, 1, 33, 256, 700] {
+        let rows = many(len, || [(); 64].map(|()| random.u32(..)));
+        let flags = many(len, || random.u8(..3));
+        let (mut output, mut count) = (gpu.put(&rows), gpu.room(1));
+        select_flagged(&gpu.stream, &gpu.put(&rows), &gpu.put(&flags), &mut output, &mut count)
+            .unwrap();
+        let mut kept = Vec::from_iter((0..len).filter(|&i| flags[i] != 0).map(|i| rows[i]));
+        assert_eq!(gpu.get(&count), [kept.len() as u32]);
+        kept.extend(&rows[kept.len()..]);
+        assert!(gpu.get(&output) == kept, "{len}");
+    }
+}

@@ -121,6 +121,15 @@ fn peer_access_is_turned_on_once_where_it_exists() {
 
 #[test]
 fn a_fault_is_blamed_on_the_device_that_ran_the_kernel() {
+    after_another_devices_fault(|_, out| out.read().map(drop));
+}
+
+#[test]
+fn a_download_blames_a_fault_on_the_device_that_ran_the_kernel() {
+    after_another_devices_fault(|device, out| device.stream()?.to_vec(out).map(drop));
+}
+
+fn after_another_devices_fault(read: fn(&Device, &gpu::PinnedBuffer<f32>) -> gpu::Result<()>) {
     alone(&[SIM, THREE], || {
         let (a, b) = (open(0)?, open(1)?);
         let (stream, mut out) = (b.stream()?, a.alloc_pinned(8)?);
@@ -128,7 +137,7 @@ fn a_fault_is_blamed_on_the_device_that_ran_the_kernel() {
         let short = x.slice(..4)?;
         // SAFETY: `out` is as long as `x`. The short second input makes the kernel trap.
         unsafe { gpu::launch!(stream, shape, kernels_gpu::vector_add(&x, short, &mut out))? };
-        assert_refused(out.read(), &["kernel `vector_add` faulted"]);
+        assert_refused(read(&a, &out), &["kernel `vector_add` faulted"]);
         Ok(())
     });
 }

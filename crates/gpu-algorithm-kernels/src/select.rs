@@ -2,17 +2,16 @@
 
 use gpu_kernel::{Plain, kernel, shared};
 
+use crate::MAX_ELEMENT;
 use crate::chain::Chain;
 use crate::tile::{THREADS, Tiling, WARPS, across_warps, counted, widest};
 use crate::warp::{self, LANES, unrolled};
 
 const ROWS: usize = 24;
 
-/// Room for a tile.
-union Packed<T: Copy> {
-    _narrow: [[u32; ROWS]; THREADS],
-    _wide: [T; THREADS],
-}
+/// Room for a tile of elements that are packed, which have at most [`MAX_ELEMENT`] bytes.
+#[repr(C, align(64))]
+struct Packed([[u32; ROWS]; THREADS]);
 
 /// The tiling of a selection that reads or writes these two types.
 pub const fn select_tiling<A, B>() -> Tiling {
@@ -63,7 +62,25 @@ pub unsafe fn compact<A: Plain, B: Plain, U: Plain>(
     // SAFETY: `choose` is asked once about each element, so whatever it answers, the chosen ones get
     // different places, all below the input's length. A barrier parts the packing from the stores.
     unsafe {
-        let packed = shared::<Packed<U>, 0>().cast::<U>().add(warp::index() * tiling.part_len());
+        let count_before_warp = |kept| {
+            across_warps(kept, u32::wrapping_add, |total| {
+                let before = chain.look_back(total, 0, u32::wrapping_add);
+                if chain.is_last && warp::lane() == 0 {
+                    *count = before + total;
+                }
+                before
+            })
+        };
+        if const { size_of::<U>() > MAX_ELEMENT } {
+            // A thread has only one such element, which fills whole sectors without being packed.
+            let i = part.index(0);
+            let chosen = part.has(0).then(|| choose(a[i], b[i], i)).flatten();
+            let lanes = warp::ballot(chosen.is_some());
+            let place = count_before_warp(lanes.count_ones()) + warp::count_before(lanes);
+            chosen.filter(|_| place < room).inspect(|&it| *output.add(place as usize) = it);
+            return;
+        }
+        let packed = shared::<Packed, 0>().cast::<U>().add(warp::index() * tiling.part_len());
         let (a, b) = (part.load(a.as_ptr(), A::zeroed()), part.load(b.as_ptr(), B::zeroed()));
         let mut kept = 0;
         unrolled(tiling.items(), |item| {
@@ -73,13 +90,7 @@ pub unsafe fn compact<A: Plain, B: Plain, U: Plain>(
             chosen.inspect(|&it| *packed.add((kept + warp::count_before(lanes)) as usize) = it);
             kept += lanes.count_ones();
         });
-        let before = across_warps(kept, u32::wrapping_add, |total| {
-            let before = chain.look_back(total, 0, u32::wrapping_add);
-            if chain.is_last && warp::lane() == 0 {
-                *count = before + total;
-            }
-            before
-        });
+        let before = count_before_warp(kept);
         let (mut i, end) = (warp::lane() as u32, kept.min(room.saturating_sub(before)));
         while i < end {
             cuda_std::unroll!(4);

@@ -167,6 +167,8 @@ impl Stream {
         if span.len == 0 {
             return Ok(());
         }
+        // Waiting here blames a fault in earlier work on the device that ran it.
+        span.allocation.wait_for(self.device().context(), &span.touch(inward).1)?;
         // SAFETY: the caller keeps the host's end until `finish` returns. A call that fails has waited.
         unsafe { self.queue_host_copy(span, inward, host) }?;
         self.device().context().finish(self.id())

@@ -95,6 +95,7 @@ instances! {
     algorithms::scan(then);
     algorithms::scan(u8::wrapping_add);
     algorithms::select(below(_));
+    algorithms::select_flagged::<[u32; 64], u8>();
     algorithms::histogram(modulo(_));
     algorithms::sort::<u32>();
     algorithms::sort::<f64>();
