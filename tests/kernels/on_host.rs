@@ -45,9 +45,16 @@ fn the_hosts_sinpi_and_cospi_have_the_zeros_of_ieee_754() {
 
 #[test]
 fn tf32_rounds_ties_away_from_zero() {
-    let rounded = |bits: u32| format!("{:x?}", Tf32::from(f32::from_bits(bits)));
-    assert_eq!(rounded(0x3f80_0fff), "Tf32(3f800000)");
-    assert_eq!(rounded(0xbf80_1000), "Tf32(bf802000)");
-    assert_eq!(rounded(0x7f80_0000), "Tf32(7f800000)");
-    assert_eq!(rounded(0x7f80_0001), "Tf32(7fc00000)");
+    let rounded = |bits: u32| f32::from(Tf32::from(f32::from_bits(bits))).to_bits();
+    assert_eq!(rounded(0x3f80_0fff), 0x3f80_0000);
+    assert_eq!(rounded(0xbf80_1000), 0xbf80_2000);
+    assert_eq!(rounded(0x7f80_0000), 0x7f80_0000);
+    assert_eq!(rounded(0x7f80_0001), 0x7fc0_0000);
+}
+
+#[test]
+fn tf32_prints_and_compares_as_its_value() {
+    assert_eq!(format!("{:?}", Tf32::from(2049.0)), "2050.0");
+    assert_eq!(Tf32::from(-0.0), Tf32::from(0.0));
+    assert_ne!(Tf32::from(f32::NAN), Tf32::from(f32::NAN));
 }

@@ -30,6 +30,7 @@ mod together;
 
 #[cfg(target_os = "cuda")]
 use core::arch::asm;
+use core::fmt;
 use core::marker::PhantomData;
 
 use cuda_std::{bf16, f16, gpu_only};
@@ -47,7 +48,7 @@ pub struct B<T, const K: usize, const N: usize>(Words, PhantomData<T>);
 pub struct Sums<T, const M: usize, const N: usize>([T; 4]);
 
 /// An `f32` with the 11 significant bits that tensor cores use.
-#[derive(Clone, Copy, Debug, plain_data::Plain)]
+#[derive(Clone, Copy, plain_data::Plain)]
 #[repr(transparent)]
 pub struct Tf32(u32);
 
@@ -65,6 +66,20 @@ impl From<Tf32> for f32 {
     #[inline]
     fn from(value: Tf32) -> Self {
         Self::from_bits(value.0 & !0x1fff)
+    }
+}
+
+impl PartialEq for Tf32 {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        f32::from(*self) == f32::from(*other)
+    }
+}
+
+impl fmt::Debug for Tf32 {
+    #[inline]
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f32::from(*self).fmt(f)
     }
 }
 
