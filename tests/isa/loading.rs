@@ -1,7 +1,7 @@
 //! PTX that the simulator must refuse, and PTX that it must merely survive.
 
 use fastrand::Rng;
-use ptx_vm::{Checks, Launch, LoadError, Memory, MemoryKind, Program};
+use ptx_vm::{Checks, Launch, Memory, MemoryKind, Program};
 
 use crate::device::Device;
 use crate::instructions;
@@ -26,7 +26,7 @@ fn module(statement: &str) -> String {
     )
 }
 
-fn load(text: &str) -> Result<Program, LoadError> {
+fn load(text: &str) -> Result<Program, ptx::Error> {
     Program::load(&ptx::parse(text).unwrap(), &Memory::new(Checks::All), 1 << 20)
 }
 
@@ -110,14 +110,11 @@ fn what_the_simulator_lacks_is_refused_by_name_in_the_kernels_that_reach_it() {
             + ".entry k() { call inner; } .entry other() { call one, (1); }";
         let (program, memory) = (load(&text).unwrap(), Memory::new(Checks::All));
         let launch = Launch::new([1; 3], [1; 3], Vec::new());
-        let run = |name| program.kernel(name).unwrap().launch(&memory, &launch).finding;
         let message = program.kernel("k").unwrap().refusal().unwrap().to_string();
         for part in ["kernel `k`", "PTX line 9", name, "unsupported by the simulator"] {
             assert!(message.contains(part), "{message}");
         }
-        let finding = run("k").unwrap();
-        assert_eq!((finding.to_string(), finding.cuda_code()), (message, 801));
-        assert_eq!(run("other"), None);
+        assert_eq!(program.kernel("other").unwrap().launch(&memory, &launch).finding, None);
     }
 }
 
@@ -159,7 +156,7 @@ fn exercise(text: &str, checks: Checks) -> bool {
     let Ok(program) = Program::load(&module, &memory, 1 << 20) else { return false };
     let buffer = memory.allocate(MemoryKind::Device, 4096).unwrap();
     buffer.write(0, &[1; 4096]);
-    for kernel in program.kernels() {
+    for kernel in program.kernels().iter().filter(|kernel| kernel.refusal().is_none()) {
         let params = buffer.address().to_le_bytes().into_iter().cycle().take(kernel.params_size());
         let mut launch = Launch::new([2, 1, 1], [40, 1, 1], params.collect());
         (launch.max_steps, launch.dynamic_shared, launch.workers) = (20_000, 256, 1);

@@ -35,6 +35,9 @@ impl Device {
         let symbol = self.symbols.get(&function.path().replace("r#", ""));
         let kernel = symbol.and_then(|symbol| self.program.kernel(symbol));
         let kernel = kernel.with_context(|| format!("the PTX lacks `{}`", function.path()))?;
+        if let Some(refusal) = kernel.refusal() {
+            return Ok(Outcome::Finding(refusal.to_string()));
+        }
         let allocate = |bytes: &[u8]| {
             let buffer = self.memory.allocate(MemoryKind::Device, bytes.len() as u64);
             buffer.inspect(|buffer| buffer.write(0, bytes)).context("out of memory")

@@ -142,7 +142,7 @@ fn parse_fatbin(image: &[u8], settings: &Settings) -> Result<ptx::Module, Reject
     for entry in entries.iter().filter(|entry| entry.arch <= device as usize) {
         let text = entry.text().ok_or_else(damaged)?;
         // Only the text tells `sm_90a`, which runs on nothing later, from `sm_90`.
-        let outline = ptx::Outline::read(&up_to_nul(&text));
+        let outline = ptx::outline(&up_to_nul(&text));
         if outline.map_or(true, |outline| runs_on(&outline.target, device)) {
             return parse_text(&text, settings);
         }
@@ -176,7 +176,7 @@ fn parse_text(image: &[u8], settings: &Settings) -> Result<ptx::Module, Rejectio
     // PTX from the future may well not parse, and its age is the better explanation.
     let (version, target) = match &parsed {
         Ok(module) => (module.version, module.target.clone()),
-        Err(_) if let Ok(outline) = ptx::Outline::read(&text) => (outline.version, outline.target),
+        Err(_) if let Ok(outline) = ptx::outline(&text) => (outline.version, outline.target),
         Err(_) => return parsed,
     };
     let (newest, device) = (newest_ptx(settings.driver_version), settings.arch.number);

@@ -18,7 +18,6 @@ mod check;
 mod code;
 mod column;
 mod decode;
-mod error;
 mod exec;
 mod finding;
 mod lanes;
@@ -31,8 +30,7 @@ mod soft;
 
 pub use code::{Field, Kernel};
 pub use decode::Global;
-pub use error::{LoadError, LoadErrorKind};
-pub use finding::{Access, Caller, Finding, FindingKind, Party, Report, Site};
+pub use finding::{Access, Finding, FindingKind, Party, Report, Site};
 pub use launch::{Footprint, Launch, Outcome, Touch};
 pub use memory::{Allocation, Checks, Extent, MANAGED_ALIGN, Memory, MemoryKind, Placement};
 pub use profile::{Profile, Sample};

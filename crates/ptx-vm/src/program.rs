@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::code::{Callee, Code, Field, Kernel, Sites};
 use crate::decode::{Global, Symbols, builtin, decode};
-use crate::{Finding, FindingKind, Launch, LoadError, Memory, Outcome, Party, Report, Site, exec};
+use crate::{Launch, Memory, Outcome, Report, Site, exec};
 
 /// A module, decoded and ready to launch.
 #[derive(Debug)]
@@ -19,7 +19,7 @@ impl Program {
     /// # Errors
     /// The first thing in it that is malformed. Nothing stays allocated. An unsupported instruction
     /// is no error here, but a [refusal](Kernel::refusal) of the kernels that use it.
-    pub fn load(module: &ptx::Module, memory: &Memory, room: u64) -> Result<Program, LoadError> {
+    pub fn load(module: &ptx::Module, memory: &Memory, room: u64) -> Result<Program, ptx::Error> {
         let mut symbols = Symbols::new(module);
         let code = symbols.allocate(memory, room).and_then(|()| decode_all(&mut symbols));
         let mut program = Program { kernels: Vec::new(), globals: symbols.globals };
@@ -65,7 +65,7 @@ impl Program {
     }
 }
 
-fn decode_all(symbols: &mut Symbols) -> Result<Code, LoadError> {
+fn decode_all(symbols: &mut Symbols) -> Result<Code, ptx::Error> {
     let mut sites = Sites::new(symbols.module);
     let decode = |function: &ptx::Function| match &function.body {
         Some(body) => Ok(Callee::Defined(decode(symbols, function, body, &mut sites)?.into())),
@@ -124,31 +124,21 @@ impl Kernel {
 
     /// Why it cannot run here, if it uses something that the simulator lacks.
     pub fn refusal(&self) -> Option<Report> {
-        self.unsupported().as_ref().map(crate::finding::report)
-    }
-
-    fn unsupported(&self) -> Option<Finding> {
-        let (site, feature) = self.unsupported.clone()?;
-        Some(Finding {
-            kind: FindingKind::Unsupported { feature },
-            kernel: self.name().into(),
-            party: Party { block: [0; 3], thread: [0; 3], site: self.site(site) },
-            callers: Vec::new(),
-            grid: [0; 3],
-            block: [0; 3],
-        })
+        let ((site, feature), name) = (self.unsupported.as_ref()?, self.name());
+        let title = format_args!("a feature that the simulator lacks in kernel `{name}`");
+        let report = Report::error(title).at(self.site(*site)).note(feature);
+        Some(report.help("it needs a GPU; the module's other kernels still run here"))
     }
 
     /// Runs the kernel to its end, or to its first finding.
     ///
     /// # Panics
-    /// If the block has no threads or more than 1024, the dynamic shared memory is over 256 KiB,
-    /// or the arguments are shorter than [`Kernel::params_size`]. A driver refuses those first.
+    /// If it has a [refusal](Kernel::refusal), the block has no threads or more than 1024, the
+    /// dynamic shared memory is over 256 KiB, or the arguments are shorter than
+    /// [`Kernel::params_size`]. A driver refuses those first.
     pub fn launch(&self, memory: &Memory, launch: &Launch) -> Outcome {
+        assert_eq!(self.refusal(), None);
         assert!(launch.params.len() >= self.params_size());
-        match self.unsupported() {
-            None => exec::launch(self, memory, launch),
-            finding => Outcome { finding, ..Outcome::default() },
-        }
+        exec::launch(self, memory, launch)
     }
 }

@@ -25,7 +25,7 @@
 //! let module = ptx::parse(text)?;
 //! let body = module.functions[0].body.as_ref().unwrap();
 //! assert_eq!(body.instructions[1].mnemonic(), "st.u32");
-//! assert_eq!(ptx::Outline::read(text)?.kernels[0].params[0].size, 8);
+//! assert_eq!(ptx::outline(text)?.kernels().count(), 1);
 //! # Ok::<(), ptx::Error>(())
 //! ```
 
@@ -36,17 +36,20 @@ mod condition;
 mod error;
 mod lexer;
 pub mod limits;
-mod outline;
 mod parser;
 
 pub use ast::*;
 pub use condition::{COMPACT, Condition, Input, kernel_name};
-pub use error::Error;
-pub use outline::{KernelOutline, Outline};
+pub use error::{Error, ErrorKind};
 
 /// Parses a whole module.
 pub fn parse(text: &str) -> Result<Module, Error> {
     let mut module = parser::parse(text, parser::Bodies::Parse)?;
     module.text = text.trim_end_matches('\0').into();
     Ok(module)
+}
+
+/// Parses a module without its code. Each function's body comes out empty, so it may hold anything.
+pub fn outline(text: &str) -> Result<Module, Error> {
+    parser::parse(text, parser::Bodies::Skip)
 }

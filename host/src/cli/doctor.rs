@@ -105,9 +105,9 @@ fn describe_ptx(options: &Options, ptx: &str) -> String {
         }
         (None, _) => "compiled from kernels-gpu".to_owned(),
     };
-    match ptx::Outline::read(ptx) {
-        Ok(ptx::Outline { target, version: (major, minor), kernels, .. }) => {
-            format!("{target}, ISA {major}.{minor}, {} kernels, {origin}", kernels.len())
+    match ptx::outline(ptx) {
+        Ok(ref module @ ptx::Module { ref target, version: (major, minor), .. }) => {
+            format!("{target}, ISA {major}.{minor}, {} kernels, {origin}", module.kernels().count())
         }
         Err(error) => format!("unreadable ({error}), {origin}"),
     }

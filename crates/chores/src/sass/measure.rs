@@ -6,9 +6,8 @@ use std::path::Path;
 use anyhow::Result;
 use predict::GPUS;
 use predict::machine::{self, Code, Instruction};
+use ptx::COMPACT;
 
-/// Ends the name of the form of a kernel that ordinary launches run.
-const COMPACT: &str = "$compact";
 /// Ends the name that the other form is listed under.
 pub const GENERAL: &str = " (general)";
 /// The threads in a block of a kernel that does not fix them, as `launch!` chooses.
@@ -58,29 +57,29 @@ pub fn measure(bin: &Path, ptx: &str, arch: &str) -> Result<Kernels> {
 
 /// The same, where each kernel has the blocks of the kernel of its name in `rust`.
 pub fn measure_in_blocks_of(rust: &str, bin: &Path, ptx: &str, arch: &str) -> Result<Kernels> {
-    let entries = entries(ptx);
-    let names = Vec::from_iter(entries.iter().map(|(name, _)| name.as_str()));
+    let module = ptx::outline(ptx)?;
+    let names = Vec::from_iter(module.kernels().map(|entry| entry.name.as_str()));
     let mut assembled = machine::assemble(bin, ptx, arch, &names)?;
     let gpu = GPUS.into_iter().find(|gpu| gpu.target() == arch);
-    let measure = |(name, params): &(String, Vec<usize>)| {
-        let (code, kernel) = (assembled.remove(name)?, name.trim_end_matches(COMPACT));
+    let measure = |ptx::Function { name, params, .. }: &ptx::Function| {
+        let (code, kernel) = (assembled.remove(name)?, ptx::kernel_name(name));
         let threads = comment(rust, "safe", kernel).filter(|&it| it > 0).unwrap_or(USUAL_BLOCK);
         let tiles = comment(ptx, "tiles", kernel).unwrap_or(0);
         let warps = gpu.map_or(0, |gpu| code.resident_warps(&gpu.arch, threads, tiles));
         let Code { instructions, registers, spilled_bytes, stack_bytes, .. } = code;
-        let params = params.clone();
+        let params = params.iter().map(|param| param.layout.size).collect();
         let mut figures =
             Figures { params, registers, warps, spilled_bytes, stack_bytes, ..Figures::default() };
         count_instructions(instructions, &mut figures);
         Some((listed_name(name, &names), figures))
     };
-    Ok(entries.iter().filter_map(measure).collect())
+    Ok(module.kernels().filter_map(measure).collect())
 }
 
 fn listed_name(entry: &str, all: &[&str]) -> String {
     match all.iter().any(|other| other.strip_suffix(COMPACT) == Some(entry)) {
         true => format!("{entry}{GENERAL}"),
-        false => entry.strip_suffix(COMPACT).unwrap_or(entry).to_owned(),
+        false => ptx::kernel_name(entry).to_owned(),
     }
 }
 
@@ -89,23 +88,6 @@ fn comment(ptx: &str, kind: &str, kernel: &str) -> Option<usize> {
     let start = format!("// .{kind} {kernel} ");
     let numbers = ptx.lines().find_map(|line| line.strip_prefix(&start))?;
     numbers.split(' ').map(|number| number.parse::<usize>().ok()).product()
-}
-
-/// Each kernel's name, and the sizes of its parameters.
-fn entries(ptx: &str) -> Vec<(String, Vec<usize>)> {
-    let code: Vec<&str> = ptx.lines().map(|line| line.split("//").next().unwrap_or(line)).collect();
-    let size = |param: &str| {
-        let is_type = |word: &&str| word.starts_with('.');
-        let mut types = param.split_whitespace().filter(is_type);
-        let bits: usize = types.find_map(|word| word.get(2..)?.parse().ok())?;
-        let count = param.split(['[', ']']).nth(1).map_or(Some(1), |count| count.parse().ok())?;
-        Some(bits / 8 * count)
-    };
-    let entry = |text: &str| {
-        let (name, params) = text.split_once(')')?.0.split_once('(')?;
-        Some((name.trim().to_owned(), params.split(',').filter_map(size).collect()))
-    };
-    code.join("\n").split(".entry ").skip(1).filter_map(entry).collect()
 }
 
 fn count_instructions(code: Vec<Instruction>, figures: &mut Figures) {

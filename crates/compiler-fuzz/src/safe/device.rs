@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ptr::NonNull;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use ptx::{COMPACT, Condition, Input};
 use ptx_vm::{Checks, Finding, Launch, Memory, MemoryKind, Program};
 
@@ -90,6 +90,9 @@ impl Device {
         let symbol = name.to_owned() + if self.is_compact(name, launch) { COMPACT } else { "" };
         let kernel =
             program.kernel(&symbol).with_context(|| format!("the PTX lacks `{symbol}`"))?;
+        if let Some(refusal) = kernel.refusal() {
+            bail!("{refusal}");
+        }
         let mut params = vec![0; kernel.params_size()];
         for (param, words) in
             kernel.params().iter().zip(parameters(launch, [x, y, z, w, hits, view, out]))

@@ -1,6 +1,7 @@
 //! Modules: PTX loaded into a context.
 
-use ptx_vm::{Kernel, LoadErrorKind, Program};
+use ptx::ErrorKind;
+use ptx_vm::{Kernel, Program};
 
 use super::prelude::*;
 use crate::arch::DEFAULT_SHARED;
@@ -34,8 +35,8 @@ impl Call {
     pub fn decode(&self, source: &ptx::Module, room: u64) -> Result<Program, Rejection> {
         let program = Program::load(source, &self.memory, room).map_err(|error| {
             let code = match error.kind {
-                LoadErrorKind::Unsupported => CUDA_ERROR_NOT_SUPPORTED,
-                LoadErrorKind::OutOfMemory => CUDA_ERROR_OUT_OF_MEMORY,
+                ErrorKind::Unsupported => CUDA_ERROR_NOT_SUPPORTED,
+                ErrorKind::OutOfMemory => CUDA_ERROR_OUT_OF_MEMORY,
                 _ => CUDA_ERROR_INVALID_PTX,
             };
             (code, error.to_string())

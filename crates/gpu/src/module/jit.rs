@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_void};
 
 use cust::sys::{self, CUjit_option, CUresult};
-use ptx::Outline;
+use ptx::Module;
 
 use crate::error::ErrorKind;
 use crate::properties::Properties;
@@ -12,7 +12,7 @@ use crate::properties::Properties;
 pub(crate) fn explain(
     error: ErrorKind,
     text: &CStr,
-    outline: Option<&Outline>,
+    outline: Option<&Module>,
     device: &Properties,
 ) -> ErrorKind {
     // 200, 209 and 218 to 223 are the codes of the image and of its compiler.
@@ -33,7 +33,7 @@ pub(crate) fn explain(
             "JIT compilation is disabled".to_owned(),
             "unset CUDA_DISABLE_PTX_JIT and CUDA_DISABLE_JIT".to_owned(),
         ),
-        Some(Outline { version, .. }) if call.is(CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION) => {
+        Some(Module { version, .. }) if call.is(CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION) => {
             let (driver_major, driver_minor) = device.driver_version;
             (
                 format!(
@@ -44,7 +44,7 @@ pub(crate) fn explain(
                 "update the NVIDIA driver, or choose an older `arch` in build.rs".to_owned(),
             )
         }
-        Some(Outline { target, .. }) if architecture(target).is_some_and(|arch| arch > gpu) => (
+        Some(Module { target, .. }) if architecture(target).is_some_and(|arch| arch > gpu) => (
             format!("it is built for {target}, and {} is older, sm_{gpu}", device.name),
             format!("choose `arch` {gpu} or lower in build.rs, or use a newer GPU"),
         ),

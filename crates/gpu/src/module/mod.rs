@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use cust::module::Module;
 use cust::sys::{self, CUfunction};
-use ptx::{COMPACT, Outline};
+use ptx::COMPACT;
 
 use crate::error::{Check, ErrorKind, Fallible, destroyed, require};
 use crate::module::signature::{Comments, Signature};
@@ -59,7 +59,7 @@ impl Loaded {
         let Ok(text) = CString::new(ptx) else {
             return Err(ErrorKind::Invalid("this is not PTX: it has a NUL byte".to_owned()));
         };
-        let outline = Outline::read(ptx);
+        let outline = ptx::outline(ptx);
         let module = Module::from_ptx_cstr(&text, &[])
             .check()
             .map_err(|error| jit::explain(error, &text, outline.as_ref().ok(), properties))?;
@@ -71,17 +71,18 @@ impl Loaded {
         // By default the driver puts off loading a kernel until this call.
         let load = |name: &str| Fallible::Ok(module.get_function(name).check()?.to_raw());
         let (forms, kernels): (Vec<_>, Vec<_>) =
-            outline.kernels.into_iter().partition(|it| it.name.ends_with(COMPACT));
+            outline.kernels().partition(|it| it.name.ends_with(COMPACT));
         for kernel in kernels {
             let compact =
                 forms.iter().find(|it| it.name.strip_suffix(COMPACT) == Some(&kernel.name));
             let entry = Entry {
                 raw: load(&kernel.name)?,
                 compact: compact.map(|it| load(&it.name)).transpose()?,
-                sizes: kernel.params.iter().map(|param| param.size).collect(),
+                sizes: kernel.params.iter().map(|param| param.layout.size).collect(),
                 signature: comments.kernels.remove(&kernel.name).unwrap_or_default().into(),
             };
-            entries.insert(entry.signature.rust_name.clone().unwrap_or(kernel.name), entry.into());
+            let name = entry.signature.rust_name.as_ref().unwrap_or(&kernel.name);
+            entries.insert(name.clone(), entry.into());
         }
         Ok(Self { module, ptx: ptx.to_owned(), comments, entries })
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Caller, Site};
+use crate::Site;
 
 /// Parts of the paths of code that users call but do not write.
 const LIBRARIES: [&str; 7] = [
@@ -74,20 +74,20 @@ impl Sites {
     }
 
     /// The calls, inlined or not, that lead to the first of `chain`. The others are the real calls.
-    pub(crate) fn callers(&self, chain: &[u32]) -> Vec<Caller> {
+    pub(crate) fn callers(&self, chain: &[u32]) -> Vec<String> {
         let mut callers = Vec::new();
         for (at, &own) in chain.iter().enumerate() {
-            let (mut site, mut function) = (self.get(own), None);
+            let (mut site, mut function) = (self.get(own), String::new());
             for inlined in self.note(own).into_iter().flat_map(|note| &note.1) {
-                function = Some(inlined.name.clone());
+                function = format!("in `{}`, ", inlined.name);
                 if let (Some((file, line)), Some(call)) = (&mut site.source, inlined.line) {
                     (*file, *line) =
                         (inlined.file.as_deref().map_or(file.clone(), Arc::from), call);
-                    callers.push(Caller { function: function.take(), site: site.clone() });
+                    callers.push(format!("{}called from {site}", std::mem::take(&mut function)));
                 }
             }
-            callers
-                .extend(chain.get(at + 1).map(|&call| Caller { function, site: self.get(call) }));
+            let call = chain.get(at + 1).map(|&call| self.get(call));
+            callers.extend(call.map(|site| format!("{function}called from {site}")));
         }
         callers
     }

@@ -3,7 +3,7 @@
 use ptx::Operand;
 use ptx::Type::{B32, Pred, U32};
 
-use super::memory::param_transfer;
+use super::memory::{PREFETCH_SIZES, param_transfer};
 use super::{Decoder, Result};
 use crate::code::{Addressing, Alu, Class, Kind, Transfer};
 
@@ -31,7 +31,7 @@ impl Decoder<'_> {
         let sizes: &[i64] = self.require(&[("ca", &[4, 8, 16][..]), ("cg", &[16])])?;
         self.one_of(&["shared", "shared::cta"])?;
         self.one_of(&["global"])?;
-        self.ignore(&["L2::64B", "L2::128B", "L2::256B"]);
+        self.ignore(&PREFETCH_SIZES);
         let (to, from, size, limit) = match &self.instruction.operands[..] {
             [to, from, Operand::Int(size), limit @ ..]
                 if sizes.contains(size) && limit.len() < 2 =>
@@ -61,6 +61,9 @@ impl Decoder<'_> {
                 let ignores = self.input(ignores, Pred)?;
                 let alu = Alu::scalar(move |[ignores, ..]| (1 - ignores) * u64::from(size));
                 self.compute(alu, U32, &[ignores])
+            }
+            Some(&Operand::Int(limit)) if !(0..=size.into()).contains(&limit) => {
+                return Err(self.malformed("it cannot read more than it writes"));
             }
             Some(limit) => self.input(limit, U32)?,
         };

@@ -121,7 +121,11 @@ impl Decoder<'_> {
                 b & !mask | place(a) & mask
             }),
         };
+        let is_no_byte = |operand: &Operand| matches!(operand, Operand::Int(..0 | 256..));
         match opcode {
+            "bfe" | "bfi" if self.instruction.operands.iter().rev().take(2).any(is_no_byte) => {
+                Err(self.malformed("a field's start and length must be from 0 to 255"))
+            }
             "bfe" => self.simple(alu.with(Rule::Extract), ty, &[ty, U32, U32]),
             "bfi" => self.simple(alu, ty, &[ty, ty, U32, U32]),
             _ => self.simple(alu, if opcode == "brev" { ty } else { U32 }, &[ty]),
@@ -134,7 +138,7 @@ impl Decoder<'_> {
         let has_mode = matches!(opcode, "shf" | "bmsk" | "szext");
         let clamps = has_mode && self.require(&[("clamp", true), ("wrap", false)])?;
         let limit = move |n: u32| if clamps { n.min(32) } else { n % 32 };
-        let (int, arity) = (Int::of(ty), if matches!(opcode, "bmsk" | "szext") { 2 } else { 3 });
+        let int = Int::of(ty);
         let alu = match opcode {
             "shf" => {
                 let left = self.require(&[("l", true), ("r", false)])?;
@@ -157,7 +161,11 @@ impl Decoder<'_> {
             }
             _ => return self.lookup(),
         };
-        self.simple(alu, ty, &[B32; 3][..arity])
+        match opcode {
+            "bmsk" => self.simple(alu, U32, &[U32; 2]),
+            "szext" => self.simple(alu, ty, &[ty, U32]),
+            _ => self.simple(alu, ty, &[B32, B32, if opcode == "shf" { U32 } else { B32 }]),
+        }
     }
 
     /// `lop3`.

@@ -65,6 +65,15 @@ impl Decoder<'_> {
     pub(super) fn compare(&mut self, opcode: &str) -> Result {
         let result_ty = if opcode == "set" { self.ty(&TYPES)? } else { Pred };
         let ty = self.ty(&TYPES)?;
+        let fits = match (result_ty, ty) {
+            (Pred | U32 | S32, _) | (U16 | S16, F16 | Bf16) => true,
+            (F16 | Bf16, F16) | (Bf16, Bf16) | (F16x2, F16x2) | (Bf16x2, Bf16x2) => true,
+            (F16 | Bf16 | F32, _) => SELECTABLE.contains(&ty),
+            _ => false,
+        };
+        if !fits {
+            return Err(self.malformed("its types do not go together"));
+        }
         let is_float = float::format(ty).is_some();
         let special = match ty {
             U16 | U32 | U64 => self.pick(&UNSIGNED),

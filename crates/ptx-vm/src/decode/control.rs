@@ -20,7 +20,7 @@ fn elements(variable: &Variable, field: Field) -> Option<Vec<Field>> {
 impl<'a> Decoder<'a> {
     /// The target of a `bra`.
     pub(super) fn label(&mut self) -> Result<u32> {
-        self.ignore(&["uni"]);
+        self.take("uni");
         match self.operands()? {
             [Operand::Label(target)] => Ok(*target as u32),
             _ => Err(self.malformed("its target must be a label")),
@@ -28,7 +28,7 @@ impl<'a> Decoder<'a> {
     }
 
     pub(super) fn jump(&mut self, opcode: &str) -> Result {
-        self.ignore(&["uni"]);
+        self.take("uni");
         let kind = match opcode {
             "bra" => Kind::Jump(self.label()?),
             "ret" if self.source.returns.iter().any(|result| result.register.is_some()) => {
@@ -47,7 +47,7 @@ impl<'a> Decoder<'a> {
 
     /// `brx`.
     pub(super) fn switch(&mut self) -> Result {
-        self.ignore(&["uni"]);
+        self.take("uni");
         self.one_of(&["idx"])?;
         let [index, Operand::BranchTable(table)] = self.operands()? else {
             return Err(self.malformed("it needs a list of branch targets"));
@@ -58,13 +58,6 @@ impl<'a> Decoder<'a> {
             return Err(self.unsupported("over 16 million branch targets in a function are"));
         }
         self.emit(Kind::Switch(targets.iter().map(|&t| t as u32).collect()), &[], &[index]);
-        Ok(())
-    }
-
-    /// What follows the last instruction.
-    pub(super) fn emit_return(&mut self) -> Result {
-        self.move_registers(Class::Write)?;
-        self.emit(if self.source.is_kernel { Kind::Exit } else { Kind::Return }, &[], &[]);
         Ok(())
     }
 
@@ -100,7 +93,7 @@ impl<'a> Decoder<'a> {
     }
 
     pub(super) fn call(&mut self) -> Result {
-        self.ignore(&["uni"]);
+        self.take("uni");
         let list = |operands: &'a [Operand]| match operands {
             [Operand::List(list), rest @ ..] => (list.as_slice(), rest),
             _ => (&[][..], operands),
@@ -111,7 +104,9 @@ impl<'a> Decoder<'a> {
         let (arguments, rest) = list(rest);
         let functions = &self.symbols.module.functions;
         let (callee, ptx::Function { returns, params, .. }) = match (target, rest) {
-            (&Operand::Symbol(Symbol::Function(index), 0), []) if !functions[index].is_kernel => {
+            (&Operand::Symbol(Symbol::Function(index), None), [])
+                if !functions[index].is_kernel =>
+            {
                 self.use_function(index)?;
                 (Some(index), &functions[index])
             }
@@ -164,11 +159,14 @@ impl<'a> Decoder<'a> {
         operand: &'a Operand,
         formal: &Variable,
     ) -> Result<(Field, Vec<(&'a Operand, Field)>)> {
-        if let &Operand::Symbol(symbol, 0) = operand
+        if let &Operand::Symbol(symbol, None) = operand
             && let Home::Frame { params: true, field } = self.home_of(symbol)?
             && field.size == formal.layout.size
         {
             return Ok((field, Vec::new()));
+        }
+        if formal.ty.size() > 8 {
+            return Err(self.unsupported("a 128-bit register is"));
         }
         let field = self.place(false, formal.layout)?;
         let parts = elements(formal, field).ok_or_else(|| {

@@ -7,6 +7,8 @@ use ptx::Type::{S8, S16, S32, S64, U8, U16, U32, U64};
 use super::bits::bitwise;
 use super::float::{self, Float, ROUNDINGS, canonical};
 use super::integer::Int;
+use super::modifiers::lists;
+use super::operands::ONLY_B32;
 use super::{Decoder, Result};
 use crate::code::{Alu, Rule, Slot};
 use crate::soft::{Format, Rounding};
@@ -70,16 +72,17 @@ impl<'a> Decoder<'a> {
     }
 
     pub(super) fn elements(&self, operand: &'a Operand, count: usize) -> Result<&'a [Operand]> {
+        let needs_braces = lists("mma wmma ldmatrix stmatrix", &self.instruction.opcode);
         match operand {
             Operand::Vector(elements) if elements.len() == count => Ok(elements),
-            _ if count == 1 => Ok(std::slice::from_ref(operand)),
+            _ if count == 1 && !needs_braces => Ok(std::slice::from_ref(operand)),
             _ => Err(self.malformed(format_args!("it needs a vector of {count}"))),
         }
     }
 
     fn part_type(&self, whole: Type, count: usize) -> Result<Type> {
         match (whole, count) {
-            (_, 1) => Ok(whole),
+            (B16 | B32 | B64, 1) => Ok(whole),
             (B16, 2) | (B32, 4) => Ok(B8),
             (B32, 2) | (B64, 4) => Ok(B16),
             (B64, 2) => Ok(B32),
@@ -170,7 +173,7 @@ impl<'a> Decoder<'a> {
 
     pub(super) fn convert(&mut self) -> Result {
         if self.take("tf32") {
-            return self.narrow_floats(B32, Format::TF32, 13);
+            return self.narrow_floats(ONLY_B32, Format::TF32, 13);
         }
         let to = self.ty(&CONVERTIBLE)?;
         if float::is_pair(to) {
@@ -253,7 +256,15 @@ impl<'a> Decoder<'a> {
             Float { format, flushes: false, saturates: false, rectifies: self.take("relu") };
         let finite = self.take("satfinite");
         let one = move |bits| narrow(output, Format::F32.value(bits), mode, finite);
-        if float::is_pair(to) {
+        let is_pair = format != Format::TF32;
+        self.require_target(if is_pair || mode == Rounding::Away {
+            80
+        } else if finite {
+            100
+        } else {
+            90
+        })?;
+        if is_pair {
             self.simple(Alu::scalar(move |[a, b, ..]| one(a) << 16 | one(b)), to, &[F32; 2])
         } else {
             self.simple(Alu::scalar(move |[a, ..]| one(a) << shift), to, &[F32])

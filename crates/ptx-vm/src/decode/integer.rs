@@ -2,6 +2,7 @@
 
 use ptx::Type::{self, S16, S32, S64, U16, U32, U64};
 
+use super::operands::ONLY_B32;
 use super::{Decoder, Result, ZERO};
 use crate::code::{Alu, Orderings, Rule};
 
@@ -146,7 +147,7 @@ impl Decoder<'_> {
             };
             at(0) | at(16)
         });
-        self.simple(alu, Type::B32, &[Type::B32; 2])
+        self.simple(alu, ONLY_B32, &[ONLY_B32; 2])
     }
 
     pub(super) fn multiply(&mut self, opcode: &str) -> Result {

@@ -6,6 +6,7 @@ use ptx::{Base, Operand, Space, Symbol::Param};
 
 use super::float::{self, Float};
 use super::integer::{self, Int};
+use super::modifiers::lists;
 use super::operands::Home;
 use super::{Decoder, Result};
 use crate::code::address::{self, LOCAL_WINDOW, SHARED_WINDOW};
@@ -26,7 +27,15 @@ const SPACES: [(&str, Space); 8] = [
 ];
 pub(super) const SCOPES: [&str; 4] = ["cta", "cluster", "gpu", "sys"];
 const ORDERINGS: [&str; 5] = ["volatile", "relaxed", "acquire", "release", "acq_rel"];
-const CACHE_HINTS: [&str; 9] = ["weak", "nc", "ca", "cg", "cs", "lu", "cv", "wb", "wt"];
+const L1_EVICTIONS: [&str; 5] = [
+    "L1::evict_normal",
+    "L1::evict_unchanged",
+    "L1::evict_first",
+    "L1::evict_last",
+    "L1::no_allocate",
+];
+const L2_EVICTIONS: [&str; 3] = ["L2::evict_first", "L2::evict_normal", "L2::evict_last"];
+pub(super) const PREFETCH_SIZES: [&str; 3] = ["L2::64B", "L2::128B", "L2::256B"];
 
 fn addressing(space: Option<Space>) -> Addressing {
     match space {
@@ -64,17 +73,16 @@ impl Decoder<'_> {
         }
         // Before sm_70, atomic loads and stores can only be written as volatile ones.
         let is_volatile = self.modifiers.contains(&"volatile") && self.target() >= 70;
-        let is_strong = self.pick(&ORDERINGS.map(|name| (name, ()))).is_some();
+        let is_strong = !self.take("weak") && ORDERINGS.iter().any(|name| self.take(name));
         self.ignore(&SCOPES);
-        self.ignore(&CACHE_HINTS);
-        let is_hint = |name: &str| name.starts_with("L1::") || name.starts_with("L2::");
-        self.modifiers.retain(|name| !is_hint(name));
         let size = ty.size() * count;
-        if size > 32 || (count == 8 && size != 32) {
+        let most = if matches!(space, None | Some(Space::Global)) { 32 } else { 16 };
+        if size > most || (count == 8 && size != 32) {
             return Err(self.malformed("there is no vector of this size"));
         }
         if size == 32 {
             self.require_target(100)?;
+            self.ignore(&L2_EVICTIONS);
         }
         let class = match classes[usize::from(is_strong)] {
             Class::StrongRead if is_volatile => Class::VolatileRead,
@@ -101,14 +109,17 @@ impl Decoder<'_> {
         match base {
             Base::Absolute => Ok(self.constant(0, U64)),
             Base::Reg(register) => {
-                self.register(register, U32).or_else(|_| self.register(register, U64))
+                let is_global =
+                    matches!(transfer.addressing, Addressing::Generic | Addressing::Global);
+                let needs_64_bits = is_global
+                    && !self.has("const")
+                    && lists("ld ldu st atom red prefetch prefetchu", &self.instruction.opcode);
+                let narrowest = if needs_64_bits { U64 } else { U32 };
+                self.register(register, narrowest).or_else(|_| self.register(register, U64))
             }
             Base::Symbol(symbol) => {
                 let place = self.home_of(symbol)?;
-                let own = match place {
-                    Home::Fixed(space, _) => addressing(Some(space)),
-                    _ => Addressing::Local,
-                };
+                let own = addressing(Some(self.require_space_of(&place)?));
                 if ![Addressing::Generic, own].contains(&transfer.addressing) {
                     return Err(self.malformed("the variable is in another state space"));
                 }
@@ -116,6 +127,23 @@ impl Decoder<'_> {
                 Ok(self.address_of(&place, 0, U64))
             }
         }
+    }
+
+    /// A variable's state space, which the instruction must name, unless it may be generic.
+    fn require_space_of(&self, place: &Home) -> Result<Space> {
+        let own = match *place {
+            Home::Fixed(space, _) => space,
+            Home::Frame { params: true, .. } => Space::Param,
+            Home::Frame { .. } => Space::Local,
+        };
+        let is_generic = !self.has("global shared local const param");
+        let is_named = SPACES.iter().any(|&(name, space)| space == own && self.has(name));
+        let may_be_generic = match own {
+            Space::Shared | Space::Local => self.instruction.opcode != "prefetchu",
+            _ => own == Space::Global,
+        };
+        let fits = is_named || (is_generic && may_be_generic);
+        if fits { Ok(own) } else { Err(self.malformed("the variable is in another state space")) }
     }
 
     /// The place among the kernel's arguments that an operand names, if it is a valid one.
@@ -129,6 +157,12 @@ impl Decoder<'_> {
 
     pub(super) fn load(&mut self) -> Result {
         let ty = self.ty(&STORABLE)?;
+        if self.instruction.opcode == "ld" {
+            self.take("nc");
+            self.ignore(&["ca", "cg", "cs", "lu", "cv"]);
+            self.ignore(&L1_EVICTIONS);
+            self.ignore(&PREFETCH_SIZES);
+        }
         let (mut transfer, space) = self.transfer(ty, [Class::Read, Class::StrongRead])?;
         let [to, from] = self.operands()?;
         let elements = self.elements(to, transfer.count.into())?;
@@ -162,6 +196,8 @@ impl Decoder<'_> {
 
     pub(super) fn store(&mut self) -> Result {
         let ty = self.ty(&STORABLE)?;
+        self.ignore(&["wb", "cg", "cs", "wt"]);
+        self.ignore(&L1_EVICTIONS);
         let (mut transfer, _) = self.transfer(ty, [Class::Write, Class::StrongWrite])?;
         let [to, from] = self.operands()?;
         let address = self.address(to, &mut transfer)?;
@@ -187,7 +223,7 @@ impl Decoder<'_> {
             "cas" => &[B16, B32, B64],
             _ => &[B32, B64],
         })?;
-        self.ignore(&["noftz"]);
+        self.take("noftz");
         let (mut transfer, space) = self.transfer(ty, [Class::StrongWrite; 2])?;
         if transfer.count > 1 {
             return Err(self.unsupported("an atomic on a vector is"));
@@ -217,8 +253,11 @@ impl Decoder<'_> {
 
     /// Checks a hint, which does nothing here and never faults.
     pub(super) fn prefetch(&mut self) -> Result {
-        self.ignore(&["L1", "L2"]);
-        let (mut transfer, _) = self.transfer(B8, [Class::Read; 2])?;
+        let is_uniform = self.instruction.opcode == "prefetchu";
+        let levels = ["L1", "L2", "L2::evict_last", "L2::evict_normal"];
+        self.one_of(&levels[..if is_uniform { 1 } else { 4 }])?;
+        let addressing = addressing(if is_uniform { None } else { self.pick(&SPACES[..5]) });
+        let mut transfer = Transfer { addressing, ..param_transfer(B8, Class::Read) };
         let [address] = self.operands()?;
         self.address(address, &mut transfer).map(drop)
     }
@@ -227,6 +266,10 @@ impl Decoder<'_> {
     pub(super) fn convert_address(&mut self) -> Result {
         let (inwards, space, ty) = (self.take("to"), self.require(&SPACES)?, self.ty(&[U64])?);
         let (result, inputs) = self.signature(ty, &[ty])?;
+        if let [_, Operand::Symbol(symbol, _)] = *self.operands()? {
+            let place = self.home_of(symbol)?;
+            self.require_space_of(&place)?;
+        }
         let window = match addressing(Some(space)) {
             Addressing::Shared => SHARED_WINDOW,
             Addressing::Local => LOCAL_WINDOW,

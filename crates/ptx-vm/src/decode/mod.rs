@@ -27,15 +27,14 @@ mod sync;
 
 use std::collections::HashMap;
 
-use ptx::{Instruction, Space, Type};
+use ptx::{Error, ErrorKind, Instruction, Space, Type};
 pub use symbols::Global;
 use symbols::lay_out_arguments;
 pub(crate) use symbols::{Symbols, builtin};
 
 use crate::code::{Alu, Class, Field, Function, Kind, Op, Sites, Slot, address};
-use crate::{LoadError, LoadErrorKind};
 
-type Result<T = (), E = LoadError> = std::result::Result<T, E>;
+type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 /// Until registers are allocated, constants are numbered from here.
 const FIRST_CONSTANT: usize = 1 << 30;
@@ -103,11 +102,10 @@ pub(crate) fn decode(
     decoder.carry = decoder.temporary(Type::Pred);
     decoder.check_directives()?;
     decoder.lay_out_frame()?;
-    decoder.move_registers(Class::Read)?;
+    decoder.unless_unsupported(|decoder| decoder.move_registers(Class::Read))?;
     if ["explicitcluster", "reqnctapercluster"].iter().any(|name| source.directive(name).is_some())
     {
-        decoder.function.uses.unsupported =
-            Some((decoder.site, decoder.unsupported("clusters are").message));
+        decoder.unless_unsupported(|decoder| Err(decoder.unsupported("clusters are")))?;
     }
     decoder.start_stack();
 
@@ -116,16 +114,11 @@ pub(crate) fn decode(
     for instruction in &body.instructions {
         starts.push(decoder.function.ops.len() as u32);
         decoder.site = sites.add(instruction.line, instruction.location);
-        let decoded = decoder.decode(instruction, starts.len() as u32);
-        let first = starts[starts.len() - 1] as usize;
-        match decoded.or_else(|error| decoder.refuse_by_name().and(Err(error))) {
-            // Only the kernels that can reach it are refused.
-            Err(LoadError { kind: LoadErrorKind::Unsupported, message, .. }) => {
-                decoder.function.ops.truncate(first);
-                decoder.function.uses.unsupported.get_or_insert((decoder.site, message));
-            }
-            other => other?,
-        }
+        let (first, next) = (decoder.function.ops.len(), starts.len() as u32);
+        decoder.unless_unsupported(|decoder| {
+            let decoded = decoder.decode(instruction, next);
+            decoded.or_else(|error| decoder.refuse_by_name().and(Err(error)))
+        })?;
         if decoder.function.ops.len() == first {
             decoder.emit(Kind::Nothing, &[], &[]);
         }
@@ -134,7 +127,8 @@ pub(crate) fn decode(
         }
     }
     starts.push(decoder.function.ops.len() as u32);
-    decoder.emit_return()?;
+    decoder.unless_unsupported(|decoder| decoder.move_registers(Class::Write))?;
+    decoder.emit(if source.is_kernel { Kind::Exit } else { Kind::Return }, &[], &[]);
 
     for (index, op) in decoder.function.ops.iter_mut().enumerate() {
         for target in op.kind.targets() {
@@ -157,6 +151,20 @@ pub(crate) fn decode(
 const NEXT_OP: u32 = u32::MAX;
 
 impl<'a> Decoder<'a> {
+    /// Decodes a part of the function. If it is unsupported, it leaves no ops, and only the
+    /// kernels that can reach it are refused.
+    fn unless_unsupported(&mut self, part: impl FnOnce(&mut Self) -> Result) -> Result {
+        let first = self.function.ops.len();
+        match part(self) {
+            Err(Error { kind: ErrorKind::Unsupported, message, .. }) => {
+                self.function.ops.truncate(first);
+                self.function.uses.unsupported.get_or_insert((self.site, message));
+                Ok(())
+            }
+            other => other,
+        }
+    }
+
     fn decode(&mut self, instruction: &'a Instruction, next: u32) -> Result {
         self.instruction = instruction;
         self.modifiers.clear();
@@ -308,17 +316,17 @@ impl<'a> Decoder<'a> {
         Ok(())
     }
 
-    fn error(&self, kind: LoadErrorKind, text: impl std::fmt::Display) -> LoadError {
+    fn error(&self, kind: ErrorKind, text: impl std::fmt::Display) -> Error {
         let message = format!("`{}`: {text}", self.instruction.mnemonic());
-        LoadError { kind, line: self.instruction.line, message }
+        Error { kind, line: self.instruction.line, message }
     }
 
-    fn malformed(&self, text: impl std::fmt::Display) -> LoadError {
-        self.error(LoadErrorKind::Malformed, text)
+    fn malformed(&self, text: impl std::fmt::Display) -> Error {
+        self.error(ErrorKind::Malformed, text)
     }
 
-    fn unsupported(&self, what: impl std::fmt::Display) -> LoadError {
+    fn unsupported(&self, what: impl std::fmt::Display) -> Error {
         let text = format_args!("{what} unsupported by the simulator");
-        self.error(LoadErrorKind::Unsupported, text)
+        self.error(ErrorKind::Unsupported, text)
     }
 }

@@ -27,7 +27,10 @@ const REFUSED_MODIFIERS: &str = "b128 e2m1x2 e2m3x2 e3m2x2 \
     L2::cache_hint unified sp sp::ordered_metadata block_scale s4 u4 b1 e4m3 e5m2 e3m2 e2m3 e2m1 \
     m16n16 m8n16 m16n8";
 
-fn lists(list: &str, name: &str) -> bool {
+/// Modifiers that NVIDIA's assembler takes any number of times.
+const REPEATABLE: &str = "uni sync cc sat satfinite relu approx NaN shiftamt";
+
+pub(super) fn lists(list: &str, name: &str) -> bool {
     list.split(' ').any(|listed| listed == name)
 }
 
@@ -61,7 +64,8 @@ impl Decoder<'_> {
         let (index, value) = self.modifiers.iter().enumerate().find_map(|(index, modifier)| {
             choices.iter().find(|(name, _)| name == modifier).map(|&(_, value)| (index, value))
         })?;
-        self.modifiers.remove(index);
+        let name = self.modifiers.remove(index);
+        self.modifiers.retain(|&other| other != name || !lists(REPEATABLE, name));
         Some(value)
     }
 
@@ -75,9 +79,9 @@ impl Decoder<'_> {
         self.require(&Vec::from_iter(names.iter().map(|&name| (name, name))))
     }
 
-    /// Takes any of these modifiers, which change nothing in a simulation.
+    /// Takes at most one of these modifiers, which change nothing in a simulation.
     pub(super) fn ignore(&mut self, names: &[&str]) {
-        self.modifiers.retain(|modifier| !names.contains(modifier));
+        names.iter().any(|name| self.take(name));
     }
 
     /// Takes the first type, which must be one of `allowed`.
@@ -89,7 +93,7 @@ impl Decoder<'_> {
         }
     }
 
-    fn missing<'n>(&self, names: impl Iterator<Item = &'n str>) -> crate::LoadError {
+    fn missing<'n>(&self, names: impl Iterator<Item = &'n str>) -> ptx::Error {
         let names: Vec<_> = names.map(|name| format!(".{name}")).collect();
         self.malformed(format_args!("it needs one of {}", names.join(", ")))
     }

@@ -19,15 +19,18 @@ pub(super) enum Home {
     },
 }
 
+/// Stands for the type of an operand that only a `.b32` register can be.
+pub(super) const ONLY_B32: Type = Type::Bf16x2;
+
 fn is_untyped(ty: Type) -> bool {
     matches!(ty, Type::B8 | Type::B16 | Type::B32 | Type::B64)
 }
 
 /// Whether a register can hold an operand, leaving their sizes aside.
 fn agrees(register: Type, operand: Type) -> bool {
-    let is_float = |ty| float::format(ty).is_some();
+    let are_integers = float::format(register).is_none() && float::format(operand).is_none();
     (register == Type::Pred) == (operand == Type::Pred)
-        && (is_untyped(register) || is_untyped(operand) || is_float(register) == is_float(operand))
+        && (is_untyped(register) || is_untyped(operand) || are_integers || register == operand)
 }
 
 impl<'a> Decoder<'a> {
@@ -36,7 +39,7 @@ impl<'a> Decoder<'a> {
         operands.try_into().map_err(|_| self.wrong_count(N))
     }
 
-    fn wrong_count(&self, wanted: usize) -> crate::LoadError {
+    fn wrong_count(&self, wanted: usize) -> ptx::Error {
         let found = self.instruction.operands.len();
         self.malformed(format_args!("it takes {wanted} operands, not {found}"))
     }
@@ -87,7 +90,7 @@ impl<'a> Decoder<'a> {
     /// conversions.
     pub(super) fn widened(&self, operand: &Operand, ty: Type) -> Type {
         match operand {
-            Operand::Reg(register) | Operand::Sum(register, _) => {
+            Operand::Reg(register) | Operand::Sum(register, _) if !self.has("bf16") => {
                 Some(self.types[register.0 as usize])
                     .filter(|&held| agrees(held, ty) && (ty.size() + 1..=8).contains(&held.size()))
                     .unwrap_or(ty)
@@ -135,13 +138,20 @@ impl<'a> Decoder<'a> {
                 self.assign(result, operand, ty)?;
                 return Ok(result);
             }
-            // LLVM writes an undefined value of any type as `_`.
-            (Operand::Sink, _) => return Ok(self.temporary(ty)),
+            // A note has `_` for an undefined value of any type.
+            (Operand::Sink, _) if self.instruction.is_note => return Ok(self.temporary(ty)),
+            (Operand::Sink, _) if self.instruction.opcode == "st" => {
+                return Err(self.unsupported("a store that skips an element is"));
+            }
             (Operand::Int(value), None) => *value as u64,
             (Operand::F32(bits), _) if matches!(ty, Type::F32 | Type::B32) => (*bits).into(),
             (Operand::F64(bits), _) if matches!(ty, Type::F64 | Type::B64) => *bits,
-            (Operand::F32(bits), Some(format)) => literal(f32::from_bits(*bits).into(), format),
-            (Operand::F64(bits), Some(format)) => literal(f64::from_bits(*bits), format),
+            (Operand::F32(bits), _) if ty == Type::F64 => {
+                literal(f32::from_bits(*bits).into(), Format::F64)
+            }
+            (Operand::F64(bits), _) if ty == Type::F32 => {
+                literal(f64::from_bits(*bits), Format::F32)
+            }
             _ => return Err(self.malformed(format_args!("an operand is no .{}", ty.name()))),
         };
         Ok(self.constant(bits, ty))
@@ -154,7 +164,12 @@ impl<'a> Decoder<'a> {
             Operand::Special(name) if is_integer => return self.special(name, result, ty),
             Operand::Symbol(symbol, offset) if is_integer && ty.size() >= 4 => {
                 let place = self.home_of(*symbol)?;
-                self.address_of(&place, *offset, ty)
+                let is_global = matches!(place, Home::Fixed(Space::Global, _));
+                let is_variable = offset.is_none() && !matches!(symbol, Symbol::Function(_));
+                if is_global && is_variable && ty.size() == 4 {
+                    return Err(self.malformed("a global variable's address needs 64 bits"));
+                }
+                self.address_of(&place, offset.unwrap_or(0), ty)
             }
             Operand::Symbol(..) => return Err(self.malformed("an address needs 32 or 64 bits")),
             _ => self.input(operand, ty)?,
@@ -263,6 +278,16 @@ impl<'a> Decoder<'a> {
             }
             _ => return Err(self.unsupported(format_args!("`{name}` is"))),
         };
+        // The indexes and `%gridid` were once narrower, and may still be read so.
+        let opcode = &self.instruction.opcode;
+        let is_index = matches!(stem, "%tid" | "%ntid" | "%ctaid" | "%nctaid");
+        let may_narrow = opcode == "cvt" || (opcode == "mov" && (is_index || stem == "%gridid"));
+        let size = if matches!(stem, "%clock64" | "%globaltimer" | "%gridid") { 8 } else { 4 };
+        if !is_index && !component.is_empty() {
+            return Err(self.malformed(format_args!("there is no `{name}`")));
+        } else if ty.size() > size || (ty.size() < size && !may_narrow) {
+            return Err(self.malformed(format_args!("`{name}` cannot be a .{}", ty.name())));
+        }
         let is_clock = matches!(special, Special::Clock);
         self.function.uses.sees_order |= is_clock;
         if then.is_none() && ty.size() >= 4 {

@@ -1,6 +1,6 @@
 //! Conversions to and from several small numbers in one register.
 
-use ptx::Type::{B16, B32, F16x2, F32, S32};
+use ptx::Type::{B16, B32, F16x2, F32, S32, U32};
 
 use super::integer::Int;
 use super::{Decoder, Result};
@@ -45,7 +45,7 @@ impl Fp8 {
 
 impl Decoder<'_> {
     pub(super) fn convert_fp8(&mut self) -> Result {
-        let widens = self.modifiers.last().is_some_and(|name| is_fp8(name));
+        let widens = self.modifiers.iter().find(|name| name.ends_with("x2")) == Some(&"f16x2");
         let fp8 = self.require(&PAIRS)?;
         self.one_of(&["rn"])?;
         let rectifies = self.take("relu");
@@ -71,6 +71,9 @@ impl Decoder<'_> {
     /// `cvt.pack`.
     pub(super) fn pack_integers(&mut self) -> Result {
         self.one_of(&["sat"])?;
+        if self.modifiers.first() == Some(&"s32") {
+            return Err(self.malformed("its result's type must come first"));
+        }
         let name = self.one_of(&["u16", "s16", "u8", "s8", "u4", "s4", "u2", "s2"])?;
         let int = Int { bits: name[1..].parse().unwrap_or(16), signed: name.starts_with('s') };
         self.ty(&[S32])?;
@@ -78,6 +81,6 @@ impl Decoder<'_> {
         self.require_target(if int.bits < 8 { 75 } else { 72 })?;
         let one = move |bits| int.wrap(int.clamp(Int::of(S32).value(bits)));
         let alu = Alu::scalar(move |[a, b, c, _]| (c << int.bits | one(a)) << int.bits | one(b));
-        self.simple(alu, B32, &inputs)
+        self.simple(alu, U32, &inputs)
     }
 }

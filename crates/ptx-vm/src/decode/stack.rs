@@ -25,7 +25,7 @@ impl Decoder<'_> {
                 self.copy(result, top);
                 return Ok(());
             }
-            ("stackrestore", [saved]) => {
+            ("stackrestore", [saved @ (Operand::Reg(_) | Operand::Sum(..))]) => {
                 let saved = self.input(saved, ty)?;
                 self.copy(top, saved);
             }
@@ -47,7 +47,7 @@ impl Decoder<'_> {
                 self.alu(alu, top, &[start, size]);
                 self.copy(result, start);
             }
-            _ => return Err(self.malformed("it has the wrong number of operands")),
+            _ => return Err(self.malformed("it has the wrong operands")),
         }
         self.emit(Kind::Grow, &[], &[top]);
         Ok(())

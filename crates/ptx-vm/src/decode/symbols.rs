@@ -4,12 +4,12 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use ptx::{Space, Symbol, Type, Variable};
+use ptx::{Error, ErrorKind, Space, Symbol, Type, Variable};
 
 use super::Result;
 use crate::code::{Builtin, Field, SharedVariable, address};
 use crate::memory::CONSTANT_LIMIT;
-use crate::{Allocation, LoadError, LoadErrorKind, Memory, MemoryKind};
+use crate::{Allocation, Memory, MemoryKind};
 
 /// The most bytes of arguments that any GPU takes.
 const MAX_ARGUMENTS: usize = 32764;
@@ -38,8 +38,8 @@ pub(crate) struct Symbols<'a> {
     addresses: HashMap<*const Variable, Option<u64>>,
 }
 
-fn error(kind: LoadErrorKind, variable: &Variable, text: &str) -> LoadError {
-    LoadError { kind, line: variable.line, message: format!("`{}`: {text}", variable.name) }
+fn error(kind: ErrorKind, variable: &Variable, text: &str) -> Error {
+    Error { kind, line: variable.line, message: format!("`{}`: {text}", variable.name) }
 }
 
 /// Whether it is a texture, a sampler or a surface.
@@ -65,7 +65,7 @@ pub(crate) fn lay_out_arguments(kernel: &ptx::Function) -> Result<Vec<Field>> {
         end = offset + param.layout.size;
         if end > MAX_ARGUMENTS {
             let text = "a kernel's parameters take at most 32764 bytes";
-            return Err(error(LoadErrorKind::Malformed, param, text));
+            return Err(error(ErrorKind::Malformed, param, text));
         }
         Ok(Field { offset, size: param.layout.size })
     };
@@ -110,7 +110,7 @@ impl<'a> Symbols<'a> {
                     if variable.space == Space::Const {
                         constant_room = constant_room.checked_sub(size).ok_or_else(|| {
                             let text = "a module's constants take at most 64 KiB";
-                            error(LoadErrorKind::Malformed, variable, text)
+                            error(ErrorKind::Malformed, variable, text)
                         })?;
                     }
                     allocated.push(variable);
@@ -143,10 +143,10 @@ impl<'a> Symbols<'a> {
             return Ok(address::shared(0));
         } else if variable.layout.size as u64 > address::MAX_SHARED {
             let text = "it is larger than any GPU's shared memory";
-            return Err(error(LoadErrorKind::Malformed, variable, text));
+            return Err(error(ErrorKind::Malformed, variable, text));
         } else if self.shared.len() == address::MAX_SHARED_VARIABLES {
             let text = "over 8188 shared variables in a module are unsupported by the simulator";
-            return Err(error(LoadErrorKind::Unsupported, variable, text));
+            return Err(error(ErrorKind::Unsupported, variable, text));
         }
         self.shared.push(SharedVariable { name: variable.name.clone(), layout: variable.layout });
         Ok(address::shared(self.shared.len() - 1))
@@ -164,7 +164,7 @@ impl<'a> Symbols<'a> {
             let whose =
                 if size <= *room { "the host that simulates the device" } else { "the device" };
             let text = format!("{whose} has no room for its {size} bytes");
-            error(LoadErrorKind::OutOfMemory, variable, &text)
+            error(ErrorKind::OutOfMemory, variable, &text)
         })?;
         *room -= size;
         let address = allocation.address();
@@ -192,7 +192,7 @@ impl<'a> Symbols<'a> {
             };
             let address = address.ok_or_else(|| {
                 let text = "its value names something with no address";
-                error(LoadErrorKind::Malformed, variable, text)
+                error(ErrorKind::Malformed, variable, text)
             })?;
             let value = address.wrapping_add_signed(relocation.addend) >> relocation.shift;
             allocation.write(relocation.offset as u64, &value.to_le_bytes()[..relocation.width]);

@@ -14,11 +14,11 @@ impl Decoder<'_> {
         } else if opcode == "bar" && self.take("warp") {
             self.one_of(&["sync"])?;
             let [members] = self.operands()?;
-            let members = self.input(members, B32)?;
+            let members = self.input(members, U32)?;
             self.emit(Kind::Warp(Collective::Sync), &[], &[members]);
             return Ok(());
         }
-        self.ignore(&["cta"]);
+        self.take("cta");
         let aligned = opcode == "bar" || self.take("aligned") || self.target() < 70;
         let modes = [("sync", (true, false)), ("arrive", (false, false)), ("red", (true, true))];
         let (waits, reduces) = self.require(&modes)?;
@@ -105,7 +105,7 @@ impl Decoder<'_> {
                 (Collective::Reduce(reduction), vec![ty])
             }
         };
-        let (result, mut inputs) = self.inputs(&[operands, vec![B32]].concat())?;
+        let (result, mut inputs) = self.inputs(&[operands, vec![U32]].concat())?;
         inputs.rotate_right(1);
         self.emit(Kind::Warp(collective), &[], &inputs);
         if let Some(vote) = vote {
@@ -113,7 +113,8 @@ impl Decoder<'_> {
             let alu = Alu::scalar(move |[bits, agree, ..]| vote(bits != 0, agree != 0).into());
             self.collect_through(alu, result);
         } else {
-            let (value, predicate) = self.result_pair(result, B32)?;
+            let ty = if matches!(opcode, "match" | "redux") { U32 } else { B32 };
+            let (value, predicate) = self.result_pair(result, ty)?;
             self.emit(Kind::Collect, &[value, predicate], &[]);
         }
         Ok(())
@@ -123,18 +124,22 @@ impl Decoder<'_> {
         if self.take("proxy") {
             return Err(self.unsupported("a proxy fence is"));
         }
-        self.ignore(&["sc", "acq_rel", "acquire", "release"]);
+        if opcode == "fence" {
+            self.ignore(&["sc", "acq_rel", "acquire", "release"]);
+        }
         self.one_of(if opcode == "fence" { &SCOPES } else { &["cta", "gl", "sys"] })?;
         self.operands::<0>().map(|_| self.emit(Kind::Fence, &[], &[]))
     }
 
     /// `nanosleep`, and `pmevent`, which only a profiler sees.
     pub(super) fn pause(&mut self, opcode: &str) -> Result {
-        match opcode {
-            "nanosleep" => _ = self.ty(&[U32])?,
-            _ => self.ignore(&["mask"]),
-        }
         let [amount] = self.operands()?;
+        match (opcode, amount) {
+            ("nanosleep", _) => _ = self.ty(&[U32])?,
+            (_, Operand::Int(0..=0xFFFF)) if self.take("mask") => {}
+            (_, Operand::Int(0..16)) => {}
+            _ => return Err(self.malformed("there is no such event")),
+        }
         self.input(amount, U32).map(|amount| self.emit(Kind::Pause, &[], &[amount]))
     }
 }

@@ -6,7 +6,6 @@ mod report;
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use render::report;
 pub use report::Report;
 
 use crate::Placement;
@@ -20,21 +19,12 @@ pub struct Finding {
     pub kernel: String,
     /// Who did it, and where.
     pub party: Party,
-    /// The calls that led there, inlined or not, from the innermost outwards.
-    pub callers: Vec<Caller>,
+    /// The calls that led there, inlined or not, from the innermost outwards, each as it is shown.
+    pub callers: Vec<String>,
     /// The launch's size in blocks.
     pub grid: [u32; 3],
     /// A block's size in threads.
     pub block: [u32; 3],
-}
-
-/// A call on the way to a finding.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Caller {
-    /// The function that is called, if the PTX has its name in the source.
-    pub function: Option<String>,
-    /// The call.
-    pub site: Site,
 }
 
 /// A thread at an instruction.
@@ -82,8 +72,6 @@ pub enum FindingKind {
     CopyInFlight { access: Access, place: Placement, copy: Party },
     /// An instruction for a whole warp that only `arrived` of its threads reach.
     PartialWarp { arrived: u32 },
-    /// No bug: the kernel was not run, because it uses something that the simulator lacks.
-    Unsupported { feature: String },
     /// A call of `__assertfail`.
     Assertion { message: String, file: String, line: u32 },
     /// `free` of what `malloc` did not return, or of what is already freed.
@@ -129,7 +117,6 @@ impl Finding {
             FindingKind::Misaligned { .. } => 716,
             FindingKind::WrongSpace { .. } => 717,
             FindingKind::BadJump { .. } => 718,
-            FindingKind::Unsupported { .. } => 801,
             _ => 719,
         }
     }

@@ -4,13 +4,13 @@ use std::fmt::{self, Display};
 
 use ptx::Space;
 
-use super::{Access, Caller, Finding, FindingKind, Party, Report, Site};
+use super::{Access, Finding, FindingKind, Party, Report, Site};
 use crate::memory::{Bytes, Placement};
 
 /// How many callers a message lists.
 const CALLERS_SHOWN: usize = 16;
 
-pub(crate) fn report(finding: &Finding) -> Report {
+pub(super) fn report(finding: &Finding) -> Report {
     let start = |title: &str| header(finding, title);
     match &finding.kind {
         FindingKind::IllegalAddress { access, size, place } => {
@@ -89,9 +89,6 @@ pub(crate) fn report(finding: &Finding) -> Report {
                 .note(format_args!("{arrived} of the warp's 32 threads are here"))
                 .help("all 32 threads must run it together; guard the loads and stores, and pad with zeros")
         }
-        FindingKind::Unsupported { feature } => start("a feature that the simulator lacks")
-            .note(feature)
-            .help("it needs a GPU; the module's other kernels still run here"),
         FindingKind::Trap => start("trap").help("the kernel ended the launch with `trap` or `brkpt`"),
         FindingKind::Panic { message } => message.lines().fold(start("panic"), Report::note),
         FindingKind::NotFinite { operation, operands, result } => {
@@ -134,15 +131,13 @@ pub(crate) fn report(finding: &Finding) -> Report {
 
 /// What went wrong, where, and in which thread.
 fn header(finding: &Finding, title: &str) -> Report {
-    let Finding { kind, kernel, party, callers, .. } = finding;
+    let Finding { kernel, party, callers, .. } = finding;
     let mut report = Report::error(format_args!("{title} in kernel `{kernel}`")).at(&party.site);
-    for same in callers.chunk_by(Caller::eq).take(CALLERS_SHOWN) {
-        let Caller { function, site } = &same[0];
+    for same in callers.chunk_by(String::eq).take(CALLERS_SHOWN) {
         let times = if same.len() > 1 { format!(", {} times", same.len()) } else { String::new() };
-        let function = function.as_ref().map(|name| format!("in `{name}`, ")).unwrap_or_default();
-        report = report.note(format_args!("{function}called from {site}{times}"));
+        report = report.note(format_args!("{}{times}", same[0]));
     }
-    if matches!(kind, FindingKind::Unsupported { .. }) { report } else { report.note(party) }
+    report.note(party)
 }
 
 fn address_help(finding: &Finding, place: &Placement) -> String {

@@ -52,6 +52,13 @@ fn a_trap_with_no_note_has_no_message_and_a_bad_string_is_no_fault() {
 }
 
 #[test]
+fn a_string_is_shown_past_a_nul() {
+    let trial = Trial::new("// sim: panic \"{str Debug}\", %data, 3;\ntrap;", 1, 1);
+    let finding = trial.run(&mut [u32::from_le_bytes(*b"a\0bc")]).finding.unwrap();
+    assert_eq!(finding.kind, FindingKind::Panic { message: format!("{:?}", "a\0b") });
+}
+
+#[test]
 fn a_malformed_note_is_refused_with_its_line() {
     for (note, complaint) in [
         ("panic;", "must start with a string"),
@@ -71,13 +78,8 @@ fn a_malformed_note_is_refused_with_its_line() {
             ".version 8.8\n.target sm_75\n.address_size 64\n.entry k() {{ .reg .b32 %r;
             .loc 1 1 1 // sim: {note}\n trap; }}"
         );
-        let (line, message) = match ptx::parse(&text) {
-            Ok(module) => {
-                let error = Program::load(&module, &Memory::new(Checks::All), 64).expect_err(note);
-                (error.line, error.to_string())
-            }
-            Err(error) => (error.line, error.to_string()),
-        };
+        let load = |module| Program::load(&module, &Memory::new(Checks::All), 64);
+        let ptx::Error { line, message, .. } = ptx::parse(&text).and_then(load).expect_err(note);
         assert!(line == 5 && message.contains(complaint), "{note}: {message}");
     }
 }

@@ -71,8 +71,8 @@ pub enum Operand {
     F32(u32),
     /// The bits of a `0d` or decimal literal. An `.f32` instruction rounds it.
     F64(u64),
-    /// The address of a symbol, in its own state space, plus a number of bytes.
-    Symbol(Symbol, i64),
+    /// The address of a symbol, in its own state space, and any number of bytes added to it.
+    Symbol(Symbol, Option<i64>),
     /// `[base+offset]`.
     Address(Base, i64),
     /// `{a, b}`, or a whole vector register.

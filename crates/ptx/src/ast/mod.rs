@@ -27,6 +27,13 @@ pub struct Module {
     pub locations: Vec<Location>,
 }
 
+impl Module {
+    /// The kernels that it defines, in order.
+    pub fn kernels(&self) -> impl Iterator<Item = &Function> {
+        self.functions.iter().filter(|function| function.is_kernel && function.body.is_some())
+    }
+}
+
 /// A place in the source that the PTX was compiled from.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Location {

@@ -49,9 +49,9 @@ impl<'a> Parser<'a> {
     }
 
     /// The `+ 4` or `- 4` after a name, or else 0.
-    pub(super) fn offset(&mut self) -> Result<i64> {
+    pub(super) fn offset(&mut self) -> Result<Option<i64>> {
         let present = self.tokens.at("+") || self.tokens.at("-");
-        Ok(if present { self.integer()? as i64 } else { 0 })
+        Ok(if present { Some(self.integer()? as i64) } else { None })
     }
 
     /// A literal that fits 32 bits.

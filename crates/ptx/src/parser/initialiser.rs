@@ -101,7 +101,7 @@ impl Parser<'_> {
         if generic {
             self.tokens.expect(")")?;
         }
-        let addend = self.offset()?;
+        let addend = self.offset()?.unwrap_or(0);
         Ok(Relocation { offset, width, symbol, addend, generic, shift: shift.unwrap_or(0) })
     }
 

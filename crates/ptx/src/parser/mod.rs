@@ -82,10 +82,8 @@ impl<'a> Parser<'a> {
             target.ok_or_else(|| directive.error("names no architecture such as sm_75"))?.into();
 
         let directive = self.tokens.next;
-        if self.tokens.eat(".address_size")
-            && !matches!(self.small_number("an address size")?, 32 | 64)
-        {
-            return Err(directive.error("must be 32 or 64"));
+        if self.tokens.eat(".address_size") && self.small_number("an address size")? != 64 {
+            return Err(directive.error("must be 64"));
         }
         Ok(())
     }

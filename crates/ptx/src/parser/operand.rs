@@ -58,9 +58,13 @@ impl<'a> Parser<'a> {
             Operand::Image
         } else {
             match first {
-                Operand::Reg(register) => Operand::Address(Base::Reg(register), self.offset()?),
+                Operand::Reg(register) => {
+                    Operand::Address(Base::Reg(register), self.offset()?.unwrap_or(0))
+                }
                 Operand::Sum(register, offset) => Operand::Address(Base::Reg(register), offset),
-                Operand::Symbol(symbol, offset) => Operand::Address(Base::Symbol(symbol), offset),
+                Operand::Symbol(symbol, offset) => {
+                    Operand::Address(Base::Symbol(symbol), offset.unwrap_or(0))
+                }
                 Operand::Int(address) => Operand::Address(Base::Absolute, address),
                 _ => return Err(opening.error("must hold a register, a variable or an integer")),
             }
@@ -110,7 +114,7 @@ impl<'a> Parser<'a> {
         Ok(match self.resolve(name) {
             Ok(Binding::Register(register)) => match self.register(register)? {
                 Operand::Reg(register) if self.tokens.at("+") => {
-                    Operand::Sum(register, self.offset()?)
+                    Operand::Sum(register, self.offset()?.unwrap_or(0))
                 }
                 operand => operand,
             },

@@ -1,6 +1,6 @@
 //! Variables, functions, debug information and the outline.
 
-use ptx::{Layout, Location, Module, Outline, Relocation, Symbol, Variable};
+use ptx::{Layout, Location, Module, Relocation, Symbol, Variable};
 
 use crate::module;
 
@@ -99,13 +99,12 @@ fn inlined_code_knows_its_callers() {
 }
 
 #[test]
-fn the_outline_has_signatures_and_undefined_names() {
+fn the_outline_has_signatures_whatever_the_bodies_hold() {
     let text = include_str!("sample.ptx").replace("ret;", "unheard.of [[%x]] # 1;") + "\0";
-    let outline = Outline::read(&text).unwrap();
+    let outline = ptx::outline(&text).unwrap();
     assert_eq!((outline.version, outline.target.as_str()), ((8, 3), "sm_75"));
-    assert_eq!(outline.externs, ["vprintf", "elsewhere"]);
-    let [kernel] = &outline.kernels[..] else { panic!("{outline:?}") };
+    let [kernel] = Vec::from_iter(outline.kernels())[..] else { panic!("{outline:?}") };
     assert_eq!(kernel.name, "sample");
     let layouts = [(8, 8), (32, 16), (1, 1)].map(|(size, align)| Layout { size, align });
-    assert_eq!(kernel.params, layouts);
+    assert_eq!(Vec::from_iter(kernel.params.iter().map(|param| param.layout)), layouts);
 }

@@ -17,7 +17,7 @@ fn a_bad_header_is_named() {
         ("\x7fELF", "line 1: expected `.version`, found `\\u{7f}`"),
         ("\né", "line 2: expected `.version`, found `é`"),
         (".version 8.0\n.target debug", "line 2: `.target` names no architecture such as sm_75"),
-        (".version 8.0 .target sm_75 .address_size 8", "line 1: `.address_size` must be 32 or 64"),
+        (".version 8.0 .target sm_75 .address_size 32", "line 1: `.address_size` must be 64"),
     ] {
         assert_eq!(ptx::parse(text).unwrap_err().to_string(), expected);
     }

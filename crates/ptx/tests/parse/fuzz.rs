@@ -7,7 +7,7 @@ const INSERTIONS: &str = "{ } ( ) [ ] < > , ; : | @ ! - _ \" \\ /* // é \0 0 -1
     9223372036854775808 0f 1e999 .v8 .b128 .pred .extern .reg .param [] = generic( 0xFF(";
 
 fn check(text: &str) -> bool {
-    let outline = ptx::Outline::read(text);
+    let outline = ptx::outline(text);
     match ptx::parse(text) {
         Ok(_) => outline.map(|_| true).unwrap_or_else(|error| panic!("{error} in:\n{text}")),
         Err(error) => {

@@ -34,8 +34,8 @@ fn each_form_of_operand() {
         ("!p", Operand::Not(Reg(0))),
         ("%ctaid.y", Operand::Special("%ctaid.y".into())),
         ("%lanemask_lt", Operand::Special("%lanemask_lt".into())),
-        ("out+4", Operand::Symbol(Symbol::Param(0), 4)),
-        ("k", Operand::Symbol(Symbol::Function(0), 0)),
+        ("out+4", Operand::Symbol(Symbol::Param(0), Some(4))),
+        ("k", Operand::Symbol(Symbol::Function(0), None)),
         ("[out - 2 + 8]", address(Base::Symbol(Symbol::Param(0)), 6)),
         ("[64]", address(Base::Absolute, 64)),
         ("[%r1, {%r2}]", Operand::Image),
@@ -98,7 +98,7 @@ fn a_label_belongs_to_its_scope() {
 fn each_call_sequence_has_its_own_parameters() {
     let call = "{ .param .b32 a; s: .callprototype _ (.param .b32 _); call %r1, (a), s; }";
     let twice = body(&call.repeat(2));
-    let argument = Operand::Symbol(Symbol::BodyVariable(1), 0);
+    let argument = Operand::Symbol(Symbol::BodyVariable(1), None);
     let expected = [reg(0), Operand::List(vec![argument]), Operand::Prototype(1)];
     assert_eq!(twice.instructions[1].operands, expected);
     assert_eq!(twice.prototypes[1].params[0].layout.size, 4);

@@ -1,13 +1,6 @@
 use super::*;
 
 #[test]
-fn parameters_are_sized_in_each_spelling() {
-    let ptx = "// .entry no()\n.visible .entry k(\n.param .u64 .ptr .align 4 a, // b, c\n\
-               .param .align 16 .b8 b[20], .param .f32 c) {} .entry none() {}";
-    assert_eq!(entries(ptx), [("k".into(), vec![8, 20, 4]), ("none".into(), vec![])]);
-}
-
-#[test]
 fn the_compact_form_has_the_kernels_name() {
     let all = ["a", "a$compact", "b"];
     assert_eq!(all.map(|entry| listed_name(entry, &all)), ["a (general)", "a", "b"]);

@@ -76,7 +76,8 @@ impl Block<'_> {
                 [operands[1], operands[2]] = self.compared.get(&lane).copied().unwrap_or([0, 1]);
             }
             let len = if piece.shows(Shown::Str) { operands[1].min(MAX_SAID) } else { 0 };
-            let string = self.string(lane, operands[0], len as usize);
+            let byte = |at| Ok(self.read(lane, operands[0].wrapping_add(at), 1)? as u8);
+            let string: Result<Vec<u8>> = (0..len).map(byte).collect();
             let string = string.unwrap_or_else(|_| b"<str>".into());
             text += &value.write(operands, &String::from_utf8_lossy(&string));
         }

@@ -11,7 +11,7 @@ const MAX_FIELD: usize = 4096;
 
 impl Block<'_> {
     /// The number at a generic address, as one lane sees it.
-    fn read(&mut self, lane: usize, address: u64, size: u64) -> Result<u64> {
+    pub(super) fn read(&mut self, lane: usize, address: u64, size: u64) -> Result<u64> {
         let region = self.region(Addressing::Generic, address);
         self.admit(&region, lane, address, size, Access::Read)?;
         // SAFETY: `admit` checked the range.
