@@ -93,13 +93,13 @@ fn unpack(away: &Path) -> Result<()> {
 }
 
 fn install(away: &Path) -> Result<()> {
-    let user = User { dir: away.into(), plain_rust: true, target_dir: run::target_dir()? };
+    // Cargo takes files in its git checkouts never to change, so in a folder that has an earlier
+    // revision's crates, it would use those.
+    let user = User { dir: away.into(), plain_rust: true, target_dir: away.join("target") };
     let mut cargo = user.cargo();
     cargo.args(["install", "--locked", "--git", &source::file_url(root()), "host", "--root", "."]);
-    // `dist` tries the optimised program, and leaves the downloaded crates built.
-    for package in ["array-files", "cuda-sim", "gpu", "gpu-bench", "host", "ptx", "ptx-vm"] {
-        cargo.arg(format!("--config=profile.release.package.{package}.opt-level=0"));
-    }
+    // `dist` tries the optimised program.
+    cargo.arg("--config=profile.release.opt-level=0");
     run::shown(&mut cargo)?;
     add_two_files(bare(away.join(format!("bin/host{EXE_SUFFIX}")), away), away)
 }

@@ -8,8 +8,7 @@ use super::bits::bitwise;
 use super::float::{self, Float, ROUNDINGS, canonical};
 use super::integer::Int;
 use super::modifiers::lists;
-use super::operands::ONLY_B32;
-use super::{Decoder, Result};
+use super::{Decoder, ONLY_B32, Result};
 use crate::code::{Alu, Rule, Slot};
 use crate::soft::{Format, Rounding};
 

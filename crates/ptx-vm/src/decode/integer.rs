@@ -2,8 +2,7 @@
 
 use ptx::Type::{self, S16, S32, S64, U16, U32, U64};
 
-use super::operands::ONLY_B32;
-use super::{Decoder, Result, ZERO};
+use super::{Decoder, ONLY_B32, Result, ZERO};
 use crate::code::{Alu, Orderings, Rule};
 
 pub(super) const INTEGERS: [Type; 6] = [U16, U32, U64, S16, S32, S64];

@@ -40,6 +40,9 @@ type Result<T = (), E = Error> = std::result::Result<T, E>;
 const FIRST_CONSTANT: usize = 1 << 30;
 const ZERO: Slot = Slot::new(FIRST_CONSTANT, false);
 
+/// Stands for the type of an operand that only a `.b32` register can be.
+const ONLY_B32: Type = Type::Bf16x2;
+
 /// The indexes of those of `slots` that are registers.
 fn registers(slots: &[Slot]) -> impl Iterator<Item = usize> {
     slots.iter().map(|slot| slot.index()).filter(|&index| index < FIRST_CONSTANT)

@@ -19,9 +19,6 @@ pub(super) enum Home {
     },
 }
 
-/// Stands for the type of an operand that only a `.b32` register can be.
-pub(super) const ONLY_B32: Type = Type::Bf16x2;
-
 fn is_untyped(ty: Type) -> bool {
     matches!(ty, Type::B8 | Type::B16 | Type::B32 | Type::B64)
 }
